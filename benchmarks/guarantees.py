@@ -1,0 +1,127 @@
+"""How often the gate is wrong: by exact enumeration, and by simulation through the real gate."""
+
+import argparse
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from scipy.stats import binom
+
+from noworse.files.tables import read_table
+from noworse.gate.case_scores import CaseScores, pair
+from noworse.gate.checks import run_checks
+from noworse.gate.layout import Layout, lay_out
+from noworse.gate.status import Rule
+from noworse.gate.verdict import verdict_of
+from noworse.records.cases import GIVEN, Metric
+from noworse.records.settings import Gate
+from noworse.suite.cases import load_cases
+from noworse.suite.slices import make_slices
+
+PROMISED = 0.05
+SIZES = range(20, 401)
+MARGINS = (0.02, 0.03, 0.05, 0.075, 0.1, 0.15, 0.2, 0.25, 0.3)
+SCORES = ("pass/fail", "3 repeats", "continuous")
+FLIP_RATE = 0.03
+
+
+def false_safe(n: int, margin: float) -> float:
+    """The highest chance of `safe` when the true drop equals the margin, over all flip rates."""
+    rule = Rule(margin=margin, tolerance=0.01, min_cases=1, level=0.95)
+    # Another fixed case never makes a check less safe, so one boundary describes every table.
+    fewest_fixed, fixed = [], 0
+    for broke in range(n + 1):
+        while broke + fixed <= n and not rule.is_safe(broke, fixed, n):
+            fixed += 1
+        fewest_fixed.append(fixed)
+    broken = np.arange(n + 1)
+    fix_rate = (np.linspace(0, 1, 60, endpoint=False) ** 2 * (1 - margin) / 2)[:, None]
+    break_rate = fix_rate + margin
+    enough_fixed = binom.sf(np.array(fewest_fixed) - 1, n - broken, fix_rate / (1 - break_rate))
+    return float(np.sum(binom.pmf(broken, n, break_rate) * enough_fixed, axis=1).max())
+
+
+@dataclass(frozen=True)
+class Truth:
+    name: str
+    sizes: tuple[int, ...]
+    scores: str = "pass/fail"
+    drop: float = 0.0
+    """In the first slice."""
+
+    def draw(self, random: np.random.Generator) -> tuple[NDArray[Any], NDArray[Any]]:
+        """Both arms' scores, with a column for each repeat."""
+        n = sum(self.sizes)
+        drop = np.where(np.arange(n) < self.sizes[0], self.drop, 0.0)[:, None]
+        if self.scores == "pass/fail":
+            luck = random.random((n, 1))
+            return 1.0 * (luck < 1 - FLIP_RATE), 1.0 * (luck > FLIP_RATE + drop)
+        ease = random.beta(4, 0.6, (n, 1))
+        kept = 1 - drop / (4 / 4.6)
+        if self.scores == "3 repeats":
+            return 1.0 * (random.random((n, 3)) < ease), 1.0 * (random.random((n, 3)) < ease * kept)
+        before, after = (random.beta(8 * ease + 1e-9, 8 * (1 - ease) + 1e-9) for _ in range(2))
+        return before, after * kept
+
+
+def _layout(sizes: tuple[int, ...]) -> Layout:
+    groups = np.repeat(np.arange(len(sizes)), sizes)
+    table = read_table(pl.DataFrame({"id": np.arange(len(groups)), "group": groups}))
+    metrics = [Metric("score", GIVEN, None)]
+    cases = load_cases(table, id_column="id", text_column=None, metrics=metrics, exact=False)
+    gate = Gate.model_validate({"slices": ["group"] if len(sizes) > 1 else []})
+    return lay_out(cases, make_slices(cases, gate), gate)
+
+
+def simulate(truth: Truth, runs: int) -> dict[str, float]:
+    """The share of runs that ship, that block, and that exit 0 with `allow_thin`."""
+    layout, random = _layout(truth.sizes), np.random.default_rng(0)
+    counts: Counter[str] = Counter()
+    for _ in range(runs):
+        sides = (CaseScores(np.sort(side), layout.applies["score"]) for side in truth.draw(random))
+        checks = run_checks(layout, {"score": pair(*sides)}, level=0.95)
+        counts[verdict_of(checks, blocked=False, lacking=False)] += 1
+        counts["allow_thin"] += all(check.status in ("safe", "thin") for check in checks)
+    return {outcome: counts[outcome] / runs for outcome in ("ship", "block", "allow_thin")}
+
+
+TRUTHS = (
+    Truth("45-point drop in 9 of 405 cases", (9, *[36] * 11), drop=0.45),
+    Truth("20-point drop in 100 of 2,300", (100, *[200] * 11), drop=0.2),
+    *(Truth("10-point drop in 200 of 2,400", (200,) * 12, kind, 0.1) for kind in SCORES),
+    *(Truth("5-point drop in all 400, no slices", (400,), kind, 0.05) for kind in SCORES),
+    *(Truth("Harmless, 12 slices of 200", (200,) * 12, kind) for kind in SCORES),
+    *(Truth("Harmless, 150 cases, no slices", (150,), kind) for kind in SCORES),
+    Truth("Harmless, 12 slices of 100", (100,) * 12),
+    Truth("Harmless, 12 slices of 30", (30,) * 12),
+    Truth("Harmless, 6 slices of 10", (10,) * 6),
+)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=4000)
+    runs = parser.parse_args().runs
+    worst = []
+    print("| Margin | Highest chance of a false `safe` | At n |\n|---|---|---|")
+    for margin in MARGINS:
+        chance, n = max((false_safe(n, margin), n) for n in SIZES)
+        worst.append(chance)
+        print(f"| {margin * 100:g} | {chance:.1%} | {n} |", flush=True)
+    print(
+        "\n| Truth | Scores | Ships | Blocks | Exits 0 with `allow_thin` |\n|---|---|---|---|---|"
+    )
+    for truth in TRUTHS:
+        shares = simulate(truth, runs)
+        worst.append(shares["ship" if truth.drop else "block"])
+        figures = " | ".join(f"{share:.1%}" for share in shares.values())
+        print(f"| {truth.name} | {truth.scores} | {figures} |", flush=True)
+    if max(worst) > PROMISED:
+        raise SystemExit(f"An error rate of {max(worst):.1%} breaks the promise of {PROMISED:.0%}.")
+
+
+if __name__ == "__main__":
+    main()

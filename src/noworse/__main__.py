@@ -1,0 +1,3 @@
+from noworse.cli.main import main
+
+main()

@@ -1,0 +1,137 @@
+"""The commands as Python functions."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal, TypedDict, Unpack
+
+import polars as pl
+
+from noworse.records.progress import Watcher
+from noworse.records.results import Findings
+from noworse.records.runs import Run
+from noworse.reports import case_tables
+from noworse.reports.run_folder import claim_folder, result_json, write_run
+from noworse.reports.terminal import render
+from noworse.targets.answer_set import ColumnChoice
+from noworse.workflows.compare import run_compare
+from noworse.workflows.gate_options import gate_from
+
+_SliceRules = str | Sequence[str | Sequence[str] | Mapping[str, Any]]
+
+
+class GateOptions(TypedDict, total=False):
+    """The gate's keys, as in a suite file."""
+
+    slices: _SliceRules
+    watch: _SliceRules
+    margin: float | str
+    slice_margin: float | str
+    tolerance: float | str
+    min_cases: int
+    minimums: Mapping[str, float | str]
+    allow_thin: bool
+    missing: Literal["incomplete", "wrong"]
+    repeats: int
+    cluster: str
+    exact: bool
+    partial_credit: float | str
+    traffic: Mapping[str, Any]
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Result(Findings):
+    """A verdict with its evidence. Its attributes are the keys of the JSON result."""
+
+    _run: Run = field(compare=False)
+    _folder: Path | None = field(compare=False)
+
+    def regressions(self) -> pl.DataFrame:
+        """The broken cases, worst slice first."""
+        return case_tables.regressions(self._run)
+
+    def outcomes(self) -> pl.DataFrame:
+        """Every case, with both answers and its outcome."""
+        return case_tables.all_cases(self._run)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        data: dict[str, Any] = json.loads(result_json(self))
+        return data
+
+    def __repr__(self) -> str:
+        """The screen."""
+        return render(self._run, width=100, folder=self._folder).plain
+
+
+def compare(
+    baseline: Any,
+    *candidates: Any,
+    cases: Any = None,
+    names: Sequence[str] = (),
+    id: str | None = None,
+    text: str | None = None,
+    gold: str | None = None,
+    predicted: str | None = None,
+    score: str | Sequence[str] = (),
+    fields: str | Sequence[str] = (),
+    out: str | PathLike[str] | None = None,
+    **gate: Unpack[GateOptions],
+) -> Result:
+    """Give the verdict on answers that already exist, as `noworse compare` does.
+
+    Each arm, and `cases`, is a path, a list of dicts, or a pandas or Polars frame.
+    Reports are written only if `out` names a folder. Bad input raises InputError.
+    """
+    folder = _claimed(out)
+    choice = ColumnChoice(
+        id=id,
+        text=text,
+        gold=gold,
+        predicted=predicted,
+        scores=_several(score),
+        fields=_several(fields),
+    )
+    run = run_compare(
+        [baseline, *candidates], cases=cases, names=names, choice=choice, gate=gate_from(gate)
+    )
+    return _result(run, folder)
+
+
+def check(
+    suite: str | PathLike[str] = "noworse.yaml",
+    *,
+    arms: str | Sequence[str] = (),
+    out: str | PathLike[str] | None = None,
+    **gate: Unpack[GateOptions],
+) -> Result:
+    """Run a suite's arms and give the verdict, as `noworse check` does.
+
+    `arms` picks candidates by name. Answers are cached beside the suite, and reports are
+    written only if `out` names a folder. Bad input raises InputError before any call.
+    """
+    from noworse.workflows.check import CheckOptions, prepare_check, run_check
+
+    folder = _claimed(out)
+    with prepare_check(Path(suite), CheckOptions(arms=_several(arms), gate=gate)) as prepared:
+        return _result(run_check(prepared, Watcher()), folder)
+
+
+def _several(names: str | Sequence[str]) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names)
+
+
+def _claimed(out: str | PathLike[str] | None) -> Path | None:
+    if out is None:
+        return None
+    claim_folder(Path(out))
+    return Path(out)
+
+
+def _result(run: Run, folder: Path | None) -> Result:
+    if folder:
+        write_run(run, folder)
+    found = {part.name: getattr(run.findings, part.name) for part in fields(Findings)}
+    return Result(**found, _run=run, _folder=folder)

@@ -1,0 +1,84 @@
+"""`noworse check`, and `noworse demo`, which is `check` on the example."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Exit, Option
+
+from noworse.cli.flags import Details, Json, Out, with_gate_flags
+from noworse.cli.output import report, say, show, width, write_bytes
+
+if TYPE_CHECKING:
+    from noworse.workflows.check import Prepared
+
+
+@with_gate_flags
+def check(
+    suite: Annotated[Path, Argument(help="The suite's file, or its folder.")] = Path(
+        "noworse.yaml"
+    ),
+    *,
+    arm: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Run only this candidate. Repeatable.")
+    ] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Show the requests, and send none.")] = False,
+    out: Out = None,
+    as_json: Json = False,
+    details: Details = False,
+    gate: dict[str, Any],
+) -> None:
+    """Run a suite's arms on its cases, and give the verdict.
+
+    Example: noworse check evals/triage --arm shorter
+    """
+    from noworse.workflows.check import CheckOptions, prepare_check
+
+    with prepare_check(suite, CheckOptions(arms=arm or (), gate=gate)) as prepared:
+        if dry_run:
+            _show_requests(prepared, as_json=as_json)
+            return
+        raise Exit(_run(prepared, out, as_json=as_json, details=details))
+
+
+def demo(*, out: Out = None, as_json: Json = False, details: Details = False) -> None:
+    """Watch the gate at work on support tickets, with a local model and no key.
+
+    Example: noworse demo
+    """
+    from noworse.workflows.check import CheckOptions, prepare_check
+    from noworse.workflows.init import TEMPLATES
+
+    with prepare_check(TEMPLATES / "triage", CheckOptions(state_beside=Path())) as prepared:
+        say(
+            f"A model sorts {len(prepared.layout.cases)} support tickets, with the help of "
+            f"{len(prepared.lineup.arms[0].examples)} examples. Could it do with fewer?",
+            stderr=True,
+        )
+        _run(prepared, out, as_json=as_json, details=details)
+    if not as_json:
+        say("Get this suite to edit: noworse init triage my-suite", lead="  ")
+
+
+def _run(prepared: "Prepared", out: Path | None, *, as_json: bool, details: bool) -> int:
+    from noworse.cli.progress import ProgressDisplay
+    from noworse.reports.run_folder import claim_folder
+    from noworse.workflows.check import run_check
+
+    if out:
+        claim_folder(out)
+    with ProgressDisplay() as progress:
+        run = run_check(prepared, progress)
+    report(run, out or prepared.state.new_run_folder(), as_json=as_json, details=details)
+    return run.findings.exit_code
+
+
+def _show_requests(prepared: "Prepared", *, as_json: bool) -> None:
+    from noworse.reports.dry_run import dry_run_json, render_dry_run
+    from noworse.workflows.check import look_in_cache
+
+    look_in_cache(prepared)
+    if as_json:
+        for piece in dry_run_json(prepared.lineup):
+            write_bytes(piece)
+    else:
+        show(render_dry_run(prepared.lineup, width=width()))

@@ -1,0 +1,72 @@
+"""`noworse compare`"""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Exit, Option
+
+from noworse.cli.flags import Details, Json, Out, with_gate_flags
+from noworse.cli.output import report
+
+
+def _column(name: str, about: str) -> Any:
+    return Option(name, metavar="COLUMN", help=about, rich_help_panel="Columns")
+
+
+@with_gate_flags
+def compare(
+    files: Annotated[
+        list[Path],
+        Argument(
+            metavar="BASELINE [CANDIDATE...]",
+            help="Answers: CSV, TSV, JSONL, JSON, Parquet or xlsx.",
+        ),
+    ],
+    *,
+    cases: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="The gold and slice columns, if the answers lack them."),
+    ] = None,
+    name: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="What to call each arm, in order. Repeatable."),
+    ] = None,
+    id_column: Annotated[str | None, _column("--id", "The case's id.")] = None,
+    text: Annotated[str | None, _column("--text", "The input.")] = None,
+    gold: Annotated[str | None, _column("--gold", "The right answer.")] = None,
+    predicted: Annotated[str | None, _column("--predicted", "The arm's answer.")] = None,
+    score: Annotated[
+        list[str] | None, _column("--score", "A ready-made score. Repeatable.")
+    ] = None,
+    field: Annotated[
+        list[str] | None,
+        _column("--field", "Gold in --cases, and the answer in each arm. Repeatable."),
+    ] = None,
+    out: Out = None,
+    as_json: Json = False,
+    details: Details = False,
+    gate: dict[str, Any],
+) -> None:
+    """Give the verdict on files of answers that you already have.
+
+    Example: noworse compare old.csv new.csv --slice channel
+    """
+    from noworse.reports.run_folder import claim_folder
+    from noworse.targets.answer_set import ColumnChoice
+    from noworse.workflows.compare import run_compare
+    from noworse.workflows.gate_options import gate_from
+    from noworse.workflows.state import State
+
+    choice = ColumnChoice(
+        id=id_column,
+        text=text,
+        gold=gold,
+        predicted=predicted,
+        scores=tuple(score or ()),
+        fields=tuple(field or ()),
+    )
+    run = run_compare(files, cases=cases, names=name or (), choice=choice, gate=gate_from(gate))
+    if out:
+        claim_folder(out)
+    report(run, out or State(Path()).new_run_folder(), as_json=as_json, details=details)
+    raise Exit(run.findings.exit_code)

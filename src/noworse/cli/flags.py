@@ -1,0 +1,124 @@
+"""Flags that several commands share."""
+
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from noworse.errors import InputError
+
+Json = Annotated[bool, Option("--json", help="Print the result as JSON.", rich_help_panel="Output")]
+Details = Annotated[
+    bool,
+    Option(
+        "--details", help="Show every check, and each class's figures.", rich_help_panel="Output"
+    ),
+]
+Out = Annotated[
+    Path | None,
+    Option(
+        metavar="DIR",
+        help="Where to write the reports; by default under .noworse/runs/.",
+        rich_help_panel="Output",
+    ),
+]
+
+
+def _gate(name: str, metavar: str | None, about: str) -> Any:
+    return Option(name, metavar=metavar, help=about, rich_help_panel="Gate", show_default=False)
+
+
+_Text = str | None
+_Texts = list[str] | None
+_GATE_FLAGS = {
+    "slices": Annotated[
+        _Texts,
+        _gate(
+            "--slice",
+            "COLUMN",
+            "Slice by a column; A,B crosses two, and A=x is one slice. Repeatable.",
+        ),
+    ],
+    "watch": Annotated[
+        _Texts, _gate("--watch", "COLUMN", "Like --slice, but it need not be safe.")
+    ],
+    "must_pass": Annotated[
+        _Texts, _gate("--must-pass", "COLUMN=VALUE", "Block if any of these cases breaks.")
+    ],
+    "margin": Annotated[_Text, _gate("--margin", "RATE", "Largest unnoticed overall drop (0.05).")],
+    "slice_margin": Annotated[
+        _Text, _gate("--slice-margin", "RATE", "Largest unnoticed drop in a slice (0.10).")
+    ],
+    "tolerance": Annotated[
+        _Text, _gate("--tolerance", "RATE", "Largest real drop that is accepted (0.01).")
+    ],
+    "min_cases": Annotated[
+        int | None, _gate("--min-cases", "N", "Fewest cases for a safe check (30).")
+    ],
+    "minimums": Annotated[
+        _Texts, _gate("--minimum", "METRIC=RATE", "Block below this rate. Repeatable.")
+    ],
+    "allow_thin": Annotated[bool, _gate("--allow-thin", None, "Exit 0 when checks are only thin.")],
+    "missing": Annotated[
+        _Text, _gate("--missing", "RULE", "A missing answer is: incomplete, or wrong.")
+    ],
+    "repeats": Annotated[int | None, _gate("--repeats", "N", "Answers for each case.")],
+    "cluster": Annotated[
+        _Text, _gate("--cluster", "COLUMN", "Cases that share a value count once.")
+    ],
+    "exact": Annotated[bool, _gate("--exact", None, "Match labels exactly as written.")],
+    "partial_credit": Annotated[
+        _Text, _gate("--partial-credit", "RATE", "What the score partial is worth (0).")
+    ],
+    "traffic": Annotated[
+        _Texts,
+        _gate("--traffic", "COLUMN=VALUE:RATE", "A value's real share of traffic. Repeatable."),
+    ],
+}
+
+
+def with_gate_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command a flag for each gate key. It receives them as one argument, `gate`."""
+
+    @wraps(command)
+    def collecting(**arguments: Any) -> None:
+        flags = {name: arguments.pop(name) for name in _GATE_FLAGS}
+        command(gate=_gate_options(flags), **arguments)
+
+    own = [p for p in inspect.signature(command).parameters.values() if p.name != "gate"]
+    added = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=kind, default=None)
+        for name, kind in _GATE_FLAGS.items()
+    ]
+    collecting.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
+    collecting.__annotations__ = {
+        parameter.name: parameter.annotation for parameter in (*own, *added)
+    }
+    return collecting
+
+
+def _gate_options(flags: dict[str, Any]) -> dict[str, Any]:
+    from noworse.records.settings import slice_shorthand
+
+    options = {
+        name: value for name, value in flags.items() if value is not None and value is not False
+    }
+    for rule in options.pop("must_pass", ()):
+        shorthand: Any = slice_shorthand(rule)
+        options["slices"] = [*options.get("slices", ()), shorthand | {"must_pass": True}]
+    if "minimums" in options:
+        pairs = (minimum.rpartition("=") for minimum in options["minimums"])
+        options["minimums"] = {metric or "*": rate for metric, _, rate in pairs}
+    if "traffic" in options:
+        shares: dict[str, dict[str, str]] = {}
+        for entry in options["traffic"]:
+            condition, _, share = entry.rpartition(":")
+            column, equals, value = condition.partition("=")
+            if not equals:
+                raise InputError(f"--traffic {entry}: write it as in --traffic channel=web:0.9")
+            shares.setdefault(column, {})[value] = share
+        options["traffic"] = {"shares": shares}
+    return options

@@ -1,0 +1,70 @@
+"""The `noworse` command and its exit codes."""
+
+import io
+import sys
+import traceback
+from typing import Annotated
+
+import typer
+
+from noworse.cli.check import check, demo
+from noworse.cli.compare import compare
+from noworse.cli.init import init, schema
+from noworse.cli.output import say
+from noworse.errors import InputError
+
+BAD_INPUT, OUR_BUG, INTERRUPTED = 2, 70, 130
+
+app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, add_completion=False)
+for command in (demo, init, check, compare, schema):
+    app.command()(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        say(f"noworse {version('noworse')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Is a change to a prompt, tool or model no worse for any group of users?
+
+    Exit codes: 0 ship, 1 block, 2 bad input, 3 inconclusive, 4 incomplete.
+    """
+
+
+def run(arguments: list[str] | None = None) -> int:
+    """Nothing but a verdict may exit 1, which a crash would do by default."""
+    try:
+        app(arguments, prog_name="noworse")
+    except SystemExit as ending:
+        if ending.code == INTERRUPTED:
+            say("Interrupted. Answers so far are kept: run the same command to go on.", stderr=True)
+        return ending.code if isinstance(ending.code, int) else 0
+    except InputError as error:
+        say(str(error), lead="Error: ", stderr=True)
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BaseException:  # a panic in Polars is no Exception
+        traceback.print_exc()
+        say(
+            "This is a bug in noworse, and no verdict. Please report it with the lines above.",
+            stderr=True,
+        )
+        return OUR_BUG
+    return 0
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    sys.exit(run())

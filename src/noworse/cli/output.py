@@ -1,0 +1,51 @@
+"""Printing. Standard output carries the result and nothing else."""
+
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rich.console import Console
+from rich.text import Text
+
+from noworse.reports.screen import Screen
+
+if TYPE_CHECKING:
+    from noworse.records.runs import Run
+
+_WIDEST = 100
+
+
+def width(*, stderr: bool = False) -> int:
+    console = Console(stderr=stderr)
+    return (
+        min(console.width, _WIDEST) if console.is_terminal or "COLUMNS" in os.environ else _WIDEST
+    )
+
+
+def show(text: Text, *, stderr: bool = False) -> None:
+    Console(stderr=stderr).print(text, soft_wrap=True)
+
+
+def say(message: str, *, lead: str = "", stderr: bool = False) -> None:
+    # In a log, a message stays on one line, where it can be searched for.
+    screen = Screen(width(stderr=stderr) if Console(stderr=stderr).is_terminal else sys.maxsize)
+    for line in message.splitlines():
+        screen.paragraph(line, lead=lead, lead_style="bold red")
+    show(screen.text(), stderr=stderr)
+
+
+def write_bytes(data: bytes) -> None:
+    sys.stdout.buffer.write(data)
+    sys.stdout.buffer.flush()
+
+
+def report(run: "Run", folder: Path, *, as_json: bool, details: bool) -> None:
+    from noworse.reports.run_folder import result_json, write_run
+    from noworse.reports.terminal import render
+
+    write_run(run, folder)
+    if as_json:
+        write_bytes(result_json(run.findings).encode())
+    else:
+        show(render(run, width=width(), folder=folder, details=details))

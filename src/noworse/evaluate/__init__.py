@@ -1,0 +1,1 @@
+"""The loop from arms to a verdict: ask, score, gate."""

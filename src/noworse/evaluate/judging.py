@@ -1,0 +1,54 @@
+"""Answers to a finished run. `check` and `compare` both end here."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from noworse.gate.layout import Layout
+from noworse.gate.verdict import decide
+from noworse.records.answers import Answers, ScoredArm
+from noworse.records.arms import Options
+from noworse.records.runs import Run
+from noworse.records.wording import listed
+from noworse.scoring.scores import score_answers
+from noworse.suite.slices import empty_slice_notes, sliceable_columns
+
+
+def judge(
+    layout: Layout,
+    answers: Mapping[str, Answers],
+    *,
+    configuration: Mapping[str, Any],
+    offered: Sequence[Options] = (),
+    unchanged: Collection[str] = (),
+    warnings: Sequence[str] = (),
+    notes: Sequence[str] = (),
+) -> Run:
+    """`answers` are by arm, the baseline first."""
+    arms = [
+        ScoredArm(
+            name=name,
+            answers=own,
+            scores=score_answers(layout.cases, own, offered),
+            unchanged=name in unchanged,
+        )
+        for name, own in answers.items()
+    ]
+    run = decide(layout, arms)
+    slice_warnings = list(_slice_warnings(layout)) if run.pairs else []
+    findings = replace(run.findings, warnings=(*warnings, *slice_warnings), notes=tuple(notes))
+    return replace(run, findings=findings, configuration=configuration)
+
+
+def _slice_warnings(layout: Layout) -> Iterator[str]:
+    yield from empty_slice_notes(layout.cases, layout.slices)
+    if all(piece.must_pass for piece in layout.slices[1:]):
+        columns = sliceable_columns(layout.cases)
+        advice = (
+            f"These columns could be sliced: {listed(columns)}. Try `--slice {columns[0]}`."
+            if columns
+            else "Add a column that groups the cases, and slice by it."
+        )
+        yield (
+            f"This verdict rests on the average alone, which can hide a group that broke. {advice}"
+        )

@@ -1,0 +1,112 @@
+"""CSV and TSV, with whichever separator the file uses."""
+
+import csv
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+
+import polars as pl
+
+from noworse.errors import InputError
+from noworse.files.grid import SAMPLE_ROWS, Row, find_header, names_in, table_from_grid
+from noworse.files.text import ENCODING, MOST_RECORD_BYTES, display, opening, too_large
+from noworse.records.tables import Table
+
+_SEPARATORS = ",\t;|"
+
+
+@dataclass(frozen=True)
+class _Layout:
+    path: Path
+    separator: str
+    padded: bool = False
+    """Typed by hand, with a space after each separator."""
+
+    def records(self, *, strict: bool = False) -> Iterator[tuple[int, Row]]:
+        """Each record, with the line on which it starts."""
+        csv.field_size_limit(max(csv.field_size_limit(), MOST_RECORD_BYTES))
+        with self.path.open(encoding=ENCODING, newline="") as file:
+            reader = csv.reader(
+                file, delimiter=self.separator, skipinitialspace=self.padded, strict=strict
+            )
+            line = 1
+            try:
+                for row in reader:
+                    yield line, row
+                    line = reader.line_num + 1
+            except csv.Error as error:
+                where = f"{display(self.path)}, line {line}"
+                if "limit" in str(error):
+                    raise too_large(where) from None
+                raise InputError(
+                    f"{where}: a cell opens with a quote mark that does not close at its end. "
+                    'Put the whole cell in quotes, and write each quote mark inside it as "".'
+                ) from None
+
+    def sample(self) -> list[Row]:
+        return [row for _, row in islice(self.records(), SAMPLE_ROWS)]
+
+
+def read_delimited(path: Path, expected: Collection[str]) -> Table:
+    with opening(path):
+        layout = max(
+            (_Layout(path, separator) for separator in _SEPARATORS),
+            key=lambda layout: _fit(layout.sample(), expected),
+        )
+        sample = layout.sample()
+        header_index = find_header(sample, expected)
+        if header_index is None:
+            raise InputError(
+                f"{display(path)} is empty. It needs a header and a row for each case."
+            )
+        header = sample[header_index]
+        if len(header) > 1 and all(cell.startswith(" ") for cell in header[1:]):
+            layout = replace(layout, padded=True)
+            header = layout.sample()[header_index]
+        body = _read_body(layout, header_index, len(header))
+
+    def position(row: int) -> str:
+        line, _ = next(islice(layout.records(), header_index + 1 + row, None))
+        return f"line {line}"
+
+    return table_from_grid(display(path), header, body, position)
+
+
+def _fit(sample: list[Row], expected: Collection[str]) -> tuple[int, int]:
+    """How well a separator splits the file: by known column names, then by even rows."""
+    header_index = find_header(sample, expected)
+    if header_index is None:
+        return 0, 0
+    header = sample[header_index]
+    even_rows = sum(len(row) == len(header) for row in sample) if len(header) > 1 else 0
+    return names_in(header, expected), even_rows
+
+
+def _read_body(layout: _Layout, header_index: int, width: int) -> pl.DataFrame:
+    schema = {f"column {index}": pl.String() for index in range(width)}
+    header_line, header = next(islice(layout.records(), header_index, None))
+    if not layout.padded:
+        try:
+            grid = pl.read_csv(
+                layout.path,
+                has_header=False,
+                separator=layout.separator,
+                skip_lines=header_line - 1,
+                schema=schema,
+                glob=False,
+            )
+            if [cell or "" for cell in grid.row(0)] == header:
+                return grid[1:]
+        except pl.exceptions.PolarsError:
+            pass
+    # Polars is fast, but takes only tidy files and cannot say which line is at fault.
+    rows = []
+    for line, row in islice(layout.records(strict=True), header_index + 1, None):
+        if any(cell.strip() for cell in row[width:]):
+            raise InputError(
+                f"{display(layout.path)}, line {line} has {len(row)} cells, but the header has "
+                f"{width}. Put quotes around a cell that holds {layout.separator!r}."
+            )
+        rows.append([*row[:width], *[""] * (width - len(row))])
+    return pl.DataFrame(rows, schema=schema, orient="row")

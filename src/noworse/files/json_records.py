@@ -1,0 +1,126 @@
+"""JSON, JSON Lines and lists of dicts. These alone can tell an absent key from an empty value."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from decimal import Decimal
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import polars as pl
+
+from noworse.errors import InputError
+from noworse.files.text import (
+    ENCODING,
+    MOST_RECORD_BYTES,
+    display,
+    opening,
+    read_text,
+    too_deep,
+    too_large,
+)
+from noworse.files.values import as_text
+from noworse.records.tables import Table, column_key
+from noworse.records.wording import quoted
+
+_BATCH = 20_000
+_MOST_COLUMNS = 10_000
+_decoder = msgspec.json.Decoder(float_hook=Decimal)
+
+
+def read_json_lines(path: Path) -> Table:
+    name = display(path)
+
+    def position(row: int) -> str:
+        return f"line {next(islice(_filled_lines(path), row, None))[0]}"
+
+    with opening(path):
+        records = (_decode(text, name, line) for line, text in _filled_lines(path))
+        return table_from_records(name, records, position)
+
+
+def read_json(path: Path) -> Table:
+    name = display(path)
+    document = _decode(read_text(path), name, 1)
+    if isinstance(document, dict):
+        lists = [
+            v for v in document.values() if isinstance(v, list) and v and isinstance(v[0], dict)
+        ]
+        document = lists[0] if len(lists) == 1 else None
+    if not isinstance(document, list):
+        raise InputError(f'{name} must hold one list of objects: [{{"id": "1", ...}}, ...].')
+    return table_from_records(name, document)
+
+
+def table_from_records(
+    name: str,
+    records: Iterable[Any],
+    position: Callable[[int], str] = lambda row: f"item {row + 1}",
+) -> Table:
+    frames = []
+    remaining = enumerate(records)
+    while batch := list(islice(remaining, _BATCH)):
+        columns: dict[str, list[str | None]] = {}
+        for index, (row, record) in enumerate(batch):
+            if not isinstance(record, dict | Mapping):
+                raise InputError(
+                    f"{name}, {position(row)} is {quoted(str(record), 30)}, not an object. "
+                    'Write each case as {"id": "1", ...}.'
+                )
+            try:
+                for key, value in record.items():
+                    if key not in columns:
+                        if len(columns) == _MOST_COLUMNS:
+                            raise InputError(f"{name} is over the limit of 10,000 different keys.")
+                        columns[key] = [None] * len(batch)
+                    columns[key][index] = value if type(value) is str else as_text(value)
+            except RecursionError:
+                raise too_deep(f"{name}, {position(row)}") from None
+        texts = {str(key): pl.Series(values, dtype=pl.String) for key, values in columns.items()}
+        frames.append(pl.DataFrame(texts))
+    frame = pl.concat(frames, how="diagonal") if frames else pl.DataFrame()
+    return Table(name, _merge_respelled(frame), position)
+
+
+def _merge_respelled(frame: pl.DataFrame) -> pl.DataFrame:
+    """`Label` in some records and `label` in the others are one column."""
+    merged: dict[str, pl.Series] = {}
+    first_spelling: dict[str, str] = {}
+    for column in frame.iter_columns():
+        first = first_spelling.setdefault(column_key(column.name), column.name)
+        if first in merged and not (merged[first].is_not_null() & column.is_not_null()).any():
+            merged[first] = merged[first].fill_null(column)
+        else:
+            merged[column.name] = column
+    return pl.DataFrame(merged)
+
+
+def _filled_lines(path: Path) -> Iterator[tuple[int, str]]:
+    with path.open(encoding=ENCODING) as file:
+        for number, text in enumerate(iter(lambda: file.readline(MOST_RECORD_BYTES + 1), ""), 1):
+            if len(text) > MOST_RECORD_BYTES:
+                raise too_large(f"{display(path)}, line {number}")
+            if not text.isspace():
+                yield number, text
+
+
+def _decode(text: str, name: str, first_line: int) -> Any:
+    try:
+        return _decoder.decode(text)
+    except RecursionError:
+        raise too_deep(f"{name}, line {first_line}") from None
+    except (msgspec.DecodeError, ArithmeticError) as error:
+        data = text.encode().rstrip()
+        offset = int(at[1]) if (at := re.search(r"byte (\d+)", str(error))) else len(data)
+        line = first_line + data.count(b"\n", 0, offset)
+        near = data[max(offset - 20, 0) : offset + 20].decode(errors="ignore")
+        if data[offset : offset + 3] == b"NaN":
+            fix = "Write null in place of NaN."
+        elif "trailing characters" in str(error) or data.strip() in (b"[", b"{"):
+            fix = "A .jsonl file has one object on each line, and a .json file one list of them."
+        else:
+            fix = "Look for a missing or extra quote, comma or bracket."
+        raise InputError(
+            f"{name}, line {line} is not valid JSON, near {quoted(near)}. {fix}"
+        ) from None

@@ -1,0 +1,49 @@
+"""Text files, and the errors that opening any file can raise."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from noworse.errors import InputError
+from noworse.records.wording import suggestion
+
+ENCODING = "utf-8-sig"
+MOST_NESTING = 100
+MOST_RECORD_BYTES = 64 * 1024 * 1024
+
+
+def display(path: Path) -> str:
+    """The path as the user would type it from here."""
+    here = Path.cwd()
+    return str(path.relative_to(here) if path.is_relative_to(here) else path)
+
+
+@contextmanager
+def opening(path: Path) -> Iterator[None]:
+    """Turn a failure to read `path` into a message."""
+    try:
+        yield
+    except FileNotFoundError:
+        siblings = [file.name for file in path.parent.glob("*")]
+        hint = suggestion(path.name, siblings)
+        raise InputError(f"{display(path)}: no such file.{hint}") from None
+    except OSError as error:
+        raise InputError(f"{display(path)} cannot be read: {error.strerror or error}.") from None
+    except UnicodeDecodeError:
+        raise InputError(
+            f"{display(path)} is not UTF-8 text. Save it again with the encoding UTF-8 "
+            '(in Excel: "CSV UTF-8").'
+        ) from None
+
+
+def read_text(path: Path) -> str:
+    with opening(path):
+        return path.read_text(encoding=ENCODING)
+
+
+def too_large(where: str) -> InputError:
+    return InputError(f"{where} is over the limit of 64 MB for one record. Shorten or split it.")
+
+
+def too_deep(where: str) -> InputError:
+    return InputError(f"{where} is nested past the limit of {MOST_NESTING} levels. Flatten it.")

@@ -1,0 +1,69 @@
+"""Any value as text, spelled the same whichever format held it."""
+
+import math
+from collections.abc import Mapping
+from datetime import date, datetime, time
+from decimal import Decimal
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from noworse.files.text import MOST_NESTING
+
+_LONGEST_PLAIN_NUMBER = 400
+_json = msgspec.json.Encoder(decimal_format="number", enc_hook=str)
+
+
+def as_text(value: Any) -> str:
+    """Raises RecursionError past the limit on nesting."""
+    if isinstance(value, str):
+        return str.__str__(value)
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    match value:
+        case None:
+            return ""
+        case bool():
+            return "true" if value else "false"
+        case float():
+            return "" if math.isnan(value) else _number(Decimal(repr(value)))
+        case Decimal():
+            return _number(value)
+        case datetime():
+            return value.isoformat(sep=" ").removesuffix(" 00:00:00")
+        case date() | time():
+            return value.isoformat()
+        case Mapping() | list() | tuple():
+            _check_nesting(value, 1)
+            return _json.encode(value).decode()
+        case bytes():
+            return value.decode(errors="replace")
+    return str(value)
+
+
+def _number(number: Decimal) -> str:
+    if not number.is_finite() or abs(number.adjusted()) > _LONGEST_PLAIN_NUMBER:
+        return str(number)
+    digits = format(number, "f") if number else "0"
+    return digits.rstrip("0").removesuffix(".") if "." in digits else digits
+
+
+def _check_nesting(value: Any, depth: int) -> None:
+    if depth > MOST_NESTING:
+        raise RecursionError
+    for item in value.values() if isinstance(value, Mapping) else value:
+        if isinstance(item, Mapping | list | tuple):
+            _check_nesting(item, depth + 1)
+
+
+def as_list(text: str) -> list[str] | None:
+    """The items of a value that is a JSON list, as text."""
+    if not text.lstrip().startswith("["):
+        return None
+    try:
+        return [
+            as_text(item) for item in msgspec.json.Decoder(list, float_hook=Decimal).decode(text)
+        ]
+    except (msgspec.DecodeError, RecursionError):
+        return None

@@ -1,0 +1,57 @@
+"""From a score for each repeat to one score for each case."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from noworse.records.answers import Scores
+from noworse.records.cases import Mask
+from noworse.records.runs import Floats, Pair
+
+_DIGITS = 12
+
+
+@dataclass(frozen=True)
+class CaseScores:
+    by_repeat: Floats
+    """A row for each case, sorted, with NaN for a missing score."""
+    applies: Mask
+
+    @classmethod
+    def gather(cls, scores: Scores, applies: Mask, repeats: int) -> "CaseScores":
+        frame = scores.frame.filter(order=0)
+        grid = np.full((len(applies), repeats), np.nan)
+        grid[frame["case"].to_numpy(), frame["repeat"].to_numpy()] = frame["value"].to_numpy()
+        grid[~applies] = np.nan
+        return cls(np.sort(grid, axis=1), applies)
+
+    @property
+    def mean(self) -> Floats:
+        """NaN unless every repeat has a score."""
+        means: Floats = self.by_repeat.mean(axis=1).round(_DIGITS)
+        return means
+
+    @property
+    def missing(self) -> Mask:
+        lacking: Mask = self.applies & np.isnan(self.by_repeat[:, -1])
+        return lacking
+
+    @property
+    def unstable(self) -> Mask:
+        differing: Mask = self.by_repeat[:, 0] < self.by_repeat[:, -1]
+        return differing
+
+    def filled(self, value: float, cases: Mask) -> "CaseScores":
+        """With `value` for each missing score of these cases."""
+        gaps = np.isnan(self.by_repeat) & (cases & self.applies)[:, None]
+        return CaseScores(np.sort(np.where(gaps, value, self.by_repeat), axis=1), self.applies)
+
+
+def pair(baseline: CaseScores, candidate: CaseScores) -> Pair:
+    # More than half of the repeats lie at or below the one in the middle.
+    most_repeats = candidate.by_repeat[:, candidate.by_repeat.shape[1] // 2]
+    return Pair(
+        before=baseline.mean,
+        after=candidate.mean,
+        broke_mostly=most_repeats < np.median(baseline.by_repeat, axis=1),
+    )

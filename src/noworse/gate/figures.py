@@ -1,0 +1,129 @@
+"""The figures that stand beside the verdict."""
+
+from statistics import fmean
+
+import numpy as np
+import polars as pl
+
+from noworse.gate.case_scores import CaseScores
+from noworse.gate.layout import Layout
+from noworse.gate.tally import Tally, total
+from noworse.records.answers import Scores
+from noworse.records.cases import LABEL, Mask, Metric
+from noworse.records.labels import NONE
+from noworse.records.results import ClassFigures, MetricFigures, Miss, PooledChange, SliceRate
+from noworse.records.runs import Floats, Pair
+from noworse.records.wording import shortened
+from noworse.stats.intervals import wilson
+from noworse.stats.paired_tests import sign_flip, two_sided
+
+_MOST_MISSES = 100
+_MOST_CLASSES = 1000
+
+
+def metric_figures(
+    layout: Layout, metric: Metric, scores: Scores, by_case: CaseScores, *, with_slices: bool
+) -> MetricFigures:
+    means = by_case.mean
+    scored = np.flatnonzero(~np.isnan(means))
+    rate, low, high = _rate(means[scored])
+    answers = _answers(layout, metric, scores, ~np.isnan(means))
+    is_label = metric.scorer == LABEL and answers["answer"].null_count() == 0
+    classes = _classes(answers) if is_label else ()
+    slices = []
+    for piece, rows in layout.checks(metric) if with_slices else ():
+        values = means[rows][~np.isnan(means[rows])]
+        piece_rate, piece_low, piece_high = _rate(values)
+        slices.append(
+            SliceRate(
+                slice=piece.where,
+                slice_name=piece.name,
+                n=len(values),
+                rate=piece_rate,
+                low=piece_low,
+                high=piece_high,
+            )
+        )
+    return MetricFigures(
+        metric=metric.name,
+        cases=int(by_case.applies.sum()),
+        scored=len(scored),
+        rate=rate,
+        low=low,
+        high=high,
+        traffic_rate=layout.traffic.mean(means, scored) if layout.traffic else None,
+        macro_f1=fmean(figures.f1 for figures in classes) if classes else None,
+        empty_gold=int((layout.cases.gold(metric) == NONE).sum()) if metric.scorer == LABEL else 0,
+        empty_answers=int((answers["answer"] == NONE).sum()),
+        unstable=int(by_case.unstable.sum()),
+        kinds=dict(answers["kind"].value_counts().sort("kind").iter_rows()),
+        classes=classes,
+        misses=_misses(metric, answers),
+        slices=tuple(slices),
+    )
+
+
+def pooled_change(layout: Layout, metric: Metric, pair: Pair, candidate: Scores) -> PooledChange:
+    scored = pair.scored
+    before, after = pair.before[scored], pair.after[scored]
+    tally = Tally.of(before, after)
+    if layout.clusters is not None and tally.n:
+        tally = Tally.of_clusters(before, after, layout.clusters[scored])
+    broken = _answers(layout, metric, candidate, pair.broke).unique(["case", "answer", "value"])
+    return PooledChange(
+        metric=metric.name,
+        mcnemar_p=two_sided(*sign_flip(tally.changes)),
+        broke_as=_misses(metric, broken),
+    )
+
+
+def _rate(values: Floats) -> tuple[float | None, float | None, float | None]:
+    if not len(values):
+        return None, None, None
+    right = total(values)
+    return right / len(values), *wilson(right, len(values))
+
+
+def _answers(layout: Layout, metric: Metric, scores: Scores, cases: Mask) -> pl.DataFrame:
+    """The scored answers to these cases, each with its gold."""
+    frame = scores.frame.filter(pl.col("value").is_not_null(), order=0)
+    frame = frame.filter(cases[frame["case"].to_numpy()])
+    return frame.with_columns(gold=layout.cases.gold(metric).gather(frame["case"]))
+
+
+def _classes(answers: pl.DataFrame) -> tuple[ClassFigures, ...]:
+    """Over the gold classes: an answer that is no class lowers a recall, and no precision."""
+    if answers["gold"].n_unique() > _MOST_CLASSES:
+        return ()
+    gold = answers.group_by("gold").agg(
+        pl.col("case").n_unique(), pl.len(), (pl.col("value") == 1).sum()
+    )
+    readable = answers.filter(pl.col("kind").is_in(["right", "wrong"]))
+    picked = dict(readable["answer"].value_counts().iter_rows())
+    return tuple(
+        ClassFigures(
+            label=label,
+            cases=cases,
+            precision=right / picked[label] if label in picked else 0.0,
+            recall=right / asked,
+            f1=2 * right / (asked + picked.get(label, 0)),
+        )
+        for label, cases, asked, right in gold.sort("gold").iter_rows()
+    )
+
+
+def _misses(metric: Metric, answers: pl.DataFrame) -> tuple[Miss, ...]:
+    if not metric.has_labels:
+        return ()
+    spoiled = pl.col("kind").replace_strict(
+        {"cut_off": "(cut off)", "refused": "(refused)"}, default=None
+    )
+    wrong = answers.filter(pl.col("value") < 1).select(
+        "gold", answer=spoiled.fill_null(pl.col("answer"))
+    )
+    grouped = wrong.drop_nulls().group_by("gold", "answer").len()
+    commonest = grouped.sort("len", "gold", "answer", descending=[True, False, False])
+    return tuple(
+        Miss(gold=shortened(gold, 200), answer=shortened(answer, 200), count=count)
+        for gold, answer, count in commonest.head(_MOST_MISSES).iter_rows()
+    )

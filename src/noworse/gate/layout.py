@@ -1,0 +1,78 @@
+"""What the gate knows before any answer: which checks there are, and how cases are weighed."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from noworse.errors import InputError
+from noworse.gate.traffic import TrafficMix
+from noworse.records.cases import CaseSet, Mask, Metric, Rows, Slice
+from noworse.records.labels import NONE
+from noworse.records.settings import Gate
+from noworse.records.tables import column_key
+from noworse.records.wording import listed, quoted
+
+EVERY_METRIC = "*"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Layout:
+    cases: CaseSet
+    gate: Gate
+    slices: tuple[Slice, ...]
+    applies: dict[str, Mask]
+    clusters: Rows | None
+    traffic: TrafficMix | None
+    minimums: dict[str, float]
+
+    def checks(self, metric: Metric) -> Iterator[tuple[Slice, Rows]]:
+        """Each slice that this metric is checked on, with the cases to which it applies."""
+        for piece in self.slices:
+            rows = piece.rows[self.applies[metric.name][piece.rows]]
+            if piece.only_metric in (None, metric.name) and (len(rows) or not len(piece.rows)):
+                yield piece, rows
+
+
+def lay_out(cases: CaseSet, slices: tuple[Slice, ...], gate: Gate) -> Layout:
+    """Raises on any setting that does not fit the set, so call it before paying for answers."""
+    applies = {metric.name: cases.applies(metric) for metric in cases.metrics}
+    for name, mask in applies.items():
+        if not mask.any():
+            raise InputError(
+                f"{cases.table.name}: {quoted(name)} is empty in every case. Fill it in."
+            )
+    return Layout(
+        cases=cases,
+        gate=gate,
+        slices=slices,
+        applies=applies,
+        clusters=_clusters(cases, gate.cluster) if gate.cluster else None,
+        traffic=TrafficMix(cases, gate.traffic.shares)
+        if gate.traffic and gate.traffic.shares
+        else None,
+        minimums=_minimums(cases, gate),
+    )
+
+
+def _clusters(cases: CaseSet, name: str) -> Rows:
+    values = cases.labels(cases.table.require(name, "to cluster by"))
+    shared = values.rank("dense").cast(pl.Int64).to_numpy()
+    return np.where((values == NONE).to_numpy(), -1 - np.arange(len(cases)), shared)
+
+
+def _minimums(cases: CaseSet, gate: Gate) -> dict[str, float]:
+    names = {column_key(metric.name): metric.name for metric in cases.metrics}
+    minimums = {}
+    if EVERY_METRIC in gate.minimums:
+        minimums = dict.fromkeys(names.values(), gate.minimums[EVERY_METRIC])
+    for name, rate in gate.minimums.items():
+        if column_key(name) in names:
+            minimums[names[column_key(name)]] = rate
+        elif name != EVERY_METRIC:
+            raise InputError(
+                f"There is a minimum for {quoted(name)}, which is no metric. "
+                f"Use {listed(map(quoted, names.values()), last='or')}."
+            )
+    return minimums

@@ -1,0 +1,50 @@
+"""The rule that gives one check its status, and what it would take to settle an open one."""
+
+from dataclasses import dataclass
+from math import fsum
+
+from noworse.gate.tally import Tally
+from noworse.records.results import Status
+from noworse.stats.intervals import rules_out_drop
+from noworse.stats.paired_tests import mcnemar_one_sided
+from noworse.stats.sample_size import smallest_size
+
+ALPHA = 0.05
+_SUSPECT_NET_BROKEN = 3
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rule:
+    margin: float
+    tolerance: float
+    min_cases: int
+    level: float
+
+    def status(self, tally: Tally, p_adjusted: float) -> Status:
+        if tally.drop > self.tolerance and p_adjusted <= ALPHA:
+            return "worse"
+        if self.is_safe(tally.broke, tally.fixed, tally.n):
+            return "safe"
+        return "suspect" if self.looks_harmed(tally) else "thin"
+
+    def is_safe(self, broke: float, fixed: float, n: int) -> bool:
+        return n >= self.min_cases and rules_out_drop(broke, fixed, n, self.margin, self.level)
+
+    def looks_harmed(self, tally: Tally) -> bool:
+        net_broken = round(tally.broke - tally.fixed, 6)
+        return tally.drop >= self.margin and net_broken >= _SUSPECT_NET_BROKEN
+
+    def cases_needed(self, tally: Tally, tests: int) -> int | None:
+        """How many more cases would make it `safe` or `worse`, if they behave like these."""
+        broke_rate, fixed_rate = (count / max(tally.n, 1) for count in (tally.broke, tally.fixed))
+        # Small changes carry more evidence than their sum says, so count them in their own size.
+        size = fsum(tally.changes**2) / fsum(abs(tally.changes)) if len(tally.changes) else 1.0
+
+        def is_settled(n: int) -> bool:
+            broke, fixed = broke_rate * n, fixed_rate * n
+            p = mcnemar_one_sided(broke / size, fixed / size)
+            is_worse = tally.drop > self.tolerance and p * tests <= ALPHA
+            return is_worse or self.is_safe(broke, fixed, n)
+
+        enough = smallest_size(is_settled, tally.n + 1)
+        return None if enough is None else enough - tally.n

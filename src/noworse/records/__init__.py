@@ -1,0 +1,1 @@
+"""The data types that the other layers hand to each other."""

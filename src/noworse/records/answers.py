@@ -1,0 +1,83 @@
+"""What an arm said, and how it scored."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+import polars as pl
+
+ANSWER_COLUMNS: dict[str, pl.DataType] = {
+    "case": pl.UInt32(),  # the row in the set
+    "order": pl.UInt16(),  # the order of the options; 0 is the given one
+    "repeat": pl.UInt16(),
+    "status": pl.Enum(["answered", "failed", "skipped"]),
+    "text": pl.String(),
+    "ending": pl.Enum(["complete", "cut_off", "refused"]),
+    "finish_reason": pl.String(),
+    "error": pl.String(),
+    "tool_calls": pl.String(),  # JSON
+    "context": pl.String(),  # JSON
+    "confidence": pl.Float64(),
+    "probabilities": pl.String(),  # JSON
+    "model": pl.String(),
+    "input_tokens": pl.Int64(),  # with the cached ones
+    "cache_read_tokens": pl.Int64(),
+    "cache_write_tokens": pl.Int64(),
+    "cache_write_1h_tokens": pl.Int64(),
+    "output_tokens": pl.Int64(),  # with the reasoning ones
+    "reasoning_tokens": pl.Int64(),
+    "cost": pl.Float64(),
+    "latency_ms": pl.Float64(),
+    "time": pl.Float64(),
+    "cached": pl.Boolean(),
+    "raw": pl.Binary(),
+}
+
+Ending = Literal["complete", "cut_off", "refused"]
+Kind = Literal["right", "partial", "wrong", "unparsable", "refused", "cut_off", "missing"]
+
+
+def field_column(metric: str) -> str:
+    """Where an answer file's value for one metric goes, beside ANSWER_COLUMNS."""
+    return f"field:{metric}"
+
+
+def score_column(metric: str) -> str:
+    return f"score:{metric}"
+
+
+@dataclass(frozen=True)
+class Answers:
+    """One row for each case, order and repeat that an arm has anything for.
+
+    The frame has the first four of ANSWER_COLUMNS, and those others that its source knows.
+    """
+
+    frame: pl.DataFrame
+    repeats: int
+
+    def column(self, name: str) -> pl.Series:
+        if name in self.frame.columns:
+            return self.frame[name]
+        return pl.repeat(None, self.frame.height, dtype=ANSWER_COLUMNS[name], eager=True).alias(
+            name
+        )
+
+
+@dataclass(frozen=True)
+class Scores:
+    """One metric's `case`, `order`, `repeat`, `value`, `kind`, `answer` and `reason`.
+
+    A null value, like an absent row, is a missing score.
+    """
+
+    frame: pl.DataFrame
+    fingerprint: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScoredArm:
+    name: str
+    answers: Answers
+    scores: Mapping[str, Scores]
+    unchanged: bool = False

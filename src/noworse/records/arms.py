@@ -1,0 +1,47 @@
+"""An arm with all its files read, ready to render requests or to go to another process."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+LOCAL = "local"
+
+Options = Mapping[str, Mapping[str, str]]
+"""For each gold column, each label's description, in the order given."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class AnswerFile:
+    path: Path
+    written_as: str
+    digest: str
+    predicted: str | None = None
+    score: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Arm:
+    name: str
+    model: str | None = None
+    answers: AnswerFile | None = None
+    base_url: str | None = None
+    api_key_env: str | None = None
+    params: Mapping[str, Any] = field(default_factory=dict)
+    prompt: str | None = None
+    input: str | None = None
+    options: Options = field(default_factory=dict)
+    examples: tuple[Mapping[str, str], ...] = ()
+    """Each under the set's column names."""
+
+    @property
+    def provider(self) -> str | None:
+        return provider_of(self.model)
+
+    @property
+    def model_name(self) -> str:
+        return (self.model or "").partition(":")[2].strip()
+
+
+def provider_of(model: str | None) -> str | None:
+    return model.partition(":")[0].strip().lower() if model else None

@@ -1,0 +1,141 @@
+"""Cases, the metrics scored on them, and the slices that group them."""
+
+import hashlib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import msgspec
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from noworse.records.labels import unify
+from noworse.records.tables import Table, column_key
+
+LABEL = "label"
+GIVEN = "given"
+"""The scorer of a metric whose scores arrive ready-made in an answer file."""
+
+Rows = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+
+
+def content_hash(content: Any) -> str:
+    return hashlib.sha256(msgspec.json.encode(content)).hexdigest()
+
+
+def values_hash(values: Mapping[str, str]) -> str:
+    """A hash that survives another file format, column order or kind of line end."""
+    return content_hash(
+        sorted(
+            (column_key(name), text.replace("\r\n", "\n")) for name, text in values.items() if text
+        )
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    id: str
+    row: int
+    inputs: Mapping[str, str]
+    """Every column but the id and the gold ones: all that an arm may see."""
+    gold: Mapping[str, str]
+
+    @property
+    def input_hash(self) -> str:
+        return values_hash(self.inputs)
+
+    @property
+    def gold_hash(self) -> str:
+        return values_hash(self.gold)
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    scorer: str
+    column: str | None
+    """The column of the set that holds its gold answers."""
+
+    @property
+    def has_labels(self) -> bool:
+        return self.column is not None and self.scorer in (LABEL, GIVEN)
+
+
+@dataclass(frozen=True, kw_only=True)
+class CaseSet:
+    table: Table
+    ids: pl.Series
+    id_column: str | None
+    text_column: str | None
+    metrics: tuple[Metric, ...]
+    exact: bool
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @cached_property
+    def gold_columns(self) -> list[str]:
+        return list(dict.fromkeys(metric.column for metric in self.metrics if metric.column))
+
+    @cached_property
+    def input_columns(self) -> list[str]:
+        hidden = {self.id_column, *self.gold_columns}
+        return [column for column in self.table.columns if column not in hidden]
+
+    def __iter__(self) -> Iterator[Case]:
+        return iter(self._cases)
+
+    def __getitem__(self, row: int) -> Case:
+        return self._cases[row]
+
+    @cached_property
+    def _cases(self) -> list[Case]:
+        rows = zip(self.ids, self.table.frame.iter_rows(named=True), strict=True)
+        return [self._case(case_id, row, values) for row, (case_id, values) in enumerate(rows)]
+
+    def _case(self, case_id: str, row: int, values: Mapping[str, str | None]) -> Case:
+        return Case(
+            id=case_id,
+            row=row,
+            inputs={column: values[column] or "" for column in self.input_columns},
+            gold={column: values[column] or "" for column in self.gold_columns},
+        )
+
+    def labels(self, column: str) -> pl.Series:
+        """A column with one spelling for each of its values."""
+        if column not in self._labels:
+            self._labels[column] = unify(self.table[column], exact=self.exact)
+        return self._labels[column]
+
+    def gold(self, metric: Metric) -> pl.Series:
+        if metric.column is None:
+            return pl.repeat("", len(self), eager=True)
+        if metric.has_labels:
+            return self.labels(metric.column)
+        return self.table[metric.column].fill_null("")
+
+    def applies(self, metric: Metric) -> Mask:
+        """An empty gold is the label `(none)`; to other scorers it means "does not apply"."""
+        if metric.has_labels or metric.column is None:
+            return np.ones(len(self), dtype=np.bool_)
+        return (self.gold(metric).str.strip_chars() != "").to_numpy()
+
+    @cached_property
+    def _labels(self) -> dict[str, pl.Series]:
+        return {}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Slice:
+    name: str
+    where: Mapping[str, str | tuple[str, ...]]
+    """Empty for all cases."""
+    rows: Rows
+    margin: float
+    min_cases: int
+    watch: bool = False
+    must_pass: bool = False
+    only_metric: str | None = None

@@ -1,0 +1,34 @@
+"""When two spellings are the same label or slice value."""
+
+import unicodedata
+from collections.abc import Callable
+
+import polars as pl
+
+NONE = "(none)"
+
+
+def fold(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold().strip()
+
+
+def label_key(text: str, *, exact: bool) -> str:
+    """Labels with equal keys match."""
+    return (text if exact else fold(text)) if text.strip() else NONE
+
+
+def map_distinct(values: pl.Series, convert: Callable[[str], str | None]) -> pl.Series:
+    """Convert each distinct value once. Nulls stay null."""
+    distinct = values.drop_nulls().unique()
+    converted = pl.Series([convert(value) for value in distinct], dtype=pl.String)
+    return values.replace_strict(distinct, converted, default=None, return_dtype=pl.String)
+
+
+def unify(values: pl.Series, *, exact: bool) -> pl.Series:
+    """Write each label in its commonest spelling, and empty ones as `(none)`."""
+    values = values.fill_null("")
+    counts = values.alias("value").value_counts()
+    spellings = {NONE: NONE}
+    for value in counts.sort("count", "value", descending=[True, False])["value"]:
+        spellings.setdefault(label_key(value, exact=exact), value if exact else value.strip())
+    return map_distinct(values, lambda value: spellings[label_key(value, exact=exact)])

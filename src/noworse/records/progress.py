@@ -1,0 +1,23 @@
+"""How far a run has come, and who is told."""
+
+from dataclasses import dataclass
+
+
+@dataclass
+class Progress:
+    calls: int = 0
+    """To be made in all."""
+    done: int = 0
+    cached: int = 0
+    errors: int = 0
+    cost: float | None = None
+
+
+class Watcher:
+    """Told about a run as it goes. This one does nothing with it."""
+
+    def say(self, message: str) -> None:
+        """Something slow is about to happen."""
+
+    def update(self, progress: Progress) -> None:
+        """Called after every call, so it must be quick."""

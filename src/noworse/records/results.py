@@ -1,0 +1,163 @@
+"""What a run found. These records, field for field, are the JSON result."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+RESULT_FORMAT = 1
+
+Status = Literal["worse", "suspect", "thin", "safe"]
+Verdict = Literal["block", "incomplete", "inconclusive", "measured", "ship"]
+Where = Mapping[str, str | tuple[str, ...]]
+
+STATUSES: tuple[Status, ...] = ("worse", "suspect", "thin", "safe")
+VERDICTS: tuple[Verdict, ...] = ("block", "incomplete", "inconclusive", "measured", "ship")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Check:
+    """One metric on one slice, for one candidate. Rates are None when `n` is 0."""
+
+    metric: str
+    slice: Where
+    slice_name: str
+    status: Status
+    n: int
+    """Cases scored in both arms; with `cluster`, their clusters."""
+    cases: int
+    """Cases that the set has in this slice."""
+    broke: float
+    fixed: float
+    baseline: float | None
+    candidate: float | None
+    change: float | None
+    low: float | None
+    high: float | None
+    margin: float
+    min_cases: int
+    p_adjusted: float | None
+    cases_needed: int | None
+    improved: bool
+    watch: bool
+    must_pass: bool
+    held_by: Literal["nothing_right", "drop_by_case"] | None
+    """What keeps a check from being safe, whatever its interval says."""
+    traffic_change: float | None
+
+    @property
+    def is_open(self) -> bool:
+        """Whether this check makes its candidate inconclusive."""
+        return self.status in ("suspect", "thin") and not self.watch
+
+    @property
+    def severity(self) -> tuple[int, float, str, str]:
+        """Sorts the worst check first."""
+        return STATUSES.index(self.status), self.change or 0.0, self.slice_name, self.metric
+
+
+@dataclass(frozen=True, kw_only=True)
+class Miss:
+    gold: str
+    answer: str
+    count: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class PooledChange:
+    """One metric over all cases."""
+
+    metric: str
+    mcnemar_p: float
+    """Two-sided, and not corrected."""
+    broke_as: tuple[Miss, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Candidate:
+    name: str
+    verdict: Verdict
+    unchanged: bool
+    missing: int
+    """Cases that lack an answer or a score, in either arm."""
+    counted_wrong: int
+    left_out: int
+    broken_cases: int
+    level: float
+    """The confidence level of its intervals."""
+    checks: tuple[Check, ...]
+    pooled: tuple[PooledChange, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClassFigures:
+    label: str
+    cases: int
+    precision: float
+    recall: float
+    f1: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class SliceRate:
+    slice: Where
+    slice_name: str
+    n: int
+    rate: float | None
+    low: float | None
+    high: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class MetricFigures:
+    """How one arm did on one metric, over the cases that it has a score for."""
+
+    metric: str
+    cases: int
+    scored: int
+    rate: float | None
+    low: float | None
+    high: float | None
+    traffic_rate: float | None
+    macro_f1: float | None
+    empty_gold: int
+    empty_answers: int
+    unstable: int
+    kinds: Mapping[str, int]
+    classes: tuple[ClassFigures, ...]
+    misses: tuple[Miss, ...]
+    slices: tuple[SliceRate, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shortfall:
+    """A minimum or a budget that an arm misses."""
+
+    kind: Literal["minimum", "budget"]
+    name: str
+    limit: float
+    observed: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class ArmFigures:
+    name: str
+    missing: int
+    metrics: tuple[MetricFigures, ...]
+    shortfalls: tuple[Shortfall, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Findings:
+    format: int = RESULT_FORMAT
+    verdict: Verdict
+    exit_code: int
+    baseline: str
+    cases: int
+    candidates: tuple[Candidate, ...]
+    arms: tuple[ArmFigures, ...]
+    gate: Mapping[str, Any]
+    warnings: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    def arm(self, name: str) -> ArmFigures:
+        return {arm.name: arm for arm in self.arms}[name]

@@ -1,0 +1,44 @@
+"""A whole run: the findings, and everything that they were drawn from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from noworse.records.answers import ScoredArm
+from noworse.records.cases import CaseSet, Mask, Slice
+from noworse.records.results import Findings
+
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pair:
+    """One metric's score for each case in the baseline and a candidate; NaN where there is none."""
+
+    before: Floats
+    after: Floats
+    broke_mostly: Mask
+    """The case broke in most of its repeats."""
+
+    @property
+    def scored(self) -> Mask:
+        return ~(np.isnan(self.before) | np.isnan(self.after))
+
+    @property
+    def broke(self) -> Mask:
+        return self.after < self.before
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    findings: Findings
+    cases: CaseSet
+    slices: tuple[Slice, ...]
+    arms: tuple[ScoredArm, ...]
+    """The baseline first."""
+    pairs: Mapping[str, Mapping[str, Pair]]
+    """By candidate, then by metric. Unchanged candidates have none."""
+    configuration: Mapping[str, Any] = field(default_factory=dict)

@@ -1,0 +1,170 @@
+"""The gate's settings, validated the same way from a suite, flags or Python."""
+
+import math
+from collections.abc import Callable
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    model_validator,
+)
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        defer_build=True,
+        allow_inf_nan=False,
+        use_attribute_docstrings=True,
+    )
+
+
+def _rate(value: object) -> float:
+    text = str(value).strip().replace(",", ".")
+    try:
+        number = float(text.removesuffix("%"))
+    except ValueError:
+        number = math.nan
+    rate = round(number / 100, 12) if text.endswith("%") else number
+    if 0 <= rate <= 1:
+        return rate
+    if 1 < rate <= 100 and not text.endswith("%"):
+        raise ValueError(f"rates are fractions: for {text} points write {rate / 100:g} or {text}%")
+    raise ValueError(f"{text} is not a rate: write a fraction such as 0.05, or 5%")
+
+
+def _below_one(rate: float) -> float:
+    if rate == 1:
+        raise ValueError("1 is 100 points, which allows any drop: for 1 point write 0.01 or 1%")
+    return rate
+
+
+def _above_zero(rate: float) -> float:
+    if rate == 0:
+        raise ValueError("no number of cases can rule out a drop of 0: use a margin such as 0.02")
+    return rate
+
+
+def as_list(value: object) -> object:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _as_texts(value: object) -> list[str]:
+    values = value if isinstance(value, list | tuple) else [value]
+    if any(isinstance(item, dict | list) for item in values):
+        raise ValueError("give a value, or a list of values")
+    return ["" if v is None else str(v).lower() if isinstance(v, bool) else str(v) for v in values]
+
+
+def _or_empty(empty: Callable[[], object]) -> BeforeValidator:
+    return BeforeValidator(lambda value: empty() if value is None else value)
+
+
+Rate = Annotated[float, BeforeValidator(_rate, json_schema_input_type=float | str)]
+Margin = Annotated[Rate, AfterValidator(_below_one), AfterValidator(_above_zero)]
+Count = Annotated[int, Field(ge=1)]
+_Scalar = str | float | bool | None
+Texts = Annotated[
+    tuple[str, ...], BeforeValidator(_as_texts, json_schema_input_type=_Scalar | list[_Scalar])
+]
+
+
+class SliceRule(Settings):
+    """One slice, or one for each value of some columns."""
+
+    name: str | None = None
+    """What reports call this slice."""
+    where: dict[str, Texts] = {}
+    """The cases to take: a value, or a list of values, for each column."""
+    by: Texts = ()
+    """Make a slice for each value of these columns, crossed."""
+    margin: Margin | None = None
+    """Replaces slice_margin for this slice."""
+    min_cases: Count | None = None
+    """Replaces min_cases for this slice."""
+    must_pass: bool = False
+    """Block if any one of these cases breaks."""
+
+    @model_validator(mode="after")
+    def _picks_cases(self) -> Self:
+        if not self.where and not self.by:
+            raise ValueError("a slice needs `where: {COLUMN: VALUE}` or `by: COLUMN`")
+        return self
+
+
+def slice_shorthand(value: object) -> object:
+    """`a`, `a,b` and `[a, b]` name columns; `a=x` and `a=x,b=y` name one slice."""
+    if isinstance(value, list | tuple):
+        return {"by": value}
+    if not isinstance(value, str):
+        return value
+    if "=" not in value:
+        return {"by": [column.strip() for column in value.split(",")]}
+    parts = value.split(",")
+    conditions = parts if all("=" in part for part in parts) else [value]
+    where: dict[str, list[str]] = {}
+    for column, _, text in (condition.partition("=") for condition in conditions):
+        where.setdefault(column.strip(), []).append(text)
+    return {"where": where}
+
+
+_SliceInput = str | list[str] | SliceRule
+SliceRules = Annotated[
+    tuple[Annotated[SliceRule, BeforeValidator(slice_shorthand)], ...],
+    BeforeValidator(as_list, json_schema_input_type=str | list[_SliceInput]),
+]
+
+
+class Traffic(Settings):
+    """What production sees."""
+
+    requests_per_day: Annotated[float, Field(gt=0)] | None = None
+    """Requests a day."""
+    shares: dict[str, dict[str, Rate]] = {}
+    """For a column, the real share of each of its values."""
+
+    @model_validator(mode="after")
+    def _shares_fit(self) -> Self:
+        for column, shares in self.shares.items():
+            if (total := sum(shares.values())) > 1.02:
+                raise ValueError(f"the shares of {column} add up to {total:.0%}, over 100%")
+        return self
+
+
+class Gate(Settings):
+    slices: SliceRules | None = None
+    """Groups of cases that must each be safe. By default, one for each gold label."""
+    watch: SliceRules = ()
+    """Slices that can block, but need not be safe."""
+    margin: Margin = 0.05
+    """The largest overall drop that may go unnoticed."""
+    slice_margin: Margin = 0.10
+    """The largest drop in a slice that may go unnoticed."""
+    tolerance: Annotated[Rate, AfterValidator(_below_one)] = 0.01
+    """The largest observed drop that is accepted even when it is clearly real."""
+    min_cases: Count = 30
+    """The fewest cases with which a check can be safe."""
+    minimums: Annotated[dict[str, Rate], _or_empty(dict)] = {}
+    """The lowest acceptable rate of each metric."""
+    allow_thin: bool = False
+    """Exit 0 when the only open checks are thin."""
+    missing: Literal["incomplete", "wrong"] = "incomplete"
+    """What a case without an answer means."""
+    repeats: Annotated[int, Field(ge=1, le=1000)] = 1
+    """How many times each case is answered. A case counts once, with its mean."""
+    cluster: str | None = None
+    """A column. Cases that share a value in it count once together."""
+    exact: bool = False
+    """Match labels and slice values exactly as written."""
+    partial_credit: Rate = 0.0
+    """What the score `partial` is worth."""
+    traffic: Traffic | None = None
+    """Requests a day, and each slice's real share."""
+
+    def stored(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", include=set(Gate.model_fields))

@@ -1,0 +1,1 @@
+"""One run, written out for people and programs."""

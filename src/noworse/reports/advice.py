@@ -1,0 +1,86 @@
+"""For an inconclusive candidate: what was ruled out, and the ways forward."""
+
+import shlex
+from collections.abc import Iterator
+from math import floor
+
+from noworse.records.results import Candidate, Check, Findings
+from noworse.records.wording import counted, listed
+from noworse.reports.numbers import about, plain_points
+from noworse.reports.sentences import check_name, worst_first
+
+_WIDEST_USEFUL_MARGIN = 0.5
+_MOST_SLICES_NAMED = 4
+
+
+def _open_checks(candidate: Candidate) -> list[Check]:
+    return [check for check in worst_first(candidate, "suspect", "thin") if check.is_open]
+
+
+def ruled_out(findings: Findings, candidate: Candidate) -> str | None:
+    parts = []
+    for check in candidate.checks:
+        if not check.slice and check.low is not None and not check.held_by:
+            size = (
+                f"a drop of over {plain_points(-check.low)}" if check.low < -0.0005 else "any drop"
+            )
+            parts.append(
+                f"{size} {'in ' if len(candidate.pooled) > 1 else ''}{check_name(findings, check)}"
+            )
+    slices = [check for check in candidate.checks if check.slice and not check.must_pass]
+    if safe := sum(check.status == "safe" for check in slices):
+        parts.append(f"a drop beyond the margin in {safe} of {counted(len(slices), 'slice check')}")
+    return f"Ruled out so far: {'; '.join(parts)}." if parts else None
+
+
+def ways_forward(findings: Findings, candidate: Candidate) -> Iterator[str]:
+    checks = _open_checks(candidate)
+    if any(check.held_by == "nothing_right" for check in checks):
+        yield "Check that the answers are spelled as the gold is, and come from the right column."
+        return
+    needs: dict[str, int] = {}
+    for check in checks:
+        if check.cases_needed:
+            needs[check.slice_name] = max(needs.get(check.slice_name, 0), about(check.cases_needed))
+    if needs:
+        unit = f"new {findings.gate['cluster']} values" if findings.gate["cluster"] else "cases"
+        wanted = (
+            f"{n:,} {'overall' if name == 'overall' else f'to {name}'}" for name, n in needs.items()
+        )
+        yield f"Add {unit}: about {listed(wanted, 8)}."
+    if any(check.status == "suspect" for check in checks):
+        yield "Read the broken cases first: a suspect check fails even with --allow-thin."
+        return
+    if flags := _wider_margins(checks):
+        yield f"Accept a wider margin: {flags}"
+    if small := [check for check in checks if check.slice and not check.must_pass]:
+        rules = dict.fromkeys(map(_as_rule, small))
+        if len(rules) > _MOST_SLICES_NAMED:
+            advice = "list their column under `watch` in place of `slices` (--watch, not --slice)"
+        else:
+            advice = " ".join(f"--watch {shlex.quote(rule)}" for rule in rules)
+        yield f"Watch small slices, so that they can block but need not be safe: {advice}"
+    if not findings.gate["allow_thin"]:
+        yield "Pass while nothing looks harmed, with less assurance: --allow-thin"
+
+
+def _wider_margins(checks: list[Check]) -> str | None:
+    """The flags with which every open check would be safe, if they would still mean something."""
+    margins: dict[str, float] = {}
+    for check in checks:
+        if check.low is None or check.held_by or check.must_pass:
+            return None
+        if -check.low >= check.margin:
+            flag = "--slice-margin" if check.slice else "--margin"
+            margins[flag] = max(margins.get(flag, 0), (floor(-check.low * 100) + 1) / 100)
+    if any(margin > _WIDEST_USEFUL_MARGIN for margin in margins.values()):
+        return None
+    flags = [f"{flag} {margin:g}" for flag, margin in sorted(margins.items())]
+    if short := [check.n for check in checks if check.n < check.min_cases]:
+        flags.append(f"--min-cases {min(short)}")
+    return " ".join(flags)
+
+
+def _as_rule(check: Check) -> str:
+    values = {c: [v] if isinstance(v, str) else v for c, v in check.slice.items()}
+    return ",".join(f"{column}={value}" for column in values for value in values[column])

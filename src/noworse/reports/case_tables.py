@@ -1,0 +1,186 @@
+"""The cases of a run as tables: all of them with their outcomes, or the broken ones."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from noworse.records.answers import ScoredArm
+from noworse.records.cases import Mask, Metric, Slice
+from noworse.records.results import Candidate
+from noworse.records.runs import Floats, Run
+
+_PAIRED_COLUMNS = (
+    "id",
+    "text",
+    "gold",
+    "baseline_answer",
+    "candidate_answer",
+    "outcome",
+    "slices",
+    "candidate",
+    "metric",
+    "baseline_score",
+    "candidate_score",
+    "unstable",
+    "reason",
+)
+
+
+def all_cases(run: Run) -> pl.DataFrame:
+    """A row for each case, metric and changed candidate. With none, the baseline's own rows."""
+    if not run.pairs:
+        return pl.concat(_alone(run, metric) for metric in run.cases.metrics)
+    return pl.concat(
+        _paired(run, arm, metric, run.cases.applies(metric)).select(_PAIRED_COLUMNS)
+        for arm in run.arms
+        if arm.name in run.pairs
+        for metric in run.cases.metrics
+    )
+
+
+def regressions(run: Run) -> pl.DataFrame:
+    """The cases that broke, from the worst slice of the worst candidate on."""
+    columns = [name if name != "outcome" else "worst_slice" for name in _PAIRED_COLUMNS]
+    changed = [candidate for candidate in run.findings.candidates if not candidate.unchanged]
+    if not changed:
+        return pl.DataFrame(schema=dict.fromkeys(columns, pl.String))
+    changed.sort(key=lambda candidate: min(check.severity for check in candidate.checks))
+    return pl.concat(broken_cases(run, candidate).select(columns) for candidate in changed)
+
+
+def broken_cases(run: Run, candidate: Candidate) -> pl.DataFrame:
+    arm = next(arm for arm in run.arms if arm.name == candidate.name)
+    rows_of = {_identity(piece): piece.rows for piece in run.slices}
+    # "overall" holds every case, so it only names those that no slice does.
+    ranked = sorted(candidate.checks, key=lambda check: (not check.slice, check.severity))
+    frames = []
+    for metric in run.cases.metrics:
+        worst = np.zeros(len(run.cases), dtype=np.int64)
+        for rank, check in reversed(list(enumerate(ranked))):
+            if check.metric == metric.name:
+                worst[
+                    rows_of[check.slice_name, frozenset(check.slice.items()), check.must_pass]
+                ] = rank
+        broke = run.pairs[candidate.name][metric.name].broke
+        frames.append(_paired(run, arm, metric, broke).with_columns(rank=worst[broke]))
+    names = pl.Series([check.slice_name for check in ranked])
+    broken = pl.concat(frames).sort(
+        "rank", pl.col("candidate_score") - pl.col("baseline_score"), "id"
+    )
+    return broken.with_columns(worst_slice=names.gather(broken["rank"]))
+
+
+def arm_answers(run: Run, arm: ScoredArm, metric: Metric, chosen: Mask) -> pl.DataFrame:
+    """The chosen cases with this arm's `answer`, `score` and `reason`."""
+    return _described(run, metric, chosen).hstack(_said(arm, metric, chosen))
+
+
+def _identity(piece: Slice) -> object:
+    return piece.name, frozenset(piece.where.items()), piece.must_pass
+
+
+def _alone(run: Run, metric: Metric) -> pl.DataFrame:
+    arm, score = run.arms[0], pl.col("score")
+    outcome = (
+        pl.when(score == 1).then(pl.lit("right"))
+        .when(score == 0).then(pl.lit("wrong"))
+        .when(score.is_null()).then(pl.lit("missing"))
+        .otherwise(pl.lit("partial"))
+    )  # fmt: skip
+    frame = arm_answers(run, arm, metric, run.cases.applies(metric)).with_columns(outcome=outcome)
+    return frame.select(
+        "id", "text", "gold", "answer", "outcome", "slices", "metric", "score", "unstable", "reason"
+    )
+
+
+def _paired(run: Run, arm: ScoredArm, metric: Metric, chosen: Mask) -> pl.DataFrame:
+    pair = run.pairs[arm.name][metric.name]
+    ours, theirs = _said(run.arms[0], metric, chosen), _said(arm, metric, chosen)
+    before, after = pl.col("baseline_score"), pl.col("candidate_score")
+    outcome = (
+        pl.when(before.is_null() | after.is_null()).then(pl.lit("missing"))
+        .when(after < before).then(pl.lit("broke"))
+        .when(after > before).then(pl.lit("fixed"))
+        .when(after == 1).then(pl.lit("both_right"))
+        .when(after == 0).then(pl.lit("both_wrong"))
+        .otherwise(pl.lit("same_score"))
+    )  # fmt: skip
+    return (
+        _described(run, metric, chosen)
+        .with_columns(
+            candidate=pl.lit(arm.name),
+            baseline_answer=ours["answer"],
+            candidate_answer=theirs["answer"],
+            baseline_score=_nullable(pair.before[chosen]),
+            candidate_score=_nullable(pair.after[chosen]),
+            unstable=ours["unstable"] | theirs["unstable"],
+            reason=theirs["reason"].fill_null(ours["reason"]),
+        )
+        .with_columns(outcome=outcome)
+    )
+
+
+def _nullable(values: Floats) -> pl.Series:
+    return pl.Series(values, nan_to_null=True)
+
+
+def _described(run: Run, metric: Metric, chosen: Mask) -> pl.DataFrame:
+    cases, rows = run.cases, np.flatnonzero(chosen)
+    if cases.text_column:
+        text = cases.table[cases.text_column].gather(rows)
+    elif columns := cases.input_columns:
+        parts = [pl.lit(f"{column}: ") + pl.col(column) for column in columns]
+        text = (
+            cases.table.frame[rows]
+            .select(pl.concat_str(parts, separator="\n", ignore_nulls=True))
+            .to_series()
+        )
+    else:
+        text = pl.repeat("", len(rows), eager=True)
+    frame = pl.DataFrame(
+        {"id": cases.ids.gather(rows), "text": text, "gold": cases.gold(metric).gather(rows)}
+    )
+    return frame.with_columns(
+        slices=_slice_names(run.slices[1:], chosen), metric=pl.lit(metric.name)
+    )
+
+
+def _slice_names(slices: Sequence[Slice], chosen: Mask) -> pl.Series:
+    members = [piece.rows[chosen[piece.rows]] for piece in slices]
+    which = np.repeat(np.arange(len(slices)), [len(rows) for rows in members])
+    names = pl.Series([piece.name for piece in slices], dtype=pl.String).gather(which)
+    frame = pl.DataFrame({"case": np.concatenate([np.empty(0, np.int64), *members]), "name": names})
+    return _for_each(chosen, frame.group_by("case").agg(pl.col("name").str.join("; ")))[
+        "name"
+    ].fill_null("")
+
+
+def _said(arm: ScoredArm, metric: Metric, chosen: Mask) -> pl.DataFrame:
+    frame = arm.scores[metric.name].frame.filter(order=0)
+    frame = frame.filter(chosen[frame["case"].to_numpy()])
+    named = pl.col("kind").replace_strict(
+        {"cut_off": "(cut off) ", "refused": "(refused) "}, default=""
+    )
+    frame = frame.with_columns(answer=(named + pl.col("answer")).str.strip_chars_end())
+    if arm.answers.repeats == 1:
+        said = frame.select("case", "answer", "reason", score="value", unstable=pl.lit(value=False))
+    else:
+        answers, values = pl.col("answer").drop_nulls(), pl.col("value").drop_nulls()
+        varied = answers.n_unique() > 1
+        said = frame.group_by("case").agg(
+            answer=pl.when(varied).then(answers.sort().str.join(" | ")).otherwise(answers.first()),
+            reason=pl.col("reason").min(),
+            score=pl.when(values.len() == arm.answers.repeats).then(values.mean()),
+            unstable=varied | (values.n_unique() > 1),
+        )
+    absent = pl.when(pl.col("score").is_null()).then(pl.lit(f"{arm.name} has no answer or score"))
+    return _for_each(chosen, said).with_columns(
+        pl.col("unstable").fill_null(value=False), pl.col("reason").fill_null(absent)
+    )
+
+
+def _for_each(chosen: Mask, by_case: pl.DataFrame) -> pl.DataFrame:
+    wanted = pl.DataFrame({"case": np.flatnonzero(chosen)})
+    by_case = by_case.cast({"case": pl.Int64})
+    return wanted.join(by_case, on="case", how="left", maintain_order="left").drop("case")

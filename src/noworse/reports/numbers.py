@@ -1,0 +1,42 @@
+"""Figures as people read them: rates in percent, changes in points."""
+
+from math import ceil, floor, log10
+
+ABSENT = "-"
+
+
+def percent(rate: float | None) -> str:
+    return ABSENT if rate is None else f"{rate:.1%}"
+
+
+def points(change: float | None) -> str:
+    if change is None:
+        return ABSENT
+    return f"{change * 100:+.1f}" if abs(change) >= 0.0005 else "0.0"
+
+
+def plain_points(size: float) -> str:
+    figure = f"{size * 100:.1f}".removesuffix(".0")
+    return f"{figure} {'point' if figure == '1' else 'points'}"
+
+
+def change_interval(low: float | None, high: float | None) -> str:
+    return ABSENT if low is None else f"{points(low)} … {points(high)}"
+
+
+def rate_interval(low: float | None, high: float | None) -> str:
+    return ABSENT if low is None or high is None else f"{low * 100:.1f} … {high * 100:.1f}"
+
+
+def level_name(level: float) -> str:
+    return f"{level * 100:.1f}".removesuffix(".0") + "%"
+
+
+def p_value(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+
+
+def about(cases: int) -> int:
+    """Rounded up, since an estimate should not look exact."""
+    step = 1 if cases <= 10 else 5 if cases <= 100 else 10 ** (floor(log10(cases)) - 1)
+    return int(ceil(cases / step) * step)

@@ -1,0 +1,92 @@
+"""The folder that a run leaves: its reports, and enough data to rescore it with no call."""
+
+import io
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import polars as pl
+
+from noworse.errors import InputError
+from noworse.files.text import display
+from noworse.records.results import Findings
+from noworse.records.runs import Run
+from noworse.records.wording import listed
+from noworse.reports.case_tables import all_cases, regressions
+from noworse.reports.spreadsheet import write_csv
+
+RUN_FORMAT = 1
+_DATA = "run-data"
+_REPORTS = ("result.json", "regressions.csv", "cases.csv")
+
+
+def as_json(value: Any) -> str:
+    return msgspec.json.format(msgspec.json.encode(value), indent=2).decode() + "\n"
+
+
+def result_json(findings: Findings) -> str:
+    return as_json({field.name: getattr(findings, field.name) for field in fields(Findings)})
+
+
+def claim_folder(folder: Path) -> None:
+    """Make sure, before any call, that a run can be written here and destroys nothing."""
+    taken = [name for name in _REPORTS if (folder / name).exists()]
+    if taken and not (folder / _DATA).is_dir():
+        raise InputError(
+            f"{display(folder)} already has {listed(taken)}, not from an earlier run, and the "
+            "results would replace it. Give --out a folder of its own."
+        )
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise _unwritable(folder, error) from None
+
+
+def write_run(run: Run, folder: Path) -> None:
+    try:
+        _write_data(run, folder / _DATA)
+        write_csv(regressions(run), folder / "regressions.csv", whole=False)
+        write_csv(all_cases(run), folder / "cases.csv", whole=True)
+        (folder / "result.json").write_text(result_json(run.findings), encoding="utf-8")
+    except OSError as error:
+        raise _unwritable(folder, error) from None
+
+
+def _write_data(run: Run, folder: Path) -> None:
+    folder.mkdir(exist_ok=True)
+    cases = run.cases
+    answers = [arm.answers.frame.with_columns(arm=pl.lit(arm.name)) for arm in run.arms]
+    scores = [
+        own.frame.with_columns(
+            arm=pl.lit(arm.name), metric=pl.lit(metric), scorer=pl.lit(own.fingerprint)
+        )
+        for arm in run.arms
+        for metric, own in arm.scores.items()
+    ]
+    tables = {
+        "cases": pl.DataFrame({"id": cases.ids, "columns": cases.table.frame.to_struct()}),
+        "answers": pl.concat(answers, how="diagonal"),
+        "scores": pl.concat(scores),
+    }
+    for name, frame in tables.items():
+        data = io.BytesIO()
+        frame.write_parquet(data)
+        (folder / f"{name}.parquet").write_bytes(data.getbuffer())
+    described = {
+        "format": RUN_FORMAT,
+        "id_column": cases.id_column,
+        "text_column": cases.text_column,
+        "metrics": [asdict(metric) for metric in cases.metrics],
+        "repeats": {arm.name: arm.answers.repeats for arm in run.arms},
+        "gate": run.findings.gate,
+        **run.configuration,
+    }
+    (folder / "run.json").write_text(as_json(described), encoding="utf-8")
+
+
+def _unwritable(folder: Path, error: OSError) -> InputError:
+    return InputError(
+        f"{display(folder)} cannot be written: {error.strerror or error}. "
+        "Free some space or choose another --out, and run again: no answer is lost."
+    )

@@ -1,0 +1,189 @@
+"""What a result means, in words that any report can use."""
+
+from collections.abc import Iterable, Iterator
+
+from noworse.records.results import ArmFigures, Candidate, Check, Findings, Shortfall, Status
+from noworse.records.wording import counted, listed, shortened
+from noworse.reports.numbers import p_value, percent, plain_points, points
+
+STATUS_MEANINGS: dict[Status, str] = {
+    "worse": "a real drop",
+    "suspect": "looks like harm, not yet proven",
+    "thin": "too few cases to tell",
+    "safe": "a drop beyond the margin is ruled out",
+}
+_KINDS = {"unparsable": "unparsable (no known label)", "cut_off": "cut off", "refused": "refused"}
+
+
+def check_name(findings: Findings, check: Check) -> str:
+    name = shortened(check.slice_name, 70)
+    return f"{check.metric}: {name}" if len(findings.arms[0].metrics) > 1 else name
+
+
+def check_names(findings: Findings, checks: Iterable[Check], most: int = 4) -> str:
+    return listed(dict.fromkeys(check_name(findings, check) for check in checks), most)
+
+
+def worst_first(candidate: Candidate, *statuses: Status) -> list[Check]:
+    return sorted((c for c in candidate.checks if c.status in statuses), key=lambda c: c.severity)
+
+
+def headline(findings: Findings) -> str:
+    if not findings.candidates:
+        return _headline_alone(findings, findings.arms[0])
+    changed = [candidate for candidate in findings.candidates if not candidate.unchanged]
+    if len(changed) < 2:
+        return candidate_headline(findings, (changed or findings.candidates)[0])
+    deciding = [candidate.name for candidate in changed if candidate.verdict == findings.verdict]
+    outcome = {"block": "blocked", "ship": "no worse"}.get(findings.verdict, findings.verdict)
+    verb = "is" if len(deciding) == 1 else "are"
+    share = f"{len(deciding)} of {len(findings.candidates)} candidates"
+    return f"{share} {verb} {outcome} against {findings.baseline}: {listed(deciding)}"
+
+
+def candidate_headline(findings: Findings, candidate: Candidate) -> str:
+    name, baseline = candidate.name, findings.baseline
+    if candidate.unchanged:
+        return f"{name} is unchanged from {baseline}, so there is nothing to compare"
+    if candidate.verdict == "block":
+        if worse := worst_first(candidate, "worse"):
+            return f"{name} is worse than {baseline} on {check_names(findings, worse)}"
+        return f"{name} {listed(map(shortfall_words, findings.arm(name).shortfalls))}"
+    if candidate.verdict == "incomplete":
+        return f"{_scored(findings, candidate.missing)} in both {baseline} and {name}"
+    if candidate.verdict == "ship":
+        return f"{name} is no worse than {baseline}{_gain(findings, candidate)}"
+    if any(check.held_by == "nothing_right" for check in candidate.checks):
+        return "neither arm gets any case right, so the set-up looks broken"
+    if suspect := [check for check in worst_first(candidate, "suspect") if check.is_open]:
+        return f"{name} may be worse than {baseline} on {check_names(findings, suspect)}"
+    return f"too few cases to show that {name} is no worse than {baseline}"
+
+
+def _headline_alone(findings: Findings, arm: ArmFigures) -> str:
+    if findings.verdict == "block":
+        return f"{arm.name} {listed(map(shortfall_words, arm.shortfalls))}"
+    if findings.verdict == "incomplete":
+        return f"{_scored(findings, arm.missing)} in {arm.name}"
+    if findings.verdict == "ship":
+        return f"{arm.name} is within its limits; there is no other arm to compare"
+    return f"{arm.name} alone: figures, and no claim"
+
+
+def _scored(findings: Findings, missing: int) -> str:
+    return f"{findings.cases - missing:,} of {findings.cases:,} scored"
+
+
+def _gain(findings: Findings, candidate: Candidate) -> str:
+    improved = [check for check in candidate.checks if check.improved]
+    return f", and better on {check_names(findings, improved, 3)}" if improved else ""
+
+
+def shortfall_words(shortfall: Shortfall) -> str:
+    return (
+        f"misses the minimum for {shortfall.name} "
+        f"({percent(shortfall.observed)}, needs {percent(shortfall.limit)})"
+    )
+
+
+def hidden_by_average(findings: Findings, candidate: Candidate) -> str | None:
+    for check in worst_first(candidate, "worse", "suspect"):
+        overall = next(c for c in candidate.checks if c.metric == check.metric and not c.slice)
+        if (
+            check.slice
+            and not check.must_pass
+            and overall.status in ("safe", "thin")
+            and overall.change is not None
+        ):
+            moved = (
+                "rose" if overall.improved else "held" if overall.change > -0.03 else "moved less"
+            )
+            return (
+                f"The average hides this: overall {moved} ({_rates(overall)}), while "
+                f"{check_name(findings, check)} fell ({_rates(check)})."
+            )
+    return None
+
+
+def _rates(check: Check) -> str:
+    return f"{percent(check.baseline)} → {percent(check.candidate)}"
+
+
+def explanations(findings: Findings, candidate: Candidate) -> Iterator[str]:
+    """What the table of checks cannot say by itself."""
+    if candidate.verdict == "block" and worst_first(candidate, "worse"):
+        for shortfall in findings.arm(candidate.name).shortfalls:
+            yield f"It also {shortfall_words(shortfall)}."
+    if held := [check for check in candidate.checks if check.held_by == "drop_by_case"]:
+        yield (
+            f"By cluster, {check_names(findings, held)} would be safe, but by case the drop "
+            "reaches the margin: a few large clusters broke."
+        )
+    weighed = [check for check in candidate.checks if check.traffic_change is not None]
+    shown = [
+        c
+        for c in sorted(weighed, key=lambda c: c.severity)
+        if not c.slice or c.status in ("worse", "suspect")
+    ]
+    if moved := [check for check in shown if points(check.traffic_change) != points(check.change)]:
+        changes = (f"{points(c.traffic_change)} on {check_name(findings, c)}" for c in moved)
+        yield f"Weighted by traffic, the change is {listed(changes, 4)}."
+    if findings.gate["missing"] == "wrong" and candidate.missing:
+        yield (
+            f"Missing answers: {counted(candidate.counted_wrong, 'case')} counted wrong, and "
+            f"{candidate.left_out:,} left out because {findings.baseline} lacks them."
+        )
+
+
+def interval_note(findings: Findings) -> str | None:
+    checks = (check for candidate in findings.candidates for check in candidate.checks)
+    clear = [c for c in checks if c.status != "worse" and not c.must_pass and (c.high or 0) < 0]
+    if not clear:
+        return None
+    return (
+        "An interval can lie below zero while its check is not worse, as on "
+        f"{check_names(findings, clear, 3)}: "
+        "worse takes an exact test, corrected for the number of checks, and a drop of over "
+        f"{plain_points(findings.gate['tolerance'])}."
+    )
+
+
+def pooled_words(findings: Findings, candidate: Candidate) -> str:
+    several = len(candidate.pooled) > 1
+    tests = (
+        f"{p_value(p.mcnemar_p)}{f' for {p.metric}' if several else ''}" for p in candidate.pooled
+    )
+    improved = [check for check in candidate.checks if check.improved]
+    if candidate.verdict == "incomplete":
+        gain = "No gain is claimed while cases are missing."
+    else:
+        gain = f"Improved: {check_names(findings, improved)}." if improved else "No check improved."
+    return f"{gain} Pooled McNemar {listed(tests)}."
+
+
+def footnotes(findings: Findings) -> Iterator[str]:
+    if note := interval_note(findings):
+        yield note
+    for arm in findings.arms:
+        for figures in arm.metrics:
+            who = f"{arm.name}, {figures.metric}" if len(arm.metrics) > 1 else arm.name
+            odd = [
+                f"{figures.kinds[kind]:,} {words}"
+                for kind, words in _KINDS.items()
+                if kind in figures.kinds
+            ]
+            if figures.empty_answers and not figures.empty_gold and figures.classes:
+                odd.append(f"{figures.empty_answers:,} empty")
+            if odd:
+                yield f"Among the wrong answers of {who}: {listed(odd)}."
+            if figures.unstable:
+                yield f"{counted(figures.unstable, 'case')} of {who} changed score between repeats."
+    for figures in findings.arms[0].metrics:
+        if figures.empty_gold:
+            yield (
+                f"{counted(figures.empty_gold, 'case has', 'cases have')} an empty "
+                f"{figures.metric}, "
+                "taken as the label (none): no answer is right."
+            )
+    if cluster := findings.gate["cluster"]:
+        yield f"Cases that share a {cluster} count once together."

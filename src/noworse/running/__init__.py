@@ -1,0 +1,1 @@
+"""Requests to answers, with concurrency, retries and the cache."""

@@ -1,0 +1,139 @@
+"""The answer cache. It only ever appends, so asking again never loses a paid answer."""
+
+import sqlite3
+import time
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from noworse.errors import InputError
+from noworse.files.text import display
+
+CACHE_FORMAT = 1
+_LOCK_WAIT_SECONDS = 60
+_KEYS_A_QUERY = 500
+_SCHEMA = f"""
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS replies (
+    key BLOB NOT NULL,
+    reply BLOB NOT NULL,
+    time REAL NOT NULL,
+    run REAL NOT NULL,
+    latency_ms REAL NOT NULL,
+    checksum INTEGER NOT NULL,
+    source TEXT NOT NULL
+);
+CREATE INDEX IF NOT EXISTS replies_by_key ON replies (key);
+CREATE TABLE IF NOT EXISTS open_runs (scope BLOB PRIMARY KEY, started REAL NOT NULL);
+PRAGMA user_version = {CACHE_FORMAT};
+COMMIT;
+"""
+
+
+class Entry(NamedTuple):
+    reply: bytes
+    time: float
+    run: float
+    """When the run that asked for it began. A resumed run keeps its beginning."""
+    latency_ms: float
+
+
+class Cache:
+    def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
+        self.path = path
+        self._connection = connection
+
+    @classmethod
+    @contextmanager
+    def open(cls, path: Path | None) -> Iterator[Self]:
+        """Without a path, an empty cache that lasts as long as the block."""
+        try:
+            connection = sqlite3.connect(
+                path or ":memory:",
+                timeout=_LOCK_WAIT_SECONDS,
+                isolation_level=None,
+                check_same_thread=False,
+            )
+            with closing(connection):
+                cache = cls(path or Path(), connection)
+                cache._prepare()
+                yield cache
+        except sqlite3.Error as error:
+            if isinstance(error, sqlite3.ProgrammingError) or path is None:
+                raise
+            raise InputError(_explain(path, error)) from None
+
+    def _prepare(self) -> None:
+        version = self._connection.execute("PRAGMA user_version").fetchone()[0]
+        if version > CACHE_FORMAT:
+            raise InputError(
+                f"{display(self.path)} has format {version}, from a newer noworse; this one reads "
+                f"up to {CACHE_FORMAT}. Upgrade noworse."
+            )
+        deadline = time.monotonic() + _LOCK_WAIT_SECONDS
+        while True:
+            try:
+                self._connection.execute("PRAGMA journal_mode = WAL")
+                break
+            except sqlite3.OperationalError as error:
+                # This one statement does not wait for another process's lock by itself.
+                if "locked" not in str(error) or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.05)
+        self._connection.execute("PRAGMA synchronous = NORMAL")
+        if version < CACHE_FORMAT:
+            self._connection.executescript(_SCHEMA)
+
+    def newest(self, keys: Sequence[bytes]) -> dict[bytes, Entry]:
+        """An entry that fails its checksum counts as absent."""
+        found = {}
+        for start in range(0, len(keys), _KEYS_A_QUERY):
+            batch = keys[start : start + _KEYS_A_QUERY]
+            rows = self._connection.execute(
+                "SELECT key, checksum, reply, time, run, latency_ms FROM replies "
+                f"WHERE key IN ({','.join('?' * len(batch))}) ORDER BY rowid",
+                batch,
+            )
+            for key, checksum, reply, *rest in rows:
+                if isinstance(reply, bytes) and zlib.crc32(reply) == checksum:
+                    found[key] = Entry(reply, *rest)
+        return found
+
+    def add(self, key: bytes, entry: Entry, source: str) -> None:
+        """Committed at once, so that it outlives a killed process."""
+        self._connection.execute(
+            "INSERT INTO replies VALUES (?, ?, ?, ?, ?, ?, ?)",
+            (key, *entry, zlib.crc32(entry.reply), source),
+        )
+
+    def open_run(self, scope: bytes) -> float | None:
+        """When an unfinished run with this scope began."""
+        row = self._connection.execute(
+            "SELECT started FROM open_runs WHERE scope = ?", (scope,)
+        ).fetchone()
+        return row[0] if row else None
+
+    def begin_run(self, scope: bytes, started: float) -> None:
+        self._connection.execute("INSERT OR IGNORE INTO open_runs VALUES (?, ?)", (scope, started))
+
+    def finish_run(self, scope: bytes) -> None:
+        self._connection.execute("DELETE FROM open_runs WHERE scope = ?", (scope,))
+
+
+def _explain(path: Path, error: sqlite3.Error) -> str:
+    name, kind = display(path), getattr(error, "sqlite_errorname", "")
+    if kind.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+        return (
+            f"The cache {name} cannot be written: the disk is full or failing. The answers so far "
+            "are kept. Free some space, and run the same command to go on."
+        )
+    if kind.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
+        return f"Another process has held the cache {name} for a minute. Run again when it ends."
+    if kind.startswith(("SQLITE_CANTOPEN", "SQLITE_READONLY", "SQLITE_PERM")):
+        return f"The cache {name} cannot be written. Set NOWORSE_DIR to a folder that can."
+    return (
+        f"The cache {name} is damaged ({error}). To save its answers, rebuild it with sqlite3's "
+        "`.recover`. To start anew, delete it."
+    )

@@ -1,0 +1,173 @@
+"""Making calls: bounded, retried, and each answer in the cache the moment it arrives."""
+
+import asyncio
+import random
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import AsyncExitStack, suppress
+from dataclasses import dataclass
+
+from noworse.records.cases import CaseSet
+from noworse.records.progress import Progress, Watcher
+from noworse.running.cache import Cache, Entry
+from noworse.running.calls import Call
+from noworse.running.throttle import Throttle
+from noworse.targets.protocol import CallError, Failure, Send, Target
+
+_FIRST_BACKOFF = 0.25
+_LONGEST_BACKOFF = 30.0
+_LONGEST_RETRY_AFTER = 300.0
+_EXTRA_TRIES_WHEN_THROTTLED = 4
+_FAILURES_BEFORE_ANY_ANSWER = 20
+_FAILURES_IN_AN_OUTAGE = 50
+
+
+@dataclass(frozen=True, kw_only=True)
+class Policy:
+    concurrency: int = 8
+    timeout: float = 300.0
+    retries: int = 5
+
+
+class Runner:
+    """Asks any number of batches over the same connections, which `stack` closes."""
+
+    def __init__(
+        self,
+        cases: CaseSet,
+        cache: Cache,
+        *,
+        stack: AsyncExitStack,
+        policy: Policy,
+        watcher: Watcher,
+        started: float,
+        cached: Sequence[Call],
+    ) -> None:
+        self.progress = Progress(cached=len(cached))
+        self.stopped: str | None = None
+        """Why the run ended before every call was made."""
+        self._cases = cases
+        self._cache = cache
+        self._stack = stack
+        self._policy = policy
+        self._watcher = watcher
+        self._started = started
+        self._senders: dict[Target, Send] = {}
+        self._throttles: dict[str, Throttle] = {}
+        self._has_answered = {call.target for call in cached}
+        self._failures_in_a_row: Counter[Target] = Counter()
+        self._stop = asyncio.Event()
+
+    async def ask(self, calls: Sequence[Call]) -> None:
+        # Every target connects before any is called, so that a missing key costs nothing.
+        for target in dict.fromkeys(call.target for call in calls):
+            if target not in self._senders:
+                self._senders[target] = await self._stack.enter_async_context(
+                    target.connect(self._watcher)
+                )
+                self._throttles.setdefault(target.server, Throttle(self._width(target)))
+        self.progress.calls += len(calls)
+        self._watcher.update(self.progress)
+        queues: dict[int | None, list[Call]] = {}
+        for call in calls:
+            queues.setdefault(call.target.batch_size, []).append(call)
+        try:
+            async with asyncio.TaskGroup() as workers:
+                for queue in queues.values():
+                    remaining = iter(queue)
+                    for _ in range(min(self._width(queue[0].target), len(queue))):
+                        workers.create_task(self._work(remaining))
+        except ExceptionGroup as failures:
+            raise failures.exceptions[0] from None
+
+    def _width(self, target: Target) -> int:
+        return target.batch_size or self._policy.concurrency
+
+    def _halt(self, reason: str) -> None:
+        """Calls in flight still finish, since they are paid for."""
+        self.stopped = self.stopped or reason
+        self._stop.set()
+
+    async def _work(self, calls: Iterator[Call]) -> None:
+        while not self.stopped and (call := next(calls, None)):
+            try:
+                await self._ask_with_retries(call)
+            except CallError as error:
+                call.error = str(error)
+                self.progress.errors += 1
+                self._note_failure(call.target, error)
+            self.progress.done += 1
+            self._watcher.update(self.progress)
+
+    def _note_failure(self, target: Target, error: CallError) -> None:
+        self._failures_in_a_row[target] += 1
+        streak = self._failures_in_a_row[target]
+        never_worked = target not in self._has_answered and streak >= _FAILURES_BEFORE_ANY_ANSWER
+        outage = error.failure is not Failure.THIS_CASE and streak >= _FAILURES_IN_AN_OUTAGE
+        if error.failure is Failure.EVERY_CASE:
+            self._halt(f"{target.label}: {error}")
+        elif never_worked or outage:
+            self._halt(f"{target.label}: {streak} calls in a row failed. The last: {error}")
+
+    async def _ask_with_retries(self, call: Call) -> None:
+        request = call.target.request(self._cases[call.row])
+        throttle = self._throttles[call.target.server]
+        answered_before = throttle.answered
+        failures: Counter[bool] = Counter()
+        while True:
+            try:
+                return await self._attempt(call, request, throttle)
+            except CallError as error:
+                if error.failure in (Failure.THIS_CASE, Failure.EVERY_CASE) or self.stopped:
+                    raise
+                if (error.wait or 0) > _LONGEST_RETRY_AFTER:
+                    advice = f"It asks for a wait of {error.wait:,.0f} seconds: run again then."
+                    raise CallError(f"{error} {advice}", Failure.EVERY_CASE) from None
+                is_throttled = error.failure is Failure.THROTTLED
+                server_is_silent = throttle.answered == answered_before
+                failures[is_throttled] += 1
+                allowed = self._policy.retries
+                if is_throttled:
+                    # A server that answers other calls is only busy, so it gets more patience.
+                    allowed = (allowed + _EXTRA_TRIES_WHEN_THROTTLED) * (
+                        1 if server_is_silent else 2
+                    )
+                if failures[is_throttled] > allowed:
+                    if server_is_silent and error.failure is not Failure.PASSING:
+                        raise CallError(str(error), Failure.EVERY_CASE) from None
+                    raise
+                backoff = min(_FIRST_BACKOFF * 2 ** (failures[is_throttled] - 1), _LONGEST_BACKOFF)
+                await self._sleep(error.wait or backoff * random.uniform(0.5, 1))
+
+    async def _attempt(self, call: Call, request: bytes, throttle: Throttle) -> None:
+        await throttle.enter()
+        sent_at = 0.0
+        try:
+            while throttle.pause > 0 and not self.stopped:
+                await self._sleep(throttle.pause)
+            if self.stopped:
+                return
+            sent_at = time.monotonic()
+            async with asyncio.timeout(None if call.target.batch_size else self._policy.timeout):
+                raw = await self._senders[call.target](request)
+            entry = Entry(raw, time.time(), self._started, (time.monotonic() - sent_at) * 1000)
+            call.reply = call.target.read(raw)
+            self._cache.add(call.key, entry, call.target.label)
+            call.entry = entry
+            throttle.succeeded()
+            self._has_answered.add(call.target)
+            self._failures_in_a_row[call.target] = 0
+        except TimeoutError:
+            message = f"No answer within {self._policy.timeout:g} seconds, the `timeout`"
+            raise CallError(message, Failure.PASSING) from None
+        except CallError as error:
+            if error.failure is Failure.THROTTLED:
+                throttle.throttled(sent_at, min(error.wait or 0, _LONGEST_RETRY_AFTER))
+            raise
+        finally:
+            throttle.leave()
+
+    async def _sleep(self, seconds: float) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._stop.wait(), seconds)

@@ -1,0 +1,80 @@
+"""Score every answer of an arm, reading each distinct answer only once."""
+
+from collections.abc import Mapping, Sequence
+
+import polars as pl
+
+from noworse.records.answers import Answers, Scores, field_column, score_column
+from noworse.records.arms import Options
+from noworse.records.cases import LABEL, CaseSet, Metric, content_hash
+from noworse.records.labels import NONE, map_distinct
+from noworse.scoring.label import LabelReader
+
+_SCORER_VERSION = 1
+
+
+def score_answers(
+    cases: CaseSet, answers: Answers, offered: Sequence[Options]
+) -> Mapping[str, Scores]:
+    """`offered` holds every arm's options, so that all arms are read by one rule."""
+    return {metric.name: _score(cases, metric, answers, offered) for metric in cases.metrics}
+
+
+def _score(cases: CaseSet, metric: Metric, answers: Answers, offered: Sequence[Options]) -> Scores:
+    frame = answers.frame
+    is_field = field_column(metric.name) in frame.columns
+    text = frame[field_column(metric.name)] if is_field else answers.column("text")
+    if score_column(metric.name) in frame.columns:
+        scored = _given(frame[score_column(metric.name)], text)
+    else:
+        several = not is_field and sum(other.scorer == LABEL for other in cases.metrics) > 1
+        labels = [
+            *cases.gold(metric).unique().sort(),
+            *(label for options in offered for label in options.get(metric.name, ())),
+        ]
+        reader = LabelReader(metric.name, labels, exact=cases.exact)
+        label = map_distinct(text, lambda answer: reader.read(answer, one_of_several=several))
+        scored = _labelled(cases.gold(metric).gather(frame["case"]), label, text)
+    fingerprint = content_hash([metric.scorer, cases.exact, _SCORER_VERSION])[:16]
+    return Scores(_with_failures(scored, answers), fingerprint)
+
+
+def _given(values: pl.Series, text: pl.Series) -> pl.DataFrame:
+    value = pl.col("value")
+    kind = pl.when(value == 1).then(pl.lit("right")).when(value == 0).then(pl.lit("wrong"))
+    return pl.DataFrame({"value": values, "answer": text}).with_columns(
+        kind=kind.otherwise(pl.lit("partial")), reason=pl.lit(None, pl.String)
+    )
+
+
+def _labelled(gold: pl.Series, label: pl.Series, text: pl.Series) -> pl.DataFrame:
+    right = (pl.col("label") == pl.col("gold")).fill_null(value=False)
+    unreadable = pl.col("label").is_null()
+    kind = pl.when(right).then(pl.lit("right")).when(unreadable).then(pl.lit("unparsable"))
+    return pl.DataFrame({"gold": gold, "label": label, "text": text}).select(
+        value=pl.when(pl.col("text").is_not_null()).then(right.cast(pl.Float64)),
+        answer=pl.col("label").fill_null(pl.col("text").str.strip_chars().replace("", NONE)),
+        kind=kind.otherwise(pl.lit("wrong")),
+        reason=pl.lit(None, pl.String),
+    )
+
+
+def _with_failures(scored: pl.DataFrame, answers: Answers) -> pl.DataFrame:
+    """A refused or cut-off answer is wrong whatever it says. A failed call has no score."""
+    ending = pl.col("ending").cast(pl.String)
+    spoiled = ending.is_in(["cut_off", "refused"]).fill_null(value=False)
+    failed = pl.col("status") != "answered"
+    value = pl.when(failed).then(None).when(spoiled).then(0.0).otherwise("value")
+    kind = pl.when(value.is_null()).then(pl.lit("missing")).when(spoiled).then(ending)
+    known = [
+        answers.column(name) for name in ("case", "order", "repeat", "status", "ending", "error")
+    ]
+    return scored.with_columns(known).select(
+        "case",
+        "order",
+        "repeat",
+        value=value,
+        kind=kind.otherwise("kind"),
+        answer=pl.when(~failed).then("answer"),
+        reason=pl.when(failed).then("error").otherwise("reason"),
+    )

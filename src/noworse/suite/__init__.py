@@ -1,0 +1,1 @@
+"""The suite: its cases, slices and arms, and the requests rendered from them."""

@@ -1,0 +1,84 @@
+"""A table as a set of cases, each with an id of its own."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from noworse.errors import InputError
+from noworse.records.cases import LABEL, CaseSet, Metric, values_hash
+from noworse.records.tables import Table
+from noworse.records.wording import counted, quoted
+
+
+def load_cases(
+    table: Table,
+    *,
+    id_column: str | None,
+    text_column: str | None,
+    metrics: Sequence[Metric],
+    exact: bool,
+) -> CaseSet:
+    if id_column:
+        ids = written_ids(table, id_column)
+        refuse_duplicates(table, ids, by_id=True)
+    else:
+        gold = {metric.column for metric in metrics}
+        inputs = [column for column in table.columns if column not in gold]
+        if not inputs:
+            raise InputError(f"{table.name} has only gold answers. Add an id or a text column.")
+        ids = hashed_ids(table.frame[inputs])
+        refuse_duplicates(table, ids, by_id=False)
+    return CaseSet(
+        table=table,
+        ids=ids,
+        id_column=id_column,
+        text_column=text_column,
+        metrics=tuple(metrics),
+        exact=exact,
+    )
+
+
+def written_ids(table: Table, column: str) -> pl.Series:
+    ids = table[column].fill_null("").str.strip_chars().alias("id")
+    if (blank := (ids == "").arg_true()).len():
+        raise InputError(
+            f"{table.at(blank[0])} has no {quoted(column)} ({counted(blank.len(), 'row')} in all). "
+            "Give each case an id, and delete rows that are not cases."
+        )
+    return ids
+
+
+def hashed_ids(inputs: pl.DataFrame) -> pl.Series:
+    # The letter keeps a spreadsheet from reading an id as a number.
+    return pl.Series("id", ["h" + values_hash(row)[:15] for row in inputs.iter_rows(named=True)])
+
+
+def refuse_duplicates(
+    table: Table, ids: pl.Series, *, by_id: bool, repeats: pl.Series | None = None, hint: str = ""
+) -> None:
+    keys = ids if repeats is None else pl.DataFrame({"id": ids, "repeat": repeats}).to_struct()
+    again = (~keys.is_first_distinct()).arg_true()
+    if not again.len():
+        return
+    second = again[0]
+    first = (keys == keys.gather([second])).arg_true()[0]
+    what = f"the id {quoted(ids[second])}" if by_id else "the same input, and there is no id column"
+    others = f" {counted(again.len() - 1, 'more row')} likewise." if again.len() > 1 else ""
+    raise InputError(
+        f"{table.name}: {table.position(first)} and {table.position(second)} have {what}.{others} "
+        f"Delete one, or give each case its own id.{hint}"
+    )
+
+
+def refuse_absent_gold(cases: CaseSet, among: pl.Series | None = None) -> None:
+    """An empty gold is a label, so a forgotten one must not pass for it."""
+    for metric in cases.metrics:
+        if metric.scorer != LABEL or metric.column is None:
+            continue
+        absent = cases.table[metric.column].is_null()
+        if (rows := (absent if among is None else absent & among).arg_true()).len():
+            raise InputError(
+                f"{cases.table.at(rows[0])} has no {quoted(metric.column)} "
+                f"({counted(rows.len(), 'case')} in all). "
+                "Add the gold answer, or null if no answer is right."
+            )

@@ -1,0 +1,71 @@
+"""Matching the rows of an answer file to cases: by id, or else by input, never by position."""
+
+import re
+
+import polars as pl
+
+from noworse.errors import InputError
+from noworse.records.cases import CaseSet
+from noworse.records.labels import fold, label_key
+from noworse.records.tables import Table
+from noworse.records.wording import counted, listed, quoted
+from noworse.suite.cases import hashed_ids, refuse_duplicates, written_ids
+
+
+def row_ids(table: Table, id_column: str | None, text_column: str | None) -> pl.Series:
+    if id_column:
+        return written_ids(table, id_column)
+    if text_column is None:
+        raise InputError(
+            f"{table.name}: rows are matched by id or by input text, never by position, and not "
+            "every file has an id or a text column. Add one, or name it with `--id` or `--text`. "
+            + table.column_list()
+        )
+    return hashed_ids(table[text_column].fill_null("").alias("text").to_frame())
+
+
+def match_rows(cases: CaseSet, table: Table, ids: pl.Series, *, by_id: bool) -> pl.Series:
+    """The case of each row, given its `row_ids`."""
+    known = cases.ids
+    if not by_id:
+        known = row_ids(cases.table, None, cases.text_column)
+        refuse_duplicates(cases.table, known, by_id=False)
+    index = known.to_frame("id").with_row_index("case")
+    rows = ids.to_frame("id").join(index, on="id", how="left", maintain_order="left")["case"]
+    if (unknown := rows.is_null().arg_true()).len():
+        if not by_id:
+            raise InputError(
+                f"{table.at(unknown[0])}: {cases.table.name} has no case with this input "
+                f"({counted(unknown.len(), 'row')} in all). Give both files an id column."
+            )
+        strangers = ids.gather(unknown).unique(maintain_order=True)
+        refuse_respelled_ids(table.name, strangers, cases.table.name, known)
+        raise InputError(
+            f"{table.name} answers {counted(strangers.len(), 'id')} that {cases.table.name} lacks: "
+            f"{listed(map(quoted, strangers))} (the first is on {table.position(unknown[0])}). "
+            "Add those cases, or delete those rows."
+        )
+    return rows
+
+
+def refuse_respelled_ids(name: str, ids: pl.Series, other_name: str, other_ids: pl.Series) -> None:
+    """Name the cause when ids fail to match because a spreadsheet rewrote them."""
+    by_loose_spelling = {_loosely(other): other for other in other_ids}
+    for own in ids:
+        if other := by_loose_spelling.get(_loosely(own)):
+            raise InputError(
+                f"{name} has the id {quoted(own)} where {other_name} has {quoted(other)}. Ids must "
+                "match exactly, and a spreadsheet or data frame may have rewritten these. "
+                "Keep the id column as text."
+            )
+
+
+def _loosely(case_id: str) -> str:
+    return re.sub(r"[.,]0+$", "", fold(case_id)).lstrip("0")
+
+
+def differing(ours: pl.Series, theirs: pl.Series, *, exact: bool) -> list[int]:
+    """The positions at which both have a value, and the values do not match."""
+    rows = (ours != theirs).fill_null(value=False).arg_true()
+    pairs = zip(rows, ours.gather(rows), theirs.gather(rows), strict=True)
+    return [row for row, a, b in pairs if label_key(a, exact=exact) != label_key(b, exact=exact)]

@@ -1,0 +1,164 @@
+"""The slices of a set, made from the rules before any answer is looked at."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from noworse.errors import InputError
+from noworse.files.values import as_list
+from noworse.records.cases import CaseSet, Rows, Slice
+from noworse.records.labels import label_key, unify
+from noworse.records.results import Where
+from noworse.records.settings import Gate, SliceRule
+from noworse.records.wording import listed, quoted, suggestion
+
+MOST_CHECKS = 10_000
+_MOST_DEFAULT_LABELS = 100
+_FEWEST_CASES_A_LABEL = 5
+
+
+def gate_columns(gate: Gate) -> list[str]:
+    """Every column that the gate's settings name."""
+    rules = [*(gate.slices or ()), *gate.watch]
+    return [
+        *(column for rule in rules for column in (*rule.by, *rule.where)),
+        *([gate.cluster] if gate.cluster else []),
+        *(gate.traffic.shares if gate.traffic else ()),
+    ]
+
+
+def make_slices(cases: CaseSet, gate: Gate) -> tuple[Slice, ...]:
+    """All cases first. Of two rules for one slice, the one that singles it out decides."""
+    ranked: list[tuple[int, Slice]] = []
+    if gate.slices is None:
+        ranked += [(0, piece) for piece in _label_slices(cases, gate)]
+    for watch, rules in ((True, gate.watch), (False, gate.slices or ())):
+        for rule in rules:
+            rank = 1 + 2 * (not rule.by) + (not watch)
+            ranked += [(rank, replace(piece, watch=watch)) for piece in _expand(cases, gate, rule)]
+
+    chosen: dict[object, tuple[int, Slice]] = {}
+    for rank, piece in ranked:
+        identity = (frozenset(piece.where.items()), piece.must_pass)
+        if rank >= chosen.get(identity, (0,))[0]:
+            chosen[identity] = (rank, piece)
+    overall = Slice(
+        name="overall",
+        where={},
+        rows=np.arange(len(cases)),
+        margin=gate.margin,
+        min_cases=gate.min_cases,
+    )
+    slices = (overall, *(piece for _, piece in chosen.values()))
+    _refuse_too_many(sum(1 if piece.only_metric else len(cases.metrics) for piece in slices), "")
+    return slices
+
+
+def sliceable_columns(cases: CaseSet) -> list[str]:
+    columns = (c for c in cases.table.columns if c not in (cases.id_column, cases.text_column))
+    return [c for c in columns if _has_few_values(cases.table[c]) and cases.table[c].n_unique() > 1]
+
+
+def empty_slice_notes(cases: CaseSet, slices: tuple[Slice, ...]) -> Iterator[str]:
+    for piece in slices:
+        if len(piece.rows):
+            continue
+        column, wanted = next(iter(piece.where.items()))
+        values = (
+            set(cases.labels(column).unique().sort().head(1000))
+            if column in cases.table.columns
+            else set()
+        )
+        hint = (
+            suggestion(wanted, values) if isinstance(wanted, str) and wanted not in values else ""
+        )
+        yield f"No case is in the slice {piece.name}.{hint}"
+
+
+def _has_few_values(values: pl.Series) -> bool:
+    return values.n_unique() <= min(_MOST_DEFAULT_LABELS, len(values) / _FEWEST_CASES_A_LABEL)
+
+
+def _label_slices(cases: CaseSet, gate: Gate) -> Iterator[Slice]:
+    for column in cases.gold_columns:
+        owners = [
+            metric for metric in cases.metrics if metric.has_labels and metric.column == column
+        ]
+        if owners and _has_few_values(cases.labels(column)):
+            for piece in _expand(cases, gate, SliceRule(by=(column,))):
+                yield replace(piece, only_metric=owners[0].name if len(owners) == 1 else None)
+
+
+def _expand(cases: CaseSet, gate: Gate, rule: SliceRule) -> Iterator[Slice]:
+    where: dict[str, str | tuple[str, ...]] = {}
+    rows = np.arange(len(cases))
+    for name, wanted in rule.where.items():
+        column, members = _memberships(cases, name)
+        exact = cases.exact or column == (cases.id_column or "id")
+        spelled = {label_key(value, exact=exact): value for value in members["value"].unique()}
+        values = sorted({spelled.get(label_key(v.strip(), exact=exact), v.strip()) for v in wanted})
+        where[column] = values[0] if len(values) == 1 else tuple(values)
+        rows = np.intersect1d(rows, members.filter(pl.col("value").is_in(values))["row"].to_numpy())
+
+    for group, group_rows in _groups(cases, rule.by, rows):
+        name = _name(where | group)
+        if rule.name:
+            name = f"{rule.name},{_name(group)}" if group else rule.name
+        yield Slice(
+            name=name,
+            where=where | group,
+            rows=group_rows,
+            margin=rule.margin or gate.slice_margin,
+            min_cases=rule.min_cases or gate.min_cases,
+            must_pass=rule.must_pass,
+        )
+
+
+def _groups(
+    cases: CaseSet, names: tuple[str, ...], rows: Rows
+) -> Iterator[tuple[dict[str, str], Rows]]:
+    if not names or not len(rows):
+        yield {}, rows
+        return
+    frame = pl.DataFrame({"row": rows})
+    columns: dict[str, str] = {}
+    for index, name in enumerate(names):
+        columns[str(index)], members = _memberships(cases, name)
+        frame = frame.join(members.rename({"value": str(index)}), on="row", maintain_order="left")
+    grouped = frame.group_by(list(columns)).agg("row").sort(list(columns))
+    _refuse_too_many(grouped.height, f" Is {listed(map(quoted, names), last='or')} an id column?")
+    for values, group in zip(grouped.drop("row").iter_rows(), grouped["row"], strict=True):
+        yield dict(zip(columns.values(), values, strict=True)), group.to_numpy()
+
+
+def _memberships(cases: CaseSet, name: str) -> tuple[str, pl.DataFrame]:
+    """Each `row` with its `value`. A case whose value is a list of tags belongs to each."""
+    rows = np.arange(len(cases))
+    if (cases.table.find(name) or name) == (cases.id_column or "id"):
+        return cases.id_column or "id", pl.DataFrame({"row": rows, "value": cases.ids})
+    column = cases.table.require(name, "to slice by")
+    members = pl.DataFrame({"row": rows, "value": cases.labels(column)})
+    bracketed = members["value"].filter(members["value"].str.starts_with("[")).unique()
+    tags = {value: items or [""] for value in bracketed if (items := as_list(value)) is not None}
+    if tags and column not in cases.gold_columns:
+        spread = [
+            (row, tag) for row, value in members.iter_rows() for tag in tags.get(value, [value])
+        ]
+        members = pl.DataFrame(spread, schema=members.schema, orient="row")
+        members = members.with_columns(value=unify(members["value"], exact=cases.exact))
+        members = members.unique(maintain_order=True)
+    return column, members
+
+
+def _name(where: Where) -> str:
+    return ",".join(f"{c}={v if isinstance(v, str) else '|'.join(v)}" for c, v in where.items())
+
+
+def _refuse_too_many(checks: int, hint: str) -> None:
+    if checks > MOST_CHECKS:
+        raise InputError(
+            f"These slices make {checks:,} checks, over the limit of {MOST_CHECKS:,}.{hint} "
+            "Slice by columns with fewer values."
+        )

@@ -1,0 +1,89 @@
+"""Which columns of an answer file hold what."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from noworse.errors import InputError
+from noworse.records.cases import GIVEN, Metric
+from noworse.records.tables import Table
+from noworse.records.wording import listed, quoted
+from noworse.suite.columns import Role, choose, first_usual
+
+Chooser = Callable[[Role], str]
+"""How the user names the column for a role: a flag, or a key of the suite."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class AnswerColumns:
+    reply: str | None = None
+    """The whole answer."""
+    fields: Mapping[str, str]
+    """By metric: a column with the answer for that metric alone."""
+    scores: Mapping[str, str]
+    rival_score: str | None = None
+    """A column with a score's usual name, passed over for the answers."""
+    error: str | None
+    repeat: str | None
+
+    @property
+    def taken(self) -> set[str | None]:
+        own = {self.reply, self.rival_score, self.error, self.repeat}
+        return own | {*self.fields.values(), *self.scores.values()}
+
+    def summary(self) -> str:
+        parts = {
+            "answers": [*filter(None, [self.reply]), *self.fields.values()],
+            "scores": list(self.scores.values()),
+            "errors": list(filter(None, [self.error])),
+        }
+        return ", ".join(f"{what} from {listed(names)}" for what, names in parts.items() if names)
+
+
+def find_answer_columns(
+    table: Table,
+    metrics: Sequence[Metric],
+    *,
+    predicted: str | None,
+    scores: Mapping[str, str],
+    by_name: bool,
+    chooser: Chooser,
+) -> AnswerColumns:
+    """`by_name` takes a metric's answers from the column that has the name of its gold."""
+    given = {name: table.require(column, "to take scores from") for name, column in scores.items()}
+    unscored = [metric for metric in metrics if metric.name not in given]
+    reply = table.require(predicted, "to take answers from") if predicted else None
+    if not reply and not by_name:
+        reply = choose(table, "predicted", None, chooser("predicted"))
+    if reply in [metric.column for metric in unscored] and not predicted:
+        reply = None
+
+    fields, rival_score = {}, None
+    if len(metrics) == 1 and unscored and not predicted and not by_name:
+        score = choose(table, "score", None, chooser("score"))
+        if score and (not reply or metrics[0].scorer == GIVEN):
+            given, unscored = {metrics[0].name: score}, []
+        else:
+            rival_score = score
+    if not reply:
+        fields = {metric.name: _own_column(table, metric, chooser) for metric in unscored}
+    return AnswerColumns(
+        reply=reply,
+        fields=fields,
+        scores=given,
+        rival_score=rival_score,
+        error=first_usual(table, "error"),
+        repeat=first_usual(table, "repeat"),
+    )
+
+
+def _own_column(table: Table, metric: Metric, chooser: Chooser) -> str:
+    if metric.column and (column := table.find(metric.column)):
+        return column
+    raise no_answers(table, chooser, f" for {quoted(metric.name)}")
+
+
+def no_answers(table: Table, chooser: Chooser, what: str = "") -> InputError:
+    return InputError(
+        f"{table.name} has no column of answers or scores{what}. Name it with "
+        f"`{chooser('predicted')} COLUMN` or `{chooser('score')} COLUMN`. {table.column_list()}"
+    )

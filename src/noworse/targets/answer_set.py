@@ -1,0 +1,269 @@
+"""One set of cases, put together from answer files and, if there is one, a file of cases."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from noworse.errors import InputError
+from noworse.records.cases import GIVEN, LABEL, CaseSet, Metric
+from noworse.records.tables import Table
+from noworse.records.wording import counted, listed, quoted
+from noworse.suite.cases import load_cases, refuse_absent_gold
+from noworse.suite.columns import Role, choose, first_usual
+from noworse.suite.joining import differing, match_rows, refuse_respelled_ids, row_ids
+from noworse.targets.answer_columns import find_answer_columns, no_answers
+from noworse.targets.answer_file import AnswerTable
+
+
+@dataclass(frozen=True, kw_only=True)
+class ColumnChoice:
+    """The columns that the user named."""
+
+    id: str | None = None
+    text: str | None = None
+    gold: str | None = None
+    predicted: str | None = None
+    scores: tuple[str, ...] = ()
+    fields: tuple[str, ...] = ()
+
+    def named(self) -> list[str]:
+        return [
+            *filter(None, [self.id, self.text, self.gold, self.predicted]),
+            *self.scores,
+            *self.fields,
+        ]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Joined:
+    cases: CaseSet
+    files: Sequence[AnswerTable]
+    rows: Sequence[pl.Series]
+    """For each file, the case of each of its rows."""
+    warnings: Sequence[str]
+    notes: Sequence[str]
+
+
+def _flag(role: Role) -> str:
+    return f"--{role}"
+
+
+def join_answer_files(
+    tables: Sequence[Table],
+    set_table: Table | None,
+    choice: ColumnChoice,
+    needed: Sequence[str],
+    *,
+    exact: bool,
+) -> Joined:
+    """The files must agree on the gold, and on the `needed` columns that the gate reads."""
+    sources = [*filter(None, [set_table]), *tables]
+    ids, texts = _columns(sources, "id", choice.id), _columns(sources, "text", choice.text)
+    golds = [None] * len(sources) if choice.fields else _columns(sources, "gold", choice.gold)
+    gold, text = next(filter(None, golds), None), next(filter(None, texts), None)
+    metrics = _metrics(tables, set_table, choice, gold)
+    by_id = all(ids)
+    skip = len(sources) - len(tables)
+    files = [
+        _open(table, metrics, choice, id_column if by_id else None, text_column)
+        for table, id_column, text_column in zip(tables, ids[skip:], texts[skip:], strict=True)
+    ]
+    if not choice.fields and not (set_table and golds[0]):
+        _refuse_answers_as_gold(files, gold)
+    if set_table is None:
+        cases = _union(files, ids[0] if by_id else None, metrics, exact=exact)
+    else:
+        cases = load_cases(
+            set_table, id_column=ids[0], text_column=texts[0], metrics=metrics, exact=exact
+        )
+    rows = [
+        match_rows(cases, file.table, file.ids, by_id=file.by_id or set_table is None)
+        for file in files
+    ]
+
+    for file, own in zip(files, rows, strict=True):
+        if file.columns.fields and not choice.fields:
+            file.refuse_copy_of_gold(cases, own)
+
+    renames = [
+        {own_gold: gold, own_text: text, own_id: None}
+        for own_gold, own_text, own_id in zip(golds[skip:], texts[skip:], ids[skip:], strict=True)
+    ]
+    cases, warnings = _absorb(cases, files, rows, renames, needed, text)
+    answered = pl.concat(
+        [own.filter(file.errors.is_null()) for file, own in zip(files, rows, strict=True)]
+    )
+    refuse_absent_gold(
+        cases, pl.repeat(value=False, n=len(cases), eager=True).scatter(answered, values=True)
+    )
+
+    taken = listed(dict.fromkeys(file.columns.summary() for file in files), last="or")
+    gold_note = f"gold from {listed(cases.gold_columns)}, " if cases.gold_columns else ""
+    note = f"Columns: joined by {ids[0] if by_id else text}; {gold_note}{taken}."
+    return Joined(cases=cases, files=files, rows=rows, warnings=warnings, notes=[note])
+
+
+def _columns(tables: Sequence[Table], role: Role, given: str | None) -> list[str | None]:
+    if given and not any(table.find(given) for table in tables):
+        tables[0].require(given, f"for {_flag(role)}")
+    if role == "text":
+        return [(given and table.find(given)) or first_usual(table, role) for table in tables]
+    if role == "gold" and given:
+        return [table.find(given) for table in tables]
+    return [choose(table, role, given, _flag(role)) for table in tables]
+
+
+def _metrics(
+    tables: Sequence[Table], set_table: Table | None, choice: ColumnChoice, gold: str | None
+) -> list[Metric]:
+    scores = [Metric(tables[0].require(name, "for --score"), GIVEN, gold) for name in choice.scores]
+    if choice.fields:
+        if set_table is None:
+            raise InputError(
+                "--field reads the gold from a file of cases. Name it with `--cases FILE`."
+            )
+        if choice.gold:
+            raise InputError("--field names the gold columns itself. Leave out --gold.")
+        columns = dict.fromkeys(set_table.require(name, "for --field") for name in choice.fields)
+        return [*(Metric(column, LABEL, column) for column in columns), *scores]
+    if scores:
+        return list(dict.fromkeys(scores))
+    has_answers = choice.predicted or any(first_usual(table, "predicted") for table in tables)
+    score = None if choice.predicted else choose(tables[0], "score", None, "--score")
+    if score and not (gold and has_answers):
+        return [Metric(score, GIVEN, gold)]
+    if gold:
+        return [Metric(gold, LABEL, gold)]
+    if not has_answers and set_table is None:
+        raise no_answers(tables[0], _flag)
+    table = set_table or tables[0]
+    how = (
+        "`--gold COLUMN`, or `--field COLUMN`"
+        if set_table
+        else "`--gold COLUMN`, or add `--cases FILE`"
+    )
+    raise InputError(f"{table.name} has no gold column. Name it with {how}. {table.column_list()}")
+
+
+def _open(
+    table: Table,
+    metrics: Sequence[Metric],
+    choice: ColumnChoice,
+    id_column: str | None,
+    text: str | None,
+) -> AnswerTable:
+    columns = find_answer_columns(
+        table,
+        metrics,
+        predicted=choice.predicted,
+        scores={
+            metric.name: metric.name
+            for metric in metrics
+            if metric.scorer == GIVEN and choice.scores
+        },
+        by_name=bool(choice.fields),
+        chooser=_flag,
+    )
+    ids = row_ids(table, id_column, text)
+    return AnswerTable(table=table, columns=columns, ids=ids, by_id=bool(id_column), chooser=_flag)
+
+
+def _refuse_answers_as_gold(files: Sequence[AnswerTable], gold: str | None) -> None:
+    """Without a file of cases, one column cannot be both."""
+    for file in files:
+        if file.columns.fields:
+            raise no_answers(file.table, _flag)
+        if gold and file.columns.reply and file.columns.reply == file.table.find(gold):
+            raise InputError(
+                f"{file.table.name}: {quoted(gold)} cannot be both the gold and the answers. "
+                "Name the gold with `--gold COLUMN`, or add `--cases FILE`."
+            )
+
+
+def _union(
+    files: Sequence[AnswerTable], id_column: str | None, metrics: Sequence[Metric], *, exact: bool
+) -> CaseSet:
+    """Every case that any file has: one that an arm lacks is missing there."""
+    first = files[0]
+    for other in files[1:]:
+        theirs = other.ids.filter(~other.ids.is_in(first.ids.implode()))
+        if theirs.len() and first.by_id:
+            ours = first.ids.filter(~first.ids.is_in(other.ids.implode()))
+            refuse_respelled_ids(other.table.name, theirs, first.table.name, ours)
+        if theirs.len() == other.ids.len():
+            raise InputError(
+                f"{first.table.name} and {other.table.name} have no case in common: their ids "
+                "begin "
+                f"{quoted(first.ids[0])} and {quoted(other.ids[0])}. Name a column that both share "
+                "with `--id COLUMN`."
+            )
+    origins = pl.concat(
+        file.ids.to_frame("id").with_row_index("row").with_columns(file=index)
+        for index, file in enumerate(files)
+    ).unique("id", keep="first", maintain_order=True)
+
+    def origin(case: int) -> str:
+        return files[int(origins["file"][case])].table.at(origins["row"][case])
+
+    name = first.table.name
+    table = Table(
+        name, origins.select(pl.col("id").alias(id_column or "id")), origin, names_its_file=True
+    )
+    return CaseSet(
+        table=table,
+        ids=origins["id"],
+        id_column=id_column or "id",
+        text_column=None,
+        metrics=tuple(metrics),
+        exact=exact,
+    )
+
+
+def _absorb(
+    cases: CaseSet,
+    files: Sequence[AnswerTable],
+    rows: Sequence[pl.Series],
+    renames: Sequence[dict[str | None, str | None]],
+    needed: Sequence[str],
+    text: str | None,
+) -> tuple[CaseSet, list[str]]:
+    """Add the columns that describe cases. One on which the files differ describes an arm."""
+    own_columns = set(cases.table.columns)
+    disputed: set[str] = set()
+    warnings = []
+    for file, file_rows, rename in zip(files, rows, renames, strict=True):
+        for column in file.table.columns:
+            name = rename.get(column, cases.table.find(column) or column)
+            if name is None or column in file.columns.taken:
+                continue
+            values = pl.repeat(None, len(cases), dtype=pl.String, eager=True).alias(name)
+            claims = file.claims(column)
+            values = values.scatter(file_rows.filter(claims.is_not_null()), claims.drop_nulls())
+            if name in cases.table.columns:
+                values = cases.table[name].fill_null(values)
+            cases = replace(
+                cases, table=replace(cases.table, frame=cases.table.frame.with_columns(values))
+            )
+            if name in cases.gold_columns or name in map(cases.table.find, needed):
+                file.refuse_disagreement(column, file_rows, cases, name)
+            elif name != text:
+                if (claims != values.gather(file_rows)).any():
+                    disputed.add(name)
+            elif conflicts := differing(claims, values.gather(file_rows), exact=False):
+                warnings.append(
+                    f"{counted(len(conflicts), 'case')} in {file.table.name}, such as "
+                    f"{quoted(file.ids[conflicts[0]])}, have another {name} than in "
+                    f"{cases.table.name}. "
+                    "If the ids are only row numbers, different cases are being compared."
+                )
+    for name in needed:
+        if not cases.table.find(name) and any(
+            file.table.find(name) in file.columns.taken - {None} for file in files
+        ):
+            raise InputError(
+                f"{quoted(name)} is part of an arm's answer, and slices must not depend on the "
+                "results. Use a column that describes the case."
+            )
+    frame = cases.table.frame.drop(disputed - own_columns)
+    return replace(cases, table=replace(cases.table, frame=frame), text_column=text), warnings

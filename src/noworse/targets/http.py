@@ -1,0 +1,115 @@
+"""POSTing requests to one address."""
+
+import ipaddress
+import os
+import ssl
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping
+from contextlib import asynccontextmanager
+from urllib.parse import urlsplit
+from urllib.request import getproxies, proxy_bypass
+
+from noworse.errors import InputError
+from noworse.files.text import MOST_RECORD_BYTES
+from noworse.targets.http_errors import http_error
+from noworse.targets.protocol import CallError, Failure, Send
+from noworse.targets.secrets import Redactor, public_url, url_secrets
+
+_BUNDLE_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
+
+
+def checked_url(url: str, what: str) -> str:
+    try:
+        parts = urlsplit(url.strip())
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
+            return parts.geturl()
+    except ValueError:
+        pass
+    raise InputError(f"{what} is not an address. Write it as in http://127.0.0.1:8080/v1.")
+
+
+def is_loopback(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def host_of(url: str) -> str:
+    return urlsplit(public_url(url)).netloc
+
+
+@asynccontextmanager
+async def posting(
+    url: str,
+    headers: Mapping[str, str],
+    *,
+    secrets: Iterable[str],
+    is_answer: Callable[[int, bytes], bool] = lambda status, body: False,
+) -> AsyncIterator[Send]:
+    """`is_answer` picks the error replies that are really a case's outcome."""
+    import aiohttp
+    from yarl import URL
+
+    # aiohttp's own trust_env would look the proxy up again for every call.
+    proxies = {} if proxy_bypass(host_of(url)) else getproxies()
+    proxy = proxies.get(urlsplit(url).scheme) or proxies.get("all")
+    if proxy and "://" not in proxy:
+        proxy = f"http://{proxy}"
+    redactor = Redactor([*secrets, *url_secrets(url), *url_secrets(proxy or "")])
+    place = host_of(url) + (f" through the proxy {host_of(proxy)}" if proxy else "")
+    address = URL(url)
+
+    async def send(request: bytes) -> bytes:
+        try:
+            # A redirect could take the key and the cases to a host that the suite does not name.
+            async with session.post(address, data=request, allow_redirects=False) as response:
+                chunks, size = [], 0
+                while chunk := await response.content.readany():
+                    chunks.append(chunk)
+                    if (size := size + len(chunk)) > MOST_RECORD_BYTES:
+                        raise CallError("The reply is over the limit of 64 MB", Failure.THIS_CASE)
+        except aiohttp.ClientSSLError as error:
+            cause = redactor.text(str(error.__cause__ or error))
+            raise CallError(
+                f"No secure connection to {place}: {cause}. For a private authority, "
+                "set SSL_CERT_FILE to its certificate.",
+                Failure.EVERY_CASE,
+            ) from None
+        except (aiohttp.ClientConnectorError, aiohttp.ClientHttpProxyError):
+            raise CallError(
+                f"Cannot connect to {place}. Check that the server is up, and its address.",
+                Failure.UNREACHABLE,
+            ) from None
+        except (aiohttp.ClientError, OSError) as error:
+            raise CallError(
+                f"The connection to {place} broke ({type(error).__name__})", Failure.PASSING
+            ) from None
+        body = redactor.data(b"".join(chunks))
+        if 200 <= response.status < 300 or is_answer(response.status, body):
+            return body
+        raise http_error(response.status, response.headers, body)
+
+    async with aiohttp.ClientSession(
+        connector=aiohttp.TCPConnector(
+            limit=0, ssl=_trusted() if address.scheme == "https" else True
+        ),
+        headers={"content-type": "application/json", "user-agent": "noworse", **headers},
+        proxy=proxy,
+        cookie_jar=aiohttp.DummyCookieJar(),
+        timeout=aiohttp.ClientTimeout(total=None),
+    ) as session:
+        yield send
+
+
+def _trusted() -> ssl.SSLContext:
+    context = ssl.create_default_context()
+    for variable in _BUNDLE_VARIABLES:
+        if bundle := os.environ.get(variable):
+            try:
+                context.load_verify_locations(bundle)
+            except OSError:
+                raise InputError(
+                    f"{variable} names {bundle}, which holds no certificates."
+                ) from None
+    return context

@@ -1,0 +1,111 @@
+"""`local`: a semantic router. It picks the option whose description and examples lie nearest."""
+
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+
+import msgspec
+import numpy as np
+
+from noworse.errors import InputError
+from noworse.records.arms import LOCAL, Arm
+from noworse.records.cases import LABEL, Case, CaseSet, content_hash
+from noworse.records.labels import NONE, label_key
+from noworse.records.progress import Watcher
+from noworse.records.wording import quoted
+from noworse.suite.templates import InputTemplate
+from noworse.targets.encoder import REPOSITORY, REVISION, Encoder, Vectors, load_encoder, unit
+from noworse.targets.protocol import Reply, Send, Target
+
+_RULE_VERSION = 1
+_NEAREST_KEPT = 5
+
+
+class LocalModel(Target):
+    batch_size = 512
+    server = LOCAL
+    address = "in this process"
+    label = f"{LOCAL} ({REPOSITORY})"
+
+    def __init__(self, arm: Arm, cases: CaseSet) -> None:
+        self._template = InputTemplate(arm, cases)
+        fields = [metric.name for metric in cases.metrics if metric.scorer == LABEL]
+        if not fields:
+            raise InputError(
+                f"Arm {quoted(arm.name)}: `local` only picks labels. Use a chat model."
+            )
+        self._texts = {field: self._option_texts(arm, field, exact=cases.exact) for field in fields}
+        self.identity = f"{LOCAL} {content_hash([REVISION, _RULE_VERSION, self._texts])}"
+        self.shared = self._texts
+        if arm.prompt or arm.params:
+            self.notes = (
+                "`local` reads options and examples only: it ignores `prompt` and `params`.",
+            )
+
+    def _option_texts(self, arm: Arm, field: str, *, exact: bool) -> dict[str, list[str]]:
+        options = arm.options.get(field, {})
+        texts = {label: [about or label.replace("_", " ")] for label, about in options.items()}
+        spelled = {label_key(label, exact=exact): label for label in options}
+        for number, example in enumerate(arm.examples, 1):
+            key = label_key(example[field], exact=exact)
+            label = spelled.setdefault(key, example[field].strip() or NONE)
+            texts.setdefault(label, []).append(self._template.render(example, f"example {number}"))
+        if not texts:
+            raise InputError(
+                f"Arm {quoted(arm.name)} gives `local` nothing to pick from for {quoted(field)}. "
+                "Add `options`, with a description of each label."
+            )
+        return dict(sorted(texts.items()))
+
+    def request(self, case: Case) -> bytes:
+        return msgspec.json.encode({"text": self._template.render(case.inputs, f"case {case.id}")})
+
+    @asynccontextmanager
+    async def connect(self, watcher: Watcher) -> AsyncIterator[Send]:
+        encoder = load_encoder(watcher)
+        centres = {field: _centres(encoder, texts) for field, texts in self._texts.items()}
+        waiting: list[tuple[bytes, asyncio.Future[bytes]]] = []
+        turn = asyncio.Lock()
+
+        async def send(request: bytes) -> bytes:
+            future: asyncio.Future[bytes] = asyncio.get_running_loop().create_future()
+            waiting.append((request, future))
+            # Whoever holds the turn answers everyone who is waiting, in one batch.
+            async with turn:
+                if not future.done():
+                    await asyncio.sleep(0)
+                    batch = waiting.copy()
+                    waiting.clear()
+                    requests = [request for request, _ in batch]
+                    replies = await asyncio.to_thread(self._answer, encoder, centres, requests)
+                    for (_, waiter), reply in zip(batch, replies, strict=True):
+                        waiter.set_result(reply)
+            return await future
+
+        yield send
+
+    def _answer(
+        self, encoder: Encoder, centres: dict[str, Vectors], requests: Sequence[bytes]
+    ) -> list[bytes]:
+        vectors = encoder.embed([msgspec.json.decode(request)["text"] for request in requests])
+        replies: list[dict[str, dict[str, float]]] = [{} for _ in requests]
+        for field, texts in self._texts.items():
+            labels = list(texts)
+            for reply, nearness in zip(replies, vectors @ centres[field].T, strict=True):
+                nearest = np.argsort(-nearness, kind="stable")[:_NEAREST_KEPT]
+                reply[field] = {labels[i]: round(float(nearness[i]), 5) for i in nearest}
+        return [msgspec.json.encode({"nearest": reply}) for reply in replies]
+
+    def read(self, raw: bytes) -> Reply:
+        picked = {
+            field: next(iter(near)) for field, near in msgspec.json.decode(raw)["nearest"].items()
+        }
+        text = (
+            msgspec.json.encode(picked).decode() if len(picked) > 1 else next(iter(picked.values()))
+        )
+        return Reply(text=text, model=REPOSITORY, cost=0.0)
+
+
+def _centres(encoder: Encoder, texts: dict[str, list[str]]) -> Vectors:
+    encoder.embed([text for own in texts.values() for text in own])
+    return unit(np.stack([encoder.embed(own).mean(axis=0) for own in texts.values()]))

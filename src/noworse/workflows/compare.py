@@ -1,0 +1,66 @@
+"""`compare`: the verdict from answer files."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from noworse.errors import InputError
+from noworse.evaluate.judging import judge
+from noworse.files.tables import read_table
+from noworse.gate.layout import lay_out
+from noworse.records.runs import Run
+from noworse.records.settings import Gate
+from noworse.suite.columns import ALL_USUAL_NAMES
+from noworse.suite.slices import gate_columns, make_slices
+from noworse.targets.answer_set import ColumnChoice, join_answer_files
+
+
+def run_compare(
+    sources: Sequence[Any],
+    *,
+    cases: Any,
+    names: Sequence[str],
+    choice: ColumnChoice,
+    gate: Gate,
+) -> Run:
+    """`sources` are the baseline's answers, then each candidate's."""
+    names = list(names) or _arm_names(sources)
+    if len(set(names)) != len(sources) or len(names) != len(sources):
+        raise InputError(f"Give one different name for each of the {len(sources)} arms.")
+    needed = gate_columns(gate)
+    expected = [*ALL_USUAL_NAMES, *choice.named(), *needed]
+    tables = [
+        read_table(source, name=name, expected=expected)
+        for name, source in zip(names, sources, strict=True)
+    ]
+    set_table = None if cases is None else read_table(cases, name="cases", expected=expected)
+    joined = join_answer_files(tables, set_table, choice, needed, exact=gate.exact)
+    layout = lay_out(joined.cases, make_slices(joined.cases, gate), gate)
+    answers = {
+        name: file.answers(joined.cases, rows, gate)
+        for name, file, rows in zip(names, joined.files, joined.rows, strict=True)
+    }
+    configuration: Mapping[str, Any] = {
+        "columns": asdict(choice),
+        "arms": [
+            {"name": name, "answers": table.name} for name, table in zip(names, tables, strict=True)
+        ],
+    }
+    return judge(
+        layout, answers, configuration=configuration, warnings=joined.warnings, notes=joined.notes
+    )
+
+
+def _arm_names(sources: Sequence[Any]) -> list[str]:
+    """The shortest part of the paths that tells them apart."""
+    if all(isinstance(source, str | os.PathLike) for source in sources):
+        paths = [Path(source).absolute() for source in sources]
+        for part in ("{0.stem}", "{0.parent.name}", "{0.name}", "{0.parent.name}/{0.stem}"):
+            names = [part.format(path) for path in paths]
+            if all(names) and len(set(names)) == len(names):
+                return names
+    if len(sources) == 2:
+        return ["baseline", "candidate"]
+    return ["baseline", *(f"candidate-{number}" for number in range(1, len(sources)))]

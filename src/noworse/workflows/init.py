@@ -1,0 +1,45 @@
+"""`init`: copy a working suite for the user to edit."""
+
+import json
+import shutil
+from pathlib import Path
+
+from noworse.errors import InputError
+from noworse.files.text import display
+from noworse.records.wording import listed, quoted, suggestion
+from noworse.suite.config import SuiteConfig
+
+TEMPLATES = Path(__file__).parent.parent / "templates"
+SCHEMA_NAME = "noworse.schema.json"
+
+
+def suite_schema() -> str:
+    schema = {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        **SuiteConfig.model_json_schema(),
+    }
+    return json.dumps(schema, indent=2) + "\n"
+
+
+def write_template(template: str, folder: Path) -> list[str]:
+    """Returns the names of the files. It never writes over one."""
+    names = sorted(path.name for path in TEMPLATES.iterdir())
+    if template not in names:
+        raise InputError(
+            f"There is no template {quoted(template)}.{suggestion(template, names)} "
+            f"Choose {listed(names, last='or')}; the folder comes after it."
+        )
+    files = sorted(path for path in (TEMPLATES / template).iterdir() if path.is_file())
+    if taken := [file.name for file in files if (folder / file.name).exists()]:
+        raise InputError(
+            f"{display(folder)} already has {listed(taken)}, so nothing was written. "
+            f"Name another folder: `noworse init {template} FOLDER`."
+        )
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for file in files:
+            shutil.copyfile(file, folder / file.name)
+        (folder / SCHEMA_NAME).write_text(suite_schema(), encoding="utf-8")
+    except OSError as error:
+        raise InputError(f"{display(folder)} cannot be written: {error.strerror}.") from None
+    return [*(file.name for file in files), SCHEMA_NAME]

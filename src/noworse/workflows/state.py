@@ -1,0 +1,41 @@
+"""The `.noworse/` folder, which holds the cache and the runs, and keeps itself out of git."""
+
+import os
+from pathlib import Path
+
+from noworse.errors import InputError
+from noworse.files.text import display
+
+
+class State:
+    def __init__(self, beside: Path) -> None:
+        self.folder = Path(os.environ.get("NOWORSE_DIR") or beside / ".noworse").absolute()
+        self.cache = self.folder / "cache.sqlite"
+
+    def create(self) -> None:
+        try:
+            if not self.folder.exists():
+                self.folder.mkdir(parents=True, exist_ok=True)
+                (self.folder / ".gitignore").write_text("*\n")
+        except OSError as error:
+            raise self._unwritable(error) from None
+
+    def new_run_folder(self) -> Path:
+        self.create()
+        runs = self.folder / "runs"
+        number = max((int(run.name) for run in runs.glob("*") if run.name.isdecimal()), default=0)
+        while True:
+            number += 1
+            try:
+                (folder := runs / f"{number:04}").mkdir(parents=True)
+            except FileExistsError:
+                continue  # another process took this number
+            except OSError as error:
+                raise self._unwritable(error) from None
+            return folder
+
+    def _unwritable(self, error: OSError) -> InputError:
+        return InputError(
+            f"{display(self.folder)} cannot be written: {error.strerror}. "
+            "Set NOWORSE_DIR to a folder that can."
+        )

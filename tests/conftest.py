@@ -1,0 +1,48 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+from support.command import Command
+from support.server import ScriptedServer
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    max_examples=25,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+PUBLIC_DATA = (
+    os.environ.get("NOWORSE_PUBLIC_DATA") and Path(os.environ["NOWORSE_PUBLIC_DATA"]).resolve()
+)
+
+
+@pytest.fixture(autouse=True)
+def _own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in list(os.environ):
+        if name.endswith("_API_KEY") or name in ("NOWORSE_DIR", "COLUMNS", "FORCE_COLOR"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+
+
+@pytest.fixture
+def cli(capsys):
+    return Command(capsys)
+
+
+@pytest.fixture
+def server():
+    with ScriptedServer() as running:
+        yield running
+
+
+@pytest.fixture
+def public_data():
+    if not PUBLIC_DATA:
+        pytest.skip("NOWORSE_PUBLIC_DATA names no folder of public data")
+    return PUBLIC_DATA

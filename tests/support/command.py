@@ -1,0 +1,40 @@
+"""Running `noworse` as a user would."""
+
+import json
+from dataclasses import dataclass
+
+from noworse.cli.main import run
+
+
+@dataclass
+class Ran:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+    @property
+    def said(self):
+        """Everything printed, with line wraps undone."""
+        return " ".join((self.out + " " + self.err).split())
+
+
+class Command:
+    def __init__(self, capsys):
+        self._capsys = capsys
+
+    def __call__(self, *arguments):
+        self._capsys.readouterr()
+        code = run([str(argument) for argument in arguments])
+        ran = Ran(code, *self._capsys.readouterr())
+        assert code != 70, ran.err
+        return ran
+
+    def refuses(self, *arguments):
+        ran = self(*arguments)
+        assert ran.code == 2, ran.said
+        assert ran.out == ""
+        return ran.said
