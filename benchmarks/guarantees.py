@@ -88,6 +88,11 @@ def simulate(truth: Truth, runs: int) -> dict[str, float]:
     return {outcome: counts[outcome] / runs for outcome in ("ship", "block", "allow_thin")}
 
 
+def exceeds_promise(share: float, runs: int) -> bool:
+    """An exact test on continuous scores errs at just the promised rate, so allow for chance."""
+    return bool(binom.sf(round(share * runs) - 1, runs, PROMISED) < 0.005)
+
+
 TRUTHS = (
     Truth("45-point drop in 9 of 405 cases", (9, *[36] * 11), drop=0.45),
     Truth("20-point drop in 100 of 2,300", (100, *[200] * 11), drop=0.2),
@@ -105,22 +110,22 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=4000)
     runs = parser.parse_args().runs
-    worst = []
+    broken = False
     print("| Margin | Highest chance of a false `safe` | At n |\n|---|---|---|")
     for margin in MARGINS:
         chance, n = max((false_safe(n, margin), n) for n in SIZES)
-        worst.append(chance)
+        broken |= chance > PROMISED
         print(f"| {margin * 100:g} | {chance:.1%} | {n} |", flush=True)
     print(
         "\n| Truth | Scores | Ships | Blocks | Exits 0 with `allow_thin` |\n|---|---|---|---|---|"
     )
     for truth in TRUTHS:
         shares = simulate(truth, runs)
-        worst.append(shares["ship" if truth.drop else "block"])
+        broken |= exceeds_promise(shares["ship" if truth.drop else "block"], runs)
         figures = " | ".join(f"{share:.1%}" for share in shares.values())
         print(f"| {truth.name} | {truth.scores} | {figures} |", flush=True)
-    if max(worst) > PROMISED:
-        raise SystemExit(f"An error rate of {max(worst):.1%} breaks the promise of {PROMISED:.0%}.")
+    if broken:
+        raise SystemExit(f"An error rate is above the promised {PROMISED:.0%}.")
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ def test_a_drop_at_the_margin_is_rarely_safe(n):
 @pytest.mark.parametrize("scores", guarantees.SCORES)
 def test_a_harmless_change_is_rarely_blocked(scores):
     truth = guarantees.Truth("harmless", sizes=(100,) * 4, scores=scores)
-    assert guarantees.simulate(truth, runs=150)["block"] <= 0.05
+    assert not guarantees.exceeds_promise(guarantees.simulate(truth, runs=400)["block"], runs=400)
 
 
 def test_a_hidden_drop_is_blocked():

@@ -117,6 +117,10 @@ def _decode(text: str, name: str, first_line: int) -> Any:
         near = data[max(offset - 20, 0) : offset + 20].decode(errors="ignore")
         if data[offset : offset + 3] == b"NaN":
             fix = "Write null in place of NaN."
+        elif not data:
+            fix = "The file is empty."
+        elif data[offset:].startswith((b"/", b"#", b"`")):
+            fix = "JSON has no comments or code fences: delete them."
         elif "trailing characters" in str(error) or data.strip() in (b"[", b"{"):
             fix = "A .jsonl file has one object on each line, and a .json file one list of them."
         else:

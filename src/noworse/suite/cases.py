@@ -6,8 +6,12 @@ import polars as pl
 
 from noworse.errors import InputError
 from noworse.records.cases import LABEL, CaseSet, Metric, values_hash
+from noworse.records.labels import fold
 from noworse.records.tables import Table
 from noworse.records.wording import counted, quoted
+from noworse.suite.columns import first_usual
+
+_TOTALS = ("total", "totals", "sum", "average", "mean", "accuracy")
 
 
 def load_cases(
@@ -45,7 +49,20 @@ def written_ids(table: Table, column: str) -> pl.Series:
             f"{table.at(blank[0])} has no {quoted(column)} ({counted(blank.len(), 'row')} in all). "
             "Give each case an id, and delete rows that are not cases."
         )
+    if _ends_in_footer(table, ids):
+        raise InputError(
+            f"{table.at(len(table) - 1)}: {quoted(ids[-1])} looks like a note or a total, and not "
+            "a case. Delete the row, or fill in its text."
+        )
     return ids
+
+
+def _ends_in_footer(table: Table, ids: pl.Series) -> bool:
+    text = first_usual(table, "text")
+    if text is None or len(table) < 2 or table[text][-1] != "" or not table[text][-2]:
+        return False
+    only_an_id = sum(map(bool, table.frame.row(-1))) == 1
+    return only_an_id or fold(ids[-1]).rstrip(":") in _TOTALS
 
 
 def hashed_ids(inputs: pl.DataFrame) -> pl.Series:

@@ -182,7 +182,7 @@ class AnswerTable:
 
 def _read_scores(texts: pl.Series, gate: Gate) -> tuple[pl.Series, pl.Series]:
     """The scores, null where there is none, and which rows hold something else."""
-    text = texts.fill_null("").str.strip_chars().str.to_lowercase()
+    text = texts.fill_null("").str.normalize("NFKC").str.strip_chars().str.to_lowercase()
     number = (
         text.str.strip_suffix("%")
         .str.strip_chars()
