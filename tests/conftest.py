@@ -25,7 +25,12 @@ PUBLIC_DATA = (
 def _own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name in list(os.environ):
-        if name.endswith("_API_KEY") or name in ("NOWORSE_DIR", "COLUMNS", "FORCE_COLOR"):
+        if name.endswith(("_API_KEY", "_BASE_URL")) or name in (
+            "NOWORSE_DIR",
+            "NOWORSE_PYTHON",
+            "COLUMNS",
+            "FORCE_COLOR",
+        ):
             monkeypatch.delenv(name)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
 
@@ -46,3 +51,8 @@ def public_data():
     if not PUBLIC_DATA:
         pytest.skip("NOWORSE_PUBLIC_DATA names no folder of public data")
     return PUBLIC_DATA
+
+
+@pytest.fixture
+def no_waiting(monkeypatch):
+    monkeypatch.setattr("noworse.running.runner._FIRST_BACKOFF", 0.0001)

@@ -26,12 +26,14 @@ class GateOptions(TypedDict, total=False):
     """The gate's keys, as in a suite file."""
 
     slices: _SliceRules
+    label_slices: bool
     watch: _SliceRules
     margin: float | str
     slice_margin: float | str
     tolerance: float | str
     min_cases: int
     minimums: Mapping[str, float | str]
+    budget: Mapping[str, float]
     allow_thin: bool
     missing: Literal["incomplete", "wrong"]
     repeats: int
@@ -87,15 +89,19 @@ def compare(
     """
     folder = _claimed(out)
     choice = ColumnChoice(
-        id=id,
-        text=text,
-        gold=gold,
-        predicted=predicted,
+        id=_column(id),
+        text=_column(text),
+        gold=_column(gold),
+        predicted=_column(predicted),
         scores=_several(score),
         fields=_several(fields),
     )
     run = run_compare(
-        [baseline, *candidates], cases=cases, names=names, choice=choice, gate=gate_from(gate)
+        [baseline, *candidates],
+        cases=cases,
+        names=_several(names),
+        choice=choice,
+        gate=gate_from(gate),
     )
     return _result(run, folder)
 
@@ -104,6 +110,12 @@ def check(
     suite: str | PathLike[str] = "noworse.yaml",
     *,
     arms: str | Sequence[str] = (),
+    against: str | None = None,
+    fresh: bool = False,
+    noise: bool = False,
+    max_age: float | str | None = None,
+    max_cost: float | None = None,
+    concurrency: int | None = None,
     out: str | PathLike[str] | None = None,
     **gate: Unpack[GateOptions],
 ) -> Result:
@@ -115,12 +127,24 @@ def check(
     from noworse.workflows.check import CheckOptions, prepare_check, run_check
 
     folder = _claimed(out)
-    with prepare_check(Path(suite), CheckOptions(arms=_several(arms), gate=gate)) as prepared:
-        return _result(run_check(prepared, Watcher()), folder)
+    options = CheckOptions(
+        arms=_several(arms),
+        against=against,
+        fresh=fresh,
+        noise=noise,
+        settings={**gate, "max_age": max_age, "max_cost": max_cost, "concurrency": concurrency},
+    )
+    with prepare_check(Path(suite), options) as prepared, run_check(prepared, Watcher()) as run:
+        return _result(run, folder)
 
 
-def _several(names: str | Sequence[str]) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else tuple(names)
+def _several(names: str | Sequence[str] | None) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(map(str, names or ()))
+
+
+def _column(name: object) -> str | None:
+    """A frame's columns may be numbers."""
+    return None if name is None else str(name)
 
 
 def _claimed(out: str | PathLike[str] | None) -> Path | None:

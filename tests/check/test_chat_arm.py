@@ -121,7 +121,7 @@ def test_a_candidate_with_the_same_requests_is_unchanged(cli, server):
     write("copy.md", "old")
     suite(server, candidates={"new": {"prompt": "copy.md"}})
     ran = cli("check")
-    assert (ran.code, len(server.seen)) == (0, 8)
+    assert (ran.code, server.seen) == (0, [])
     assert "new is unchanged from baseline" in ran.said
 
 

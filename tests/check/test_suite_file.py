@@ -45,7 +45,7 @@ BOMB = "a0: &a0 [x, x, x, x, x, x, x, x]\n" + "".join(
         ),
         (BASE + "candidates: {a: {options: [shipping, billing]}}\n", "the order of `options`"),
         (BASE + "candidates: {a: {options: null}}\n", "nothing to pick from"),
-        (BASE + "candidates: {a: {model: gpt-4o}}\n", "names no known provider"),
+        (BASE + "candidates: {a: {model: gpt-4o}}\n", "is no known provider"),
         (
             BASE + "candidates: {a: {model: 'openai:m', base_url: 'localhost:80'}}\n",
             "is not an address",

@@ -21,7 +21,7 @@ CLEAN = [("1", "a, b", "yes"), ("2", '5" disk', "")]
         'sep=;\nid;text;gold\n1;a, b;yes\n2;"5"" disk";\n',
         'id\ttext\tgold\n1\ta, b\tyes\n2\t5" disk\t\n',
         'id|text|gold\n1|a, b|yes\n2|5" disk|\n',
-        'Results, March, final\n\n,,\nid,text,gold\n\n1,"a, b",yes\n,,\n2,"5"" disk"\n\n',
+        'Results, March, final\n\n,,\nid,text,gold\n\n1,"a, b",yes\n,,\n2,"5"" disk",\n\n',
         'id, text, gold\n1, "a, b", yes\n2, 5" disk,\n',
         ',id,text,gold,,\n0,1,"a, b",yes,,\n1,2,"5"" disk",,,\n',
         'id,text,gold\n1,"a, b",yes,\nid,text,gold\n2,"5"" disk",,\n',

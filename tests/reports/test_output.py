@@ -42,8 +42,8 @@ BLOCK  new is worse than old on channel=email and overall
   old     481  93.1%   90.5 … 95.1     0.928
   new     481  88.4%   85.2 … 90.9     0.744
 
-  Among the wrong answers of old: 33 unparsable (no known label).
-  Among the wrong answers of new: 56 unparsable (no known label).
+  Among the wrong answers of old: 33 unparsable.
+  Among the wrong answers of new: 56 unparsable.
   Columns: joined by id; gold from gold, answers from predicted.
 
   Read all 35 broken cases: .noworse/runs/0001/regressions.csv

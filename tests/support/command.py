@@ -1,6 +1,9 @@
 """Running `noworse` as a user would."""
 
 import json
+import subprocess
+import sys
+import time
 from dataclasses import dataclass
 
 from noworse.cli.main import run
@@ -38,3 +41,21 @@ class Command:
         assert ran.code == 2, ran.said
         assert ran.out == ""
         return ran.said
+
+
+def start(*arguments, **options):
+    """The command as a process of its own."""
+    return subprocess.Popen(
+        [sys.executable, "-m", "noworse", *map(str, arguments)],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        **options,
+    )
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.002)

@@ -3,6 +3,7 @@
 import asyncio
 import inspect
 import json
+import socket
 import threading
 from dataclasses import dataclass, field
 from time import monotonic
@@ -66,6 +67,7 @@ class ScriptedServer:
         self.seen = []
         self.most_in_flight = 0
         self._in_flight = 0
+        self._held = None
         self._ssl_context = ssl_context
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
@@ -80,11 +82,20 @@ class ScriptedServer:
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
         self._loop.close()
+        if self._held:
+            self._held.close()
 
     def take(self):
         """The requests since the last time this was asked."""
         seen, self.seen = self.seen, []
         return seen
+
+    def stop_listening(self):
+        """Keep the port, so that a refused call can reach nothing else."""
+        address = self._runner.addresses[0]
+        asyncio.run_coroutine_threadsafe(next(iter(self._runner.sites)).stop(), self._loop).result()
+        self._held = socket.socket()
+        self._held.bind(address)
 
     async def _start(self):
         server = web.Server(self._handle, handler_cancellation=True)

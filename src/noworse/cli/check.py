@@ -3,9 +3,18 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Exit, Option
+from typer import Exit, Option
 
-from noworse.cli.flags import Details, Json, Out, with_gate_flags
+from noworse.cli.flags import (
+    Concurrency,
+    Details,
+    Json,
+    MaxCost,
+    Out,
+    SuitePath,
+    calls_option,
+    with_gate_flags,
+)
 from noworse.cli.output import report, say, show, width, write_bytes
 
 if TYPE_CHECKING:
@@ -14,14 +23,25 @@ if TYPE_CHECKING:
 
 @with_gate_flags
 def check(
-    suite: Annotated[Path, Argument(help="The suite's file, or its folder.")] = Path(
-        "noworse.yaml"
-    ),
+    suite: SuitePath = Path("noworse.yaml"),
     *,
+    against: Annotated[
+        str | None,
+        Option(metavar="REF", help="Compare the working tree with where it left this git ref."),
+    ] = None,
     arm: Annotated[
         list[str] | None, Option(metavar="NAME", help="Run only this candidate. Repeatable.")
     ] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Show the requests, and send none.")] = False,
+    noise: Annotated[
+        bool, Option("--noise", help="Run the baseline against itself, with fresh calls.")
+    ] = False,
+    fresh: Annotated[bool, calls_option("--fresh", None, "Ask everything again.")] = False,
+    max_age: Annotated[
+        str | None, calls_option("--max-age", "AGE", "How far apart the arms' answers may be (1d).")
+    ] = None,
+    max_cost: MaxCost = None,
+    concurrency: Concurrency = None,
     out: Out = None,
     as_json: Json = False,
     details: Details = False,
@@ -29,11 +49,18 @@ def check(
 ) -> None:
     """Run a suite's arms on its cases, and give the verdict.
 
-    Example: noworse check evals/triage --arm shorter
+    Example: noworse check evals/triage --against main
     """
     from noworse.workflows.check import CheckOptions, prepare_check
 
-    with prepare_check(suite, CheckOptions(arms=arm or (), gate=gate)) as prepared:
+    options = CheckOptions(
+        arms=arm or (),
+        against=against,
+        fresh=fresh,
+        noise=noise,
+        settings=gate | {"max_age": max_age, "max_cost": max_cost, "concurrency": concurrency},
+    )
+    with prepare_check(suite, options) as prepared:
         if dry_run:
             _show_requests(prepared, as_json=as_json)
             return
@@ -66,9 +93,8 @@ def _run(prepared: "Prepared", out: Path | None, *, as_json: bool, details: bool
 
     if out:
         claim_folder(out)
-    with ProgressDisplay() as progress:
-        run = run_check(prepared, progress)
-    report(run, out or prepared.state.new_run_folder(), as_json=as_json, details=details)
+    with ProgressDisplay() as progress, run_check(prepared, progress) as run:
+        report(run, out or prepared.state.new_run_folder(), as_json=as_json, details=details)
     return run.findings.exit_code
 
 
@@ -78,7 +104,7 @@ def _show_requests(prepared: "Prepared", *, as_json: bool) -> None:
 
     look_in_cache(prepared)
     if as_json:
-        for piece in dry_run_json(prepared.lineup):
+        for piece in dry_run_json(prepared):
             write_bytes(piece)
     else:
-        show(render_dry_run(prepared.lineup, width=width()))
+        show(render_dry_run(prepared, width=width()))

@@ -6,10 +6,11 @@ from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 from noworse.errors import InputError
 
+SuitePath = Annotated[Path, Argument(help="The suite's file, or its folder.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.", rich_help_panel="Output")]
 Details = Annotated[
     bool,
@@ -25,6 +26,14 @@ Out = Annotated[
         rich_help_panel="Output",
     ),
 ]
+
+
+def calls_option(name: str, metavar: str | None, about: str) -> Any:
+    return Option(name, metavar=metavar, help=about, rich_help_panel="Calls", show_default=False)
+
+
+MaxCost = Annotated[str | None, calls_option("--max-cost", "DOLLARS", "Stop before spending more.")]
+Concurrency = Annotated[int | None, calls_option("--concurrency", "N", "Calls in flight (8).")]
 
 
 def _gate(name: str, metavar: str | None, about: str) -> Any:
@@ -60,6 +69,10 @@ _GATE_FLAGS = {
     ],
     "minimums": Annotated[
         _Texts, _gate("--minimum", "METRIC=RATE", "Block below this rate. Repeatable.")
+    ],
+    "budget": Annotated[
+        _Texts,
+        _gate("--budget", "NAME=CAP", "Block above cost_per_1k or latency_p95_ms. Repeatable."),
     ],
     "allow_thin": Annotated[bool, _gate("--allow-thin", None, "Exit 0 when checks are only thin.")],
     "missing": Annotated[
@@ -112,6 +125,10 @@ def _gate_options(flags: dict[str, Any]) -> dict[str, Any]:
     if "minimums" in options:
         pairs = (minimum.rpartition("=") for minimum in options["minimums"])
         options["minimums"] = {metric or "*": rate for metric, _, rate in pairs}
+    if "budget" in options:
+        options["budget"] = {
+            name.strip(): cap for name, _, cap in (b.partition("=") for b in options["budget"])
+        }
     if "traffic" in options:
         shares: dict[str, dict[str, str]] = {}
         for entry in options["traffic"]:

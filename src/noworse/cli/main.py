@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from noworse.cli.cache import cache
 from noworse.cli.check import check, demo
 from noworse.cli.compare import compare
 from noworse.cli.init import init, schema
@@ -18,6 +19,7 @@ BAD_INPUT, OUR_BUG, INTERRUPTED = 2, 70, 130
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, add_completion=False)
 for command in (demo, init, check, compare, schema):
     app.command()(command)
+app.add_typer(cache, name="cache")
 
 
 def _print_version(asked: bool) -> None:

@@ -36,11 +36,15 @@ class ProgressDisplay(Watcher):
         error: BaseException | None,
         trace: TracebackType | None,
     ) -> None:
+        self.finish()
+
+    def finish(self) -> None:
         if self._task is not None:
             self._bar.stop()
         if self._progress and (self._progress.calls or self._progress.cached):
             took = f" in {time.monotonic() - self._began:.1f} s" if self._progress.calls else ""
             say(_counts(self._progress) + took, stderr=True)
+        self._task = self._progress = None
 
     def say(self, message: str) -> None:
         say(message, stderr=True)

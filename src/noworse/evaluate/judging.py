@@ -8,8 +8,10 @@ from noworse.gate.layout import Layout
 from noworse.gate.verdict import decide
 from noworse.records.answers import Answers, ScoredArm
 from noworse.records.arms import Options
+from noworse.records.results import Findings
 from noworse.records.runs import Run
-from noworse.records.wording import listed
+from noworse.records.wording import counted, listed
+from noworse.scoring.scorers import Scorer
 from noworse.scoring.scores import score_answers
 from noworse.suite.slices import empty_slice_notes, sliceable_columns
 
@@ -20,6 +22,7 @@ def judge(
     *,
     configuration: Mapping[str, Any],
     offered: Sequence[Options] = (),
+    scorers: Mapping[str, Scorer] | None = None,
     unchanged: Collection[str] = (),
     warnings: Sequence[str] = (),
     notes: Sequence[str] = (),
@@ -29,15 +32,36 @@ def judge(
         ScoredArm(
             name=name,
             answers=own,
-            scores=score_answers(layout.cases, own, offered),
+            scores=score_answers(layout.cases, own, offered, scorers or {}),
             unchanged=name in unchanged,
         )
         for name, own in answers.items()
     ]
     run = decide(layout, arms)
     slice_warnings = list(_slice_warnings(layout)) if run.pairs else []
-    findings = replace(run.findings, warnings=(*warnings, *slice_warnings), notes=tuple(notes))
+    warnings = (*warnings, *_baseline_warnings(run.findings), *slice_warnings)
+    findings = replace(run.findings, warnings=warnings, notes=tuple(notes))
     return replace(run, findings=findings, configuration=configuration)
+
+
+def _baseline_warnings(findings: Findings) -> Iterator[str]:
+    """A baseline that is wrong by accident hides whatever a candidate breaks."""
+    baseline, *others = findings.arms
+    for index, own in enumerate(baseline.metrics if others else ()):
+        theirs = [arm.metrics[index] for arm in others]
+        fewest = min(figures.empty_answers for figures in theirs)
+        if own.rate == 0 and any(figures.rate for figures in theirs):
+            yield (
+                f"{baseline.name} gets no {own.metric} right, so nothing can be worse than it. "
+                "Check its answers before you trust this verdict."
+            )
+        elif own.empty_answers > fewest and not own.empty_gold and own.classes:
+            yield (
+                f"{baseline.name} has {counted(own.empty_answers, 'empty answer')} for "
+                f"{own.metric}. "
+                "They count as wrong, so those cases cannot break. If they are failed calls, "
+                "say so in an `error` column, or delete their rows."
+            )
 
 
 def _slice_warnings(layout: Layout) -> Iterator[str]:

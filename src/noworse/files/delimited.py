@@ -96,17 +96,50 @@ def _read_body(layout: _Layout, header_index: int, width: int) -> pl.DataFrame:
                 schema=schema,
                 glob=False,
             )
-            if [cell or "" for cell in grid.row(0)] == header:
-                return grid[1:]
+            if [cell or "" for cell in grid.row(0)] == header and _is_tidy(layout, grid):
+                return grid[1:].fill_null("")
         except pl.exceptions.PolarsError:
             pass
     # Polars is fast, but takes only tidy files and cannot say which line is at fault.
-    rows = []
+    rows: list[list[str | None]] = []
     for line, row in islice(layout.records(strict=True), header_index + 1, None):
         if any(cell.strip() for cell in row[width:]):
             raise InputError(
                 f"{display(layout.path)}, line {line} has {len(row)} cells, but the header has "
                 f"{width}. Put quotes around a cell that holds {layout.separator!r}."
             )
-        rows.append([*row[:width], *[""] * (width - len(row))])
+        if _swallows_rows(row, layout.separator):
+            raise InputError(
+                f"{display(layout.path)}, line {line}: a quote mark opens a cell that takes in the "
+                "rows below. Put the whole cell in quotes, and write each quote mark inside it as "
+                '"".'
+            )
+        rows.append([*row[:width], *[None] * (width - len(row))])
     return pl.DataFrame(rows, schema=schema, orient="row")
+
+
+def _is_tidy(layout: _Layout, grid: pl.DataFrame) -> bool:
+    """Polars pads a short row in silence, and cannot tell a stray quote mark from a meant one."""
+    within = grid.select(pl.all().str.count_matches(layout.separator, literal=True)).fill_null(0)
+    crowded = grid.filter(within.max_horizontal() >= grid.width - 1)
+    spanning = crowded.filter(
+        pl.any_horizontal(pl.all().str.contains("\n", literal=True))
+    ).fill_null("")
+    if any(_swallows_rows(row, layout.separator) for row in spanning.iter_rows()):
+        return False
+    if not grid[:, -1].has_nulls():
+        return True
+    with layout.path.open("rb") as file:
+        chunks = iter(lambda: file.read(1 << 20), b"")
+        separators = sum(chunk.count(layout.separator.encode()) for chunk in chunks)
+    return bool(separators == grid.height * (grid.width - 1) + within.sum_horizontal().sum())
+
+
+def _swallows_rows(row: Row, separator: str) -> bool:
+    """Whether each line of this record would be a whole row by itself, led by an id."""
+    lines = separator.join(row).split("\n")
+    return (
+        min(len(lines), len(row)) > 2
+        and all(line.count(separator) == len(row) - 1 for line in lines)
+        and not any(" " in line.partition(separator)[0] for line in lines)
+    )

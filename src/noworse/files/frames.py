@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from noworse.errors import InputError
-from noworse.files.text import display, opening, too_deep
+from noworse.files.text import display, not_unicode, opening, too_deep
 from noworse.files.values import as_text
 from noworse.records.labels import map_distinct
 from noworse.records.tables import Table
@@ -30,8 +30,8 @@ def table_from_polars(name: str, frame: pl.DataFrame) -> Table:
 
 def table_from_pandas(name: str, frame: Any) -> Table:
     """Column by column, so that neither pandas nor PyArrow need be a dependency."""
-    if any(level is not None and level not in frame.columns for level in frame.index.names):
-        frame = frame.reset_index()
+    if levels := [n for n in frame.index.names if n is not None and n not in frame.columns]:
+        frame = frame.reset_index(levels)
     if frame.columns.has_duplicates:
         twice = frame.columns[frame.columns.duplicated()][0]
         raise InputError(f"{name} has several columns named {quoted(str(twice))}. Rename one.")
@@ -39,7 +39,10 @@ def table_from_pandas(name: str, frame: Any) -> Table:
     for title, column in frame.items():
         cells = zip(column.tolist(), column.isna().tolist(), strict=True)
         texts = ["" if empty else as_text(value) for value, empty in cells]
-        columns.append(pl.Series(str(title), texts, dtype=pl.String))
+        try:
+            columns.append(pl.Series(str(title), texts, dtype=pl.String))
+        except UnicodeEncodeError as error:
+            raise not_unicode(name, error) from None
     return _table(name, columns)
 
 

@@ -38,16 +38,18 @@ def find_header(rows: Sequence[Row], expected: Collection[str]) -> int | None:
 def table_from_grid(
     name: str, header: Row, body: pl.DataFrame, position: Callable[[int], str]
 ) -> Table:
-    """Name the columns of `body`, and drop its blank rows and repeats of the header."""
+    """Name the columns of `body`, and drop its blank rows and repeats of the header.
+
+    A null in `body` is a cell that its row stops short of.
+    """
     titles = [cell.strip() for cell in header] + [""] * (body.width - len(header))
     for title, times in Counter(titles).items():
         if title and times > 1:
             raise InputError(f"{name} has {times} columns named {quoted(title)}. Rename one.")
     named = {column: title for column, title in zip(body.columns, titles, strict=False) if title}
-    body = body.fill_null("")
     blank = pl.all_horizontal(pl.col(column).str.strip_chars() == "" for column in body.columns)
     repeated = pl.all_horizontal(pl.col(column) == title for column, title in named.items())
-    kept = body.select(~blank & ~(repeated & (len(named) > 1))).to_series()
+    kept = body.fill_null("").select(~blank & ~(repeated & (len(named) > 1))).to_series()
     rows = kept.arg_true()
     frame = pl.DataFrame({title: body[column].filter(kept) for column, title in named.items()})
     return Table(name, frame, lambda row: position(rows[row]))

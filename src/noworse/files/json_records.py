@@ -15,6 +15,7 @@ from noworse.files.text import (
     ENCODING,
     MOST_RECORD_BYTES,
     display,
+    not_unicode,
     opening,
     read_text,
     too_deep,
@@ -77,7 +78,12 @@ def table_from_records(
                     columns[key][index] = value if type(value) is str else as_text(value)
             except RecursionError:
                 raise too_deep(f"{name}, {position(row)}") from None
-        texts = {str(key): pl.Series(values, dtype=pl.String) for key, values in columns.items()}
+        try:
+            texts = {
+                str(key): pl.Series(values, dtype=pl.String) for key, values in columns.items()
+            }
+        except UnicodeEncodeError as error:
+            raise not_unicode(name, error) from None
         frames.append(pl.DataFrame(texts))
     frame = pl.concat(frames, how="diagonal") if frames else pl.DataFrame()
     return Table(name, _merge_respelled(frame), position)

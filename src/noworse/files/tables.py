@@ -13,6 +13,7 @@ from noworse.files.frames import read_parquet, table_from_pandas, table_from_pol
 from noworse.files.json_records import read_json, read_json_lines, table_from_records
 from noworse.files.text import display, opening
 from noworse.records.tables import Table
+from noworse.records.wording import quoted
 
 TABLE_ENDINGS = ".csv, .tsv, .jsonl, .json, .parquet or .xlsx"
 
@@ -20,6 +21,13 @@ TABLE_ENDINGS = ".csv, .tsv, .jsonl, .json, .parquet or .xlsx"
 def read_table(source: Any, *, name: str = "the table", expected: Collection[str] = ()) -> Table:
     """`expected` column names help to find the header; `name` stands in for a file's name."""
     table = _read(source, name, expected)
+    if patterns := [
+        c for c in table.columns if c == "*" or (c.startswith("^") and c.endswith("$"))
+    ]:
+        # Polars reads such a name as a pattern over the other columns.
+        raise InputError(
+            f"{table.name}: {quoted(patterns[0])} cannot be a column's name. Rename it."
+        )
     if not len(table):
         raise InputError(f"{table.name} has no rows. It needs a header and a row for each case.")
     return table

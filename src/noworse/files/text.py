@@ -1,5 +1,6 @@
 """Text files, and the errors that opening any file can raise."""
 
+import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -47,3 +48,13 @@ def too_large(where: str) -> InputError:
 
 def too_deep(where: str) -> InputError:
     return InputError(f"{where} is nested past the limit of {MOST_NESTING} levels. Flatten it.")
+
+
+def file_digest(path: Path) -> str:
+    with opening(path), path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def not_unicode(name: str, error: UnicodeEncodeError) -> InputError:
+    near = error.object[max(error.start - 20, 0) : error.end + 20]
+    return InputError(f"{name} holds half of a character, near {near!a}. Delete or mend it.")

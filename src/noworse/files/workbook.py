@@ -1,8 +1,11 @@
 """Excel workbooks."""
 
+import posixpath
+import re
 import zipfile
 from collections.abc import Collection
 from pathlib import Path
+from xml.etree import ElementTree
 
 import fastexcel
 import polars as pl
@@ -14,6 +17,11 @@ from noworse.records.tables import Table
 from noworse.records.wording import listed, quoted
 
 _MOST_UNPACKED_BYTES = 8 * 1024**3
+_NAMES_OF_A_LIKELY_SHEET = 2
+_ERROR_CELL = re.compile(rb'<c r="(\w+)"[^>]* t="e"')
+_UNCALCULATED_CELL = re.compile(
+    rb'<c r="(\w+)"(?: s="\d+")?><f[^>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>'
+)
 _MIDNIGHT = r"^(\d{4}-\d\d-\d\d) 00:00:00$"
 
 
@@ -27,15 +35,18 @@ def read_workbook(path: Path, expected: Collection[str]) -> Table:
             found[title] = (names_in(sample[index], expected), index, sample[index], grid)
     if not found:
         raise InputError(f"{name} is empty. It needs a header and a row for each case.")
-    best = max(names for names, *_ in found.values())
-    fitting = [title for title, (names, *_) in found.items() if names == best]
+    enough = min(max(names for names, *_ in found.values()), _NAMES_OF_A_LIKELY_SHEET)
+    fitting = [title for title, (names, *_) in found.items() if names >= enough]
     if len(fitting) > 1:
         raise InputError(
             f"{name} has several sheets that could be meant: {listed(map(quoted, fitting))}. "
             "Save the right one as a file of its own, or hide the others."
         )
     _, index, header, grid = found[fitting[0]]
-    body = grid[index + 1 :].select(pl.all().str.replace(_MIDNIGHT, "$1"))
+    _refuse_cells_without_a_value(path, fitting[0])
+    body = grid[index + 1 :].select(
+        pl.all().cast(pl.String).fill_null("").str.replace(_MIDNIGHT, "$1")
+    )
     return table_from_grid(name, header, body, lambda row: f"row {index + row + 2}")
 
 
@@ -55,3 +66,23 @@ def _visible_sheets(path: Path) -> dict[str, pl.DataFrame]:
             f"{display(path)} is damaged, has a password, or is not a workbook. "
             "Save it again as .xlsx or .csv."
         ) from None
+
+
+def _refuse_cells_without_a_value(path: Path, title: str) -> None:
+    """The reader gives these as empty, which would pass for an empty answer or gold."""
+    with zipfile.ZipFile(path) as archive:
+        sheets = ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
+        ids = next(sheet for sheet in sheets if sheet.get("name") == title).attrib.values()
+        links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+        target = next(link.attrib["Target"] for link in links if link.get("Id") in ids)
+        cells = archive.read(posixpath.join("/xl", target).lstrip("/"))
+    if found := _ERROR_CELL.search(cells):
+        raise InputError(
+            f"{display(path)}, cell {found[1].decode()} holds a spreadsheet error, such as #N/A. "
+            "Correct it, or delete its row."
+        )
+    if found := _UNCALCULATED_CELL.search(cells):
+        raise InputError(
+            f"{display(path)}, cell {found[1].decode()} holds a formula that was never calculated. "
+            "Open the workbook in a spreadsheet program, and save it."
+        )

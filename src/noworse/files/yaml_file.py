@@ -1,5 +1,6 @@
 """YAML in which labels stay text, with the line of every key."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,6 +15,7 @@ from noworse.files.text import MOST_NESTING, display, opening, read_text, too_de
 from noworse.records.wording import quoted
 
 _MOST_BYTES = 1024 * 1024
+_NUMBER_SIGN = re.compile(r" #\d.*")
 
 KeyPath = tuple[str | int, ...]
 
@@ -31,17 +33,20 @@ class Document:
         return f"{self.name}, line {line}" if line else self.name
 
 
-def read_yaml(path: Path, *, typed_keys: Collection[str] = ()) -> Document:
-    """Scalars are text or None, except under `typed_keys`, where numbers and booleans count."""
+def read_yaml(path: Path, *, typed_keys: Collection[str] = (), typed: bool = False) -> Document:
+    """Scalars are text or None, unless `typed` or under `typed_keys`: there numbers count."""
     document = Document(display(path))
     with opening(path):
         if path.stat().st_size > _MOST_BYTES:
             raise InputError(f"{document.name} is over the limit of 1 MB. Move content to files.")
     yaml = YAML(typ="safe", pure=True)
     try:
-        root = yaml.compose(read_text(path))
+        text = read_text(path)
+        root = yaml.compose(text)
         if root is not None:
-            document.value = _Converter(document, yaml, typed_keys).convert(root, (), typed=False)
+            document.value = _Converter(document, yaml, typed_keys, text).convert(
+                root, (), typed=typed
+            )
     except RecursionError:
         raise too_deep(document.name) from None
     except YAMLError as error:
@@ -60,6 +65,7 @@ class _Converter:
     document: Document
     yaml: YAML
     typed_keys: Collection[str]
+    text: str
     expanded: int = 0
 
     def convert(self, node: Node, path: KeyPath, *, typed: bool) -> Any:
@@ -78,6 +84,17 @@ class _Converter:
                 return self.yaml.constructor.construct_object(node)
             except (ValueError, KeyError):
                 pass  # an explicit tag that its text does not fit
+        after = _NUMBER_SIGN.match(self.text, node.end_mark.index)
+        if (
+            after
+            and getattr(node, "style", None) is None
+            and not typed
+            and node.value[:1].isalpha()
+        ):
+            raise InputError(
+                f"{self.document.name}, line {node.end_mark.line + 1}: YAML takes "
+                f"{quoted(after[0], 30)} for a comment. Put the text in quotes, or a space after #."
+            )
         return node.value
 
     def _mapping(self, node: MappingNode, path: KeyPath, *, typed: bool) -> dict[str, Any]:

@@ -77,7 +77,7 @@ def _status(item: _Evidence, rule: Rule, p_fell: float | None) -> tuple[Status, 
     if p_fell is None:
         return "worse" if item.any_broke_mostly else "safe" if item.tally.n else "thin", None
     status = rule.status(item.tally, p_fell)
-    if not item.piece.where and not item.tally.before and not item.tally.after:
+    if not item.piece.where and item.tally.n and not item.tally.before and not item.tally.after:
         return "suspect", "nothing_right"
     if status in ("safe", "thin") and item.by_case.drop >= rule.margin:
         held: Hold | None = "drop_by_case" if status == "safe" else None

@@ -10,11 +10,9 @@ from noworse.errors import InputError
 from noworse.gate.traffic import TrafficMix
 from noworse.records.cases import CaseSet, Mask, Metric, Rows, Slice
 from noworse.records.labels import NONE
-from noworse.records.settings import Gate
+from noworse.records.settings import EVERY_METRIC, Gate
 from noworse.records.tables import column_key
 from noworse.records.wording import listed, quoted
-
-EVERY_METRIC = "*"
 
 
 @dataclass(frozen=True, kw_only=True)

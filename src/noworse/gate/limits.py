@@ -2,10 +2,17 @@
 
 from collections.abc import Mapping
 
+from noworse.errors import InputError
 from noworse.gate.case_scores import CaseScores
 from noworse.gate.layout import Layout
 from noworse.gate.tally import total
-from noworse.records.results import Shortfall
+from noworse.records.results import Shortfall, Usage
+from noworse.records.wording import quoted
+
+_HOW_TO_MEASURE = {
+    "cost_per_1k": "Give the arm a `price`; a program or a file of answers may give each `cost`.",
+    "latency_p95_ms": "Use a hosted model or a program, or a file with a `latency_ms` column.",
+}
 
 
 def shortfalls(layout: Layout, scores: Mapping[str, CaseScores]) -> tuple[Shortfall, ...]:
@@ -18,3 +25,22 @@ def shortfalls(layout: Layout, scores: Mapping[str, CaseScores]) -> tuple[Shortf
         if len(best_case) and (rate := round(total(best_case) / len(best_case), 9)) < minimum:
             found.append(Shortfall(kind="minimum", name=metric, limit=minimum, observed=rate))
     return tuple(found)
+
+
+def overruns(layout: Layout, arm: str, usage: Usage, *, must_know: bool) -> tuple[Shortfall, ...]:
+    """A budget that cannot be measured must not pass for one that is kept."""
+    found = []
+    for name, cap in layout.gate.caps.items():
+        observed = getattr(usage, name)
+        if observed is None and must_know and usage.answers:
+            raise unmeasurable(name, arm)
+        if observed is not None and observed > cap:
+            found.append(Shortfall(kind="budget", name=name, limit=cap, observed=observed))
+    return tuple(found)
+
+
+def unmeasurable(budget: str, arm: str) -> InputError:
+    return InputError(
+        f"There is a budget for {budget}, which is unknown for arm {quoted(arm)}. "
+        f"{_HOW_TO_MEASURE[budget]}"
+    )

@@ -8,8 +8,9 @@ from noworse.gate.case_scores import CaseScores, pair
 from noworse.gate.checks import run_checks
 from noworse.gate.figures import metric_figures, pooled_change
 from noworse.gate.layout import Layout
-from noworse.gate.limits import shortfalls
+from noworse.gate.limits import overruns, shortfalls
 from noworse.gate.status import ALPHA
+from noworse.gate.usage import usage_of
 from noworse.records.answers import ScoredArm
 from noworse.records.cases import Mask
 from noworse.records.results import VERDICTS, ArmFigures, Candidate, Check, Findings, Verdict
@@ -34,7 +35,14 @@ def decide(layout: Layout, arms: Sequence[ScoredArm]) -> Run:
     counted = {arm.name: _as_counted(layout, scores[arm.name], before) for arm in others}
     counted[baseline.name] = before if others else _as_counted(layout, before, None)
     figures = {
-        arm.name: _arm_figures(layout, arm, scores[arm.name], counted[arm.name], alone=not others)
+        arm.name: _arm_figures(
+            layout,
+            arm,
+            scores[arm.name],
+            counted[arm.name],
+            alone=not others,
+            judged=not arm.unchanged and (arm is not baseline or not others),
+        )
         for arm in arms
     }
 
@@ -94,8 +102,15 @@ def _any_of(masks: Iterable[Mask]) -> int:
 
 
 def _arm_figures(
-    layout: Layout, arm: ScoredArm, scores: _ByMetric, counted: _ByMetric, *, alone: bool
+    layout: Layout,
+    arm: ScoredArm,
+    scores: _ByMetric,
+    counted: _ByMetric,
+    *,
+    alone: bool,
+    judged: bool,
 ) -> ArmFigures:
+    usage = usage_of(arm.answers)
     return ArmFigures(
         name=arm.name,
         missing=_any_of(own.missing for own in scores.values()),
@@ -105,7 +120,9 @@ def _arm_figures(
             )
             for metric in layout.cases.metrics
         ),
-        shortfalls=shortfalls(layout, counted),
+        shortfalls=shortfalls(layout, counted)
+        + overruns(layout, arm.name, usage, must_know=judged),
+        usage=usage,
     )
 
 
@@ -167,7 +184,8 @@ def verdict_of(checks: Sequence[Check], *, blocked: bool, lacking: bool) -> Verd
 def _verdict_alone(layout: Layout, figures: ArmFigures) -> Verdict:
     lacking = bool(figures.missing) and layout.gate.missing != "wrong"
     verdict = verdict_of((), blocked=bool(figures.shortfalls), lacking=lacking)
-    return "measured" if verdict == "ship" and not layout.minimums else verdict
+    has_limits = layout.minimums or layout.gate.caps
+    return "measured" if verdict == "ship" and not has_limits else verdict
 
 
 def _exit_code(verdict: Verdict, candidates: Sequence[Candidate], *, allow_thin: bool) -> int:

@@ -5,7 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from noworse.records.places import Place
+from noworse.records.prices import Price
+
 LOCAL = "local"
+EXAMPLE_REPLY = "(reply)"
+"""The key of an example's reply, where that is not simply its gold."""
 
 Options = Mapping[str, Mapping[str, str]]
 """For each gold column, each label's description, in the order given."""
@@ -23,11 +28,18 @@ class AnswerFile:
 @dataclass(frozen=True, kw_only=True)
 class Arm:
     name: str
+    place: Place
     model: str | None = None
     answers: AnswerFile | None = None
     base_url: str | None = None
     api_key_env: str | None = None
+    headers: Mapping[str, str] = field(default_factory=dict)
     params: Mapping[str, Any] = field(default_factory=dict)
+    price: Price | None = None
+    structured: bool = False
+    depends_on: Mapping[str, str] | None = None
+    """The hash of each declared file."""
+    conversation: str | None = None
     prompt: str | None = None
     input: str | None = None
     options: Options = field(default_factory=dict)

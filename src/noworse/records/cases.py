@@ -58,6 +58,8 @@ class Metric:
     scorer: str
     column: str | None
     """The column of the set that holds its gold answers."""
+    argument: str = ""
+    """What follows the scorer's name and a colon."""
 
     @property
     def has_labels(self) -> bool:
@@ -79,6 +81,10 @@ class CaseSet:
     @cached_property
     def gold_columns(self) -> list[str]:
         return list(dict.fromkeys(metric.column for metric in self.metrics if metric.column))
+
+    @cached_property
+    def label_fields(self) -> list[str]:
+        return [metric.name for metric in self.metrics if metric.scorer == LABEL]
 
     @cached_property
     def input_columns(self) -> list[str]:

@@ -10,7 +10,7 @@ class Progress:
     done: int = 0
     cached: int = 0
     errors: int = 0
-    cost: float | None = None
+    cost: float = 0.0
 
 
 class Watcher:
@@ -21,3 +21,6 @@ class Watcher:
 
     def update(self, progress: Progress) -> None:
         """Called after every call, so it must be quick."""
+
+    def finish(self) -> None:
+        """No more calls follow."""

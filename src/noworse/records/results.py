@@ -139,11 +139,42 @@ class Shortfall:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Usage:
+    """What an arm's answers took. A figure is None unless every answer has it."""
+
+    answers: int
+    cached: int
+    oldest_cached: str | None
+    """An ISO time."""
+    models: tuple[str, ...]
+    """Those that answered, as the server names them."""
+    input_tokens: int | None
+    cache_read_tokens: int | None
+    output_tokens: int | None
+    reasoning_tokens: int | None
+    cost: float | None
+    cost_per_1k: float | None
+    latency_p50_ms: float | None
+    latency_p95_ms: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Against:
+    """The git commit that the baseline was read from."""
+
+    ref: str
+    commit: str
+    loosened: tuple[str, ...]
+    """Each way in which the gate is looser than it was there."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class ArmFigures:
     name: str
     missing: int
     metrics: tuple[MetricFigures, ...]
     shortfalls: tuple[Shortfall, ...]
+    usage: Usage
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -156,6 +187,7 @@ class Findings:
     candidates: tuple[Candidate, ...]
     arms: tuple[ArmFigures, ...]
     gate: Mapping[str, Any]
+    against: Against | None = None
     warnings: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 

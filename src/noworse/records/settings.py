@@ -13,6 +13,8 @@ from pydantic import (
     model_validator,
 )
 
+EVERY_METRIC = "*"
+
 
 class Settings(BaseModel):
     model_config = ConfigDict(
@@ -58,7 +60,13 @@ def _as_texts(value: object) -> list[str]:
     values = value if isinstance(value, list | tuple) else [value]
     if any(isinstance(item, dict | list) for item in values):
         raise ValueError("give a value, or a list of values")
-    return ["" if v is None else str(v).lower() if isinstance(v, bool) else str(v) for v in values]
+    return [_as_text(item) for item in values]
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, float):
+        return str(value).removesuffix(".0")
+    return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def _or_empty(empty: Callable[[], object]) -> BeforeValidator:
@@ -68,6 +76,14 @@ def _or_empty(empty: Callable[[], object]) -> BeforeValidator:
 Rate = Annotated[float, BeforeValidator(_rate, json_schema_input_type=float | str)]
 Margin = Annotated[Rate, AfterValidator(_below_one), AfterValidator(_above_zero)]
 Count = Annotated[int, Field(ge=1)]
+Dollars = Annotated[
+    float,
+    Field(ge=0),
+    BeforeValidator(
+        lambda value: value.strip().removeprefix("$") if isinstance(value, str) else value,
+        json_schema_input_type=float | str,
+    ),
+]
 _Scalar = str | float | bool | None
 Texts = Annotated[
     tuple[str, ...], BeforeValidator(_as_texts, json_schema_input_type=_Scalar | list[_Scalar])
@@ -136,9 +152,23 @@ class Traffic(Settings):
         return self
 
 
+class Budget(Settings):
+    """Caps that block a candidate, however well it answers."""
+
+    cost_per_1k: Dollars | None = None
+    """Dollars for 1,000 requests."""
+    latency_p95_ms: Annotated[float, Field(gt=0)] | None = None
+    """Milliseconds within which 95% of answers arrive."""
+
+    def caps(self) -> dict[str, float]:
+        return self.model_dump(exclude_none=True)
+
+
 class Gate(Settings):
     slices: SliceRules | None = None
     """Groups of cases that must each be safe. By default, one for each gold label."""
+    label_slices: bool | None = None
+    """Check each gold label too. By default, only when `slices` names no ordinary slice."""
     watch: SliceRules = ()
     """Slices that can block, but need not be safe."""
     margin: Margin = 0.05
@@ -151,6 +181,8 @@ class Gate(Settings):
     """The fewest cases with which a check can be safe."""
     minimums: Annotated[dict[str, Rate], _or_empty(dict)] = {}
     """The lowest acceptable rate of each metric."""
+    budget: Budget | None = None
+    """Caps on cost and latency."""
     allow_thin: bool = False
     """Exit 0 when the only open checks are thin."""
     missing: Literal["incomplete", "wrong"] = "incomplete"
@@ -165,6 +197,16 @@ class Gate(Settings):
     """What the score `partial` is worth."""
     traffic: Traffic | None = None
     """Requests a day, and each slice's real share."""
+
+    @property
+    def has_label_slices(self) -> bool:
+        if self.label_slices is not None:
+            return self.label_slices
+        return self.slices is None or (bool(self.slices) and all(r.must_pass for r in self.slices))
+
+    @property
+    def caps(self) -> dict[str, float]:
+        return self.budget.caps() if self.budget else {}
 
     def stored(self) -> dict[str, Any]:
         return self.model_dump(mode="json", include=set(Gate.model_fields))

@@ -43,3 +43,10 @@ def money(dollars: float) -> str:
     if dollars >= 0.1 or not dollars:
         return f"${dollars:,.2f}"
     return f"${dollars:.{1 - floor(log10(dollars))}f}"
+
+
+def duration(seconds: float) -> str:
+    for size, unit in ((86_400, "day"), (3600, "hour"), (60, "minute")):
+        if seconds >= size:
+            return counted(round(seconds / size), unit)
+    return counted(round(seconds), "second")

@@ -6,20 +6,24 @@ from typing import Any
 import msgspec
 from rich.text import Text
 
-from noworse.evaluate.lineup import Lineup
 from noworse.records.wording import counted
 from noworse.reports.run_folder import as_json
 from noworse.reports.screen import Screen
+from noworse.workflows.check import Prepared
 
 DRY_RUN_FORMAT = 1
 
 
-def render_dry_run(lineup: Lineup, *, width: int) -> Text:
+def _calls_to_make(prepared: Prepared) -> int:
+    return 0 if prepared.asks_nothing else len(prepared.lineup.calls.pending())
+
+
+def render_dry_run(prepared: Prepared, *, width: int) -> Text:
+    lineup = prepared.lineup
     screen, calls = Screen(width), lineup.calls
     cached = len(calls.all) - len(calls.pending())
-    headline = (
-        f"{counted(len(calls.pending()), 'call')} to make and {cached:,} cached; nothing was sent"
-    )
+    wanted = counted(_calls_to_make(prepared), "call")
+    headline = f"{wanted} to make and {cached:,} cached; nothing was sent"
     screen.paragraph(headline, "bold", lead="DRY RUN  ", lead_style="bold cyan")
     for arm in lineup.arms:
         screen.gap()
@@ -33,23 +37,28 @@ def render_dry_run(lineup: Lineup, *, width: int) -> Text:
             target, first = lineup.targets[arm.name], calls.cases[0]
             waiting = len({call for call in calls.by_arm[arm.name] if call.entry is None})
             screen.paragraph(
-                f"{arm.name}: {counted(waiting, 'call')} to {target.label}", "bold", lead=""
+                f"{arm.name}: {counted(0 if prepared.asks_nothing else waiting, 'call')} to "
+                f"{target.label}",
+                "bold",
+                lead="",
             )
             if target.shared:
                 screen.paragraph("For every case it reads:", "dim", lead="")
                 screen.line(as_json(target.shared))
             screen.paragraph(f"For case {first.id}, {target.address}:", "dim", lead="")
-            screen.line(msgspec.json.format(target.request(first), indent=2).decode())
+            screen.line(
+                msgspec.json.format(lineup.redactor.data(target.request(first)), indent=2).decode()
+            )
     screen.gap()
     for note in (*lineup.notes, "Add --json for the request of every case."):
         screen.paragraph(note, "dim", lead="")
     return screen.text()
 
 
-def dry_run_json(lineup: Lineup) -> Iterator[bytes]:
+def dry_run_json(prepared: Prepared) -> Iterator[bytes]:
     """In pieces, since every request repeats the prompt. Each `body` is the exact bytes."""
-    calls = lineup.calls
-    yield b'{"format": %d, "calls": %d, "requests": [' % (DRY_RUN_FORMAT, len(calls.pending()))
+    lineup, calls = prepared.lineup, prepared.lineup.calls
+    yield b'{"format": %d, "calls": %d, "requests": [' % (DRY_RUN_FORMAT, _calls_to_make(prepared))
     separator = b"\n"
     for name, target in lineup.targets.items():
         for index, call in enumerate(calls.by_arm[name]):
@@ -60,7 +69,7 @@ def dry_run_json(lineup: Lineup) -> Iterator[bytes]:
                 "repeat": repeat,
                 "cached": call.entry is not None,
                 "to": target.address,
-                "body": msgspec.Raw(target.request(calls.cases[row])),
+                "body": msgspec.Raw(lineup.redactor.data(target.request(calls.cases[row]))),
             }
             yield separator + msgspec.json.encode(request)
             separator = b",\n"

@@ -40,3 +40,7 @@ def about(cases: int) -> int:
     """Rounded up, since an estimate should not look exact."""
     step = 1 if cases <= 10 else 5 if cases <= 100 else 10 ** (floor(log10(cases)) - 1)
     return int(ceil(cases / step) * step)
+
+
+def milliseconds(time: float | None) -> str:
+    return ABSENT if time is None else f"{time:,.0f} ms"

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from noworse.records.results import ArmFigures, Candidate, Check, Findings, Shortfall, Status
-from noworse.records.wording import counted, listed, shortened
-from noworse.reports.numbers import p_value, percent, plain_points, points
+from noworse.records.wording import counted, listed, money, shortened
+from noworse.reports.numbers import milliseconds, p_value, percent, plain_points, points
 
 STATUS_MEANINGS: dict[Status, str] = {
     "worse": "a real drop",
@@ -12,7 +12,7 @@ STATUS_MEANINGS: dict[Status, str] = {
     "thin": "too few cases to tell",
     "safe": "a drop beyond the margin is ruled out",
 }
-_KINDS = {"unparsable": "unparsable (no known label)", "cut_off": "cut off", "refused": "refused"}
+_KINDS = {"unparsable": "unparsable", "cut_off": "cut off", "refused": "refused"}
 
 
 def check_name(findings: Findings, check: Check) -> str:
@@ -80,6 +80,12 @@ def _gain(findings: Findings, candidate: Candidate) -> str:
 
 
 def shortfall_words(shortfall: Shortfall) -> str:
+    if shortfall.kind == "budget":
+        unit = money if shortfall.name == "cost_per_1k" else milliseconds
+        observed, limit = unit(shortfall.observed), unit(shortfall.limit)
+        if observed == limit:
+            observed = f"just over {limit}"
+        return f"is over the budget for {shortfall.name} ({observed}, at most {limit})"
     return (
         f"misses the minimum for {shortfall.name} "
         f"({percent(shortfall.observed)}, needs {percent(shortfall.limit)})"
@@ -176,6 +182,9 @@ def footnotes(findings: Findings) -> Iterator[str]:
                 odd.append(f"{figures.empty_answers:,} empty")
             if odd:
                 yield f"Among the wrong answers of {who}: {listed(odd)}."
+            if "cut_off" in figures.kinds:
+                thought = ", which reasoning counts against" if arm.usage.reasoning_tokens else ""
+                yield f"A reply is cut off at the token cap{thought}: raise it in `params`."
             if figures.unstable:
                 yield f"{counted(figures.unstable, 'case')} of {who} changed score between repeats."
     for figures in findings.arms[0].metrics:
@@ -185,5 +194,9 @@ def footnotes(findings: Findings) -> Iterator[str]:
                 f"{figures.metric}, "
                 "taken as the label (none): no answer is right."
             )
+    if unpriced := [a.name for a in findings.arms if a.usage.input_tokens and a.usage.cost is None]:
+        yield f"Price unknown for {listed(unpriced)}: set `price`, in dollars a million tokens."
+    if against := findings.against:
+        yield f"The baseline is commit {against.commit[:10]}, the merge base with {against.ref}."
     if cluster := findings.gate["cluster"]:
         yield f"Cases that share a {cluster} count once together."

@@ -19,6 +19,7 @@ from noworse.reports.terminal_tables import (
     classes_table,
     miss_list,
     slice_rates_table,
+    usage_table,
 )
 
 _COLOURS: dict[Verdict, str] = {
@@ -56,12 +57,13 @@ def render(run: Run, *, width: int, folder: Path | None = None, details: bool = 
     if not several and any(figures.scored for arm in findings.arms for figures in arm.metrics):
         screen.gap()
         arms_table(screen, findings)
+    usage_table(screen, findings)
     _figures(screen, findings, details=details)
     if changed or not findings.candidates:
         _nothing_right(screen, run)
         _missing(screen, run)
     screen.gap()
-    for note in (*sentences.footnotes(findings), *findings.notes):
+    for note in dict.fromkeys([*sentences.footnotes(findings), *findings.notes]):
         screen.paragraph(note, "dim")
     _next_steps(screen, findings, folder)
     return screen.text()
@@ -106,7 +108,8 @@ def _broken(screen: Screen, run: Run, candidate: Candidate) -> None:
             change = f"scored {case['baseline_score']:.2g}, now {case['candidate_score']:.2g}"
         else:
             change = f"{shortened(before, 32)} → {shortened(after, 36)}"
-        _sample(screen, case["id"], case["text"], change)
+        reason = f". {shortened(case['reason'], 120)}" if case["reason"] else ""
+        _sample(screen, case["id"], case["text"], change + reason)
 
 
 def _sample(screen: Screen, case_id: str, text: str | None, remark: str) -> None:

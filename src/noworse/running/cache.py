@@ -40,6 +40,20 @@ class Entry(NamedTuple):
     latency_ms: float
 
 
+class Holding(NamedTuple):
+    """The answers of one model or program."""
+
+    source: str
+    answers: int
+    size: int
+    oldest: float
+    newest: float
+
+
+class DamagedCacheError(InputError):
+    pass
+
+
 class Cache:
     def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
         self.path = path
@@ -63,7 +77,7 @@ class Cache:
         except sqlite3.Error as error:
             if isinstance(error, sqlite3.ProgrammingError) or path is None:
                 raise
-            raise InputError(_explain(path, error)) from None
+            raise _explain(path, error) from None
 
     def _prepare(self) -> None:
         version = self._connection.execute("PRAGMA user_version").fetchone()[0]
@@ -86,9 +100,9 @@ class Cache:
         if version < CACHE_FORMAT:
             self._connection.executescript(_SCHEMA)
 
-    def newest(self, keys: Sequence[bytes]) -> dict[bytes, Entry]:
-        """An entry that fails its checksum counts as absent."""
-        found = {}
+    def entries(self, keys: Sequence[bytes]) -> dict[bytes, list[Entry]]:
+        """Each key's entries, oldest first. One that fails its checksum counts as absent."""
+        found: dict[bytes, list[Entry]] = {}
         for start in range(0, len(keys), _KEYS_A_QUERY):
             batch = keys[start : start + _KEYS_A_QUERY]
             rows = self._connection.execute(
@@ -98,7 +112,7 @@ class Cache:
             )
             for key, checksum, reply, *rest in rows:
                 if isinstance(reply, bytes) and zlib.crc32(reply) == checksum:
-                    found[key] = Entry(reply, *rest)
+                    found.setdefault(key, []).append(Entry(reply, *rest))
         return found
 
     def add(self, key: bytes, entry: Entry, source: str) -> None:
@@ -116,24 +130,43 @@ class Cache:
         return row[0] if row else None
 
     def begin_run(self, scope: bytes, started: float) -> None:
-        self._connection.execute("INSERT OR IGNORE INTO open_runs VALUES (?, ?)", (scope, started))
+        self._connection.execute("INSERT OR REPLACE INTO open_runs VALUES (?, ?)", (scope, started))
 
     def finish_run(self, scope: bytes) -> None:
         self._connection.execute("DELETE FROM open_runs WHERE scope = ?", (scope,))
 
+    def holdings(self) -> list[Holding]:
+        rows = self._connection.execute(
+            "SELECT source, count(*), sum(length(reply)), min(time), max(time) FROM replies "
+            "GROUP BY source ORDER BY 2 DESC, 1"
+        )
+        return [Holding(*row) for row in rows]
 
-def _explain(path: Path, error: sqlite3.Error) -> str:
+    def clear(self, *, sources: Sequence[str], before: float) -> int:
+        removed = self._connection.executemany(
+            "DELETE FROM replies WHERE source = ? AND time < ?", [(s, before) for s in sources]
+        ).rowcount
+        if removed > 0:
+            self._connection.execute("VACUUM")
+        return max(removed, 0)
+
+
+def _explain(path: Path, error: sqlite3.Error) -> InputError:
     name, kind = display(path), getattr(error, "sqlite_errorname", "")
     if kind.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
-        return (
+        return InputError(
             f"The cache {name} cannot be written: the disk is full or failing. The answers so far "
             "are kept. Free some space, and run the same command to go on."
         )
     if kind.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
-        return f"Another process has held the cache {name} for a minute. Run again when it ends."
+        return InputError(
+            f"Another process has held the cache {name} for a minute. Run again when it ends."
+        )
     if kind.startswith(("SQLITE_CANTOPEN", "SQLITE_READONLY", "SQLITE_PERM")):
-        return f"The cache {name} cannot be written. Set NOWORSE_DIR to a folder that can."
-    return (
+        return InputError(
+            f"The cache {name} cannot be written. Set NOWORSE_DIR to a folder that can."
+        )
+    return DamagedCacheError(
         f"The cache {name} is damaged ({error}). To save its answers, rebuild it with sqlite3's "
-        "`.recover`. To start anew, delete it."
+        "`.recover`. To start anew, run `noworse cache clear --all`."
     )

@@ -1,14 +1,15 @@
 """Every call that a run needs, and what the cache already holds of them."""
 
 import hashlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import combinations
 
 import polars as pl
 
 from noworse.records.answers import ANSWER_COLUMNS, Answers
 from noworse.records.cases import CaseSet
-from noworse.running.cache import Cache, Entry
+from noworse.running.cache import Entry
 from noworse.targets.protocol import CallError, Reply, Target
 
 NOT_ASKED = "Not asked"
@@ -26,21 +27,38 @@ class Call:
     cached: bool = False
     error: str | None = None
 
-    def forget(self) -> None:
-        self.entry, self.reply, self.cached = None, None, False
+    def take(self, entry: Entry | None) -> None:
+        """Use a cached entry, or none."""
+        try:
+            self.reply = entry and self.target.read(entry.reply)
+        except CallError:
+            entry = self.reply = None
+        self.entry, self.cached = entry, entry is not None
 
 
 class Calls:
     """Requests are rendered here for their keys and again when sent, so none is held in memory."""
 
-    def __init__(self, cases: CaseSet, targets: Mapping[str, Target], repeats: int) -> None:
+    def __init__(
+        self,
+        cases: CaseSet,
+        targets: Mapping[str, Target],
+        repeats: int,
+        apart: Collection[str] = (),
+    ) -> None:
+        """The arms in `apart`, like opaque ones, share no call with any other."""
         self.cases = cases
+        self.targets = targets
         self.repeats = repeats
         self.by_arm: dict[str, list[Call]] = {arm: [] for arm in targets}
         """For each arm, every repeat of the first case, then of the second."""
+        identities = {
+            arm: f"{target.identity}\0{arm}" if target.opaque or arm in apart else target.identity
+            for arm, target in targets.items()
+        }
         distinct: dict[bytes, Call] = {}
         for case in cases if targets else ():
-            digests = {arm: _digest(t.identity, t.request(case)) for arm, t in targets.items()}
+            digests = {arm: _digest(identities[arm], t.request(case)) for arm, t in targets.items()}
             for repeat in range(repeats):
                 for arm, digest in digests.items():
                     key = digest + repeat.to_bytes(2, "big")
@@ -53,24 +71,25 @@ class Calls:
         """Every arm's call for one case and repeat."""
         return zip(*self.by_arm.values(), strict=True)
 
+    def served_differently(self) -> Iterator[tuple[Call, Call]]:
+        """Two arms asked one model about a case, and it answered under two names."""
+        for first, second in combinations(self.targets, 2):
+            if (
+                self.targets[first].label == self.targets[second].label
+                and self.targets[first].names_a_model
+            ):
+                for ours, theirs in zip(self.by_arm[first], self.by_arm[second], strict=True):
+                    if ours.reply and theirs.reply and ours.reply.model != theirs.reply.model:
+                        yield ours, theirs
+
     def pending(self) -> list[Call]:
         return [call for call in self.all if call.entry is None and call.error is None]
 
     def same_requests(self, first: str, second: str) -> bool:
         return self.by_arm[first] == self.by_arm[second]
 
-    def fill_from(self, cache: Cache) -> None:
-        entries = cache.newest([call.key for call in self.all])
-        for call in self.all:
-            if entry := entries.get(call.key):
-                try:
-                    call.reply = call.target.read(entry.reply)
-                except CallError:
-                    continue
-                call.entry, call.cached = entry, True
-
     def answers(self, arm: str) -> Answers:
-        calls = self.by_arm[arm]
+        calls, target = self.by_arm[arm], self.targets[arm]
         entries = [call.entry for call in calls]
         columns = {
             "case": [index // self.repeats for index in range(len(calls))],
@@ -82,7 +101,9 @@ class Calls:
                 name: [getattr(c.reply, name, None) for c in calls]
                 for name in Reply.__struct_fields__
             },
-            "latency_ms": [entry and entry.latency_ms for entry in entries],
+            "cost": [call.reply and target.cost(call.reply) for call in calls],
+            # A call in a batch waits for the whole batch.
+            "latency_ms": [None if target.batch_size else e and e.latency_ms for e in entries],
             "time": [entry and entry.time for entry in entries],
             "cached": [call.cached for call in calls],
             "raw": [entry and entry.reply for entry in entries],

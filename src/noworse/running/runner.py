@@ -10,8 +10,10 @@ from dataclasses import dataclass
 
 from noworse.records.cases import CaseSet
 from noworse.records.progress import Progress, Watcher
+from noworse.records.wording import counted
 from noworse.running.cache import Cache, Entry
 from noworse.running.calls import Call
+from noworse.running.spending import Allowance
 from noworse.running.throttle import Throttle
 from noworse.targets.protocol import CallError, Failure, Send, Target
 
@@ -21,6 +23,7 @@ _LONGEST_RETRY_AFTER = 300.0
 _EXTRA_TRIES_WHEN_THROTTLED = 4
 _FAILURES_BEFORE_ANY_ANSWER = 20
 _FAILURES_IN_AN_OUTAGE = 50
+_SECONDS_TO_FINISH_AFTER_INTERRUPT = 15
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +31,7 @@ class Policy:
     concurrency: int = 8
     timeout: float = 300.0
     retries: int = 5
+    max_cost: float | None = None
 
 
 class Runner:
@@ -58,6 +62,8 @@ class Runner:
         self._has_answered = {call.target for call in cached}
         self._failures_in_a_row: Counter[Target] = Counter()
         self._stop = asyncio.Event()
+        self._in_flight = 0
+        self._allowance = None if policy.max_cost is None else Allowance(policy.max_cost)
 
     async def ask(self, calls: Sequence[Call]) -> None:
         # Every target connects before any is called, so that a missing key costs nothing.
@@ -69,6 +75,14 @@ class Runner:
                 self._throttles.setdefault(target.server, Throttle(self._width(target)))
         self.progress.calls += len(calls)
         self._watcher.update(self.progress)
+        work = asyncio.ensure_future(self._work_through(calls))
+        try:
+            await asyncio.shield(work)
+        except asyncio.CancelledError:
+            await self._wind_down(work)
+            raise
+
+    async def _work_through(self, calls: Sequence[Call]) -> None:
         queues: dict[int | None, list[Call]] = {}
         for call in calls:
             queues.setdefault(call.target.batch_size, []).append(call)
@@ -81,6 +95,16 @@ class Runner:
         except ExceptionGroup as failures:
             raise failures.exceptions[0] from None
 
+    async def _wind_down(self, work: asyncio.Future[None]) -> None:
+        self._halt("Interrupted.")
+        if not (await asyncio.wait([work], timeout=0.5))[0]:
+            self._watcher.say(
+                f"Waiting for {counted(self._in_flight, 'call')} already paid for. "
+                "Press Ctrl-C again to leave now."
+            )
+        with suppress(TimeoutError):
+            await asyncio.wait_for(work, _SECONDS_TO_FINISH_AFTER_INTERRUPT)
+
     def _width(self, target: Target) -> int:
         return target.batch_size or self._policy.concurrency
 
@@ -91,14 +115,22 @@ class Runner:
 
     async def _work(self, calls: Iterator[Call]) -> None:
         while not self.stopped and (call := next(calls, None)):
+            allowance = None if call.target.batch_size else self._allowance
+            if allowance and (refusal := await allowance.reserve(call.target)):
+                return self._halt(refusal)
             try:
                 await self._ask_with_retries(call)
             except CallError as error:
                 call.error = str(error)
                 self.progress.errors += 1
                 self._note_failure(call.target, error)
-            self.progress.done += 1
+            cost = call.target.cost(call.reply) if call.reply else None
+            if allowance:
+                allowance.settle(call.target, answered=call.reply is not None, cost=cost)
+            self.progress.cost += cost or 0
+            self.progress.done += bool(call.entry or call.error)
             self._watcher.update(self.progress)
+        return None
 
     def _note_failure(self, target: Target, error: CallError) -> None:
         self._failures_in_a_row[target] += 1
@@ -143,6 +175,7 @@ class Runner:
     async def _attempt(self, call: Call, request: bytes, throttle: Throttle) -> None:
         await throttle.enter()
         sent_at = 0.0
+        self._in_flight += 1
         try:
             while throttle.pause > 0 and not self.stopped:
                 await self._sleep(throttle.pause)
@@ -166,6 +199,7 @@ class Runner:
                 throttle.throttled(sent_at, min(error.wait or 0, _LONGEST_RETRY_AFTER))
             raise
         finally:
+            self._in_flight -= 1
             throttle.leave()
 
     async def _sleep(self, seconds: float) -> None:

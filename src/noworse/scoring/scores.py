@@ -6,28 +6,43 @@ import polars as pl
 
 from noworse.records.answers import Answers, Scores, field_column, score_column
 from noworse.records.arms import Options
-from noworse.records.cases import LABEL, CaseSet, Metric, content_hash
+from noworse.records.cases import CaseSet, Mask, Metric, content_hash
 from noworse.records.labels import NONE, map_distinct
+from noworse.scoring.checkers import Mark
 from noworse.scoring.label import LabelReader
+from noworse.scoring.own_scorer import Said
+from noworse.scoring.replies import without_reasoning
+from noworse.scoring.scorers import Scorer
 
 _SCORER_VERSION = 1
 
 
 def score_answers(
-    cases: CaseSet, answers: Answers, offered: Sequence[Options]
+    cases: CaseSet, answers: Answers, offered: Sequence[Options], scorers: Mapping[str, Scorer]
 ) -> Mapping[str, Scores]:
     """`offered` holds every arm's options, so that all arms are read by one rule."""
-    return {metric.name: _score(cases, metric, answers, offered) for metric in cases.metrics}
+    return {
+        metric.name: _score(cases, metric, answers, offered, scorers.get(metric.name))
+        for metric in cases.metrics
+    }
 
 
-def _score(cases: CaseSet, metric: Metric, answers: Answers, offered: Sequence[Options]) -> Scores:
+def _score(
+    cases: CaseSet,
+    metric: Metric,
+    answers: Answers,
+    offered: Sequence[Options],
+    scorer: Scorer | None,
+) -> Scores:
     frame = answers.frame
     is_field = field_column(metric.name) in frame.columns
     text = frame[field_column(metric.name)] if is_field else answers.column("text")
     if score_column(metric.name) in frame.columns:
         scored = _given(frame[score_column(metric.name)], text)
+    elif scorer:
+        scored = _marked(scorer, answers, text, cases.applies(metric))
     else:
-        several = not is_field and sum(other.scorer == LABEL for other in cases.metrics) > 1
+        several = not is_field and len(cases.label_fields) > 1
         labels = [
             *cases.gold(metric).unique().sort(),
             *(label for options in offered for label in options.get(metric.name, ())),
@@ -35,7 +50,9 @@ def _score(cases: CaseSet, metric: Metric, answers: Answers, offered: Sequence[O
         reader = LabelReader(metric.name, labels, exact=cases.exact)
         label = map_distinct(text, lambda answer: reader.read(answer, one_of_several=several))
         scored = _labelled(cases.gold(metric).gather(frame["case"]), label, text)
-    fingerprint = content_hash([metric.scorer, cases.exact, _SCORER_VERSION])[:16]
+    fingerprint = content_hash(
+        [metric.scorer, cases.exact, scorer and scorer.fingerprint, _SCORER_VERSION]
+    )[:16]
     return Scores(_with_failures(scored, answers), fingerprint)
 
 
@@ -45,6 +62,24 @@ def _given(values: pl.Series, text: pl.Series) -> pl.DataFrame:
     return pl.DataFrame({"value": values, "answer": text}).with_columns(
         kind=kind.otherwise(pl.lit("partial")), reason=pl.lit(None, pl.String)
     )
+
+
+def _marked(scorer: Scorer, answers: Answers, text: pl.Series, applies: Mask) -> pl.DataFrame:
+    text = map_distinct(text, lambda reply: without_reasoning(reply).strip())
+    columns = [answers.column(name) for name in ("context", "tool_calls")]
+    rows = zip(answers.frame["case"], text, *columns, answers.frame["status"], strict=True)
+    said = [
+        Said(row, own, context, calls)
+        if own is not None and applies[row] and status == "answered"
+        else None
+        for row, own, context, calls, status in rows
+    ]
+    distinct = list(dict.fromkeys(filter(None, said)))
+    marks: dict[Said | None, Mark] = dict(zip(distinct, scorer.mark(distinct), strict=True))
+    marks[None] = Mark(None, "missing")
+    schema = {"value": pl.Float64, "kind": pl.String, "reason": pl.String}
+    frame = pl.DataFrame([marks[one] for one in said], schema=schema, orient="row")
+    return frame.with_columns(answer=text.replace("", NONE))
 
 
 def _labelled(gold: pl.Series, label: pl.Series, text: pl.Series) -> pl.DataFrame:
@@ -66,9 +101,25 @@ def _with_failures(scored: pl.DataFrame, answers: Answers) -> pl.DataFrame:
     failed = pl.col("status") != "answered"
     value = pl.when(failed).then(None).when(spoiled).then(0.0).otherwise("value")
     kind = pl.when(value.is_null()).then(pl.lit("missing")).when(spoiled).then(ending)
-    known = [
-        answers.column(name) for name in ("case", "order", "repeat", "status", "ending", "error")
-    ]
+    names = (
+        "case",
+        "order",
+        "repeat",
+        "status",
+        "ending",
+        "error",
+        "output_tokens",
+        "reasoning_tokens",
+    )
+    known = [answers.column(name) for name in names]
+    cut_off = pl.concat_str(
+        pl.lit("Cut off by the token cap"),
+        pl.format(" after {} tokens", "output_tokens"),
+        pl.when(pl.col("reasoning_tokens") > 0).then(
+            pl.format(", {} of them reasoning", "reasoning_tokens")
+        ),
+        ignore_nulls=True,
+    )
     return scored.with_columns(known).select(
         "case",
         "order",
@@ -76,5 +127,9 @@ def _with_failures(scored: pl.DataFrame, answers: Answers) -> pl.DataFrame:
         value=value,
         kind=kind.otherwise("kind"),
         answer=pl.when(~failed).then("answer"),
-        reason=pl.when(failed).then("error").otherwise("reason"),
+        reason=pl.when(failed)
+        .then("error")
+        .when(ending == "cut_off")
+        .then(cut_off)
+        .otherwise("reason"),
     )

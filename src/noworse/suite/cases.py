@@ -59,10 +59,12 @@ def written_ids(table: Table, column: str) -> pl.Series:
 
 def _ends_in_footer(table: Table, ids: pl.Series) -> bool:
     text = first_usual(table, "text")
-    if text is None or len(table) < 2 or table[text][-1] != "" or not table[text][-2]:
+    is_total = len(table) > 1 and fold(ids[-1]).rstrip(":") in _TOTALS
+    if text is None:
+        return is_total and not all(table.frame.row(-1))
+    if len(table) < 2 or table[text][-1] or not table[text][-2]:
         return False
-    only_an_id = sum(map(bool, table.frame.row(-1))) == 1
-    return only_an_id or fold(ids[-1]).rstrip(":") in _TOTALS
+    return is_total or sum(map(bool, table.frame.row(-1))) == 1
 
 
 def hashed_ids(inputs: pl.DataFrame) -> pl.Series:

@@ -6,7 +6,8 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, JsonValue, model_validator
 
 from noworse.records.cases import LABEL
-from noworse.records.settings import Count, Gate, Settings
+from noworse.records.prices import Price
+from noworse.records.settings import Count, Dollars, Gate, Settings, Texts
 
 _UNITS = {
     **dict.fromkeys(("", "sec", "second"), 1),
@@ -27,14 +28,14 @@ def _scorers(value: object) -> object:
     return dict.fromkeys(columns, LABEL)
 
 
-def _seconds(value: object) -> float:
+def seconds(value: object) -> float:
     found = re.fullmatch(r"(\d+(?:\.\d+)?) *([a-z]*?)s?", str(value).strip().lower())
     if not found or found[2] not in _UNITS or found[0].endswith("ms"):
         raise ValueError("write a time as in 30s, 10m, 12h or 7d")
     return float(found[1]) * _UNITS[found[2]]
 
 
-Seconds = Annotated[float, BeforeValidator(_seconds, json_schema_input_type=float | str)]
+Seconds = Annotated[float, BeforeValidator(seconds, json_schema_input_type=float | str)]
 
 
 def _file_shorthand(value: object) -> object:
@@ -65,7 +66,7 @@ class PromptConfig(Settings):
 
 class ArmConfig(Settings):
     model: str | None = None
-    """`local`, or a provider and a name, such as `openai:gpt-4o-mini`."""
+    """`local`, `PROVIDER:NAME`, `python:FILE:FUNCTION`, `command:...`, or a service's address."""
     answers: Annotated[
         AnswersConfig | None,
         BeforeValidator(_file_shorthand, json_schema_input_type=str | AnswersConfig | None),
@@ -75,13 +76,23 @@ class ArmConfig(Settings):
     """The server's address, such as `http://127.0.0.1:8080/v1`."""
     api_key_env: str | None = None
     """The environment variable that holds the key."""
+    headers: dict[str, str] | None = None
+    """Further HTTP headers. Here and in an address, `${NAME}` reads an environment variable."""
+    price: Price | None = None
+    """Dollars a million tokens, in place of the list price."""
+    structured: bool | None = None
+    """Have the provider hold the reply to a JSON schema of the fields and their options."""
+    depends_on: Texts | None = None
+    """The files, folders or patterns that decide your own program's answers."""
+    conversation: str | None = None
+    """The column that holds a case's earlier turns. The default is `messages`."""
     params: dict[str, JsonValue] | None = None
     """Sent with each request. A candidate's merge by key, and null removes one."""
     prompt: Annotated[
         PromptConfig | None,
         BeforeValidator(_file_shorthand, json_schema_input_type=str | PromptConfig | None),
     ] = None
-    """The system prompt: a file, or `{text: ...}`."""
+    """The system prompt: a file, `python:FILE:NAME`, or `{text: ...}`."""
     input: str | None = None
     """A Jinja template over a case's columns. The default is `{{ text }}`."""
     options: str | list[Any] | dict[str, Any] | None = None
@@ -95,7 +106,24 @@ class BaselineConfig(ArmConfig):
     """What reports call the baseline."""
 
 
-class SuiteConfig(Gate):
+class Running(Settings):
+    concurrency: Count = 8
+    """Calls in flight."""
+    timeout: Annotated[Seconds, Field(gt=0)] = 300
+    """How long to wait for one answer."""
+    retries: Annotated[int, Field(ge=0, le=20)] = 5
+    """How often a call is tried again after a passing fault."""
+    max_age: Seconds = 86_400
+    """How far apart in time two arms' answers to a case may be."""
+    max_cost: Dollars | None = None
+    """Dollars that one run may spend."""
+
+
+class Overrides(Running, Gate):
+    """The suite keys that a flag or an argument can set."""
+
+
+class SuiteConfig(Overrides):
     """A noworse suite: the cases, the arms that answer them, and the gate."""
 
     cases: str
@@ -115,9 +143,3 @@ class SuiteConfig(Gate):
     """The version in use today."""
     candidates: dict[str, ArmConfig | None] | None = None
     """Versions to try. Each inherits the baseline and changes what it names."""
-    concurrency: Count = 8
-    """Calls in flight."""
-    timeout: Annotated[Seconds, Field(gt=0)] = 300
-    """How long to wait for one answer."""
-    retries: Annotated[int, Field(ge=0, le=20)] = 5
-    """How often a call is tried again after a passing fault."""

@@ -7,9 +7,10 @@ from typing import Any
 from noworse.errors import InputError
 from noworse.files.tables import read_table
 from noworse.files.text import display
+from noworse.files.values import as_text
 from noworse.files.yaml_file import read_yaml
-from noworse.records.arms import Options
-from noworse.records.cases import LABEL, CaseSet
+from noworse.records.arms import EXAMPLE_REPLY, Options
+from noworse.records.cases import CaseSet
 from noworse.records.labels import label_key
 from noworse.records.wording import listed, quoted, suggestion
 
@@ -19,7 +20,7 @@ _OPTION_SHAPES = "Write `label: description` on each line, or a list of labels."
 def read_options(source: Any, cases: CaseSet, where: str) -> Options:
     if isinstance(source, Path):
         where, source = display(source), _options_file(source)
-    fields = [metric.name for metric in cases.metrics if metric.scorer == LABEL]
+    fields = cases.label_fields
     if not fields:
         raise InputError(f"{where}: options need a column in `expect` with the scorer `label`.")
     by_field = isinstance(source, Mapping) and all(
@@ -60,7 +61,8 @@ def _one_field(source: Any, where: str, *, exact: bool) -> dict[str, str]:
         p for item in items for p in (item.items() if isinstance(item, Mapping) else [(item, "")])
     ]
     options: dict[str, tuple[str, str]] = {}
-    for label, description in pairs:
+    for given, description in pairs:
+        label = as_text(given) if isinstance(given, int | float) else given
         if not isinstance(label, str) or not isinstance(description, str | None):
             raise InputError(f"{where}: {quoted(str(label))} is not an option. {_OPTION_SHAPES}")
         if (key := label_key(label, exact=exact)) in options:
@@ -74,10 +76,15 @@ def read_examples(source: Any, cases: CaseSet, where: str) -> tuple[Mapping[str,
         return ()
     table = read_table(source, name=where, expected=cases.table.columns)
     columns = {name: column for name in cases.input_columns if (column := table.find(name))}
-    for name in cases.gold_columns:
-        columns[name] = table.require(name, "with the examples' answers")
+    answers = {name: name for name in cases.label_fields}
+    if not answers:
+        # The gold of other scorers is a test of the reply, and need not be one.
+        replies = (table.find(name) for name in ("reply", "answer", "output", *cases.gold_columns))
+        answers = {EXAMPLE_REPLY: next(filter(None, replies), "reply")}
+    for name, column in answers.items():
+        columns[name] = table.require(column, "with the examples' answers")
         if (absent := table[columns[name]].is_null().arg_true()).len():
-            raise InputError(f"{table.at(absent[0])} has no {quoted(name)}. Add the answer.")
+            raise InputError(f"{table.at(absent[0])} has no {quoted(column)}. Add the answer.")
     return tuple(
         {name: row[column] for name, column in columns.items() if row[column] is not None}
         for row in table.frame.iter_rows(named=True)

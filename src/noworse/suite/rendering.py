@@ -5,39 +5,38 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from noworse.records.arms import Arm
-from noworse.records.cases import LABEL, Case, CaseSet
+from noworse.errors import InputError
+from noworse.records.arms import EXAMPLE_REPLY, Arm
+from noworse.records.cases import Case, CaseSet
 from noworse.records.labels import NONE
-from noworse.suite.templates import InputTemplate
-
-Message = dict[str, Any]
+from noworse.records.wording import quoted
+from noworse.suite.turns import Message, Turns
 
 
 class Renderer:
     """Everything that the cases share comes first, where a provider can cache it."""
 
     def __init__(self, arm: Arm, cases: CaseSet) -> None:
-        self._template = InputTemplate(arm, cases)
-        self._fields = [metric.name for metric in cases.metrics if metric.scorer == LABEL]
-        self._gold_columns = cases.gold_columns
+        self._turns = Turns(arm, cases)
+        self._fields = cases.label_fields
+        self._as_object = len(self._fields) > 1 or arm.structured
+        self.schema = self._schema(arm) if arm.structured else None
         parts = filter(None, [arm.prompt, self._answer_format(arm)])
         self.system = "\n\n".join(part.rstrip("\n") if arm.options else part for part in parts)
         self.notes = list(_placeholder_notes(arm, cases))
         self.examples: list[Message] = []
         for number, example in enumerate(arm.examples, 1):
-            self.examples += [
-                {"role": "user", "content": self._template.render(example, f"example {number}")},
-                {"role": "assistant", "content": self._answer(example)},
-            ]
+            self.examples += self._turns.of(example, f"example {number}")
+            self.examples.append({"role": "assistant", "content": self._answer(example)})
 
     def messages(self, case: Case) -> list[Message]:
-        return [{"role": "user", "content": self._template.render(case.inputs, f"case {case.id}")}]
+        return self._turns.of(case.inputs, f"case {case.id}")
 
     def _answer_format(self, arm: Arm) -> str:
         """Empty without `options`: the prompt is then sent exactly as production sends it."""
         if not arm.options:
             return ""
-        if len(self._fields) == 1:
+        if not self._as_object:
             listing = _listing(arm.options[self._fields[0]])
             return f"Reply with exactly one of these labels, and nothing else:\n{listing}"
         keys = ", ".join(json.dumps(field, ensure_ascii=False) for field in self._fields)
@@ -46,11 +45,29 @@ class Renderer:
         )
         return "\n\n".join([f"Reply with only a JSON object, with the keys {keys}.", *listings])
 
+    def _schema(self, arm: Arm) -> dict[str, Any]:
+        if not self._fields:
+            raise InputError(
+                f"Arm {quoted(arm.name)}: `structured` needs a column in `expect` with the scorer "
+                "`label`. For another shape, put the provider's own setting in `params`."
+            )
+        return {
+            "type": "object",
+            "properties": {
+                field: {"type": "string"}
+                | ({"enum": list(arm.options[field])} if field in arm.options else {})
+                for field in self._fields
+            },
+            "required": self._fields,
+            "additionalProperties": False,
+        }
+
     def _answer(self, example: Mapping[str, str]) -> str:
-        if len(self._fields) > 1:
-            answer = {field: example[field] or None for field in self._fields}
+        if self._as_object:
+            empty = NONE if self.schema else None
+            answer = {field: example[field] or empty for field in self._fields}
             return json.dumps(answer, ensure_ascii=False)
-        return example[(self._fields or self._gold_columns)[0]] or NONE
+        return example[self._fields[0] if self._fields else EXAMPLE_REPLY] or NONE
 
 
 def _placeholder_notes(arm: Arm, cases: CaseSet) -> Iterator[str]:

@@ -32,7 +32,7 @@ def gate_columns(gate: Gate) -> list[str]:
 def make_slices(cases: CaseSet, gate: Gate) -> tuple[Slice, ...]:
     """All cases first. Of two rules for one slice, the one that singles it out decides."""
     ranked: list[tuple[int, Slice]] = []
-    if gate.slices is None:
+    if gate.has_label_slices:
         ranked += [(0, piece) for piece in _label_slices(cases, gate)]
     for watch, rules in ((True, gate.watch), (False, gate.slices or ())):
         for rule in rules:
@@ -42,7 +42,14 @@ def make_slices(cases: CaseSet, gate: Gate) -> tuple[Slice, ...]:
     chosen: dict[object, tuple[int, Slice]] = {}
     for rank, piece in ranked:
         identity = (frozenset(piece.where.items()), piece.must_pass)
-        if rank >= chosen.get(identity, (0,))[0]:
+        earlier_rank, earlier = chosen.get(identity, (-1, piece))
+        if rank == earlier_rank:  # a rule that is given twice keeps its stricter settings
+            piece = replace(
+                piece,
+                margin=min(piece.margin, earlier.margin),
+                min_cases=max(piece.min_cases, earlier.min_cases),
+            )
+        if rank >= earlier_rank:
             chosen[identity] = (rank, piece)
     overall = Slice(
         name="overall",
@@ -102,6 +109,17 @@ def _expand(cases: CaseSet, gate: Gate, rule: SliceRule) -> Iterator[Slice]:
         where[column] = values[0] if len(values) == 1 else tuple(values)
         rows = np.intersect1d(rows, members.filter(pl.col("value").is_in(values))["row"].to_numpy())
 
+    if rule.must_pass and not len(rows):
+        column, wanted = next(iter(rule.where.items()))
+        near = (
+            suggestion(wanted[0], _memberships(cases, column)[1]["value"].unique().head(1000))
+            if wanted
+            else ""
+        )
+        raise InputError(
+            f"No case is in the must_pass slice {_name(where)}, so it would guard nothing.{near} "
+            "Correct it, or take it out."
+        )
     for group, group_rows in _groups(cases, rule.by, rows):
         name = _name(where | group)
         if rule.name:

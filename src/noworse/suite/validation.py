@@ -44,9 +44,12 @@ def _explain(model: type[BaseModel], problem: ErrorDetails) -> str:
 
 
 def _model_at(model: type[BaseModel], path: Sequence[str | int]) -> type[BaseModel]:
-    for part in path:
+    parts = iter(path)
+    for part in parts:
         if field := model.model_fields.get(str(part)):
             model = next(_models_in(field.annotation), model)
+            if part == "candidates":
+                next(parts, None)  # a candidate's name, which may look like a key
     return model
 
 

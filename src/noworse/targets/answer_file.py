@@ -18,7 +18,7 @@ from noworse.suite.joining import differing
 from noworse.targets.answer_columns import AnswerColumns, Chooser
 
 _NO_VALUE = ("", "null", "none", "nan", "na", "n/a", "#n/a")
-_NO_ERROR = (*_NO_VALUE, "false", "0")
+_NO_ERROR = (*_NO_VALUE, "false", "no", "0")
 _SCORE_WORDS = {
     **dict.fromkeys(("true", "yes", "pass", "passed", "correct"), 1.0),
     **dict.fromkeys(("false", "no", "fail", "failed", "incorrect"), 0.0),
@@ -103,6 +103,7 @@ class AnswerTable:
             columns[field_column(metric)] = self.table[column]
         for metric, column in self.columns.scores.items():
             columns[score_column(metric)] = self._scores(column, gate)
+        columns |= self._usage(cases)
         self._refuse_misreading(cases, rows, gate)
         status = (
             pl.when(pl.col("error").is_null()).then(pl.lit("answered")).otherwise(pl.lit("failed"))
@@ -111,7 +112,29 @@ class AnswerTable:
         frame = frame.with_columns(order=0, status=status)
         keys = {name: ANSWER_COLUMNS[name] for name in ("case", "order", "repeat", "status")}
         most = int(repeats.to_numpy().max()) + 1
-        return Answers(frame.cast(pl.Schema(keys)), max(most, gate.repeats) if most > 1 else 1)
+        return Answers(
+            frame.cast(pl.Schema(keys)),
+            max(most, gate.repeats) if most > 1 or self.columns.repeat else 1,
+        )
+
+    def _usage(self, cases: CaseSet) -> dict[str, pl.Series]:
+        """A column with one of these names is taken only if it holds nothing but amounts."""
+        found = {}
+        for name in ("cost", "latency_ms", "input_tokens", "output_tokens"):
+            column = self.table.find(name)
+            if column and column not in self.columns.taken and column not in cases.gold_columns:
+                text = self.table[column].str.strip_chars(" $").replace("", None)
+                amounts = text.str.replace(",", ".").cast(pl.Float64, strict=False)
+                if (grouped := text.str.contains(r"^[1-9]\d{0,2},\d{3}$").arg_true()).len():
+                    raise InputError(
+                        f"{self.table.at(grouped[0])}: the comma in the {name} "
+                        f"{quoted(text[grouped[0]])} could mark thousands or decimals. Take it "
+                        f"out, "
+                        "or write a point."
+                    )
+                if amounts.null_count() == text.null_count() and amounts.is_between(0, 2**40).all():
+                    found[name] = amounts.cast(ANSWER_COLUMNS[name])
+        return found
 
     def _repeats(self, gate: Gate) -> pl.Series:
         """Each row's number among the rows of its case."""

@@ -83,7 +83,7 @@ def join_answer_files(
     ]
 
     for file, own in zip(files, rows, strict=True):
-        if file.columns.fields and not choice.fields:
+        if file.columns.fields and (not choice.fields or first_usual(file.table, "predicted")):
             file.refuse_copy_of_gold(cases, own)
 
     renames = [

@@ -1,13 +1,12 @@
 """What the model APIs share: an address, a key, and JSON both ways."""
 
 import os
-import re
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, ClassVar
-from urllib.parse import urlsplit
+from urllib.parse import SplitResult, urlsplit
 
 import msgspec
 
@@ -16,21 +15,24 @@ from noworse.records.arms import Arm
 from noworse.records.cases import Case, CaseSet
 from noworse.records.progress import Watcher
 from noworse.records.wording import quoted, shortened
-from noworse.suite.rendering import Renderer
-from noworse.targets.http import checked_url, host_of, is_loopback, posting
+from noworse.targets.endpoint import Endpoint, address_in
 from noworse.targets.http_errors import error_in_reply
 from noworse.targets.protocol import CallError, Failure, Reply, Send, Target
-from noworse.targets.secrets import public_url
+from noworse.targets.rates import Rates
 
 Json = dict[str, Any]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Provider:
-    base_url: str | None
-    key_variable: str | None
+    base_url: str | None = None
+    key_variable: str | None = None
     key_header: str = "authorization"
-    headers: Mapping[str, str] = field(default_factory=dict)
+    needs_key: bool = True
+    url_variable: str | None = None
+    """Where the vendor's own SDK looks for another address."""
+    vendor: str | None = None
+    """Its name in the price list."""
 
 
 class HostedModel(Target):
@@ -40,32 +42,21 @@ class HostedModel(Target):
 
     def __init__(self, arm: Arm, cases: CaseSet, provider: Provider) -> None:
         self.arm = arm
-        self.renderer = Renderer(arm, cases)
-        self.notes = tuple(self.renderer.notes)
         self._provider = provider
-        self._who = f"Arm {quoted(arm.name)}"
-        if not arm.model_name:
-            raise InputError(f"{self._who} names no model. Write `model: {arm.provider}:NAME`.")
-        for name in ("model", "stream", *self.reserved_params):
-            if name in arm.params:
-                raise InputError(
-                    f"{self._who} has `{name}` in `params`, which noworse sets. Take it out."
-                )
-        if arm.api_key_env and not re.fullmatch(r"[A-Z_][A-Z0-9_]*|[a-z_]{1,30}", arm.api_key_env):
-            raise InputError(
-                f"{self._who}: `api_key_env` takes the name of an environment variable, such as "
-                "MY_API_KEY, and not the key itself."
-            )
-        base = urlsplit(
-            checked_url(arm.base_url or provider.base_url or "", f"{self._who}: `base_url`")
-        )
-        self._url = base._replace(path=self.full_path(base.path.rstrip("/"))).geturl()
-        self.server = host_of(self._url)
-        self.identity = self.address = f"POST {public_url(self._url)}"
+        refuse_unusable(arm, self.reserved_params)
+        base = urlsplit(self._base_url())
+        url = base._replace(path=self.full_path(base._replace(path=base.path.rstrip("/")))).geturl()
+        self._endpoint = Endpoint(arm, url)
+        self.server, self.address = self._endpoint.host, self._endpoint.address
+        self.identity = self._endpoint.identity
+        self.secrets = self._endpoint.secrets
         self.label = f"{arm.model} at {self.server}"
+        self.rates = Rates(arm.price, vendor=provider.vendor, url=url, model=arm.model_name)
+        self.prepare(cases)
 
-    def full_path(self, base_path: str) -> str:
-        return base_path.removesuffix(self.path) + self.path
+    @abstractmethod
+    def prepare(self, cases: CaseSet) -> None:
+        """Work out what every request shares."""
 
     @abstractmethod
     def body(self, case: Case) -> Json: ...
@@ -73,60 +64,108 @@ class HostedModel(Target):
     @abstractmethod
     def reply(self, body: Json) -> Reply: ...
 
+    def full_path(self, base: SplitResult) -> str:
+        """A bare host means its `/v1`."""
+        return (base.path or "/v1").removesuffix(self.path) + self.path
+
+    def headers(self) -> dict[str, str]:
+        return {}
+
     def is_answer(self, status: int, body: bytes) -> bool:
         """Whether an error reply is really this case's outcome."""
         return False
+
+    @property
+    def may_be_priced(self) -> bool:
+        return self.rates.price() is not None
 
     def request(self, case: Case) -> bytes:
         return msgspec.json.encode(self.body(case))
 
     def connect(self, watcher: Watcher) -> AbstractAsyncContextManager[Send]:
-        key = self._key()
-        headers = dict(self._provider.headers)
-        if key:
-            name = self._provider.key_header
-            headers[name] = f"Bearer {key}" if name == "authorization" else key
-        return posting(self._url, headers, secrets=[key], is_answer=self.is_answer)
+        return self._endpoint.connect(
+            key_variable=self._provider.key_variable,
+            needs_key=self._provider.needs_key and not self.arm.base_url,
+            key_header=self._provider.key_header,
+            headers=self.headers(),
+            is_answer=self.is_answer,
+        )
 
     def read(self, raw: bytes) -> Reply:
-        try:
-            body = msgspec.json.decode(raw)
-            return self.reply(body)
-        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-            body = None
-        except (KeyError, IndexError, TypeError, AttributeError):
-            pass
-        if isinstance(body, dict) and body.get("error"):
-            raise error_in_reply(body["error"])
-        sample = shortened(raw[:1000].decode(errors="replace"), 120)
-        raise CallError(f"The reply is not in this provider's format: {sample}", Failure.PASSING)
+        return read_json(raw, self.reply)
 
-    def _key(self) -> str:
-        variable = self.arm.api_key_env or self._provider.key_variable
-        parts = urlsplit(self._url)
-        if parts.username is not None and self._provider.key_header == "authorization":
-            return ""
-        key = os.environ.get(variable or "", "").strip()
-        if (
-            not key
-            and variable
-            and (self.arm.api_key_env or not (self.arm.base_url or is_loopback(self._url)))
-        ):
+    def _base_url(self) -> str:
+        arm, provider = self.arm, self._provider
+        if arm.base_url:
+            return address_in(arm.base_url, arm, "base_url")
+        if provider.base_url is None:
             raise InputError(
-                f"{self._who} needs a key for {self.server}, and {variable} is not set. "
-                "Set it, or name another variable with `api_key_env`."
+                f"Arm {quoted(arm.name)} needs `base_url`: the address of your resource."
             )
-        if not (key.isascii() and key.isprintable()):
-            raise InputError(f"{variable} holds characters that no key has. Copy the key again.")
-        return key
+        elsewhere = os.environ.get(provider.url_variable or "", "").strip().rstrip("/")
+        if elsewhere and not provider.base_url.startswith(elsewhere):
+            # The key in the environment is then most likely not this vendor's.
+            raise InputError(
+                f"{provider.url_variable} is set, but noworse contacts only what the suite names. "
+                f"Give arm {quoted(arm.name)} `base_url: ${{{provider.url_variable}}}`, "
+                f"or `base_url: {provider.base_url}`."
+            )
+        return provider.base_url
+
+
+def refuse_unusable(arm: Arm, reserved_params: Iterable[str]) -> None:
+    if not arm.model_name:
+        raise InputError(
+            f"Arm {quoted(arm.name)} names no model. Write `model: {arm.provider}:NAME`."
+        )
+    for name in ("model", "stream", *reserved_params):
+        if name in arm.params and arm.params[name] is not False:
+            raise InputError(
+                f"Arm {quoted(arm.name)} has `{name}` in `params`, which noworse sets. Take it out."
+            )
+
+
+def with_format(arm: Arm, key: str, inner: str | None, value: Json) -> Json:
+    """The arm's params, with the setting that asks for structured output."""
+    given = arm.params.get(key, {})
+    if given and (inner is None or not isinstance(given, dict) or inner in given):
+        raise InputError(
+            f"Arm {quoted(arm.name)} has both `structured` and its own `{key}` in `params`. Keep "
+            f"one."
+        )
+    return {**arm.params, key: given | {inner: value} if inner else value}
+
+
+def read_json(raw: bytes, read: Callable[[Json], Reply]) -> Reply:
+    try:
+        body = msgspec.json.decode(raw)
+        return read(body)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        body = None
+    except (KeyError, IndexError, TypeError, AttributeError):
+        pass
+    if isinstance(body, dict) and body.get("error"):
+        raise error_in_reply(body["error"])
+    sample = shortened(raw[:1000].decode(errors="replace"), 120)
+    raise CallError(f"The reply is not in this provider's format: {sample}", Failure.PASSING)
+
+
+def figure(record: Any, *path: str) -> float | None:
+    """A number, wherever a server leaves parts of its reply out."""
+    for key in path:
+        record = record.get(key) if isinstance(record, dict) else None
+    return float(record) if type(record) in (int, float) and 0 <= record < 2**40 else None
 
 
 def count(usage: Any, *path: str) -> int | None:
-    """A token count, wherever a server leaves parts of its usage out."""
-    for key in path:
-        usage = usage.get(key) if isinstance(usage, dict) else None
-    return int(usage) if isinstance(usage, int | float) and 0 <= usage < 2**53 else None
+    found = figure(usage, *path)
+    return None if found is None else int(found)
 
 
 def text_of(value: Any) -> str | None:
     return value if value is None or isinstance(value, str) else msgspec.json.encode(value).decode()
+
+
+def tool_calls(calls: Iterable[tuple[Any, Any]]) -> str | None:
+    """One shape for every provider. The arguments stay text, since they may be invalid JSON."""
+    return text_of([{"name": name, "arguments": text_of(given)} for name, given in calls] or None)

@@ -1,6 +1,5 @@
 """POSTing requests to one address."""
 
-import ipaddress
 import os
 import ssl
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping
@@ -10,9 +9,9 @@ from urllib.request import getproxies, proxy_bypass
 
 from noworse.errors import InputError
 from noworse.files.text import MOST_RECORD_BYTES
+from noworse.records.secrets import Redactor, public_url, url_secrets
 from noworse.targets.http_errors import http_error
 from noworse.targets.protocol import CallError, Failure, Send
-from noworse.targets.secrets import Redactor, public_url, url_secrets
 
 _BUNDLE_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
 
@@ -25,14 +24,6 @@ def checked_url(url: str, what: str) -> str:
     except ValueError:
         pass
     raise InputError(f"{what} is not an address. Write it as in http://127.0.0.1:8080/v1.")
-
-
-def is_loopback(url: str) -> bool:
-    host = urlsplit(url).hostname or ""
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def host_of(url: str) -> str:

@@ -29,6 +29,16 @@ def http_error(status: int, headers: Mapping[str, str], body: bytes) -> CallErro
     return _classify(status, said, text.lower(), headers)
 
 
+def exception_error(
+    said: str, status: int | None, headers: Mapping[str, str] | None = None
+) -> CallError:
+    """An exception from someone else's client, with the HTTP status that it carried, if any."""
+    said = shortened(said, 400)
+    if status is None:
+        return CallError(said, Failure.THIS_CASE)
+    return _classify(status, said, said.lower(), headers or {})
+
+
 def error_in_reply(error: Any) -> CallError:
     """Some gateways have sent status 200 before the model fails."""
     text = msgspec.json.encode(error).decode().lower()
@@ -36,6 +46,15 @@ def error_in_reply(error: Any) -> CallError:
     by_type = next((status for name, status in _TYPE_STATUS.items() if name in text), 500)
     status = int(str(code)) if str(code).isdecimal() and 400 <= int(str(code)) < 600 else by_type
     return _classify(status, f"Error in the reply: {shortened(_describe(error), 300)}", text, {})
+
+
+def is_filtered(body: Any) -> bool:
+    """Azure refuses a prompt with an error, which is that case's outcome all the same."""
+    try:
+        parsed = msgspec.json.decode(body) if isinstance(body, bytes) else body
+        return "error" in parsed and bool(parsed["error"]["code"] == "content_filter")
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError, KeyError, TypeError):
+        return False
 
 
 def _classify(status: int, said: str, body: str, headers: Mapping[str, str]) -> CallError:
@@ -77,7 +96,7 @@ def _retry_after(headers: Mapping[str, str]) -> float | None:
 def _message(body: bytes) -> str | None:
     try:
         return _describe(msgspec.json.decode(body))
-    except (msgspec.DecodeError, RecursionError):
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         return None
 
 

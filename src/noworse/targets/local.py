@@ -7,13 +7,11 @@ from contextlib import asynccontextmanager
 import msgspec
 import numpy as np
 
-from noworse.errors import InputError
 from noworse.records.arms import LOCAL, Arm
-from noworse.records.cases import LABEL, Case, CaseSet, content_hash
-from noworse.records.labels import NONE, label_key
+from noworse.records.cases import Case, CaseSet, content_hash
 from noworse.records.progress import Watcher
-from noworse.records.wording import quoted
-from noworse.suite.templates import InputTemplate
+from noworse.suite.choices import Choice, choices
+from noworse.suite.turns import Turns
 from noworse.targets.encoder import REPOSITORY, REVISION, Encoder, Vectors, load_encoder, unit
 from noworse.targets.protocol import Reply, Send, Target
 
@@ -28,37 +26,23 @@ class LocalModel(Target):
     label = f"{LOCAL} ({REPOSITORY})"
 
     def __init__(self, arm: Arm, cases: CaseSet) -> None:
-        self._template = InputTemplate(arm, cases)
-        fields = [metric.name for metric in cases.metrics if metric.scorer == LABEL]
-        if not fields:
-            raise InputError(
-                f"Arm {quoted(arm.name)}: `local` only picks labels. Use a chat model."
-            )
-        self._texts = {field: self._option_texts(arm, field, exact=cases.exact) for field in fields}
+        self._turns = Turns(arm, cases)
+        self._texts = {
+            field: {label: _texts(label, own[label]) for label in sorted(own)}
+            for field, own in choices(arm, cases, self._turns).items()
+        }
         self.identity = f"{LOCAL} {content_hash([REVISION, _RULE_VERSION, self._texts])}"
         self.shared = self._texts
+        self.ignores = frozenset(
+            ["prompt", "params", "base_url", "headers", "structured", "depends_on"]
+        )
         if arm.prompt or arm.params:
             self.notes = (
                 "`local` reads options and examples only: it ignores `prompt` and `params`.",
             )
 
-    def _option_texts(self, arm: Arm, field: str, *, exact: bool) -> dict[str, list[str]]:
-        options = arm.options.get(field, {})
-        texts = {label: [about or label.replace("_", " ")] for label, about in options.items()}
-        spelled = {label_key(label, exact=exact): label for label in options}
-        for number, example in enumerate(arm.examples, 1):
-            key = label_key(example[field], exact=exact)
-            label = spelled.setdefault(key, example[field].strip() or NONE)
-            texts.setdefault(label, []).append(self._template.render(example, f"example {number}"))
-        if not texts:
-            raise InputError(
-                f"Arm {quoted(arm.name)} gives `local` nothing to pick from for {quoted(field)}. "
-                "Add `options`, with a description of each label."
-            )
-        return dict(sorted(texts.items()))
-
     def request(self, case: Case) -> bytes:
-        return msgspec.json.encode({"text": self._template.render(case.inputs, f"case {case.id}")})
+        return msgspec.json.encode({"text": self._turns.as_text(case.inputs, f"case {case.id}")})
 
     @asynccontextmanager
     async def connect(self, watcher: Watcher) -> AsyncIterator[Send]:
@@ -104,6 +88,13 @@ class LocalModel(Target):
             msgspec.json.encode(picked).decode() if len(picked) > 1 else next(iter(picked.values()))
         )
         return Reply(text=text, model=REPOSITORY, cost=0.0)
+
+
+def _texts(label: str, choice: Choice) -> list[str]:
+    described = (
+        [] if choice.description is None else [choice.description or label.replace("_", " ")]
+    )
+    return described + choice.examples
 
 
 def _centres(encoder: Encoder, texts: dict[str, list[str]]) -> Vectors:

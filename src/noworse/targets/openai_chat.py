@@ -1,44 +1,128 @@
 """OpenAI's Chat Completions, which most other servers also speak."""
 
+from urllib.parse import SplitResult
+
+from noworse.errors import InputError
 from noworse.records.answers import Ending
-from noworse.records.cases import Case
-from noworse.targets.hosted import HostedModel, Json, count, text_of
-from noworse.targets.http_errors import error_in_reply
+from noworse.records.arms import Arm
+from noworse.records.cases import Case, CaseSet
+from noworse.records.wording import quoted
+from noworse.suite.rendering import Renderer
+from noworse.targets.hosted import (
+    HostedModel,
+    Json,
+    count,
+    figure,
+    text_of,
+    tool_calls,
+    with_format,
+)
+from noworse.targets.http_errors import error_in_reply, is_filtered
 from noworse.targets.protocol import Reply
 
 _ENDINGS: dict[str | None, Ending] = {"length": "cut_off", "content_filter": "refused"}
+
+
+class ChatBodies:
+    def __init__(self, arm: Arm, cases: CaseSet) -> None:
+        self.renderer = renderer = Renderer(arm, cases)
+        system = [{"role": "system", "content": renderer.system}] if renderer.system else []
+        self._model, self._shared, self._params = (
+            arm.model_name,
+            [*system, *renderer.examples],
+            arm.params,
+        )
+        if renderer.schema:
+            schema = {"name": "answer", "strict": True, "schema": renderer.schema}
+            wanted = {"type": "json_schema", "json_schema": schema}
+            self._params = with_format(arm, "response_format", None, wanted)
+
+    def of(self, case: Case) -> Json:
+        messages = self._shared + self.renderer.messages(case)
+        return {"model": self._model, "messages": messages, **self._params}
+
+
+def chat_reply(body: Json) -> Reply:
+    if is_filtered(body):
+        return Reply(ending="refused", finish_reason="content_filter", cost=0.0)
+    choice = body["choices"][0]
+    finish = text_of(choice.get("finish_reason"))
+    if (error := body.get("error") or choice.get("error")) or finish == "error":
+        raise error_in_reply(error or "the model failed while answering")
+    message = choice.get("message") or {} if finish == "content_filter" else choice["message"]
+    content = message.get("content")
+    if isinstance(content, list):
+        content = "".join(part["text"] for part in content if part.get("type") == "text")
+    functions = [call["function"] for call in message.get("tool_calls") or () if "function" in call]
+    usage = body.get("usage")
+    return Reply(
+        text=text_of(content or message.get("refusal")) or "",
+        ending="refused" if message.get("refusal") else _ENDINGS.get(finish, "complete"),
+        finish_reason=finish,
+        tool_calls=tool_calls(
+            (function["name"], function.get("arguments")) for function in functions
+        ),
+        model=text_of(body.get("model")),
+        input_tokens=count(usage, "prompt_tokens"),
+        cache_read_tokens=count(usage, "prompt_tokens_details", "cached_tokens"),
+        cache_write_tokens=count(usage, "prompt_tokens_details", "cache_write_tokens"),
+        output_tokens=count(usage, "completion_tokens"),
+        reasoning_tokens=count(usage, "completion_tokens_details", "reasoning_tokens"),
+        cost=figure(usage, "cost"),
+    )
 
 
 class ChatCompletions(HostedModel):
     path = "/chat/completions"
     reserved_params = ("messages",)
 
+    def prepare(self, cases: CaseSet) -> None:
+        self._bodies = ChatBodies(self.arm, cases)
+        self.notes = tuple(self._bodies.renderer.notes)
+
     def body(self, case: Case) -> Json:
-        system = (
-            [{"role": "system", "content": self.renderer.system}] if self.renderer.system else []
-        )
-        messages = [*system, *self.renderer.examples, *self.renderer.messages(case)]
-        return {"model": self.arm.model_name, "messages": messages, **self.arm.params}
+        return self._bodies.of(case)
 
     def reply(self, body: Json) -> Reply:
-        choice = body["choices"][0]
-        finish = text_of(choice.get("finish_reason"))
-        if (error := body.get("error") or choice.get("error")) or finish == "error":
-            raise error_in_reply(error or "the model failed while answering")
-        message = choice.get("message") or {} if finish == "content_filter" else choice["message"]
-        content = message.get("content")
-        if isinstance(content, list):
-            content = "".join(part["text"] for part in content if part.get("type") == "text")
-        usage = body.get("usage")
-        return Reply(
-            text=text_of(content or message.get("refusal")) or "",
-            ending="refused" if message.get("refusal") else _ENDINGS.get(finish, "complete"),
-            finish_reason=finish,
-            tool_calls=text_of(message.get("tool_calls") or None),
-            model=text_of(body.get("model")),
-            input_tokens=count(usage, "prompt_tokens"),
-            cache_read_tokens=count(usage, "prompt_tokens_details", "cached_tokens"),
-            cache_write_tokens=count(usage, "prompt_tokens_details", "cache_write_tokens"),
-            output_tokens=count(usage, "completion_tokens"),
-            reasoning_tokens=count(usage, "completion_tokens_details", "reasoning_tokens"),
-        )
+        return chat_reply(body)
+
+    def is_answer(self, status: int, body: bytes) -> bool:
+        return status == 400 and is_filtered(body)
+
+
+class AzureChat(ChatCompletions):
+    def full_path(self, base: SplitResult) -> str:
+        if base.path in ("", "/openai"):
+            is_classic = "api-version=20" in base.query
+            inner = f"deployments/{self.arm.model_name}" if is_classic else "v1"
+            base = base._replace(path=f"/openai/{inner}")
+        return super().full_path(base)
+
+
+class OpenRouterChat(ChatCompletions):
+    @property
+    def may_be_priced(self) -> bool:
+        return True  # each reply gives its cost
+
+
+class OllamaChat(ChatCompletions):
+    _SMALLEST_CONTEXT = 2048
+    _MOST_BYTES_A_TOKEN = 7
+
+    def prepare(self, cases: CaseSet) -> None:
+        super().prepare(cases)
+        for name in ("max_completion_tokens", "tool_choice"):
+            if name in self.arm.params:
+                raise InputError(
+                    f"Arm {quoted(self.arm.name)}: Ollama ignores `{name}`. "
+                    + ("Write `max_tokens`." if "tokens" in name else "Take it out.")
+                )
+
+    def caution(self, case: Case, reply: Reply) -> str | None:
+        fewest = len(self.request(case)) / self._MOST_BYTES_A_TOKEN
+        if reply.input_tokens and fewest > max(reply.input_tokens, self._SMALLEST_CONTEXT):
+            return (
+                f"Ollama read far fewer tokens than arm {quoted(self.arm.name)} sent, so it may "
+                "have cut the prompt. Raise OLLAMA_CONTEXT_LENGTH, and run with --fresh."
+            )
+        return None

@@ -10,6 +10,7 @@ import msgspec
 from noworse.records.answers import Ending
 from noworse.records.cases import Case
 from noworse.records.progress import Watcher
+from noworse.targets.rates import Rates
 
 Send = Callable[[bytes], Awaitable[bytes]]
 
@@ -62,11 +63,45 @@ class Target(ABC):
     """Targets on one server share its rate limit."""
     drifts: bool = False
     """Whether the same request may be answered differently next week."""
+    names_a_model: bool = True
+    """Whether equal labels mean that the same model should answer."""
+    opaque: bool = False
+    """Whether it may have changed since the last run without our seeing it."""
+    rates: Rates = Rates()
+    ignores: frozenset[str] = frozenset()
+    """The parts of its arm that never reach it, such as `prompt` or `params.seed`."""
     batch_size: int | None = None
     """Set when it runs in this process, and wants that many requests at once."""
     shared: object = None
     """What it reads for every case without being sent it each time."""
     notes: tuple[str, ...] = ()
+
+    secrets: tuple[str, ...] = ()
+    """Those that the suite itself holds."""
+
+    def cost(self, reply: Reply) -> float | None:
+        """The user's own price comes first, then what the reply says, then the list price."""
+        if reply.cost is not None and not self.rates.is_given:
+            return reply.cost
+        price = self.rates.price(reply.model, reply.input_tokens or 0)
+        if price is None or (price.input is not None and reply.input_tokens is None):
+            return reply.cost
+        return price.of(
+            reply.input_tokens or 0,
+            reply.output_tokens or 0,
+            reply.cache_read_tokens or 0,
+            reply.cache_write_tokens or 0,
+            reply.cache_write_1h_tokens or 0,
+        )
+
+    @property
+    def may_be_priced(self) -> bool:
+        """False if it is clear before any call that its cost will be unknown."""
+        return True
+
+    def caution(self, case: Case, reply: Reply) -> str | None:
+        """A sign in a successful reply that something went wrong."""
+        return None
 
     @abstractmethod
     def request(self, case: Case) -> bytes:

@@ -1,28 +1,45 @@
-"""Gate settings given as flags or Python arguments."""
+"""Settings given as flags or Python arguments."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
-from noworse.records.settings import Gate
+from noworse.records.settings import EVERY_METRIC, Budget, Gate
+from noworse.suite.config import Overrides, SuiteConfig
 from noworse.suite.validation import validated
 
 _FLAGS = {"slices": "slice", "minimums": "minimum"}
+_Settings = TypeVar("_Settings", bound=Gate)
 
 
-def gate_from(options: Mapping[str, Any], suite: Gate | None = None) -> Gate:
-    """Over a suite's settings: slices and minimums are added to its own, and the rest replace."""
-    given = validated(
-        Gate, {key: value for key, value in options.items() if value is not None}, _flag
-    )
-    if suite is None:
-        return given
+def gate_from(options: Mapping[str, Any]) -> Gate:
+    return _validated(Gate, options)
+
+
+def overridden(suite: SuiteConfig, options: Mapping[str, Any]) -> SuiteConfig:
+    """Slices and limits are added to the suite's own, and other settings replace them."""
+    given = _validated(Overrides, options)
     changes = {key: getattr(given, key) for key in given.model_fields_set}
     changes["watch"] = suite.watch + given.watch
-    changes["minimums"] = suite.minimums | given.minimums
-    if given.slices and suite.slices:
-        changes["slices"] = suite.slices + given.slices
+    # A minimum for every metric replaces the suite's for each.
+    changes["minimums"] = (
+        {} if EVERY_METRIC in given.minimums else suite.minimums
+    ) | given.minimums
+    if given.budget:
+        changes["budget"] = Budget(**suite.caps | given.caps)
+    if given.slices:
+        # Adding a slice must not take away those that a suite has by default.
+        changes["slices"] = (suite.slices or ()) + given.slices
+        changes["label_slices"] = suite.has_label_slices
     return suite.model_copy(update=changes)
 
 
+def _validated(model: type[_Settings], options: Mapping[str, Any]) -> _Settings:
+    return validated(
+        model, {key: value for key, value in options.items() if value is not None}, _flag
+    )
+
+
 def _flag(key: Sequence[str | int]) -> str:
+    if key[0] not in Overrides.model_fields:
+        return "Arguments"
     return "--" + _FLAGS.get(str(key[0]), str(key[0])).replace("_", "-")

@@ -1,0 +1,1 @@
+"""Running the user's code, always in a process of its own."""

@@ -1,0 +1,59 @@
+"""The interpreter and the variables that the user's code runs with."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from noworse.records.places import Place
+
+GUEST = Path(__file__).parent / "guest"
+_PYTHON = "Scripts/python.exe" if os.name == "nt" else "bin/python"
+_TOOL_RECEIPTS = ("uv-receipt.toml", "pipx_metadata.json")
+
+
+def project_root(place: Place) -> Path:
+    """The top of the git repository, or else of the Python project, in the working tree."""
+    folders = (place.home, *place.home.parents)
+    for marker in (".git", "pyproject.toml"):
+        if found := next((folder for folder in folders if (folder / marker).exists()), None):
+            return found
+    return place.home
+
+
+def interpreter(place: Place) -> str:
+    """The project's Python, which has its libraries. noworse may be installed elsewhere."""
+    if chosen := os.environ.get("NOWORSE_PYTHON"):
+        return str(Path(shutil.which(chosen) or chosen).absolute())
+    root = project_root(place)
+    folders = (
+        folder for folder in (place.home, *place.home.parents) if folder.is_relative_to(root)
+    )
+    environments = [folder / name for folder in folders for name in (".venv", "venv")]
+    if active := os.environ.get("VIRTUAL_ENV"):
+        environments.append(Path(active))
+    for environment in environments:
+        if (environment / _PYTHON).exists():
+            return str(environment / _PYTHON)
+    if any(Path(sys.prefix, receipt).exists() for receipt in _TOOL_RECEIPTS):
+        return shutil.which("python3") or shutil.which("python") or sys.executable
+    return sys.executable
+
+
+def variables(place: Place) -> dict[str, str]:
+    # The program runs in the suite's folder, where a relative entry would mean something else.
+    entries = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
+    python_path = [str(Path(entry).absolute()) for entry in entries]
+    added = {
+        "PATH": os.pathsep.join([str(Path(interpreter(place)).parent), *os.get_exec_path()]),
+        "PWD": str(place.folder),
+        "PYTHONDONTWRITEBYTECODE": "1",
+        "PYTHONIOENCODING": "utf-8",
+    }
+    if place.side:
+        python_path.insert(0, str(GUEST / "one_side"))
+        added["NOWORSE_REPOSITORY"] = str(place.side.repository)
+        added["NOWORSE_SOURCE"] = str(place.side.source)
+    if python_path:
+        added["PYTHONPATH"] = os.pathsep.join(python_path)
+    return {**os.environ, **added}

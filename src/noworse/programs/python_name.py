@@ -1,0 +1,134 @@
+"""`python:FILE:NAME`: a value or a function in the user's code."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import msgspec
+
+from noworse.errors import InputError
+from noworse.files.text import file_digest
+from noworse.programs.environment import interpreter, project_root
+from noworse.programs.process import Outcome, Process
+from noworse.records.places import Place
+from noworse.records.wording import quoted, shortened, suggestion
+
+PYTHON = "python:"
+_DOTTED = r"[^\W\d]\w*(\.[^\W\d]\w*)*"
+
+
+class Parameter(msgspec.Struct):
+    name: str
+    kind: str
+    required: bool
+    takes_text: bool
+
+
+class Function(msgspec.Struct):
+    parameters: list[Parameter]
+    files: list[str]
+    """The project's own files that importing it loads."""
+
+    @property
+    def named(self) -> list[Parameter]:
+        return [p for p in self.parameters if not p.kind.startswith("VAR_")]
+
+    @property
+    def takes_any_keyword(self) -> bool:
+        return any(p.kind == "VAR_KEYWORD" for p in self.parameters)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PythonName:
+    written: str
+    where: str
+    """What names it, for messages."""
+    place: Place
+    source: str
+    """A file, or a module's dotted name."""
+    name: str
+
+    @classmethod
+    def parse(cls, written: str, place: Place, where: str) -> Self:
+        source, _, name = (part.strip() for part in written.partition(":")[2].rpartition(":"))
+        is_file = source.endswith(".py")
+        if not re.fullmatch(_DOTTED, name) or not (is_file or re.fullmatch(_DOTTED, source)):
+            raise InputError(
+                f"{where}: write {quoted(written)} as python:FILE:NAME, such as "
+                f"python:app.py:answer."
+            )
+        if is_file and not (file := place.path(source)).is_file():
+            near = suggestion(file.name, [other.name for other in file.parent.glob("*.py")])
+            raise InputError(f"{where}: there is no file {quoted(source)} beside the suite.{near}")
+        return cls(written=written, where=where, place=place, source=source, name=name)
+
+    def value(self) -> Any:
+        """A function is called, with no arguments."""
+        with closing(self.start(wants_value=True)) as process:
+            return msgspec.json.decode(self.greeting(process))
+
+    def function(self) -> Function:
+        with closing(self.start()) as process:
+            return msgspec.json.decode(self.greeting(process), type=Function)
+
+    def digests(self, function: Function) -> dict[str, str]:
+        """The same on both sides of a git ref, if the files are."""
+        return {
+            Path(file).relative_to(self._root).as_posix(): file_digest(Path(file))
+            for file in function.files
+        }
+
+    def call_each(self, requests: Sequence[bytes], timeout: float) -> Iterator[Outcome]:
+        """One after another. A call that ends or hangs the process fails alone."""
+        remaining = list(reversed(requests))
+        while remaining:
+            with closing(self.start(serial=True)) as process:
+                self.greeting(process)
+                while remaining and process.is_alive:
+                    try:
+                        yield process.call(remaining.pop()).result(timeout)
+                    except TimeoutError:
+                        yield Outcome(error=f"No result within {timeout:g} seconds")
+                        break
+
+    def start(
+        self,
+        *,
+        wants_value: bool = False,
+        serial: bool = False,
+        say: Callable[[str], None] | None = None,
+        secrets: Sequence[str] = (),
+    ) -> Process:
+        is_file = self.source.endswith(".py")
+        task = {
+            "file": str(self.place.path(self.source).resolve()) if is_file else None,
+            "module": self.source,
+            "name": self.name,
+            "root": str(self._root),
+            "paths": [str(self.place.folder), str(self._root / "src"), str(self._root)],
+            "wants_value": wants_value,
+            "serial": serial,
+        }
+        return Process(self.place, task, say, secrets)
+
+    def greeting(self, process: Process) -> msgspec.Raw:
+        outcome = process.greeting.result()
+        if outcome.error is None:
+            return outcome.value
+        advice = ""
+        if outcome.error.startswith("ModuleNotFoundError") or outcome.died:
+            advice = (
+                f" It ran with {interpreter(self.place)}; set NOWORSE_PYTHON if the project "
+                "uses another."
+            )
+        raise InputError(
+            f"{self.where}: {self.written} cannot be loaded. "
+            f"{shortened(outcome.error, 400)}.{advice}"
+        )
+
+    @property
+    def _root(self) -> Path:
+        return (self.place.side.source if self.place.side else project_root(self.place)).resolve()

@@ -1,0 +1,46 @@
+"""Where an arm's files and programs are: in the working tree, or in a copy of a git commit."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Side:
+    """One side of a comparison with a git ref. For the working tree, both paths are the same."""
+
+    repository: Path
+    source: Path
+
+    @property
+    def is_old(self) -> bool:
+        return self.source != self.repository
+
+    def moved(self, path: Path) -> Path:
+        """This side's version of a path in the working tree."""
+        path = Path(os.path.normpath(path))
+        if path.is_relative_to(self.source) or not path.is_relative_to(self.repository):
+            return path
+        return self.source / path.relative_to(self.repository)
+
+
+@dataclass(frozen=True)
+class Place:
+    home: Path
+    """The suite's folder in the working tree."""
+    side: Side | None = None
+
+    @property
+    def is_old(self) -> bool:
+        return self.side is not None and self.side.is_old
+
+    @property
+    def folder(self) -> Path:
+        return self.side.moved(self.home) if self.side else self.home
+
+    def path(self, written: str) -> Path:
+        if self.side is None or not self.is_old:
+            return self.home / written
+        path = self.side.moved(self.home / written)
+        # A link may lead back into the working tree.
+        return self.side.moved(path.resolve()) if path.exists() else path

@@ -1,0 +1,51 @@
+"""What tokens cost."""
+
+from typing import Self
+
+from pydantic import model_validator
+
+from noworse.records.settings import Dollars, Settings
+
+
+class Price(Settings):
+    """Dollars a million tokens."""
+
+    input: Dollars | None = None
+    """Dollars a million input tokens."""
+    output: Dollars | None = None
+    """Dollars a million output tokens, reasoning included."""
+    cache_read: Dollars | None = None
+    """Dollars a million tokens read from the provider's cache. By default, `input`."""
+    cache_write: Dollars | None = None
+    """Dollars a million tokens written to it. By default, `input`."""
+    cache_write_1h: Dollars | None = None
+    """The same for an hour. By default, `cache_write`."""
+    request: Dollars | None = None
+    """Dollars for each request, beside its tokens."""
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        by_token = self.model_dump(exclude_none=True).keys() - {"request"}
+        if (by_token or self.request is None) and not by_token >= {"input", "output"}:
+            raise ValueError("give dollars a million tokens, as in {input: 0.15, output: 0.6}")
+        return self
+
+    def of(
+        self,
+        input_tokens: float,
+        output_tokens: float,
+        read: float = 0,
+        written: float = 0,
+        written_1h: float = 0,
+    ) -> float:
+        """One request. The input includes the cached tokens, and `written` those for an hour."""
+        plain = self.input or 0.0
+        write = plain if self.cache_write is None else self.cache_write
+        by_million = (
+            max(input_tokens - read - written, 0) * plain
+            + read * (plain if self.cache_read is None else self.cache_read)
+            + max(written - written_1h, 0) * write
+            + written_1h * (write if self.cache_write_1h is None else self.cache_write_1h)
+            + output_tokens * (self.output or 0.0)
+        )
+        return by_million / 1e6 + (self.request or 0.0)

@@ -1,0 +1,101 @@
+"""The scorers that test an answer against a case's gold. Bad gold is refused before any call."""
+
+import re
+from collections.abc import Callable
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+import msgspec
+
+from noworse.files.values import as_list
+from noworse.records.answers import Kind
+from noworse.records.labels import fold
+from noworse.records.wording import listed, quoted, shortened
+from noworse.scoring.numbers import answered_number, gold_number, tolerance_of
+from noworse.scoring.replies import without_fence
+
+
+class Mark(NamedTuple):
+    value: float | None
+    kind: Kind
+    reason: str | None = None
+
+
+Test = Callable[[str], Mark]
+RIGHT = Mark(1.0, "right")
+
+
+def wrong(reason: str, kind: Kind = "wrong") -> Mark:
+    return Mark(0.0, kind, reason)
+
+
+def phrases(gold: str, *, wanted: bool, exact: bool) -> Test:
+    """`gold` is one phrase, or a JSON list of them."""
+
+    def spelled(text: str) -> str:
+        return text if exact else " ".join(fold(text).split())
+
+    items = as_list(gold)
+    # "[1]" is more likely a citation than a list.
+    is_list = items is not None and (len(items) != 1 or '"' in gold)
+    sought = {
+        phrase: spelled(phrase) for phrase in (items or [] if is_list else [gold]) if phrase.strip()
+    }
+
+    def test(answer: str) -> Mark:
+        text = spelled(answer)
+        if faults := [quoted(phrase) for phrase, key in sought.items() if (key in text) != wanted]:
+            return wrong(f"It {'lacks' if wanted else 'contains'} {listed(faults)}")
+        return RIGHT
+
+    return test
+
+
+def pattern(gold: str) -> Test:
+    try:
+        compiled = re.compile(gold)
+    except (re.error, OverflowError, RecursionError) as error:
+        raise ValueError(f"is not a regular expression: {error}") from None
+    return lambda answer: RIGHT if compiled.search(answer) else wrong("It does not match")
+
+
+def number(gold: str, tolerance: str) -> Test:
+    expected = gold_number(gold)
+    allowed = tolerance_of(tolerance, expected) if tolerance else Decimal(0)
+
+    def test(answer: str) -> Mark:
+        if (given := answered_number(answer)) is None:
+            return wrong("It does not end in one number", "unparsable")
+        return RIGHT if abs(given - expected) <= allowed else wrong(f"It gives {given}")
+
+    return test
+
+
+def schema(gold: str) -> Test:
+    from jsonschema import Draft202012Validator, SchemaError
+    from jsonschema.exceptions import best_match
+    from jsonschema.validators import validator_for
+    from referencing import Registry
+    from referencing.exceptions import Unresolvable
+
+    try:
+        rules: Any = msgspec.json.decode(gold, type=dict)
+        kind = validator_for(rules, Draft202012Validator)
+        kind.check_schema(rules)
+    except (msgspec.DecodeError, RecursionError, SchemaError, TypeError, AttributeError) as error:
+        raise ValueError(
+            f"is not a JSON Schema: {shortened(str(error).splitlines()[0], 120)}"
+        ) from None
+    # An empty registry, since the default one would fetch any address that a schema names.
+    validator = kind(rules, registry=Registry(), format_checker=kind.FORMAT_CHECKER)
+
+    def test(answer: str) -> Mark:
+        try:
+            fault = best_match(validator.iter_errors(msgspec.json.decode(without_fence(answer))))
+        except (msgspec.DecodeError, RecursionError):
+            return wrong("It is not JSON", "unparsable")
+        except Unresolvable as error:
+            return Mark(None, "missing", f"The schema refers to {error.ref}, which is not in it")
+        return wrong(f"At {fault.json_path}: {shortened(fault.message, 200)}") if fault else RIGHT
+
+    return test

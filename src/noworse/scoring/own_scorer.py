@@ -1,0 +1,88 @@
+"""The `python:FILE:FUNCTION` scorer."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import msgspec
+
+from noworse.errors import InputError
+from noworse.files.values import as_text
+from noworse.programs.process import Outcome
+from noworse.programs.python_name import PYTHON, PythonName
+from noworse.records.cases import CaseSet, Metric, content_hash
+from noworse.records.places import Place
+from noworse.records.wording import quoted, shortened
+from noworse.scoring.checkers import Mark
+
+_BY_NAME = {
+    **dict.fromkeys(("answer", "output", "predicted", "prediction"), "answer"),
+    **dict.fromkeys(("gold", "expected", "target", "reference"), "gold"),
+    **{name: name for name in ("case", "context", "tool_calls")},
+}
+_BY_POSITION = ("answer", "gold", "case")
+
+
+class Said(NamedTuple):
+    """One answer, without its reasoning."""
+
+    row: int
+    text: str
+    context: str | None
+    tool_calls: str | None
+
+
+class OwnScorer:
+    def __init__(
+        self, metric: Metric, cases: CaseSet, place: Place, where: str, timeout: float
+    ) -> None:
+        self._name = PythonName.parse(PYTHON + metric.argument, place, where)
+        self._cases, self._golds, self._timeout = cases, cases.gold(metric), timeout
+        function = self._name.function()
+        self.fingerprint = content_hash([metric.argument, self._name.digests(function)])
+        self._parameters = []
+        for index, parameter in enumerate(function.named):
+            given = _BY_NAME.get(parameter.name)
+            if given is None and parameter.required and index < len(_BY_POSITION):
+                given = _BY_POSITION[index]
+            if given:
+                self._parameters.append((parameter, given))
+            elif parameter.required:
+                raise InputError(
+                    f"{where}: {self._name.written} needs {quoted(parameter.name)}. A scorer can "
+                    "take answer, gold, case, context and tool_calls."
+                )
+        roles = [given for _, given in self._parameters]
+        if len(set(roles)) < len(roles) or not {"answer", "context", "tool_calls"} & set(roles):
+            raise InputError(f"{where}: give {self._name.written} the parameters (answer, gold).")
+
+    def mark(self, answers: Sequence[Said]) -> list[Mark]:
+        outcomes = self._name.call_each([self._request(said) for said in answers], self._timeout)
+        return [_mark(outcome) for outcome in outcomes]
+
+    def _request(self, said: Said) -> bytes:
+        case = self._cases[said.row]
+        values: dict[str, Any] = {
+            "answer": said.text,
+            "gold": self._golds[said.row],
+            "case": {"id": case.id, **case.inputs, **case.gold},
+            "context": msgspec.Raw(said.context or "null"),
+            "tool_calls": msgspec.Raw(said.tool_calls or "[]"),
+        }
+        kwargs = {parameter.name: values[given] for parameter, given in self._parameters}
+        args = [kwargs.pop(p.name) for p, _ in self._parameters if p.kind == "POSITIONAL_ONLY"]
+        return msgspec.json.encode({"args": args, "kwargs": kwargs})
+
+
+def _mark(outcome: Outcome) -> Mark:
+    if outcome.error:
+        return Mark(None, "missing", f"The scorer failed. {shortened(outcome.error, 300)}")
+    returned = msgspec.json.decode(outcome.value)
+    score, reason = returned, None
+    if isinstance(returned, dict):
+        score, reason = returned.get("score"), as_text(returned.get("reason")) or None
+    if not isinstance(score, int | float) or not 0 <= score <= 1:
+        said = shortened(as_text(returned) or "None", 60)
+        return Mark(
+            None, "missing", f"The scorer returned {said}, and not a bool or a number from 0 to 1"
+        )
+    return Mark(float(score), "right" if score == 1 else "partial" if score else "wrong", reason)

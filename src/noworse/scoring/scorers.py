@@ -1,0 +1,91 @@
+"""Each metric's scorer, made ready before any answer is paid for."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import msgspec
+
+from noworse.errors import InputError
+from noworse.files.text import read_text
+from noworse.files.yaml_file import read_yaml
+from noworse.records.cases import GIVEN, LABEL, CaseSet, Metric, content_hash
+from noworse.records.tables import column_key
+from noworse.records.wording import quoted
+from noworse.scoring import checkers
+from noworse.scoring.checkers import Mark, Test
+from noworse.scoring.numbers import gold_number
+from noworse.scoring.own_scorer import OwnScorer, Said
+from noworse.scoring.replies import json_fields, without_fence
+from noworse.suite.loading import Suite
+
+
+@dataclass(frozen=True)
+class Scorer:
+    mark: Callable[[Sequence[Said]], Sequence[Mark]]
+    fingerprint: str
+
+
+def make_scorers(suite: Suite, cases: CaseSet) -> Mapping[str, Scorer]:
+    """For the metrics that are neither labels nor ready-made."""
+    return {
+        metric.name: _scorer(suite, cases, metric)
+        for metric in cases.metrics
+        if metric.scorer not in (LABEL, GIVEN)
+    }
+
+
+def _scorer(suite: Suite, cases: CaseSet, metric: Metric) -> Scorer:
+    key = ("expect", metric.name)
+    if metric.scorer == "python":
+        own = OwnScorer(metric, cases, suite.place, suite.at(key), suite.config.timeout)
+        return Scorer(own.mark, own.fingerprint)
+    golds = cases.gold(metric).to_list()
+    rows = cases.applies(metric).nonzero()[0].tolist()
+    setting = metric.argument
+    try:
+        if metric.scorer == "number" and setting:
+            gold_number(setting)
+        elif setting:
+            file = suite.file(setting, key)
+            is_json = file.suffix.lower() == ".json"
+            setting = (
+                read_text(file)
+                if is_json
+                else msgspec.json.encode(read_yaml(file, typed=True).value).decode()
+            )
+            checkers.schema(setting)
+            golds = [setting] * len(golds)
+    except InputError:
+        raise
+    except ValueError as error:
+        raise InputError(f"{suite.at(key)}: {quoted(metric.argument)} {error}.") from None
+
+    make_test: dict[str, Callable[[str], Test]] = {
+        "contains": partial(checkers.phrases, wanted=True, exact=cases.exact),
+        "not_contains": partial(checkers.phrases, wanted=False, exact=cases.exact),
+        "regex": checkers.pattern,
+        "number": partial(checkers.number, tolerance=setting),
+        "json_schema": checkers.schema,
+    }
+    tests: dict[str, Test] = {}
+    for row in rows:
+        try:
+            if golds[row] not in tests:
+                tests[golds[row]] = make_test[metric.scorer](golds[row])
+        except ValueError as error:
+            raise InputError(
+                f"{cases.table.at(row)}: the {metric.name} {quoted(golds[row])} {error}."
+            ) from None
+    # What an answer must not say, and its shape, concern the whole of it.
+    field = None if metric.scorer in ("not_contains", "json_schema") else column_key(metric.name)
+
+    def mark(answers: Sequence[Said]) -> list[Mark]:
+        return [tests[golds[said.row]](_part(said.text, field)) for said in answers]
+
+    return Scorer(mark, content_hash([metric.scorer, setting, cases.exact]))
+
+
+def _part(text: str, field: str | None) -> str:
+    fields = json_fields(text) if field and without_fence(text).startswith("{") else None
+    return (fields or {}).get(field or "", text)

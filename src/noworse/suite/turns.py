@@ -1,0 +1,84 @@
+"""A case as the turns of a conversation. Most cases are one turn."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+
+from noworse.errors import InputError
+from noworse.records.arms import Arm
+from noworse.records.cases import CaseSet
+from noworse.records.wording import quoted
+from noworse.suite.templates import InputTemplate
+
+Message = dict[str, Any]
+
+_ROLES = ("system", "developer", "user", "assistant", "tool")
+_SHAPE = 'Write a JSON list, as in [{"role": "user", "content": "Hello"}].'
+
+
+class Turns:
+    """The turns in the conversation column, then the case's text as the user's last."""
+
+    def __init__(self, arm: Arm, cases: CaseSet) -> None:
+        self._set = cases.table.name
+        self._column = _conversation_column(arm, cases)
+        has_text = arm.input is not None or cases.text_column not in (None, self._column)
+        self._template = InputTemplate(arm, cases) if has_text or not self._column else None
+
+    def of(self, values: Mapping[str, str], what: str) -> list[Message]:
+        """`what` names the case or example in an error."""
+        text = self._template.render(values, what) if self._template else ""
+        last = {"role": "user", "content": text}
+        if not self._column:
+            return [last]
+        where = f"{self._set}: the {quoted(self._column)} of {what}"
+        turns = _parsed(values.get(self._column, ""), where)
+        if text and turns[-1:] != [last]:
+            turns.append(last)
+        if not turns or turns[-1]["role"] not in ("user", "tool"):
+            raise InputError(
+                f"{where} must end with the user's turn, for the model to answer. "
+                "Move a final reply to the gold column."
+            )
+        return turns
+
+    def as_text(self, values: Mapping[str, str], what: str) -> str:
+        """For a model that reads one text."""
+        turns = self.of(values, what)
+        if len(turns) == 1 and isinstance(turns[0].get("content"), str):
+            return str(turns[0]["content"])
+        return "\n".join(f"{turn['role']}: {turn.get('content') or ''}" for turn in turns)
+
+
+def _conversation_column(arm: Arm, cases: CaseSet) -> str | None:
+    if arm.conversation:
+        column = cases.table.require(arm.conversation, "for `conversation`")
+        if column not in cases.input_columns:
+            raise InputError(f"Arm {quoted(arm.name)}: {quoted(column)} is no input column.")
+        return column
+    for column in filter(None, [cases.table.find("messages"), cases.text_column]):
+        opens_with_a_turn = cases.table[column].str.contains(
+            r"""^\s*\[\s*\{\s*["'](role|content)["']"""
+        )
+        is_usual = (
+            opens_with_a_turn.all() if column == cases.text_column else opens_with_a_turn.any()
+        )
+        if arm.input is None and column in cases.input_columns and is_usual:
+            return column
+    return None
+
+
+def _parsed(text: str, where: str) -> list[Message]:
+    try:
+        turns = msgspec.json.decode(text.strip() or "[]", type=list[Message])
+    except (msgspec.DecodeError, RecursionError):
+        raise InputError(f"{where} is not a conversation. {_SHAPE}") from None
+    for number, turn in enumerate(turns, 1):
+        has_content = isinstance(turn.get("content"), str | list) or turn.get("tool_calls")
+        if turn.get("role") not in _ROLES or not has_content:
+            raise InputError(
+                f"{where} has no known role, or no content, in turn {number}. {_SHAPE}"
+            )
+    # Parquet gives every turn the keys of all the others, as nulls.
+    return [{key: value for key, value in turn.items() if value is not None} for turn in turns]

@@ -1,0 +1,101 @@
+"""Anthropic's Messages API."""
+
+from typing import Any
+from urllib.parse import SplitResult
+
+from noworse.records.answers import Ending
+from noworse.records.cases import Case, CaseSet
+from noworse.suite.rendering import Renderer
+from noworse.suite.turns import Message
+from noworse.targets.hosted import HostedModel, Json, count, text_of, tool_calls, with_format
+from noworse.targets.http_errors import error_in_reply
+from noworse.targets.protocol import Reply
+
+_VERSION = "2026-10-21"
+_LAST_VERSION_WITH_SAMPLING = "2023-06-01"
+_REQUIRED_TOKEN_CAP = 4096
+_ENDINGS: dict[str | None, Ending] = {
+    "max_tokens": "cut_off",
+    "model_context_window_exceeded": "cut_off",
+    "pause_turn": "cut_off",
+    "refusal": "refused",
+}
+
+
+class Messages(HostedModel):
+    path = "/v1/messages"
+    reserved_params = ("messages", "system")
+
+    def prepare(self, cases: CaseSet) -> None:
+        self._renderer = renderer = Renderer(self.arm, cases)
+        self.notes = tuple(renderer.notes)
+        params = dict(self.arm.params)
+        if renderer.schema:
+            wanted = {"type": "json_schema", "schema": renderer.schema}
+            params = with_format(self.arm, "output_config", "format", wanted)
+        self._system = _blocks(renderer.system)
+        self._examples = [turn for turn in renderer.examples if not _is_system(turn)]
+        # At the top level it would mark the case's text, which no other request shares.
+        if "cache_control" in params and (self._examples or self._system):
+            if self._examples:
+                marked = _blocks(self._examples[-1]["content"])
+                self._examples[-1] = {"role": "assistant", "content": marked}
+            else:
+                marked = self._system
+            marked[-1]["cache_control"] = params.pop("cache_control")
+        self._params = {"max_tokens": _REQUIRED_TOKEN_CAP, **params}
+
+    def full_path(self, base: SplitResult) -> str:
+        return base.path.removesuffix("/messages").removesuffix("/v1") + self.path
+
+    def headers(self) -> dict[str, str]:
+        samples = self.arm.params.keys() & {"temperature", "top_p", "top_k"}
+        return {"anthropic-version": _LAST_VERSION_WITH_SAMPLING if samples else _VERSION}
+
+    def body(self, case: Case) -> Json:
+        turns = self._renderer.messages(case)
+        system = self._system + [
+            b for turn in turns if _is_system(turn) for b in _blocks(turn["content"])
+        ]
+        return {
+            "model": self.arm.model_name,
+            **({"system": system} if system else {}),
+            "messages": self._examples + [turn for turn in turns if not _is_system(turn)],
+            **self._params,
+        }
+
+    def reply(self, body: Json) -> Reply:
+        blocks, stop = body["content"], text_of(body.get("stop_reason"))
+        if stop == "schema_enforcement_failed":
+            raise error_in_reply("the reply could not be held to its schema")
+        usage = body.get("usage")
+        plain = count(usage, "input_tokens")
+        read = count(usage, "cache_read_input_tokens")
+        written = count(usage, "cache_creation_input_tokens")
+        return Reply(
+            text="".join(block["text"] for block in blocks if block["type"] == "text"),
+            ending=_ENDINGS.get(stop, "complete"),
+            finish_reason=stop,
+            tool_calls=tool_calls(
+                (block["name"], block.get("input"))
+                for block in blocks
+                if block["type"] == "tool_use"
+            ),
+            model=text_of(body.get("model")),
+            input_tokens=None if plain is None else plain + (read or 0) + (written or 0),
+            cache_read_tokens=read,
+            cache_write_tokens=written,
+            cache_write_1h_tokens=count(usage, "cache_creation", "ephemeral_1h_input_tokens"),
+            output_tokens=count(usage, "output_tokens"),
+            reasoning_tokens=count(usage, "output_tokens_details", "thinking_tokens"),
+        )
+
+
+def _is_system(turn: Message) -> bool:
+    return turn["role"] in ("system", "developer")
+
+
+def _blocks(content: Any) -> list[Json]:
+    if isinstance(content, list):
+        return content
+    return [{"type": "text", "text": content}] if content else []

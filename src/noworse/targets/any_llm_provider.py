@@ -1,0 +1,122 @@
+"""Every other provider, through any-llm."""
+
+import os
+import warnings
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.util import find_spec
+
+import msgspec
+
+from noworse.errors import InputError
+from noworse.records.arms import Arm
+from noworse.records.cases import Case, CaseSet, content_hash
+from noworse.records.progress import Watcher
+from noworse.records.secrets import Redactor, named_secrets, public_url, url_secrets
+from noworse.records.wording import quoted, shortened
+from noworse.targets.endpoint import address_in, read_key, refuse_pasted_key
+from noworse.targets.hosted import read_json, refuse_unusable
+from noworse.targets.http_errors import exception_error
+from noworse.targets.openai_chat import ChatBodies, chat_reply
+from noworse.targets.protocol import CallError, Failure, Reply, Send, Target
+from noworse.targets.rates import Rates
+
+_VENDORS = {"bedrock": "aws", "vertexai": "google", "vertexaianthropic": "google", "xai": "x-ai"}
+
+# For SDKs whose errors carry no HTTP status.
+_STATUSES = {
+    "AuthenticationError": 401,
+    "InsufficientFundsError": 402,
+    "ModelNotFoundError": 404,
+    "RateLimitError": 429,
+    "ProviderError": 500,
+    "UpstreamProviderError": 502,
+    "GatewayTimeoutError": 504,
+}
+
+
+def other_providers() -> list[str]:
+    """Empty unless the optional extra is installed."""
+    if find_spec("any_llm") is None:
+        return []
+    from any_llm import AnyLLM
+
+    return AnyLLM.get_supported_providers()
+
+
+class AnyLLMProvider(Target):
+    drifts = True
+
+    def __init__(self, arm: Arm, cases: CaseSet) -> None:
+        from any_llm import AnyLLM
+
+        refuse_unusable(arm, ["messages"])
+        refuse_pasted_key(arm)
+        if arm.headers:
+            raise InputError(
+                f"Arm {quoted(arm.name)}: `headers` do not go through any-llm. Take them out."
+            )
+        self._arm, self._provider = arm, arm.provider or ""
+        self._bodies = ChatBodies(arm, cases)
+        try:
+            kind = AnyLLM.get_provider_class(self._provider)
+        except ImportError as error:
+            raise self._cannot_start(error) from None
+        self._key_variable = kind.ENV_API_KEY_NAME
+        written = arm.base_url or os.environ.get(kind.ENV_API_BASE_NAME or "")
+        self._url = address_in(written, arm, "base_url") if written else None
+        self.server = public_url(self._url) if self._url else self._provider
+        self.address = f"{self.server} through any-llm"
+        self.identity = f"any-llm {self._provider} {self.server} {content_hash(arm.depends_on)}"
+        self.label = f"{arm.model} through any-llm"
+        self.notes = tuple(self._bodies.renderer.notes)
+        self.secrets = (*url_secrets(self._url or ""), *named_secrets(arm.params))
+        vendor = _VENDORS.get(self._provider, self._provider)
+        self.rates = Rates(arm.price, vendor=vendor, url=self._url or "", model=arm.model_name)
+
+    @property
+    def may_be_priced(self) -> bool:
+        return self.rates.price() is not None
+
+    def request(self, case: Case) -> bytes:
+        return msgspec.json.encode(self._bodies.of(case))
+
+    def read(self, raw: bytes) -> Reply:
+        return read_json(raw, chat_reply)
+
+    @asynccontextmanager
+    async def connect(self, watcher: Watcher) -> AsyncIterator[Send]:
+        from any_llm import AnyLLM
+        from any_llm.exceptions import UnsupportedParameterError
+        from any_llm.utils.exception_handler import convert_exception
+
+        key = read_key(self._arm, None, needed_for=None)
+        redactor = Redactor([key, os.environ.get(self._key_variable, ""), *self.secrets])
+        try:
+            client = AnyLLM.create(self._provider, api_key=key or None, api_base=self._url)
+        except Exception as error:  # each vendor's SDK has errors of its own
+            raise self._cannot_start(error, redactor) from None
+
+        async def send(request: bytes) -> bytes:
+            try:
+                completion = await client.acompletion(**msgspec.json.decode(request))
+            except (TypeError, UnsupportedParameterError) as error:
+                raise CallError(
+                    redactor.text(f"{error}. Check `params`."), Failure.EVERY_CASE
+                ) from None
+            except Exception as error:
+                known = convert_exception(error, self._provider)
+                status = known.status_code or _STATUSES.get(type(known).__name__, 400)
+                headers = getattr(getattr(error, "response", None), "headers", None)
+                raise exception_error(redactor.text(str(error)), status, headers) from None
+            return redactor.data(completion.model_dump_json(exclude_none=True).encode())
+
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Provider-specific exceptions")
+            yield send
+
+    def _cannot_start(self, error: Exception, redactor: Redactor | None = None) -> InputError:
+        said = shortened((redactor or Redactor()).text(str(error)), 300)
+        return InputError(
+            f"Arm {quoted(self._arm.name)}: any-llm cannot use {self._provider}. {said}"
+        )

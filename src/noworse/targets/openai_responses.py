@@ -1,0 +1,78 @@
+"""OpenAI's Responses API."""
+
+from noworse.records.answers import Ending
+from noworse.records.cases import Case, CaseSet
+from noworse.suite.rendering import Renderer
+from noworse.targets.hosted import HostedModel, Json, count, text_of, tool_calls, with_format
+from noworse.targets.http_errors import error_in_reply, is_filtered
+from noworse.targets.protocol import Reply
+
+
+class Responses(HostedModel):
+    path = "/responses"
+    reserved_params = ("input", "instructions", "background")
+
+    def prepare(self, cases: CaseSet) -> None:
+        self._renderer = renderer = Renderer(self.arm, cases)
+        self.notes = tuple(renderer.notes)
+        params = self.arm.params
+        if renderer.schema:
+            wanted = {
+                "type": "json_schema",
+                "name": "answer",
+                "strict": True,
+                "schema": renderer.schema,
+            }
+            params = with_format(self.arm, "text", "format", wanted)
+        # Otherwise the vendor keeps every case for a month.
+        self._params = {"store": False, **params}
+
+    def body(self, case: Case) -> Json:
+        renderer = self._renderer
+        return {
+            "model": self.arm.model_name,
+            **({"instructions": renderer.system} if renderer.system else {}),
+            "input": [
+                {"type": "message", **turn}
+                for turn in (*renderer.examples, *renderer.messages(case))
+            ],
+            **self._params,
+        }
+
+    def is_answer(self, status: int, body: bytes) -> bool:
+        return status == 400 and is_filtered(body)
+
+    def reply(self, body: Json) -> Reply:
+        if is_filtered(body):
+            return Reply(ending="refused", finish_reason="content_filter", cost=0.0)
+        status = body.get("status") or "completed"
+        if body.get("error") or status not in ("completed", "incomplete"):
+            raise error_in_reply(body.get("error") or f"the response is {status}")
+        items = body["output"]
+        messages = [i for i in items if i["type"] == "message" and i.get("phase") != "commentary"]
+        parts = [part for message in messages for part in message["content"]]
+        refusals = [part["refusal"] for part in parts if part["type"] == "refusal"]
+        texts = [part["text"] for part in parts if part["type"] == "output_text"]
+        reason = text_of((body.get("incomplete_details") or {}).get("reason"))
+        usage, cap = body.get("usage"), count(self._params, "max_output_tokens")
+        # llama.cpp calls every response completed.
+        is_capped = (
+            "incomplete_details" not in body and cap and count(usage, "output_tokens") == cap
+        )
+        ending: Ending = "cut_off" if status == "incomplete" or is_capped else "complete"
+        return Reply(
+            text="".join(texts or refusals),
+            ending="refused" if refusals or reason == "content_filter" else ending,
+            finish_reason=reason or status,
+            tool_calls=tool_calls(
+                (item["name"], item.get("arguments"))
+                for item in items
+                if item["type"] == "function_call"
+            ),
+            model=text_of(body.get("model")),
+            input_tokens=count(usage, "input_tokens"),
+            cache_read_tokens=count(usage, "input_tokens_details", "cached_tokens"),
+            cache_write_tokens=count(usage, "input_tokens_details", "cache_write_tokens"),
+            output_tokens=count(usage, "output_tokens"),
+            reasoning_tokens=count(usage, "output_tokens_details", "reasoning_tokens"),
+        )

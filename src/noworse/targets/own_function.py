@@ -1,0 +1,141 @@
+"""The user's own Python function, in a process of its own."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+import msgspec
+
+from noworse.errors import InputError
+from noworse.programs.process import Process
+from noworse.programs.python_name import Function, PythonName
+from noworse.records.arms import Arm
+from noworse.records.cases import Case, CaseSet, content_hash
+from noworse.records.progress import Watcher
+from noworse.records.secrets import named_secrets
+from noworse.records.tables import column_key
+from noworse.records.wording import listed, quoted
+from noworse.suite.columns import USUAL_NAMES
+from noworse.targets.http_errors import exception_error
+from noworse.targets.own_system import OwnSystem
+from noworse.targets.protocol import CallError, Failure, Send
+
+_CASE = "case"
+_PARTS = ("prompt", "options", "examples", "input")
+
+
+class OwnFunction(OwnSystem):
+    """Its parameters are filled by name: `case`, a column, a part of the arm, or a param."""
+
+    def __init__(self, arm: Arm, cases: CaseSet, *, serial: bool) -> None:
+        super().__init__(arm, cases)
+        self._name = PythonName.parse(arm.model or "", arm.place, f"Arm {quoted(arm.name)}")
+        self._serial = serial
+        function = self._name.function()
+        self.server = self.label = self._name.written
+        self.address = f"as arguments of {self.label}"
+        self.secrets = tuple(named_secrets(arm.params))
+        self.identity = (
+            f"python {content_hash([arm.model, self._name.digests(function), arm.depends_on])}"
+        )
+        self._bind(function, cases)
+
+    def _bind(self, function: Function, cases: CaseSet) -> None:
+        offered = [*self.parts(cases[0]), *self.arm.params]
+        columns = {column_key(column): column for column in self.columns(cases[0])}
+        gold = set(map(column_key, cases.gold_columns))
+        self._sources: dict[str, tuple[str, str]] = {}
+        for index, parameter in enumerate(function.named):
+            name, key = parameter.name, column_key(parameter.name)
+            if name == _CASE:
+                self._sources[name] = (_CASE, "")
+            elif name in offered:
+                self._sources[name] = ("arm", name)
+            elif key in columns:
+                self._sources[name] = ("column", columns[key])
+            elif not index and key not in gold and (parameter.required or name not in _PARTS):
+                text = (
+                    cases.text_column
+                    if parameter.takes_text or key in USUAL_NAMES["text"]
+                    else None
+                )
+                self._sources[name] = ("column", text) if text else (_CASE, "")
+            elif parameter.required:
+                why = (
+                    "is the gold answer, which an arm never sees"
+                    if key in gold
+                    else "nothing fills"
+                )
+                raise InputError(
+                    f"Arm {quoted(self.arm.name)}: {self.label} needs {quoted(name)}, which {why}. "
+                    f"It can take {listed(dict.fromkeys([_CASE, *columns, *offered]), 15, 'or')}; "
+                    "give any other parameter a default, or a value in `params`."
+                )
+        self._positional = [p.name for p in function.named if p.kind == "POSITIONAL_ONLY"]
+        if not function.named and any(p.kind == "VAR_POSITIONAL" for p in function.parameters):
+            self._sources[_CASE], self._positional = (_CASE, ""), [_CASE]
+        if not any(kind != "arm" or key == "input" for kind, key in self._sources.values()):
+            raise InputError(
+                f"Arm {quoted(self.arm.name)}: {self.label} takes nothing of the case. "
+                f"Give it a parameter named {listed([_CASE, *columns], 15, 'or')}."
+            )
+        if function.takes_any_keyword:
+            self._sources = {name: ("arm", name) for name in offered} | self._sources
+        else:
+            taken = {parameter.name for parameter in function.named}
+            parts = [part for part in _PARTS if part not in taken]
+            self.ignores |= {
+                *parts,
+                *(f"params.{name}" for name in self.arm.params if name not in taken),
+            }
+            if unread := [
+                f"`{name}`" for name in offered if name not in taken and name != "options"
+            ]:
+                self.notes = (
+                    f"{self.label} has no parameter for {listed(unread)}, so it is not given that.",
+                )
+
+    def request(self, case: Case) -> bytes:
+        columns = self.columns(case)
+        values = {
+            _CASE: {"": columns},
+            "column": columns,
+            "arm": {**self.parts(case), **self.arm.params},
+        }
+        kwargs = {name: values[kind][key] for name, (kind, key) in self._sources.items()}
+        args = [kwargs.pop(name) for name in self._positional if name in kwargs]
+        return msgspec.json.encode({"args": args, "kwargs": kwargs})
+
+    @asynccontextmanager
+    async def connect(self, watcher: Watcher) -> AsyncIterator[Send]:
+        def start() -> Process:
+            return self._name.start(serial=self._serial, say=watcher.say, secrets=self.secrets)
+
+        process, awaited = start(), 0
+
+        async def send(request: bytes) -> bytes:
+            nonlocal process, awaited
+            if not process.is_alive:
+                process.close()
+                process = start()
+            awaited += 1
+            try:
+                outcome = await asyncio.wrap_future(process.call(request))
+            except asyncio.CancelledError:
+                if awaited == 1:  # only this frees the thread of a call that hangs
+                    process.close()
+                raise
+            finally:
+                awaited -= 1
+            if outcome.error is None:
+                return bytes(outcome.value)
+            if outcome.died:
+                raise CallError(outcome.error, Failure.PASSING)
+            raise exception_error(outcome.error, outcome.status)
+
+        try:
+            await asyncio.wrap_future(process.greeting)
+            self._name.greeting(process)
+            yield send
+        finally:
+            process.close()

@@ -1,0 +1,135 @@
+"""What the user's own systems share: what they are given, and how their replies are read."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+import polars as pl
+
+from noworse.files.values import as_text
+from noworse.records.arms import EXAMPLE_REPLY, Arm
+from noworse.records.cases import Case, CaseSet
+from noworse.records.tables import column_key
+from noworse.records.wording import shortened
+from noworse.suite.templates import InputTemplate
+from noworse.targets.hosted import Json, count, figure, text_of, tool_calls
+from noworse.targets.protocol import CallError, Failure, Reply, Target
+from noworse.targets.rates import Rates
+
+_ANSWER_KEYS = ("answer", "output")
+_EXTRAS = (
+    "context",
+    "confidence",
+    "tool_calls",
+    "cost",
+    "model",
+    "input_tokens",
+    "output_tokens",
+    "error",
+)
+
+
+class OwnSystem(Target):
+    drifts = True
+    names_a_model = False
+    ignores = frozenset(["structured", "conversation", "base_url", "headers"])
+
+    def __init__(self, arm: Arm, cases: CaseSet) -> None:
+        self.arm = arm
+        self.opaque = arm.depends_on is None
+        self.rates = Rates(arm.price)
+        self._id_column = cases.id_column
+        self._template = None if arm.input is None else InputTemplate(arm, cases)
+        self._nested = [
+            column
+            for column in cases.input_columns
+            if column != cases.text_column and _holds_json(cases.table[column])
+        ]
+        names = {column_key(metric.name) for metric in cases.metrics}
+        # With several fields, a key with a field's name is that field.
+        self._fields = names if len(names) > 1 else set()
+        options = dict(arm.options)
+        parts = {
+            "prompt": arm.prompt,
+            "options": next(iter(options.values()), None)
+            if len(cases.label_fields) == 1
+            else options,
+            "examples": [
+                {"reply" if name == EXAMPLE_REPLY else name: text for name, text in example.items()}
+                for example in arm.examples
+            ],
+        }
+        self._parts = {name: part for name, part in parts.items() if part}
+
+    def columns(self, case: Case) -> Json:
+        """Never the gold."""
+        values: Json = {self._id_column: case.id} if self._id_column else {}
+        values |= case.inputs
+        for column in self._nested:
+            values[column] = msgspec.json.decode(values[column] or "null")
+        return values
+
+    def parts(self, case: Case) -> Json:
+        """What the arm sets, apart from its params."""
+        if self._template is None:
+            return self._parts
+        return self._parts | {"input": self._template.render(case.inputs, f"case {case.id}")}
+
+    def request(self, case: Case) -> bytes:
+        arm = self.parts(case) | ({"params": self.arm.params} if self.arm.params else {})
+        return msgspec.json.encode(self.columns(case) | ({"_arm": arm} if arm else {}))
+
+    def read(self, raw: bytes) -> Reply:
+        text = raw.decode(errors="replace").strip()
+        try:
+            value = msgspec.json.decode(text)
+            if isinstance(value, dict):
+                return self._with_extras(value)
+        except (msgspec.DecodeError, RecursionError):
+            return Reply(text=text)
+        return Reply(text=(value or "") if isinstance(value, str | None) else text)
+
+    def _with_extras(self, reply: Json) -> Reply:
+        extras = {key: reply[key] for key in _EXTRAS if key in reply and key not in self._fields}
+        if error := extras.get("error"):
+            raise CallError(
+                f"It reported an error: {shortened(as_text(error), 300)}", Failure.THIS_CASE
+            )
+        rest = {key: value for key, value in reply.items() if key not in extras}
+        keys = (key for key in _ANSWER_KEYS if key in reply and key not in self._fields)
+        calls = extras.get("tool_calls") or []
+        return Reply(
+            text=as_text(next((reply[key] for key in keys), reply if rest else None)),
+            context=None
+            if extras.get("context") is None
+            else msgspec.json.encode(extras["context"]).decode(),
+            confidence=figure(extras, "confidence"),
+            tool_calls=tool_calls(map(_tool_call, calls if isinstance(calls, list) else [calls])),
+            model=text_of(extras.get("model")),
+            input_tokens=count(extras, "input_tokens"),
+            output_tokens=count(extras, "output_tokens"),
+            cost=figure(extras, "cost"),
+        )
+
+
+def _tool_call(call: Any) -> tuple[Any, Any]:
+    """A name alone, or any vendor's shape."""
+    if not isinstance(call, Mapping):
+        return as_text(call), None
+    if isinstance(call.get("function"), Mapping):
+        call = call["function"]
+    given = (call[key] for key in ("arguments", "input", "args") if key in call)
+    return as_text(call.get("name")), next(given, None)
+
+
+def _holds_json(column: pl.Series) -> bool:
+    """Whether its values were lists or objects before they became text."""
+    filled = column.filter(column != "")
+    if not filled.len() or not filled.str.contains(r"^\s*[\[{]").all():
+        return False
+    try:
+        for text in filled.unique():
+            msgspec.json.decode(text)
+    except (msgspec.DecodeError, RecursionError):
+        return False
+    return True

@@ -1,0 +1,86 @@
+"""`check --against REF`: the baseline as it stood at a git ref, against the working tree's."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from noworse.errors import InputError
+from noworse.evaluate.lineup import Lineup
+from noworse.files.text import display
+from noworse.records.arms import Arm
+from noworse.records.cases import CaseSet
+from noworse.records.places import Side
+from noworse.records.results import Against
+from noworse.suite.arms import read_arms, read_baseline
+from noworse.suite.loading import Suite, read_suite
+from noworse.targets.own_service import OwnService
+from noworse.workflows.git import export, has_file, merge_base, repository_of
+from noworse.workflows.loosening import loosenings
+
+WORKING_TREE = "working-tree"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sides:
+    ref: str
+    commit: str
+    old: Suite
+    new: Suite
+
+    def arms(self, cases: CaseSet, only: Sequence[str]) -> list[Arm]:
+        """The suite's candidates take part only when they are named."""
+        todays, *named = read_arms(self.new, cases, only or [self.new.config.baseline.name])
+        taken = {arm.name for arm in named}
+        names = [f"{name} (git)" if name in taken else name for name in (self.ref, WORKING_TREE)]
+        old = replace(
+            read_baseline(self.old, cases), name=names[0] if self.ref != WORKING_TREE else "base"
+        )
+        return [old, replace(todays, name=names[1]), *named]
+
+    def record(self, cases: CaseSet) -> Against:
+        return Against(
+            ref=self.ref, commit=self.commit, loosened=tuple(loosenings(self.old, self.new, cases))
+        )
+
+    def service_warnings(self, lineup: Lineup) -> Iterator[str]:
+        """noworse does not deploy a service, so one address is one version of its code."""
+        old, new = (lineup.targets.get(arm.name) for arm in lineup.arms[:2])
+        if not isinstance(old, OwnService) or not isinstance(new, OwnService):
+            return
+        same_place = old.address == new.address and old.arm.headers == new.arm.headers
+        if not same_place or new.arm.name in lineup.unchanged:
+            return
+        if all(old.request(case) == new.request(case) for case in lineup.calls.cases):
+            raise InputError(
+                f"Both sides would send the same requests to {new.label}, so the code of "
+                f"{self.ref} "
+                "would never run. Start that version at another address and make today's a "
+                "candidate, or run the code as `python:` or `command:`."
+            )
+        yield f"Both sides ask {new.label}. Only what it is sent is tested, and not its code."
+
+
+@contextmanager
+def both_sides(path: Path, ref: str) -> Iterator[Sides]:
+    path = path.parent.resolve() / path.name
+    repository = repository_of(path.parent)
+    commit = merge_base(repository, ref)
+    new = read_suite(path, Side(repository, repository))
+    if not has_file(repository, commit, path):
+        raise InputError(
+            f"{display(path)} does not exist where this branch left {ref} (commit {commit[:10]}), "
+            f"so "
+            "there is no baseline to read. Merge the suite first; until then, run `noworse check` "
+            "without --against."
+        )
+    with TemporaryDirectory(prefix="noworse-", ignore_cleanup_errors=True) as scratch:
+        copy = Path(scratch).resolve() / repository.name
+        export(repository, commit, copy)
+        try:
+            yield Sides(
+                ref=ref, commit=commit, old=read_suite(path, Side(repository, copy)), new=new
+            )
+        except InputError as error:
+            raise InputError(str(error).replace(f"{display(copy)}/", f"{ref}:")) from None

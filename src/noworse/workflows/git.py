@@ -1,0 +1,129 @@
+"""Reading a git repository, without changing its working tree or its index."""
+
+import hashlib
+import os
+import shutil
+import subprocess
+from collections.abc import Mapping
+from fnmatch import fnmatch
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from noworse.errors import InputError
+from noworse.files.text import display
+from noworse.records.wording import quoted, shortened, suggestion
+
+# Set while a hook runs, they would point every command at the wrong place.
+_HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
+_IGNORED_BUT_NEEDED = (".env", ".env.*", "_version.py")
+_FULL_HISTORY = (
+    "Run `git fetch --unshallow`; in GitHub Actions, give actions/checkout `fetch-depth: 0`."
+)
+
+
+class GitError(InputError):
+    pass
+
+
+def git(folder: Path, *arguments: str, env: Mapping[str, str] | None = None) -> str:
+    inherited = {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
+    try:
+        done = subprocess.run(
+            ["git", *arguments],
+            cwd=folder,
+            env={**inherited, "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C", **(env or {})},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            check=False,
+        )
+    except OSError as error:
+        raise GitError(f"git cannot be started: {error.strerror}. Install it.") from None
+    if done.returncode:
+        raise GitError(
+            f"git {arguments[0]} failed: {shortened(done.stderr.decode(errors='replace'), 400)}"
+        )
+    return done.stdout.decode(errors="surrogateescape").removesuffix("\n")
+
+
+def _asked(folder: Path, *arguments: str) -> str | None:
+    try:
+        return git(folder, *arguments)
+    except GitError:
+        return None
+
+
+def repository_of(folder: Path) -> Path:
+    try:
+        return Path(git(folder, "rev-parse", "--show-toplevel")).resolve()
+    except GitError as error:
+        if "not a git repository" not in str(error):
+            raise
+        raise InputError(
+            f"--against needs git, and {display(folder)} is not in a repository. Commit the suite "
+            "to one, or write the other version under `candidates`."
+        ) from None
+
+
+def tree_state(folder: Path) -> str:
+    """A hash that changes with any tracked file. Empty outside a repository."""
+    head = _asked(folder, "rev-parse", "HEAD")
+    edits = head and _asked(folder, "diff-index", "--patch", "--binary", "HEAD")
+    return hashlib.sha256(os.fsencode(f"{head} {edits}")).hexdigest() if head else ""
+
+
+def merge_base(repository: Path, ref: str) -> str:
+    """Where the current branch left `ref`. A CI checkout often has only `origin/REF`."""
+    is_shallow = _asked(repository, "rev-parse", "--is-shallow-repository") == "true"
+    tips = (
+        _asked(repository, "rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}")
+        for name in (ref, f"origin/{ref}")
+    )
+    if not (tip := next(filter(None, tips), None)):
+        known = git(repository, "for-each-ref", "--format=%(refname:short)").splitlines()
+        advice = (
+            f" This is a shallow clone, which may lack it: fetch that branch too. {_FULL_HISTORY}"
+            if is_shallow
+            else suggestion(ref, known) or " Fetch it, or name a branch, a tag or a commit."
+        )
+        raise InputError(f"--against: git knows no {quoted(ref)}.{advice}")
+    if base := _asked(repository, "merge-base", tip, "HEAD"):
+        return base
+    if is_shallow:
+        raise InputError(
+            f"--against: this is a shallow clone, and its history stops before this branch left "
+            f"{ref}. {_FULL_HISTORY}"
+        )
+    raise InputError(
+        f"--against: this branch and {ref} share no commit. Name the branch that it came from."
+    )
+
+
+def has_file(repository: Path, commit: str, path: Path) -> bool:
+    name = path.relative_to(repository).as_posix()
+    return _asked(repository, "cat-file", "-e", f"{commit}:{name}") is not None
+
+
+def export(repository: Path, commit: str, folder: Path) -> None:
+    """Write the commit's files. Unlike `git archive`, this leaves none out."""
+    folder.mkdir(exist_ok=True)
+    with TemporaryDirectory() as scratch:
+        index = {"GIT_INDEX_FILE": str(Path(scratch, "index"))}
+        git(repository, "read-tree", commit, env=index)
+        git(repository, "checkout-index", "--all", f"--prefix={folder}/", env=index)
+    for entry in git(repository, "ls-tree", "-r", "-d", "-z", commit).split("\0"):
+        details, _, name = entry.partition("\t")
+        if details.startswith("160000") and (repository / name / ".git").exists():
+            export(repository / name, details.split()[2], folder / name)
+    ignored = git(
+        repository, "ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z"
+    )
+    for path in map(Path, ignored.split("\0")):
+        copy = folder / path
+        is_needed = any(fnmatch(path.name, pattern) for pattern in _IGNORED_BUT_NEEDED)
+        if (
+            is_needed
+            and (repository / path).is_file()
+            and copy.parent.is_dir()
+            and not copy.exists()
+        ):
+            shutil.copy(repository / path, copy)

@@ -1,0 +1,155 @@
+"""The ways in which today's suite asks less than an earlier one did."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from noworse.errors import InputError
+from noworse.files.text import file_digest
+from noworse.gate.layout import Layout, lay_out
+from noworse.records.cases import CaseSet, Metric, Slice, values_hash
+from noworse.records.labels import label_key
+from noworse.records.wording import counted, listed, shortened
+from noworse.suite.loading import Suite, read_cases
+from noworse.suite.slices import make_slices
+
+_LOOSER_WHEN_HIGHER = ("margin", "slice_margin", "tolerance", "partial_credit")
+
+
+def loosenings(old: Suite, new: Suite, cases: CaseSet) -> Iterator[str]:
+    """Only the files are compared: flags apply to both sides alike."""
+    yield from _settings(old, new)
+    after = lay_out(cases, make_slices(cases, new.config), new.config)
+    try:
+        old_cases = read_cases(old, old.config)
+        before = lay_out(old_cases, make_slices(old_cases, old.config), old.config)
+    except InputError:
+        yield "the earlier cases cannot be read, so cases and slices may have changed unseen"
+        return
+    for metric, minimum in before.minimums.items():
+        if after.minimums.get(metric, 0) < minimum:
+            yield _change(f"the minimum for {metric}", minimum, after.minimums.get(metric))
+    todays = {metric.name: metric for metric in cases.metrics}
+    for name, was in {metric.name: metric for metric in old_cases.metrics}.items():
+        if name not in todays:
+            yield f"{name} is no longer scored"
+        elif _scorer(old, was) != _scorer(new, todays[name]):
+            yield f"the scorer of {name} changed"
+    rows = _same_cases(old_cases, cases)
+    yield from _cases(old_cases, cases, rows)
+    yield from _slices(before, after, rows)
+
+
+def _change(what: str, before: float, after: float | None) -> str:
+    return (
+        f"{what} ({before:g}) is gone"
+        if after is None
+        else f"{what} went from {before:g} to {after:g}"
+    )
+
+
+def _settings(old: Suite, new: Suite) -> Iterator[str]:
+    before, after = old.config, new.config
+    for key in _LOOSER_WHEN_HIGHER:
+        if getattr(after, key) > getattr(before, key):
+            yield _change(key, getattr(before, key), getattr(after, key))
+    if after.min_cases < before.min_cases:
+        yield _change("min_cases", before.min_cases, after.min_cases)
+    if after.repeats < before.repeats:
+        yield _change("repeats", before.repeats, after.repeats)
+    for name, cap in before.caps.items():
+        if after.caps.get(name, np.inf) > cap:
+            yield _change(f"the budget for {name}", cap, after.caps.get(name))
+    switches = {
+        "allow_thin is now on": after.allow_thin and not before.allow_thin,
+        "missing answers no longer make a run incomplete": before.missing
+        == "incomplete"
+        != after.missing,
+        "exact is now off": before.exact and not after.exact,
+        f"cases no longer cluster by {before.cluster}": before.cluster not in (None, after.cluster),
+    }
+    yield from (words for words, happened in switches.items() if happened)
+
+
+def _scorer(suite: Suite, metric: Metric) -> object:
+    file = suite.place.path(metric.argument.partition(":")[0])
+    return metric.scorer, metric.argument, file.is_file() and file_digest(file)
+
+
+def _same_cases(before: CaseSet, after: CaseSet) -> dict[int, int]:
+    """Each earlier case's row today, found by id or else by its input."""
+    shared = [column for column in before.input_columns if column in after.input_columns]
+    known = [before.text_column] if before.text_column in shared else shared
+    by_id = {case.id: case.row for case in after}
+    earlier = set(before.ids)
+    by_input = {
+        values_hash({c: case.inputs[c] for c in known}): case.row
+        for case in after
+        if case.id not in earlier
+    }
+    rows = {
+        case.row: by_id.get(case.id, by_input.get(values_hash({c: case.inputs[c] for c in known})))
+        for case in before
+    }
+    return {old: new for old, new in rows.items() if new is not None}
+
+
+def _cases(before: CaseSet, after: CaseSet, rows: Mapping[int, int]) -> Iterator[str]:
+    def differ(columns: list[str], *, exact: bool) -> list[str]:
+        pairs = [
+            (before.table[c].to_list(), after.table[c].to_list())
+            for c in columns
+            if c in after.table.columns
+        ]
+        return [
+            before.ids[old]
+            for old, new in rows.items()
+            if any(_key(a[old], exact=exact) != _key(b[new], exact=exact) for a, b in pairs)
+        ]
+
+    read = [before.text_column] if before.text_column else before.input_columns
+    changes = {
+        "removed": [case.id for case in before if case.row not in rows],
+        "relabelled": differ(before.gold_columns, exact=after.exact),
+        "reworded": differ(read, exact=True),
+    }
+    for what, ids in changes.items():
+        if ids:
+            some = listed((shortened(case, 24) for case in ids), 3)
+            yield f"{counted(len(ids), 'case was', 'cases were')} {what} ({some})"
+
+
+def _key(text: str | None, *, exact: bool) -> str:
+    return label_key((text or "").replace("\r\n", "\n"), exact=exact)
+
+
+def _slices(before: Layout, after: Layout, rows: Mapping[int, int]) -> Iterator[str]:
+    def identity(piece: Slice) -> object:
+        return str(sorted(piece.where.items())).casefold()
+
+    todays: dict[object, list[Slice]] = {}
+    for piece in after.slices[1:]:
+        todays.setdefault(identity(piece), []).append(piece)
+        if piece.must_pass or any(not isinstance(value, str) for value in piece.where.values()):
+            todays.setdefault(piece.name, []).append(piece)
+    found: dict[str, list[str]] = {}
+    for was in before.slices[1:]:
+        alike = todays.get(identity(was)) or todays.get(was.name, [])
+        now = next((p for p in alike if p.must_pass == was.must_pass), next(iter(alike), None))
+        members = [rows[row] for row in was.rows.tolist() if row in rows]
+        if now is None:
+            found.setdefault("no longer checked", []).append(was.name)
+            continue
+        eased = {
+            "no longer must_pass": was.must_pass and not now.must_pass,
+            "now only watched": now.watch and not was.watch,
+            "given a wider margin": now.margin > was.margin
+            and (was.margin, now.margin) != (before.gate.slice_margin, after.gate.slice_margin),
+            "given a lower min_cases": now.min_cases < was.min_cases
+            and (was.min_cases, now.min_cases) != (before.gate.min_cases, after.gate.min_cases),
+            "left by some of their cases": not np.isin(members, now.rows).all(),
+        }
+        for words in (words for words, happened in eased.items() if happened):
+            found.setdefault(words, []).append(was.name)
+    for words, names in found.items():
+        yield f"slices {words}: {listed(names, 4)}"

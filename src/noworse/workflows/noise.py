@@ -1,0 +1,32 @@
+"""`check --noise`: the baseline against itself, to see what a change of nothing looks like."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from noworse.errors import InputError
+from noworse.records.arms import Arm
+from noworse.records.runs import Run
+from noworse.records.wording import counted
+
+
+def twins(baseline: Arm) -> list[Arm]:
+    if baseline.answers:
+        raise InputError(
+            "--noise asks the baseline twice, and this one is a file of answers. Give it a `model`."
+        )
+    return [baseline, replace(baseline, name=f"{baseline.name}-again")]
+
+
+def noise_words(run: Run) -> str:
+    pairs = next(iter(run.pairs.values())).values()
+    scored = np.logical_or.reduce([pair.scored for pair in pairs]).sum()
+    moved = np.logical_or.reduce(
+        [pair.scored & (pair.before != pair.after) for pair in pairs]
+    ).sum()
+    share = f" ({moved / scored:.1%})" if scored else ""
+    advice = " More `repeats` average that out." if moved else ""
+    return (
+        f"This is the baseline against itself, so any difference is noise: {moved:,} of "
+        f"{counted(int(scored), 'case')} changed score{share}.{advice}"
+    )

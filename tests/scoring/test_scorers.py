@@ -1,0 +1,154 @@
+import pytest
+from support.data import suite, write
+from support.server import failure
+
+import noworse
+
+PERSON = {
+    "type": "object",
+    "required": ["age"],
+    "properties": {"age": {"type": "integer", "minimum": 0}},
+}
+
+
+def outcome(scorer, gold, answer, name="gold"):
+    write("cases.jsonl", [{"id": "1", "text": "q"} | ({} if gold is None else {name: gold})])
+    write("answers.jsonl", [{"id": "1", "output": answer}])
+    path = write(
+        "noworse.yaml",
+        {
+            "cases": "cases.jsonl",
+            "expect": {name: scorer},
+            "baseline": {"answers": "answers.jsonl"},
+        },
+    )
+    result = noworse.check(path)
+    return next(iter(result.arms[0].metrics[0].kinds), "missing"), result.outcomes()["reason"][0]
+
+
+@pytest.mark.parametrize(
+    ("scorer", "gold", "answer", "kind"),
+    [
+        ("contains", "30 Days", "Within 30\ndays.", "right"),
+        ("contains", ["refund", "30 days"], "A refund.", "wrong"),
+        ("contains", "[1]", "In 1 day", "wrong"),
+        ("contains", "refund", "<think>a refund?</think>No.", "wrong"),
+        ("not_contains", ["sorry", "AI"], "SORRY!", "wrong"),
+        ("not_contains", "sorry", "<think>sorry</think>Here.", "right"),
+        ("regex", r"^ORD-\d{4}$", " ORD-0042\n", "right"),
+        ("regex", r"^ORD-\d{4}$", "ord-0042", "wrong"),
+        ("number", 1234.5, "It costs $1,234.50.", "right"),
+        ("number", "1234,5", "1.234,50 €", "right"),
+        ("number", -3, "−3", "right"),
+        ("number", 3, "-3", "wrong"),
+        ("number", 18, "9 * 2 is 18\n#### 18", "right"),
+        ("number", 4, "2 + 2 = 4", "right"),
+        ("number", 42, "答案是42。", "right"),
+        ("number", 4, "4 or 5", "unparsable"),
+        ("number", 4, "many", "unparsable"),
+        ("number", 4, '{"gold": 4, "steps": 7}', "right"),
+        ("number", "12345678901234567890", "12345678901234567891", "wrong"),
+        ("number:0.01", 3.14, "3.15", "right"),
+        ("number:1%", 200, "203", "wrong"),
+        ("json_schema", PERSON, '```json\n{"age": 3}\n```', "right"),
+        ("json_schema", PERSON, '{"age": -1}', "wrong"),
+        ("json_schema", PERSON, "age: 3", "unparsable"),
+    ],
+)
+def test_scorers(scorer, gold, answer, kind):
+    assert outcome(scorer, gold, answer)[0] == kind
+
+
+@pytest.mark.parametrize(
+    ("answer", "read"),
+    [
+        ("Irrelevant.", "right"),
+        ("not relevant", "unparsable"),
+        ('{"label": "irrelevant", "why": "a relevant one would…"}', "right"),
+        ("<think>relevant</think>irrelevant", "right"),
+        ("<think>irrelevant", "unparsable"),
+    ],
+)
+def test_a_label_is_the_whole_answer(answer, read):
+    assert outcome("label", "irrelevant", answer, "label")[0] == read
+
+
+@pytest.mark.parametrize("file", ["person.json", "person.yaml"])
+def test_one_schema_for_every_case_needs_no_gold(file):
+    write(file, PERSON)
+    assert outcome(f"json_schema:{file}", None, '{"age": -1}', "shape") == (
+        "wrong",
+        "At $.age: -1 is less than the minimum of 0",
+    )
+
+
+def test_a_schema_fetches_nothing(server):
+    assert outcome("json_schema", {"$ref": server.url}, "{}")[0] == "missing"
+    assert server.seen == []
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("def score(answer, gold): return answer.upper() == gold", ("right", None)),
+        ("def score(expected, output): return output == 'a' and expected == 'A'", ("right", None)),
+        ("async def score(a, b, c): return {'score': 0.5, 'reason': c['text']}", ("partial", "q")),
+        (
+            "def score(answer): return 7",
+            ("missing", "The scorer returned 7, and not a bool or a number from 0 to 1"),
+        ),
+        (
+            "def score(answer): raise KeyError('x')",
+            ("missing", "The scorer failed. KeyError: 'x' (own.py, line 1)"),
+        ),
+        (
+            "import os\ndef score(answer): os._exit(1)",
+            ("missing", "The scorer failed. Python ended with code 1"),
+        ),
+    ],
+)
+def test_a_scorer_of_ones_own(source, expected):
+    write("own.py", source)
+    assert outcome("python:own.py:score", "A", "a") == expected
+
+
+@pytest.mark.parametrize(
+    ("expect", "gold", "cause"),
+    [
+        ({"gold": "regex"}, "(", 'line 1: the gold "(" is not a regular expression'),
+        ({"gold": "number"}, "four", "is not a number"),
+        ({"gold": "number"}, "1,234", "could mean 1234 or 1.234"),
+        ({"gold": "number:lots"}, "1", '"lots" is not a number'),
+        ({"gold": "json_schema"}, '{"type": "thing"}', "is not a JSON Schema"),
+        ({"gold": "contain"}, "a", 'Did you mean "contains"'),
+        ({"gold": "python:none.py:score"}, "a", "there is no file"),
+        ({"golt": "python:own.py:score"}, "a", 'Did you mean "gold"'),
+    ],
+)
+def test_bad_gold_is_refused_before_any_call(cli, server, expect, gold, cause):
+    suite(server, [{"text": "q", "gold": gold}], expect=expect)
+    assert cause in cli.refuses("check")
+    assert server.seen == []
+
+
+def test_another_scorer_needs_no_call_and_an_empty_gold_does_not_apply(server):
+    server.script = lambda seen: "It is 12."
+    cases = [{"text": "a", "gold": "2"}, {"text": "b", "gold": ""}]
+    figures = [
+        noworse.check(suite(server, cases, expect={"gold": scorer}, candidates={}))
+        .arms[0]
+        .metrics[0]
+        for scorer in ("contains", "number")
+    ]
+    assert [(own.cases, own.rate) for own in figures] == [(1, 1), (1, 0)]
+    assert len(server.seen) == 2
+
+
+def test_a_failed_call_claims_no_improvement(cli, server):
+    server.script = lambda seen: (
+        "a" if seen.text == "1" else failure(500) if seen.system == "new" else "b"
+    )
+    suite(server, [{"text": "1", "label": "a"}, {"text": "2", "label": "a"}], retries=0)
+    said = cli("check").said
+    assert "1 of 2 scored" in said
+    assert "No gain is claimed" in said

@@ -1,0 +1,109 @@
+"""Keys, proxies and certificates."""
+
+import ssl
+from pathlib import Path
+
+import polars as pl
+import pytest
+import trustme
+from support.data import suite, tickets, write
+from support.server import ScriptedServer, completion, failure
+
+import noworse
+
+KEY = "Zk3-Secret-9f8e7d6c"
+
+
+def everything_stored():
+    files = [path for path in Path(".noworse").rglob("*") if path.is_file()]
+    assert any(path.name == "run.json" for path in files)
+    return b"".join(
+        repr(pl.read_parquet(path).rows()).encode()
+        if path.suffix == ".parquet"
+        else path.read_bytes()
+        for path in files
+    )
+
+
+@pytest.mark.parametrize(
+    "arm",
+    [
+        {"api_key_env": "GATE"},
+        {"base_url": "{url}?api-key=" + KEY},
+        {"base_url": "{url}?key=${GATE}"},
+        {"base_url": "http://me:" + KEY + "@{host}/v1"},
+        {"headers": {"x-api-key": KEY}},
+        {"headers": {"authorization": "Bearer ${GATE}"}},
+        {"params": {"api_key": KEY}},
+        {"model": "{url}?token=" + KEY},
+        {"model": f"command:python leak.py --token {KEY}"},
+        {"model": "python:leak.py:answer"},
+    ],
+    ids=str,
+)
+def test_a_key_appears_nowhere_even_when_it_is_echoed(cli, server, monkeypatch, arm):
+    monkeypatch.setenv("MY_TOKEN" if "python:" in arm.get("model", "") else "GATE", KEY)
+    write(
+        "leak.py",
+        "import os, sys\ndef answer(text):\n    print(key := os.environ['MY_TOKEN'])\n"
+        "    if '0' in text: raise ValueError(key)\n    return key\n"
+        "if __name__ == '__main__':\n    print(sys.argv)\n    sys.exit(str(sys.argv) if 't000' in "
+        "input() else 0)",
+    )
+    server.script = lambda seen: (
+        failure(400, f"bad {KEY}") if b"ticket 0" in seen.raw else completion(KEY)
+    )
+    places = {"{url}": server.url, "{host}": server.origin.removeprefix("http://")}
+    for name in arm.keys() & {"model", "base_url"}:
+        for mark, place in places.items():
+            arm = arm | {name: arm[name].replace(mark, place)}
+    suite(server, tickets(2), baseline=arm, candidates={})
+    commands = [["check", "--dry-run"], ["check", "--dry-run", "--json"], ["check"], ["cache"]]
+    said = " ".join(cli(*command).said for command in commands)
+    assert "***" in said
+    assert KEY not in said
+    assert KEY.encode() not in everything_stored()
+
+
+def test_a_new_key_keeps_the_cache(server, monkeypatch):
+    for key in ("first-key-123", "second-key-456"):
+        monkeypatch.setenv("OPENAI_API_KEY", key)
+        noworse.check(suite(server, baseline={"headers": {"x-auth": "${OPENAI_API_KEY}"}}))
+    assert {seen.headers["authorization"] for seen in server.seen} == {"Bearer first-key-123"}
+
+
+def test_another_provider_inherits_no_key_header_or_price(server, monkeypatch):
+    monkeypatch.setenv("GATE", KEY)
+    baseline = {"api_key_env": "GATE", "headers": {"x-team": "a"}, "price": {"request": 1}}
+    candidates = {"new": {"model": "vllm:m", "base_url": server.url + "/other"}}
+    result = noworse.check(suite(server, tickets(1), baseline=baseline, candidates=candidates))
+    theirs = next(seen for seen in server.seen if "other" in seen.path)
+    assert not theirs.headers.keys() & {"authorization", "x-team"}
+    assert [arm.usage.cost for arm in result.arms] == [1, None]
+
+
+def test_a_redirect_is_not_followed(server):
+    with ScriptedServer() as other:
+        server.script = lambda seen: failure(307, headers={"location": other.url})
+        assert noworse.check(suite(server)).verdict == "incomplete"
+        assert other.seen == []
+
+
+def test_the_environments_proxy_is_used_unless_it_is_excluded(server, monkeypatch):
+    with ScriptedServer() as proxy:
+        monkeypatch.setenv("http_proxy", proxy.origin)
+        noworse.check(suite(server))
+        assert (len(proxy.seen), len(server.take())) == (0, 16)
+        monkeypatch.setenv("no_proxy", "")
+        noworse.check(fresh=True)
+        assert (len(proxy.seen), server.seen) == (16, [])
+
+
+@pytest.mark.parametrize("variable", ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"])
+def test_a_private_authority_is_trusted_only_when_named(monkeypatch, variable):
+    authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    with ScriptedServer(context) as server:
+        assert "set SSL_CERT_FILE" in noworse.check(suite(server)).warnings[0]
+        monkeypatch.setenv(variable, str(write("ca.pem", authority.cert_pem.bytes())))
+        assert noworse.check().candidates[0].missing == 0
