@@ -199,7 +199,10 @@ def test_a_real_editable_install():
     write("src/shop/rules.py", BAD)
     venv.create(".venv", symlinks=True)
     site = next(Path(".venv/lib").glob("*/site-packages"))
-    build = "import hatchling.build as b, zipfile, sys; zipfile.ZipFile('.venv/' + b.build_editable('.venv')).extractall(sys.argv[1])"
+    build = (
+        "import hatchling.build as b, zipfile, sys; "
+        "zipfile.ZipFile('.venv/' + b.build_editable('.venv')).extractall(sys.argv[1])"
+    )
     subprocess.run([sys.executable, "-c", build, site], check=True)
     found = subprocess.run(
         [".venv/bin/python", "-c", "import shop; print(shop.__file__)"],

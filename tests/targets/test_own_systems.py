@@ -157,7 +157,10 @@ def test_a_program_that_cannot_work_is_refused_before_any_call(cli, source, keys
     ],
 )
 def test_a_functions_fault_leaves_only_that_case_missing(fault, reason):
-    source = f"import os, sys, time\ndef answer(text):\n    if ' 1 ' in text: {fault}\n    return text.split()[-1]"
+    source = (
+        f"import os, sys, time\ndef answer(text):\n    if ' 1 ' in text: {fault}\n"
+        f"    return text.split()[-1]"
+    )
     result = noworse.check(suite(source, concurrency=1, timeout=2 if "sleep" in fault else 60))
     assert result.outcomes()["outcome"].to_list() == ["right", "missing", "right", "right"]
     assert reason in result.outcomes()["reason"][1]
@@ -178,12 +181,18 @@ def test_a_commands_fault_is_missing_whatever_it_printed(fault, reason):
 
 
 def test_with_a_concurrency_of_one_a_function_stays_on_its_thread():
-    source = "import sqlite3\ndb = sqlite3.connect(':memory:')\ndef answer(text): return db.execute('select 1').fetchone()[0]"
+    source = (
+        "import sqlite3\ndb = sqlite3.connect(':memory:')\n"
+        "def answer(text): return db.execute('select 1').fetchone()[0]"
+    )
     assert answers(noworse.check(suite(source, concurrency=1))) == ["1"] * 4
 
 
 def test_calls_to_a_function_overlap():
-    source = "import threading\nall_in = threading.Barrier(4)\ndef answer(text): all_in.wait(30); return 'billing'"
+    source = (
+        "import threading\nall_in = threading.Barrier(4)\ndef answer(text): all_in.wait(30); "
+        "return 'billing'"
+    )
     assert noworse.check(suite(source, concurrency=4)).arms[0].missing == 0
 
 
@@ -234,7 +243,10 @@ def test_an_interrupted_opaque_run_resumes_unless_its_code_changed(edit, asked_a
 
 def test_content_in_python_gives_the_same_requests_as_files(cli, server):
     write("prompt.md", "Sort it.\n")
-    source = "PROMPT = 'Sort it.\\n'\nTEAMS = {'billing': 'Money.'}\ndef examples(): return [{'text': 'x', 'label': 'billing'}]"
+    source = (
+        "PROMPT = 'Sort it.\\n'\nTEAMS = {'billing': 'Money.'}\n"
+        "def examples(): return [{'text': 'x', 'label': 'billing'}]"
+    )
     in_files = {
         "base_url": server.url,
         "prompt": "prompt.md",

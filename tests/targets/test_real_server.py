@@ -34,7 +34,7 @@ def test_labels_come_back_with_usage_and_are_cached(provider):
     arm = {"options": ["billing", "shipping"], "examples": tickets(14)[10:]}
     first = check(provider, cases, 12, **arm).arms[0]
     assert (first.missing, first.usage.answers, first.usage.cached) == (0, 3, 0)
-    assert first.metrics[0].kinds.keys() <= {"right", "wrong"}
+    assert first.metrics[0].empty_answers == 0
     assert first.usage.input_tokens > 3 * 50
     assert 3 <= first.usage.output_tokens <= 3 * 12
     assert len(first.usage.models) == 1

@@ -1,5 +1,6 @@
 """The `noworse` command and its exit codes."""
 
+import gc
 import io
 import sys
 import traceback
@@ -67,6 +68,8 @@ def run(arguments: list[str] | None = None) -> int:
 
 
 def main() -> None:
+    # Little of what a run builds is garbage, so frequent collections only cost time.
+    gc.set_threshold(50_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     sys.exit(run())
