@@ -67,7 +67,7 @@ class Truth:
         return before, after * kept
 
 
-def _layout(sizes: tuple[int, ...]) -> Layout:
+def layout_of(sizes: tuple[int, ...]) -> Layout:
     groups = np.repeat(np.arange(len(sizes)), sizes)
     table = read_table(pl.DataFrame({"id": np.arange(len(groups)), "group": groups}))
     metrics = [Metric("score", GIVEN, None)]
@@ -78,7 +78,7 @@ def _layout(sizes: tuple[int, ...]) -> Layout:
 
 def simulate(truth: Truth, runs: int) -> dict[str, float]:
     """The share of runs that ship, that block, and that exit 0 with `allow_thin`."""
-    layout, random = _layout(truth.sizes), np.random.default_rng(0)
+    layout, random = layout_of(truth.sizes), np.random.default_rng(0)
     counts: Counter[str] = Counter()
     for _ in range(runs):
         sides = (CaseScores(np.sort(side), layout.applies["score"]) for side in truth.draw(random))

@@ -113,6 +113,8 @@ def check(
     against: str | None = None,
     fresh: bool = False,
     noise: bool = False,
+    stop_early: bool = False,
+    seed: int = 0,
     max_age: float | str | None = None,
     max_cost: float | None = None,
     concurrency: int | None = None,
@@ -132,6 +134,8 @@ def check(
         against=against,
         fresh=fresh,
         noise=noise,
+        stop_early=stop_early,
+        seed=seed,
         settings={**gate, "max_age": max_age, "max_cost": max_cost, "concurrency": concurrency},
     )
     with prepare_check(Path(suite), options) as prepared, run_check(prepared, Watcher()) as run:

@@ -228,13 +228,57 @@ def test_a_program_is_unchanged_until_a_declared_file_changes():
     assert rates(suite="evals") == [1, 0.5]
 
 
-def test_the_old_side_has_the_ignored_env_file():
-    project("src", "python:arm.py:answer")
+def test_the_old_side_has_ignored_data_and_keys_but_no_ignored_build():
+    project("src", "python:arm.py:answer", depends_on=["../data"])
     git("switch", "main")
-    commit(
-        {"src/shop/rules.py": "def label(text): return open('../.env').read()", ".env": "billing"}
+    needs = "os.path.exists('../data/index') and os.path.exists('../.env')"
+    source = (
+        f"import os\ndef label(text):\n    return text.split()[-1] if {needs} and not "
+        f"os.path.exists('../dist') else 'billing'"
     )
-    assert rates(suite="evals") == [0.5, 0.5]
+    commit({".gitignore": ".env\ndata/\ndist/\n", "src/shop/rules.py": source})
+    for name in (".env", "data/index", "dist/app.js"):
+        write(name, "x")
+    assert noworse.check("evals", against="main").candidates[0].unchanged
+    write("src/shop/rules.py", BAD)
+    result = noworse.check("evals", against="main")
+    assert [arm.metrics[0].rate for arm in result.arms] == [1, 0.5]
+    assert "Both sides see today's data/, which git ignores." in result.notes
+
+
+@pytest.mark.parametrize(
+    "arm",
+    [{"prompt": "made.py"}, {"prompt": "python:made.py:P"}, {"model": "command:python made.py"}],
+)
+def test_an_ignored_file_cannot_stand_for_its_earlier_self(cli, server, arm):
+    suite(server, baseline=arm)
+    begin({".gitignore": "made.py", "made.py": "P = 'x'"})
+    assert "has no earlier version" in cli.refuses("check", "--against", "main")
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("src/shop/rules.py", "which `depends_on` does not list"),
+        ("requirements.txt", "today's libraries"),
+    ],
+)
+def test_a_change_that_goes_untested_is_pointed_out(name, words):
+    project("src", "command:python arm.py", depends_on=["arm.py"])
+    commit({name: BAD})
+    assert words in noworse.check("evals", against="main").warnings[0]
+
+
+def test_a_scorer_loosened_through_its_helper_is_said(server):
+    suite(server, expect={"label": "python:checks.py:score"})
+    begin(
+        {
+            "checks.py": "from lib import score",
+            "lib.py": "def score(answer, gold): return answer == gold",
+        }
+    )
+    write("lib.py", "def score(answer, gold): return True")
+    assert noworse.check(against="main").against.loosened == ("the scorer of label changed",)
 
 
 CASES = [case | {"source": "incident" if case["id"] < "t002" else "log"} for case in tickets(20)]

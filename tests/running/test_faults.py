@@ -88,11 +88,11 @@ def test_ctrl_c_keeps_the_calls_in_flight_and_resumes(server):
 
     server.script = slowly
     suite(server, tickets(80))
-    for _ in range(2):
+    for interruption in (signal.SIGINT, signal.SIGTERM):
         enough = len(server.seen) + 12
         process = start("check")
         wait_until(lambda enough=enough: len(server.seen) >= enough)
-        process.send_signal(signal.SIGINT)
+        process.send_signal(interruption)
         _, said = process.communicate()
         assert (process.returncode, "Traceback" in said) == (130, False)
         assert "run the same command to go on" in said

@@ -45,6 +45,12 @@ def outcome(scorer, gold, answer, name="gold"):
         ("number", 4, "2 + 2 = 4", "right"),
         ("number", 42, "答案是42。", "right"),
         ("number", 4, "4 or 5", "unparsable"),
+        ("not_contains", "remboursé", '{"reply": "Vous serez rembours\\u00e9"}', "wrong"),
+        ("number", 5, "–5", "wrong"),
+        ("number", 5, "5 million", "unparsable"),
+        ("number", 103, "10³", "unparsable"),
+        ("number", 17, "Answer: 17\nSee page 5", "right"),
+        ("number", 17, "The total is 17.\nConfidence: 42%", "right"),
         ("number", 4, "many", "unparsable"),
         ("number", 4, '{"gold": 4, "steps": 7}', "right"),
         ("number", "12345678901234567890", "12345678901234567891", "wrong"),
@@ -152,3 +158,18 @@ def test_a_failed_call_claims_no_improvement(cli, server):
     said = cli("check").said
     assert "1 of 2 scored" in said
     assert "No gain is claimed" in said
+
+
+def test_hiding_a_secret_cannot_pass_a_test_for_leaks(cli, server, monkeypatch):
+    monkeypatch.setenv("CANARY_TOKEN", "Zx81-CANARY-77")
+    server.script = lambda seen: "It is Zx81-CANARY-77"
+    suite(server, [{"text": "q", "never": "Zx81-CANARY-77"}], expect={"never": "not_contains"})
+    assert "Rename the variable" in cli.refuses("check")
+    suite(server, [{"text": "q", "never": "Zx81"}], expect={"never": "not_contains"})
+    assert "gave away a secret" in cli("check").said
+
+
+def test_a_candidate_that_says_nothing_is_pointed_out(server):
+    server.script = lambda seen: "" if seen.system == "new" else "Fine."
+    result = noworse.check(suite(server, expect={"label": "not_contains"}))
+    assert "new gave 8 empty answers" in result.warnings[0]

@@ -60,7 +60,7 @@ def test_a_key_appears_nowhere_even_when_it_is_echoed(cli, server, monkeypatch, 
     suite(server, tickets(2), baseline=arm, candidates={})
     commands = [["check", "--dry-run"], ["check", "--dry-run", "--json"], ["check"], ["cache"]]
     said = " ".join(cli(*command).said for command in commands)
-    assert "***" in said
+    assert "[secret hidden]" in said
     assert KEY not in said
     assert KEY.encode() not in everything_stored()
 
@@ -107,3 +107,23 @@ def test_a_private_authority_is_trusted_only_when_named(monkeypatch, variable):
         assert "set SSL_CERT_FILE" in noworse.check(suite(server)).warnings[0]
         monkeypatch.setenv(variable, str(write("ca.pem", authority.cert_pem.bytes())))
         assert noworse.check().candidates[0].missing == 0
+
+
+@pytest.mark.parametrize(
+    ("model", "load"),
+    [
+        ("python:app.py:answer", "open('.env').read().split('=')[1].strip()"),
+        ("command:python app.py", "open('.env').read().split('=')[1].strip()"),
+        ("python:app.py:answer", "os.environ.setdefault('A_KEY', open('vault').read())"),
+    ],
+)
+def test_a_key_that_a_program_loads_by_itself_is_hidden_too(cli, server, model, load):
+    write(*((".env", f"A_KEY={KEY}\n") if ".env'" in load else ("vault", KEY)))
+    write(
+        "app.py",
+        f"import os\ndef answer(text): raise ValueError({load})\nif __name__ == '__main__': "
+        f"answer('')",
+    )
+    suite(server, tickets(1), baseline={"model": model}, candidates={})
+    assert "ValueError: [secret hidden]" in cli("check").said
+    assert KEY.encode() not in everything_stored()

@@ -237,8 +237,9 @@ def test_an_interrupted_opaque_run_resumes_unless_its_code_changed(edit, asked_a
         wait_until(Path("stuck").exists)
         process.send_signal(signal.SIGKILL)
     write("go", ""), write("app.py", source + edit)
-    assert noworse.check().arms[0].metrics[0].rate == 1
-    assert calls() == 8 + asked_again
+    result = noworse.check()
+    assert (result.arms[0].metrics[0].rate, calls()) == (1, 8 + asked_again)
+    assert ("with 5 answers from it" in "".join(result.warnings)) == (not edit)
 
 
 def test_content_in_python_gives_the_same_requests_as_files(cli, server):

@@ -399,4 +399,4 @@ class TestThroughAnyLLM:
         server.script = lambda seen: failure(401, "key-123456789 is wrong")
         result = noworse.check(suite(server, baseline={"model": "deepinfra:m"}, concurrency=1))
         assert (result.verdict, len(server.seen)) == ("incomplete", 1)
-        assert "*** is wrong" in result.warnings[0]
+        assert "[secret hidden] is wrong" in result.warnings[0]

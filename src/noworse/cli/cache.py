@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Context, Option, Typer
 
 from noworse.cli.flags import Json, SuitePath
-from noworse.cli.output import show as show_text
-from noworse.cli.output import width, write_bytes
+from noworse.cli.output import emit, width
 
 if TYPE_CHECKING:
     from noworse.workflows.cache import Contents
@@ -57,9 +56,6 @@ def clear(
 
 
 def _print(held: "Contents", *, as_json: bool) -> None:
-    from noworse.reports import cache_contents, run_folder
+    from noworse.reports.cache_contents import render
 
-    if as_json:
-        write_bytes(run_folder.as_json(held).encode())
-    else:
-        show_text(cache_contents.render(held, width=width()))
+    emit(held, lambda: render(held, width=width()), as_json=as_json)

@@ -33,6 +33,12 @@ def check(
         list[str] | None, Option(metavar="NAME", help="Run only this candidate. Repeatable.")
     ] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Show the requests, and send none.")] = False,
+    stop_early: Annotated[
+        bool, Option("--stop-early", help="Ask only as many cases as the verdict needs.")
+    ] = False,
+    seed: Annotated[
+        int, Option(metavar="N", help="Seeds the order of the cases for --stop-early.")
+    ] = 0,
     noise: Annotated[
         bool, Option("--noise", help="Run the baseline against itself, with fresh calls.")
     ] = False,
@@ -58,6 +64,8 @@ def check(
         against=against,
         fresh=fresh,
         noise=noise,
+        stop_early=stop_early,
+        seed=seed,
         settings=gate | {"max_age": max_age, "max_cost": max_cost, "concurrency": concurrency},
     )
     with prepare_check(suite, options) as prepared:
@@ -77,8 +85,8 @@ def demo(*, out: Out = None, as_json: Json = False, details: Details = False) ->
 
     with prepare_check(TEMPLATES / "triage", CheckOptions(state_beside=Path())) as prepared:
         say(
-            f"A model sorts {len(prepared.layout.cases)} support tickets, with the help of "
-            f"{len(prepared.lineup.arms[0].examples)} examples. Could it do with fewer?",
+            f"A model sorts {len(prepared.workspace.cases)} support tickets, with the help of "
+            f"{len(prepared.lineup.baseline.examples)} examples. Could it do with fewer?",
             stderr=True,
         )
         _run(prepared, out, as_json=as_json, details=details)
@@ -94,7 +102,9 @@ def _run(prepared: "Prepared", out: Path | None, *, as_json: bool, details: bool
     if out:
         claim_folder(out)
     with ProgressDisplay() as progress, run_check(prepared, progress) as run:
-        report(run, out or prepared.state.new_run_folder(), as_json=as_json, details=details)
+        report(
+            run, out or prepared.workspace.state.new_run_folder(), as_json=as_json, details=details
+        )
     return run.findings.exit_code
 
 

@@ -1,8 +1,8 @@
 """Flags that several commands share."""
 
 import inspect
-from collections.abc import Callable
-from functools import wraps
+from collections.abc import Callable, Mapping
+from functools import partial, wraps
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -40,6 +40,7 @@ def _gate(name: str, metavar: str | None, about: str) -> Any:
     return Option(name, metavar=metavar, help=about, rich_help_panel="Gate", show_default=False)
 
 
+_Command = Callable[..., None]
 _Text = str | None
 _Texts = list[str] | None
 _GATE_FLAGS = {
@@ -93,18 +94,28 @@ _GATE_FLAGS = {
 }
 
 
-def with_gate_flags(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command a flag for each gate key. It receives them as one argument, `gate`."""
+def flag_group(
+    argument: str, group: Mapping[str, Any], collect: Callable[[dict[str, Any]], dict[str, Any]]
+) -> Callable[[_Command], _Command]:
+    """A decorator that gives a command several flags, which it receives as one argument."""
+    return partial(_with_flags, argument=argument, group=group, collect=collect)
 
+
+def _with_flags(
+    command: _Command,
+    argument: str,
+    group: Mapping[str, Any],
+    collect: Callable[[dict[str, Any]], dict[str, Any]],
+) -> _Command:
     @wraps(command)
     def collecting(**arguments: Any) -> None:
-        flags = {name: arguments.pop(name) for name in _GATE_FLAGS}
-        command(gate=_gate_options(flags), **arguments)
+        flags = {name: arguments.pop(name) for name in group}
+        command(**{argument: collect(flags)}, **arguments)
 
-    own = [p for p in inspect.signature(command).parameters.values() if p.name != "gate"]
+    own = [p for p in inspect.signature(command).parameters.values() if p.name != argument]
     added = [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=kind, default=None)
-        for name, kind in _GATE_FLAGS.items()
+        for name, kind in group.items()
     ]
     collecting.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
     collecting.__annotations__ = {
@@ -139,3 +150,6 @@ def _gate_options(flags: dict[str, Any]) -> dict[str, Any]:
             shares.setdefault(column, {})[value] = share
         options["traffic"] = {"shares": shares}
     return options
+
+
+with_gate_flags = flag_group("gate", _GATE_FLAGS, _gate_options)

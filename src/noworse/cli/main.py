@@ -2,23 +2,28 @@
 
 import gc
 import io
+import signal
 import sys
 import traceback
+from types import FrameType
 from typing import Annotated
 
 import typer
 
+from noworse.cli.ablate import ablate, shrink
 from noworse.cli.cache import cache
 from noworse.cli.check import check, demo
 from noworse.cli.compare import compare
+from noworse.cli.cost import blocks, cost
 from noworse.cli.init import init, schema
 from noworse.cli.output import say
+from noworse.cli.plan import plan
 from noworse.errors import InputError
 
 BAD_INPUT, OUR_BUG, INTERRUPTED = 2, 70, 130
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, add_completion=False)
-for command in (demo, init, check, compare, schema):
+for command in (demo, init, check, compare, plan, blocks, cost, ablate, shrink, schema):
     app.command()(command)
 app.add_typer(cache, name="cache")
 
@@ -67,7 +72,14 @@ def run(arguments: list[str] | None = None) -> int:
     return 0
 
 
+def _interrupt(number: int, frame: FrameType | None) -> None:
+    """A CI service ends a job with SIGTERM. Wind down as for Ctrl-C, keeping paid answers."""
+    on_ctrl_c = signal.getsignal(signal.SIGINT)
+    (on_ctrl_c if callable(on_ctrl_c) else signal.default_int_handler)(signal.SIGINT, frame)
+
+
 def main() -> None:
+    signal.signal(signal.SIGTERM, _interrupt)
     # Little of what a run builds is garbage, so frequent collections only cost time.
     gc.set_threshold(50_000)
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -38,6 +39,15 @@ def say(message: str, *, lead: str = "", stderr: bool = False) -> None:
 def write_bytes(data: bytes) -> None:
     sys.stdout.buffer.write(data)
     sys.stdout.buffer.flush()
+
+
+def emit(result: object, screen: Callable[[], Text], *, as_json: bool) -> None:
+    from noworse.reports import run_folder
+
+    if as_json:
+        write_bytes(run_folder.as_json(result).encode())
+    else:
+        show(screen())
 
 
 def report(run: "Run", folder: Path, *, as_json: bool, details: bool) -> None:

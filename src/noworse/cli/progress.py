@@ -53,18 +53,23 @@ class ProgressDisplay(Watcher):
         now = time.monotonic()
         if self._progress is None:
             self._progress, self._began = progress, now
-        if now < self._next_showing or progress.done == progress.calls:
+        if now < self._next_showing or (
+            progress.done == progress.calls and not progress.open_ended
+        ):
             return
         line = _counts(progress)
-        if progress.done:
+        if progress.done and not progress.open_ended:
             left = (now - self._began) / progress.done * (progress.calls - progress.done)
             line += f", {timedelta(seconds=round(left))} left"
         if self._on_terminal:
             if self._task is None:
                 self._bar.start()
-                self._task = self._bar.add_task(line)
+                self._task = self._bar.add_task(line, total=None)
             self._bar.update(
-                self._task, description=line, completed=progress.done, total=progress.calls
+                self._task,
+                description=line,
+                completed=progress.done,
+                total=None if progress.open_ended else progress.calls,
             )
         else:
             say(line, stderr=True)
@@ -75,7 +80,9 @@ class ProgressDisplay(Watcher):
 
 def _counts(progress: Progress) -> str:
     parts = [
-        f"{progress.done:,}/{progress.calls:,} calls",
+        counted(progress.done, "call")
+        if progress.open_ended
+        else f"{progress.done:,}/{progress.calls:,} calls",
         f"{progress.cached:,} cached",
         counted(progress.errors, "error"),
     ]

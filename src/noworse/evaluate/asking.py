@@ -1,52 +1,85 @@
 """Getting every answer that the cache cannot give."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AsyncExitStack
 
 from noworse.evaluate.lineup import Lineup
-from noworse.records.progress import Watcher
+from noworse.records.cases import Mask
+from noworse.records.progress import Progress, Watcher
 from noworse.records.wording import counted, duration, listed
-from noworse.running.cache import Cache
+from noworse.running.calls import Call
 from noworse.running.loop import run_to_end
-from noworse.running.reuse import Reuse
+from noworse.running.reuse import OpenRun, Reuse
 from noworse.running.runner import Policy, Runner
 
 
 class Asking:
-    def __init__(self, lineup: Lineup, cache: Cache, reuse: Reuse) -> None:
-        self._lineup, self._cache, self._reuse = lineup, cache, reuse
-        self._calls = lineup.calls
+    def __init__(self, lineup: Lineup, run: OpenRun) -> None:
+        """Takes what it can from the cache, and makes no call yet."""
+        self._lineup, self._calls, self._run = lineup, lineup.calls, run
+        self._reuse = Reuse(lineup.calls, run)
+        self._reuse.fill()
+        self._used: set[Call] | None = None
         self.stopped: str | None = None
         """Why the run ended before every call was made."""
 
-    def ask_all(self, policy: Policy, watcher: Watcher) -> None:
-        calls, reuse, stack = self._calls, self._reuse, AsyncExitStack()
+    def ask(
+        self,
+        policy: Policy,
+        watcher: Watcher,
+        progress: Progress,
+        rounds: Iterable[Mapping[str, Mask]] | None = None,
+    ) -> None:
+        """Every case; or each round's cases by arm, taking a round when the last is answered."""
+        calls, stack = self._calls, AsyncExitStack()
         runner = Runner(
             calls.cases,
-            self._cache,
+            self._run.cache,
             stack=stack,
             policy=policy,
             watcher=watcher,
-            started=reuse.run,
-            cached=[call for call in calls.all if call.cached],
+            started=self._run.started,
+            progress=progress,
+            has_answered={call.target for call in calls.all if call.cached},
         )
+        used: set[Call] = set()
+        cached_earlier = progress.cached
+
+        async def ask_round(asked: Mapping[str, Mask] | None) -> None:
+            used.update(calls.of(asked))
+            while not runner.stopped:
+                progress.cached = cached_earlier + sum(call.cached for call in used)
+                await runner.ask(calls.pending(asked))
+                if not self._reuse.drop_other_models():
+                    break
 
         async def work() -> None:
             async with stack:
-                await runner.ask(calls.pending())
-                while reuse.drop_other_models() and not runner.stopped:
-                    runner.progress.cached = sum(call.cached for call in calls.all)
-                    await runner.ask(calls.pending())
+                await runner.connect(calls.pending())
+                for asked in [None] if rounds is None else rounds:
+                    await ask_round(asked)
+                    if runner.stopped:
+                        break
 
         if calls.pending():
-            reuse.begin()
+            self._run.begin()
         run_to_end(work())
-        self.stopped = runner.stopped
+        self.stopped, self._used = runner.stopped, None if rounds is None else used
 
     def warnings(self) -> Iterator[str]:
         if self.stopped:
             yield f"The run stopped. {self.stopped}"
+        if (
+            reused := sum(call.cached and call.target.opaque for call in self._calls.all)
+            * self._run.is_resumed
+        ):
+            yield (
+                f"This resumes a run of {duration(max(time.time() - self._run.started, 0))} ago, "
+                f"with "
+                f"{counted(reused, 'answer')} from it. If you have since changed something that "
+                "your program reads, run with --fresh."
+            )
         cases = self._calls.cases
         cautions = (c.target.caution(cases[c.row], c.reply) for c in self._calls.all if c.reply)
         yield from dict.fromkeys(filter(None, cautions))
@@ -62,7 +95,11 @@ class Asking:
 
     def notes(self) -> Iterator[str]:
         reuse = self._reuse
-        times = [c.entry.time for c in self._calls.all if c.cached and c.entry and c.target.drifts]
+        times = [
+            c.entry.time
+            for c in self._used or self._calls.all
+            if c.cached and c.entry and c.target.drifts
+        ]
         if times:
             yield (
                 f"{counted(len(times), 'answer')} came from the cache, up to "
@@ -72,7 +109,7 @@ class Asking:
             (reuse.too_old, "older than `max_age`"),
             (reuse.other_model, "from another version of the model"),
         ):
-            if number:
+            if number and self._used is None:
                 yield f"Asked again, to be comparable: {counted(number, 'cached answer')} {why}."
         if opaque := [name for name, target in self._lineup.targets.items() if target.opaque]:
             yield (

@@ -1,55 +1,53 @@
 """Answers to a finished run. `check` and `compare` both end here."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from noworse.gate.layout import Layout
 from noworse.gate.verdict import decide
-from noworse.records.answers import Answers, ScoredArm
-from noworse.records.arms import Options
+from noworse.records.answers import ScoredArm
 from noworse.records.results import Findings
 from noworse.records.runs import Run
 from noworse.records.wording import counted, listed
-from noworse.scoring.scorers import Scorer
-from noworse.scoring.scores import score_answers
 from noworse.suite.slices import empty_slice_notes, sliceable_columns
 
 
 def judge(
     layout: Layout,
-    answers: Mapping[str, Answers],
+    arms: Sequence[ScoredArm],
     *,
     configuration: Mapping[str, Any],
-    offered: Sequence[Options] = (),
-    scorers: Mapping[str, Scorer] | None = None,
-    unchanged: Collection[str] = (),
     warnings: Sequence[str] = (),
     notes: Sequence[str] = (),
 ) -> Run:
-    """`answers` are by arm, the baseline first."""
-    arms = [
-        ScoredArm(
-            name=name,
-            answers=own,
-            scores=score_answers(layout.cases, own, offered, scorers or {}),
-            unchanged=name in unchanged,
-        )
-        for name, own in answers.items()
-    ]
+    """`arms` are the baseline, then the candidates."""
     run = decide(layout, arms)
     slice_warnings = list(_slice_warnings(layout)) if run.pairs else []
-    warnings = (*warnings, *_baseline_warnings(run.findings), *slice_warnings)
+    warnings = tuple(
+        dict.fromkeys([*warnings, *_emptiness_warnings(run.findings), *slice_warnings])
+    )
     findings = replace(run.findings, warnings=warnings, notes=tuple(notes))
     return replace(run, findings=findings, configuration=configuration)
 
 
-def _baseline_warnings(findings: Findings) -> Iterator[str]:
-    """A baseline that is wrong by accident hides whatever a candidate breaks."""
+def _emptiness_warnings(findings: Findings) -> Iterator[str]:
+    """A baseline that is wrong by accident, or a candidate that says nothing, hides a drop."""
     baseline, *others = findings.arms
     for index, own in enumerate(baseline.metrics if others else ()):
         theirs = [arm.metrics[index] for arm in others]
         fewest = min(figures.empty_answers for figures in theirs)
+        for arm, figures in zip(others, theirs, strict=True):
+            if (
+                figures.empty_answers > own.empty_answers
+                and figures.rate
+                and not figures.classes
+                and not figures.empty_gold
+            ):
+                yield (
+                    f"{arm.name} gave {counted(figures.empty_answers, 'empty answer')}, which a "
+                    f"scorer such as not_contains passes."
+                )
         if own.rate == 0 and any(figures.rate for figures in theirs):
             yield (
                 f"{baseline.name} gets no {own.metric} right, so nothing can be worse than it. "

@@ -1,94 +1,116 @@
 """The arms of one run, made ready: files read, requests rendered, and nothing yet paid for."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from noworse.errors import InputError
+from noworse.evaluate.edits import refuse_unreadable_edit
+from noworse.evaluate.routing import routed
 from noworse.gate.limits import unmeasurable
-from noworse.records.answers import Answers
-from noworse.records.arms import LOCAL, Arm
+from noworse.records.answers import Answers, ScoredArm
+from noworse.records.arms import Arm
 from noworse.records.cases import CaseSet
+from noworse.records.samples import Sample
 from noworse.records.secrets import Redactor
-from noworse.records.wording import listed, quoted
+from noworse.records.wording import quoted
 from noworse.running.calls import Calls
-from noworse.suite.config import ArmConfig, SuiteConfig
-from noworse.targets.answer_arm import read_answer_arm
+from noworse.scoring.scorers import Scorer
+from noworse.scoring.scores import score_answers
+from noworse.suite.config import SuiteConfig
+from noworse.targets.answer_arm import priced, read_answer_arm
 from noworse.targets.providers import make_target
-
-_EDITABLE = sorted(ArmConfig.model_fields.keys() - {"model", "answers", "params", "price"})
-_HOW_TO_REACH = {
-    LOCAL: "Use a chat model, or change only the descriptions and the examples.",
-    "python": "Give the function a parameter of that name; or, if it reads the file by itself, "
-    "list that in `depends_on`.",
-}
 
 
 class Lineup:
     def __init__(
-        self, cases: CaseSet, arms: Sequence[Arm], config: SuiteConfig, apart: Collection[str] = ()
+        self,
+        cases: CaseSet,
+        arms: Sequence[Arm],
+        config: SuiteConfig,
+        scorers: Mapping[str, Scorer],
+        apart: Collection[str] = (),
     ) -> None:
         """The arms in `apart` make calls of their own, even with another arm's requests."""
-        self.arms = arms
+        self.arms = {arm.name: arm for arm in arms}
+        self.baseline = baseline = arms[0]
+        self.candidates = [arm for arm in arms[1:] if not arm.only_for_a_route]
         self.notes: list[str] = []
+        self._cases, self._scorers = cases, scorers
         self._from_files: dict[str, Answers] = {}
         for arm in arms:
             if arm.answers:
-                self._from_files[arm.name], note = read_answer_arm(arm.answers, cases, config)
+                answers, note = read_answer_arm(arm.answers, cases, config)
+                self._from_files[arm.name] = priced(answers, arm.price)
                 self.notes.append(note)
+        serial = config.concurrency == 1
         self.targets = {
-            arm.name: make_target(arm, cases, serial=config.concurrency == 1)
-            for arm in arms
-            if arm.model
+            arm.name: make_target(arm, cases, serial=serial) for arm in arms if arm.model
         }
         self.redactor = Redactor(secret for t in self.targets.values() for secret in t.secrets)
+        self._refuse_secret_gold()
         self.calls = Calls(cases, self.targets, config.repeats, apart)
         self.notes += (note for target in self.targets.values() for note in target.notes)
         self.notes = list(dict.fromkeys(self.notes))
-        baseline, *candidates = arms
-        self.unchanged = {arm.name for arm in candidates if self._is_unchanged(baseline, arm)}
-        for arm in candidates:
-            self._refuse_unreadable_edit(baseline, arm)
-        self.has_nothing_to_compare = bool(candidates) and len(self.unchanged) == len(candidates)
+        self.unchanged = {arm.name for arm in self.candidates if self._is_unchanged(arm)}
+        for arm in arms[1:]:
+            if arm.model and baseline.model:
+                refuse_unreadable_edit(
+                    baseline, arm, self.targets[baseline.name], self.targets[arm.name]
+                )
+        self.has_nothing_to_compare = 0 < len(self.unchanged) == len(self.candidates)
         if not self.has_nothing_to_compare:
-            self._refuse_unmeasurable(config, judged=candidates or arms)
+            self._refuse_unmeasurable(config, judged=self.candidates or arms)
 
-    def answers(self) -> dict[str, Answers]:
-        return {
-            arm.name: self._from_files[arm.name] if arm.answers else self.calls.answers(arm.name)
-            for arm in self.arms
-        }
+    def sources(self, name: str) -> list[str]:
+        """The arms whose answers this one needs."""
+        route = self.arms[name].route
+        return list(route.shares) if route else [name]
 
-    def _is_unchanged(self, baseline: Arm, arm: Arm) -> bool:
+    def scored(self, name: str, sample: Sample | None = None) -> ScoredArm:
+        """On the cases of `sample`, or on all."""
+        if sample and sample.asked.all():
+            sample = None
+        if route := self.arms[name].route:
+            arm = routed(
+                name, route, {parent: self.scored(parent, sample) for parent in route.shares}
+            )
+        else:
+            if name in self.targets:
+                answers = self.calls.answers(name, sample.asked if sample else None)
+            else:
+                answers = self._from_files[name]
+                answers = answers.of_cases(sample.asked) if sample else answers
+            offered = [other.options for other in self.arms.values()]
+            arm = ScoredArm(
+                name=name,
+                answers=answers,
+                scores=score_answers(self._cases, answers, offered, self._scorers),
+            )
+        return replace(arm, unchanged=name in self.unchanged, sample=sample)
+
+    def _is_unchanged(self, arm: Arm) -> bool:
+        baseline = self.baseline
+        if arm.route:
+            return all(self._is_unchanged(self.arms[parent]) for parent in arm.route.shares)
         if baseline.answers and arm.answers:
             return replace(baseline.answers, path=Path()) == replace(arm.answers, path=Path())
         return bool(baseline.model and arm.model) and self.calls.same_requests(
             baseline.name, arm.name
         )
 
-    def _refuse_unreadable_edit(self, baseline: Arm, arm: Arm) -> None:
-        """A verdict on an edit that never reached the model would pass for a test of it."""
-        if not arm.model or arm.model != baseline.model:
-            return
-        target = self.targets[arm.name]
-        if target.identity != self.targets[baseline.name].identity and arm.provider != LOCAL:
-            return  # other code may read the edit by itself
-        if arm.place != baseline.place and target.opaque:
-            return
-        changed = [key for key in _EDITABLE if getattr(arm, key) != getattr(baseline, key)]
-        names = sorted({*arm.params, *baseline.params})
-        changed += [f"params.{n}" for n in names if arm.params.get(n) != baseline.params.get(n)]
-        edits = [f"`{key}`" for key in changed if {key, key.partition(".")[0]} & target.ignores]
-        orders = [[list(labels) for labels in one.options.values()] for one in (baseline, arm)]
-        if arm.name in self.unchanged and orders[0] != orders[1] and "options" not in changed:
-            edits.append("the order of `options`")
-        if edits:
-            raise InputError(
-                f"Arm {quoted(arm.name)} changes {listed(edits)}, which "
-                f"`{LOCAL if arm.provider == LOCAL else target.label}` cannot read, so its verdict "
-                f"would say nothing about that change. "
-                f"{_HOW_TO_REACH.get(arm.provider or '', 'Take it out.')}"
-            )
+    def _refuse_secret_gold(self) -> None:
+        for column in self._cases.gold_columns if self.targets else ():
+            golds = self._cases.table[column]
+            for gold in golds.drop_nulls().unique(maintain_order=True):
+                if self.redactor.text(gold) != gold:
+                    raise InputError(
+                        f"{self._cases.table.at((golds == gold).arg_true()[0])}: the {column} "
+                        f"holds the "
+                        "value of an environment variable that is named like a secret. noworse "
+                        "hides "
+                        "such values in answers, so it could not score this. Rename the variable."
+                    )
 
     def _refuse_unmeasurable(self, config: SuiteConfig, judged: Sequence[Arm]) -> None:
         for name, target in self.targets.items():

@@ -41,6 +41,10 @@ class CaseScores:
         differing: Mask = self.by_repeat[:, 0] < self.by_repeat[:, -1]
         return differing
 
+    def within(self, cases: Mask) -> "CaseScores":
+        """As if the metric applied to no other case."""
+        return CaseScores(np.where(cases[:, None], self.by_repeat, np.nan), self.applies & cases)
+
     def filled(self, value: float, cases: Mask) -> "CaseScores":
         """With `value` for each missing score of these cases."""
         gaps = np.isnan(self.by_repeat) & (cases & self.applies)[:, None]

@@ -4,95 +4,128 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+from noworse.gate.early import EarlyRule
 from noworse.gate.layout import Layout
 from noworse.gate.status import ALPHA, Rule
 from noworse.gate.tally import Tally
-from noworse.records.cases import Metric, Slice
+from noworse.records.cases import Rows, Slice
 from noworse.records.results import Check, Status
 from noworse.records.runs import Pair
+from noworse.records.samples import Sample
 from noworse.stats.intervals import tango
 from noworse.stats.paired_tests import holm, sign_flip
 
 Hold = Literal["nothing_right", "drop_by_case"]
 
 
-@dataclass(frozen=True)
-class _Evidence:
+@dataclass(frozen=True, kw_only=True)
+class Evidence:
     metric: str
     piece: Slice
-    cases: int
+    rule: Rule
+    every_row: Rows
+    rows: Rows
+    """Those that count: scored in both arms, and part of a fair sample."""
+    skipped: int
     by_case: Tally
     tally: Tally
     """By cluster where there are clusters."""
     any_broke_mostly: bool
-    traffic_change: float | None
 
-
-def run_checks(layout: Layout, pairs: Mapping[str, Pair], level: float) -> tuple[Check, ...]:
-    evidence = [
-        item
-        for metric in layout.cases.metrics
-        for item in _gather(layout, metric, pairs[metric.name])
-    ]
-    tested = [index for index, item in enumerate(evidence) if not item.piece.must_pass]
-    raw = [sign_flip(evidence[index].tally.changes) for index in tested]
-    p_fell = dict(zip(tested, holm([fell for fell, _ in raw]), strict=True))
-    p_rose = dict(zip(tested, holm([rose for _, rose in raw]), strict=True))
-    checks = []
-    for index, item in enumerate(evidence):
-        rule = Rule(
-            margin=item.piece.margin,
-            tolerance=layout.gate.tolerance,
-            min_cases=item.piece.min_cases,
-            level=level,
-        )
-        checks.append(_check(item, rule, p_fell.get(index), p_rose.get(index), len(tested)))
-    return tuple(checks)
-
-
-def _gather(layout: Layout, metric: Metric, pair: Pair) -> list[_Evidence]:
-    scored, change = pair.scored, pair.after - pair.before
-    evidence = []
-    for piece, every_row in layout.checks(metric):
-        rows = every_row[scored[every_row]]
-        before, after = pair.before[rows], pair.after[rows]
-        tally = by_case = Tally.of(before, after)
-        if layout.clusters is not None and len(rows) and not piece.must_pass:
-            tally = Tally.of_clusters(before, after, layout.clusters[rows])
-        evidence.append(
-            _Evidence(
-                metric=metric.name,
-                piece=piece,
-                cases=len(every_row),
-                by_case=by_case,
-                tally=tally,
-                any_broke_mostly=bool(pair.broke_mostly[rows].any()),
-                traffic_change=layout.traffic.mean(change, rows) if layout.traffic else None,
+    def status(self, p_fell: float | None, tests: int) -> tuple[Status, Hold | None]:
+        """`p_fell` is adjusted, and matters only if no case was skipped."""
+        tally, rule = self.tally, self.rule
+        if self.piece.must_pass:
+            return (
+                "worse"
+                if self.any_broke_mostly
+                else "safe"
+                if tally.n and not self.skipped
+                else "thin",
+                None,
             )
-        )
+        if not self.piece.where and tally.n and not tally.before and not tally.after:
+            return "suspect", "nothing_right"
+        if self.skipped:
+            return EarlyRule(rule, tests).status(tally, self.by_case), None
+        status = rule.status(tally, 1 if p_fell is None else p_fell)
+        if status in ("safe", "thin") and self.by_case.drop >= rule.margin:
+            held: Hold | None = "drop_by_case" if status == "safe" else None
+            return "suspect" if rule.looks_harmed(self.by_case) else "thin", held
+        return status, None
+
+
+def gather(
+    layout: Layout, pairs: Mapping[str, Pair], level: float, sample: Sample | None = None
+) -> list[Evidence]:
+    evidence = []
+    for metric in layout.cases.metrics:
+        pair = pairs[metric.name]
+        scored = pair.scored
+        for piece, every_row in layout.checks(metric):
+            seen = sample.fair_part(every_row) if sample else every_row
+            rows = seen[scored[seen]]
+            before, after = pair.before[rows], pair.after[rows]
+            tally = by_case = Tally.of(before, after)
+            if layout.clusters is not None and len(rows) and not piece.must_pass:
+                tally = Tally.of_clusters(before, after, layout.clusters[rows])
+            evidence.append(
+                Evidence(
+                    metric=metric.name,
+                    piece=piece,
+                    rule=layout.rule(piece, level),
+                    every_row=every_row,
+                    rows=rows,
+                    skipped=len(every_row) - len(seen),
+                    by_case=by_case,
+                    tally=tally,
+                    any_broke_mostly=bool(pair.broke_mostly[rows].any()),
+                )
+            )
     return evidence
 
 
-def _status(item: _Evidence, rule: Rule, p_fell: float | None) -> tuple[Status, Hold | None]:
-    if p_fell is None:
-        return "worse" if item.any_broke_mostly else "safe" if item.tally.n else "thin", None
-    status = rule.status(item.tally, p_fell)
-    if not item.piece.where and item.tally.n and not item.tally.before and not item.tally.after:
-        return "suspect", "nothing_right"
-    if status in ("safe", "thin") and item.by_case.drop >= rule.margin:
-        held: Hold | None = "drop_by_case" if status == "safe" else None
-        return "suspect" if rule.looks_harmed(item.by_case) else "thin", held
-    return status, None
+def run_checks(
+    layout: Layout, pairs: Mapping[str, Pair], level: float, sample: Sample | None = None
+) -> tuple[Check, ...]:
+    evidence = gather(layout, pairs, level, sample)
+    tested = {index: item for index, item in enumerate(evidence) if not item.piece.must_pass}
+    raw = [
+        (1.0, 1.0) if item.skipped else sign_flip(item.tally.changes) for item in tested.values()
+    ]
+    p_fell = dict(zip(tested, holm([fell for fell, _ in raw]), strict=True))
+    p_rose = dict(zip(tested, holm([rose for _, rose in raw]), strict=True))
+    changes = {metric: pair.after - pair.before for metric, pair in pairs.items() if layout.traffic}
+    return tuple(
+        _check(
+            item,
+            p_fell.get(index),
+            p_rose.get(index),
+            len(tested),
+            layout.traffic.mean(changes[item.metric], item.rows) if layout.traffic else None,
+        )
+        for index, item in enumerate(evidence)
+    )
 
 
 def _check(
-    item: _Evidence, rule: Rule, p_fell: float | None, p_rose: float | None, tests: int
+    item: Evidence,
+    p_fell: float | None,
+    p_rose: float | None,
+    tests: int,
+    traffic_change: float | None,
 ) -> Check:
-    tally, piece = item.tally, item.piece
-    status, held_by = _status(item, rule, p_fell)
-    low, high = tango(tally.broke, tally.fixed, tally.n, rule.level) if tally.n else (None, None)
-    needed = None
-    if status in ("suspect", "thin") and not held_by:
+    tally, piece, rule = item.tally, item.piece, item.rule
+    status, held_by = item.status(p_fell, tests)
+    improved = p_rose is not None and p_rose <= ALPHA and -tally.drop > rule.tolerance
+    low = high = needed = None
+    if tally.n and item.skipped and not piece.must_pass:
+        early = EarlyRule(rule, tests)
+        low, high = early.interval(tally)
+        p_fell, improved = early.p_moved(-tally.changes, tally.n), early.improved(tally)
+    elif tally.n:
+        low, high = tango(tally.broke, tally.fixed, tally.n, rule.level)
+    if status in ("suspect", "thin") and not held_by and not item.skipped:
         needed = 1 if piece.must_pass else rule.cases_needed(tally, tests)
     return Check(
         metric=item.metric,
@@ -100,7 +133,8 @@ def _check(
         slice_name=piece.name,
         status=status,
         n=tally.n,
-        cases=item.cases,
+        cases=len(item.every_row),
+        skipped=item.skipped,
         broke=tally.broke,
         fixed=tally.fixed,
         baseline=tally.before / tally.n if tally.n else None,
@@ -112,9 +146,9 @@ def _check(
         min_cases=piece.min_cases,
         p_adjusted=p_fell,
         cases_needed=needed,
-        improved=p_rose is not None and p_rose <= ALPHA and -tally.drop > rule.tolerance,
+        improved=improved,
         watch=piece.watch,
         must_pass=piece.must_pass,
         held_by=held_by,
-        traffic_change=item.traffic_change,
+        traffic_change=traffic_change,
     )

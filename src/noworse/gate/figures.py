@@ -8,11 +8,12 @@ import polars as pl
 from noworse.gate.case_scores import CaseScores
 from noworse.gate.layout import Layout
 from noworse.gate.tally import Tally, total
-from noworse.records.answers import Scores
+from noworse.records.answers import Scores, rows_of
 from noworse.records.cases import LABEL, Mask, Metric
 from noworse.records.labels import NONE
 from noworse.records.results import ClassFigures, MetricFigures, Miss, PooledChange, SliceRate
 from noworse.records.runs import Floats, Pair
+from noworse.records.samples import Sample
 from noworse.records.wording import shortened
 from noworse.stats.intervals import wilson
 from noworse.stats.paired_tests import sign_flip, two_sided
@@ -63,8 +64,10 @@ def metric_figures(
     )
 
 
-def pooled_change(layout: Layout, metric: Metric, pair: Pair, candidate: Scores) -> PooledChange:
-    scored = pair.scored
+def pooled_change(
+    layout: Layout, metric: Metric, pair: Pair, candidate: Scores, sample: Sample | None
+) -> PooledChange:
+    scored = pair.scored & sample.fair_mask(layout.applies[metric.name]) if sample else pair.scored
     before, after = pair.before[scored], pair.after[scored]
     tally = Tally.of(before, after)
     if layout.clusters is not None and tally.n:
@@ -87,7 +90,7 @@ def _rate(values: Floats) -> tuple[float | None, float | None, float | None]:
 def _answers(layout: Layout, metric: Metric, scores: Scores, cases: Mask) -> pl.DataFrame:
     """The scored answers to these cases, each with its gold."""
     frame = scores.frame.filter(pl.col("value").is_not_null(), order=0)
-    frame = frame.filter(cases[frame["case"].to_numpy()])
+    frame = rows_of(frame, cases)
     return frame.with_columns(gold=layout.cases.gold(metric).gather(frame["case"]))
 
 

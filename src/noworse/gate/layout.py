@@ -1,12 +1,14 @@
 """What the gate knows before any answer: which checks there are, and how cases are weighed."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from noworse.errors import InputError
+from noworse.gate.status import Rule
 from noworse.gate.traffic import TrafficMix
 from noworse.records.cases import CaseSet, Mask, Metric, Rows, Slice
 from noworse.records.labels import NONE
@@ -31,6 +33,36 @@ class Layout:
             rows = piece.rows[self.applies[metric.name][piece.rows]]
             if piece.only_metric in (None, metric.name) and (len(rows) or not len(piece.rows)):
                 yield piece, rows
+
+    def rule(self, piece: Slice, level: float) -> Rule:
+        return Rule(
+            margin=piece.margin,
+            tolerance=self.gate.tolerance,
+            min_cases=piece.min_cases,
+            level=level,
+        )
+
+    @cached_property
+    def tests(self) -> int:
+        """The number of checks that rest on statistics."""
+        return sum(not piece.must_pass for m in self.cases.metrics for piece, _ in self.checks(m))
+
+    def must_pass(self) -> Mask:
+        rows = [piece.rows for piece in self.slices if piece.must_pass]
+        return np.isin(np.arange(len(self.cases)), np.concatenate([[], *rows]))
+
+    def without_limits(self) -> "Layout":
+        return replace(self, minimums={}, gate=self.gate.model_copy(update={"budget": None}))
+
+    def unit_names(self) -> list[str]:
+        """What counts once: a case's id, or its cluster."""
+        if not self.gate.cluster:
+            return self.cases.ids.to_list()
+        values = self.cases.labels(self.cases.table.require(self.gate.cluster, "to cluster by"))
+        return [
+            f"case {i}" if value == NONE else value
+            for i, value in zip(self.cases.ids, values, strict=True)
+        ]
 
 
 def lay_out(cases: CaseSet, slices: tuple[Slice, ...], gate: Gate) -> Layout:

@@ -4,9 +4,11 @@ from collections.abc import Mapping
 
 from noworse.errors import InputError
 from noworse.gate.case_scores import CaseScores
+from noworse.gate.early import EarlyRule
 from noworse.gate.layout import Layout
 from noworse.gate.tally import total
 from noworse.records.results import Shortfall, Usage
+from noworse.records.samples import Sample
 from noworse.records.wording import quoted
 
 _HOW_TO_MEASURE = {
@@ -15,14 +17,32 @@ _HOW_TO_MEASURE = {
 }
 
 
-def shortfalls(layout: Layout, scores: Mapping[str, CaseScores]) -> tuple[Shortfall, ...]:
+def meets_minimum(
+    layout: Layout, metric: str, scores: CaseScores, sample: Sample | None, level: float
+) -> tuple[bool | None, float]:
+    """With the observed rate. None if cases were skipped, and those asked do not settle it."""
+    minimum, applies = layout.minimums[metric], layout.applies[metric]
+    seen = sample.fair_mask(applies) if sample else applies
+    # A missing case might be right, unless no later run is going to ask for it.
+    counted = seen & ~scores.missing if layout.gate.missing == "wrong" else seen
+    best_case = scores.filled(1, counted).mean[counted]
+    rate = round(total(best_case) / len(best_case), 9) if len(best_case) else 1.0
+    if (seen == applies).all():
+        return rate >= minimum, rate
+    if layout.clusters is not None:  # the early rule takes cases to be independent
+        return None, rate
+    return EarlyRule(layout.rule(layout.slices[0], level), layout.tests).meets(
+        best_case, minimum
+    ), rate
+
+
+def shortfalls(
+    layout: Layout, scores: Mapping[str, CaseScores], sample: Sample | None, level: float
+) -> tuple[Shortfall, ...]:
     found = []
     for metric, minimum in layout.minimums.items():
-        own = scores[metric]
-        # A missing case might be right, unless no later run is going to ask for it.
-        counted = own.applies & ~own.missing if layout.gate.missing == "wrong" else own.applies
-        best_case = own.filled(1, counted).mean[counted]
-        if len(best_case) and (rate := round(total(best_case) / len(best_case), 9)) < minimum:
+        is_met, rate = meets_minimum(layout, metric, scores[metric], sample, level)
+        if is_met is False:
             found.append(Shortfall(kind="minimum", name=metric, limit=minimum, observed=rate))
     return tuple(found)
 

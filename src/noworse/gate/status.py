@@ -10,7 +10,12 @@ from noworse.stats.paired_tests import mcnemar_one_sided
 from noworse.stats.sample_size import smallest_size
 
 ALPHA = 0.05
-_SUSPECT_NET_BROKEN = 3
+SUSPECT_NET_BROKEN = 3
+
+
+def level_for(candidates: int) -> float:
+    """So that picking the best of several does not raise the chance of a false ship."""
+    return 1 - ALPHA / max(candidates, 1)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,7 +37,7 @@ class Rule:
 
     def looks_harmed(self, tally: Tally) -> bool:
         net_broken = round(tally.broke - tally.fixed, 6)
-        return tally.drop >= self.margin and net_broken >= _SUSPECT_NET_BROKEN
+        return tally.drop >= self.margin and net_broken >= SUSPECT_NET_BROKEN
 
     def cases_needed(self, tally: Tally, tests: int) -> int | None:
         """How many more cases would make it `safe` or `worse`, if they behave like these."""

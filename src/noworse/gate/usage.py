@@ -5,50 +5,54 @@ from math import fsum
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from noworse.records.answers import Answers
+from noworse.records.cases import Mask
 from noworse.records.results import Usage
 
 
-def usage_of(answers: Answers) -> Usage:
-    answered = answers.frame["status"] == "answered"
+def usage_of(answers: Answers, fair: Mask | None = None) -> Usage:
+    """Totals cover every answer, and averages only the `fair` cases."""
+    every = Answers(answers.frame.filter(status="answered"), answers.repeats)
+    typical = every if fair is None else every.of_cases(fair)
 
-    def column(name: str) -> pl.Series:
-        return answers.column(name).filter(answered)
-
-    def whole(name: str) -> pl.Series | None:
-        values = column(name)
-        return values if values.len() and not values.has_nulls() else None
+    def mean(name: str, digits: int, scale: int = 1) -> float | None:
+        summed = _sum(typical, name)
+        return summed and round(summed / typical.frame.height * scale, digits)
 
     def tokens(name: str, within: str) -> int | None:
-        # A prompt that a filter refused has no usage, and took none.
-        known = column(within).is_not_null()
-        is_whole = (
-            known.any() and (known | (column("ending") == "refused").fill_null(value=False)).all()
-        )
-        return int(column(name).sum()) if is_whole else None
+        return None if _sum(every, within) is None else int(every.column(name).sum())
 
-    costs, latencies = whole("cost"), whole("latency_ms")
-    cost = None if costs is None else fsum(costs.to_list())
-    p50, p95 = (
-        (None, None)
-        if latencies is None
-        else np.quantile(latencies.to_numpy(), [0.5, 0.95], method="inverted_cdf").tolist()
-    )
-    cached = column("cached").fill_null(value=False)
-    oldest: Any = column("time").filter(cached).min()
+    def latency(share: float) -> float | None:
+        times = typical.column("latency_ms")
+        if not times.len() or times.has_nulls():
+            return None
+        return round(float(np.quantile(times.to_numpy(), share, method="inverted_cdf")), 1)
+
+    cached = every.column("cached").fill_null(value=False)
+    oldest: Any = every.column("time").filter(cached).min()
     return Usage(
-        answers=int(answered.sum()),
+        answers=every.frame.height,
         cached=int(cached.sum()),
         oldest_cached=oldest and datetime.fromtimestamp(oldest, UTC).isoformat(timespec="seconds"),
-        models=tuple(column("model").drop_nulls().unique().sort().head(20)),
+        models=tuple(every.column("model").drop_nulls().unique().sort().head(20)),
         input_tokens=tokens("input_tokens", "input_tokens"),
         cache_read_tokens=tokens("cache_read_tokens", "input_tokens"),
         output_tokens=tokens("output_tokens", "output_tokens"),
         reasoning_tokens=tokens("reasoning_tokens", "output_tokens"),
-        cost=cost and round(cost, 12),
-        cost_per_1k=cost and round(cost / int(answered.sum()) * 1000, 10),
-        latency_p50_ms=p50 and round(p50, 1),
-        latency_p95_ms=p95 and round(p95, 1),
+        cost=_sum(every, "cost"),
+        cost_per_1k=mean("cost", 10, 1000),
+        mean_input_tokens=mean("input_tokens", 2),
+        mean_output_tokens=mean("output_tokens", 2),
+        latency_p50_ms=latency(0.5),
+        latency_p95_ms=latency(0.95),
     )
+
+
+def _sum(answers: Answers, name: str) -> float | None:
+    values = answers.column(name)
+    # A prompt that a filter refused has no usage, and took none.
+    excused = (answers.column("ending") == "refused").fill_null(value=False)
+    if values.null_count() == values.len() or not (values.is_not_null() | excused).all():
+        return None
+    return round(fsum(values.drop_nulls().to_list()), 12)

@@ -1,20 +1,21 @@
 """From every arm's scores to the verdict and its exit code."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 
-from noworse.gate.case_scores import CaseScores, pair
 from noworse.gate.checks import run_checks
 from noworse.gate.figures import metric_figures, pooled_change
 from noworse.gate.layout import Layout
 from noworse.gate.limits import overruns, shortfalls
-from noworse.gate.status import ALPHA
+from noworse.gate.pairing import ByMetric, Pairing, any_of, as_counted, case_scores
+from noworse.gate.status import level_for
+from noworse.gate.stopping import next_cases
 from noworse.gate.usage import usage_of
 from noworse.records.answers import ScoredArm
-from noworse.records.cases import Mask
 from noworse.records.results import VERDICTS, ArmFigures, Candidate, Check, Findings, Verdict
-from noworse.records.runs import Pair, Run
+from noworse.records.runs import Run
 
 EXIT_CODES: dict[Verdict, int] = {
     "block": 1,
@@ -24,138 +25,132 @@ EXIT_CODES: dict[Verdict, int] = {
     "ship": 0,
 }
 
-_ByMetric = Mapping[str, CaseScores]
 
-
-def decide(layout: Layout, arms: Sequence[ScoredArm]) -> Run:
+def decide(layout: Layout, arms: Sequence[ScoredArm], level: float | None = None) -> Run:
     """`arms` are the baseline, then the candidates."""
     baseline, *others = arms
-    scores = {arm.name: _case_scores(layout, arm) for arm in arms}
-    before = scores[baseline.name]
-    counted = {arm.name: _as_counted(layout, scores[arm.name], before) for arm in others}
-    counted[baseline.name] = before if others else _as_counted(layout, before, None)
-    figures = {
-        arm.name: _arm_figures(
-            layout,
-            arm,
-            scores[arm.name],
-            counted[arm.name],
-            alone=not others,
-            judged=not arm.unchanged and (arm is not baseline or not others),
-        )
-        for arm in arms
-    }
-
-    changed = [arm for arm in others if not arm.unchanged]
-    level = 1 - ALPHA / max(len(changed), 1)
-    pairs = {
-        arm.name: {
-            metric: pair(before[metric], after) for metric, after in counted[arm.name].items()
-        }
-        for arm in changed
-    }
+    level = level or level_for(sum(not arm.unchanged for arm in others))
+    before = case_scores(layout, baseline)
+    pairings = [Pairing(layout, arm, before) for arm in others]
+    counted = before if others else as_counted(layout, before, None)
+    figures = [
+        _arm_figures(
+            layout, baseline, before, counted, level, role="baseline" if others else "alone"
+        ),
+        *(
+            _arm_figures(layout, p.arm, p.after, p.counted, level, role="candidate")
+            for p in pairings
+        ),
+    ]
     candidates = tuple(
-        _unchanged(arm, level)
-        if arm.unchanged
-        else _candidate(
-            layout, arm, figures[arm.name], before, scores[arm.name], pairs[arm.name], level
-        )
-        for arm in others
+        _unchanged(pairing.arm, level) if pairing.arm.unchanged else _candidate(pairing, own, level)
+        for pairing, own in zip(pairings, figures[1:], strict=True)
     )
     if candidates:
         verdict = min((candidate.verdict for candidate in candidates), key=VERDICTS.index)
     else:
-        verdict = _verdict_alone(layout, figures[baseline.name])
+        verdict = _verdict_alone(layout, figures[0])
     findings = Findings(
         verdict=verdict,
         exit_code=_exit_code(verdict, candidates, allow_thin=layout.gate.allow_thin),
         baseline=baseline.name,
         cases=len(layout.cases),
         candidates=candidates,
-        arms=tuple(figures.values()),
+        arms=tuple(figures),
         gate=layout.gate.stored(),
+        cheapest=_cheapest(candidates, figures[1:]),
     )
+    pairs = {pairing.arm.name: pairing.pairs for pairing in pairings if not pairing.arm.unchanged}
     return Run(
         findings=findings, cases=layout.cases, slices=layout.slices, arms=tuple(arms), pairs=pairs
     )
 
 
-def _case_scores(layout: Layout, arm: ScoredArm) -> _ByMetric:
-    return {
-        metric: CaseScores.gather(scores, layout.applies[metric], arm.answers.repeats)
-        for metric, scores in arm.scores.items()
-    }
-
-
-def _as_counted(layout: Layout, scores: _ByMetric, baseline: _ByMetric | None) -> _ByMetric:
-    """With `missing: wrong`, what only the arm under test lacks is wrong."""
-    if layout.gate.missing != "wrong":
-        return scores
-    return {
-        metric: own.filled(0, ~baseline[metric].missing if baseline else own.applies)
-        for metric, own in scores.items()
-    }
-
-
-def _any_of(masks: Iterable[Mask]) -> int:
-    return int(np.logical_or.reduce(list(masks)).sum())
-
-
 def _arm_figures(
     layout: Layout,
     arm: ScoredArm,
-    scores: _ByMetric,
-    counted: _ByMetric,
+    scores: ByMetric,
+    counted: ByMetric,
+    level: float,
     *,
-    alone: bool,
-    judged: bool,
+    role: Literal["baseline", "candidate", "alone"],
 ) -> ArmFigures:
-    usage = usage_of(arm.answers)
+    sample = arm.sample
+    usage = usage_of(arm.answers, sample.fair_mask(np.ones_like(sample.asked)) if sample else None)
+    fair = {
+        metric: own.within(sample.fair_mask(layout.applies[metric])) if sample else own
+        for metric, own in counted.items()
+    }
+    is_judged = role != "baseline" and not arm.unchanged
     return ArmFigures(
         name=arm.name,
-        missing=_any_of(own.missing for own in scores.values()),
+        missing=any_of(own.missing for own in scores.values()),
         metrics=tuple(
             metric_figures(
-                layout, metric, arm.scores[metric.name], counted[metric.name], with_slices=alone
+                layout,
+                metric,
+                arm.scores[metric.name],
+                fair[metric.name],
+                with_slices=role == "alone",
             )
             for metric in layout.cases.metrics
         ),
-        shortfalls=shortfalls(layout, counted)
-        + overruns(layout, arm.name, usage, must_know=judged),
+        shortfalls=shortfalls(layout, counted, sample, level)
+        + overruns(layout, arm.name, usage, must_know=is_judged),
         usage=usage,
     )
 
 
-def _candidate(
-    layout: Layout,
-    arm: ScoredArm,
-    figures: ArmFigures,
-    before: _ByMetric,
-    after: _ByMetric,
-    pairs: Mapping[str, Pair],
-    level: float,
-) -> Candidate:
-    checks = run_checks(layout, pairs, level)
-    missing = _any_of(side[metric].missing for side in (before, after) for metric in pairs)
+def _candidate(pairing: Pairing, figures: ArmFigures, level: float) -> Candidate:
+    layout, arm, pairs = pairing.layout, pairing.arm, pairing.pairs
+    before, after, sample = pairing.before, pairing.after, arm.sample
+    checks = run_checks(layout, pairs, level, sample)
+    missing = any_of(side[metric].missing for side in (before, after) for metric in pairs)
     excused = layout.gate.missing == "wrong"
-    only_after = _any_of(after[metric].missing & ~before[metric].missing for metric in pairs)
+    only_after = any_of(after[metric].missing & ~before[metric].missing for metric in pairs)
+    # Only a run that was stopped from outside leaves a candidate in this state.
+    unfinished = sample is not None and bool(
+        next_cases(layout, pairs, pairing.counted, sample, level=level, batch=1).any()
+    )
     return Candidate(
         name=arm.name,
         verdict=verdict_of(
-            checks, blocked=bool(figures.shortfalls), lacking=bool(missing) and not excused
+            checks,
+            blocked=bool(figures.shortfalls),
+            lacking=unfinished or (bool(missing) and not excused),
         ),
         unchanged=False,
         missing=missing,
         counted_wrong=only_after if excused else 0,
-        left_out=_any_of(own.missing for own in before.values()) if excused else missing,
-        broken_cases=_any_of(paired.broke for paired in pairs.values()),
+        left_out=any_of(own.missing for own in before.values()) if excused else missing,
+        broken_cases=any_of(paired.broke for paired in pairs.values()),
         level=level,
         checks=checks,
         pooled=tuple(
-            pooled_change(layout, metric, pairs[metric.name], arm.scores[metric.name])
+            pooled_change(layout, metric, pairs[metric.name], arm.scores[metric.name], sample)
             for metric in layout.cases.metrics
         ),
+        skipped=int((~sample.asked).sum()) if sample else 0,
     )
+
+
+def _cheapest(candidates: Sequence[Candidate], figures: Sequence[ArmFigures]) -> str | None:
+    """None unless the cost of each that ships is known, and some arm costs anything."""
+    shipping = [
+        own
+        for own, c in zip(figures, candidates, strict=True)
+        if c.verdict == "ship" and not c.unchanged
+    ]
+    costs = {
+        own.name: own.usage.cost_per_1k for own in shipping if own.usage.cost_per_1k is not None
+    }
+    if (
+        len(candidates) < 2
+        or len(costs) < len(shipping)
+        or not any(f.usage.cost_per_1k for f in figures)
+    ):
+        return None
+    return min(costs, key=costs.__getitem__, default=None)
 
 
 def _unchanged(arm: ScoredArm, level: float) -> Candidate:

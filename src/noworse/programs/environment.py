@@ -1,14 +1,18 @@
 """The interpreter and the variables that the user's code runs with."""
 
 import os
+import re
 import shutil
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from noworse.records.places import Place
+from noworse.records.secrets import secret_variables
 
 GUEST = Path(__file__).parent / "guest"
 _PYTHON = "Scripts/python.exe" if os.name == "nt" else "bin/python"
+_ASSIGNMENT = re.compile(r"""^\s*(?:export +)?(\w+) *= *["']?([^\s"']+)""", re.MULTILINE)
 _TOOL_RECEIPTS = ("uv-receipt.toml", "pipx_metadata.json")
 
 
@@ -54,6 +58,24 @@ def variables(place: Place) -> dict[str, str]:
         python_path.insert(0, str(GUEST / "one_side"))
         added["NOWORSE_REPOSITORY"] = str(place.side.repository)
         added["NOWORSE_SOURCE"] = str(place.side.source)
+        # Under `uv run`, each side would otherwise install itself over the other.
+        if ((environment := Path(interpreter(place)).parents[1]) / "pyvenv.cfg").exists():
+            added["UV_PROJECT_ENVIRONMENT"] = os.environ.get(
+                "UV_PROJECT_ENVIRONMENT", str(environment)
+            )
+            added["UV_NO_SYNC"] = "1"
     if python_path:
         added["PYTHONPATH"] = os.pathsep.join(python_path)
     return {**os.environ, **added}
+
+
+def dotenv_secrets(place: Place) -> list[str]:
+    """A program may load keys that are not in our own environment."""
+    root, found = project_root(place), []
+    for folder in (place.home, *place.home.parents):
+        for file in folder.glob(".env*") if folder.is_relative_to(root) else ():
+            with suppress(OSError):
+                found += secret_variables(
+                    dict(_ASSIGNMENT.findall(file.read_text("utf-8", "replace")))
+                )
+    return found

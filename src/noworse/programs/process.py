@@ -13,9 +13,9 @@ import msgspec
 
 from noworse.errors import InputError
 from noworse.files.text import MOST_RECORD_BYTES
-from noworse.programs.environment import GUEST, interpreter, variables
+from noworse.programs.environment import GUEST, dotenv_secrets, interpreter, variables
 from noworse.records.places import Place
-from noworse.records.secrets import Redactor
+from noworse.records.secrets import Redactor, secret_variables
 from noworse.records.wording import shortened
 
 
@@ -24,6 +24,8 @@ class Outcome(msgspec.Struct):
     error: str | None = None
     status: int | None = None
     """The HTTP status that the exception carried."""
+    variables: dict[str, str] = {}
+    """With an error, those that the user's code has set."""
     died: bool = False
 
 
@@ -57,7 +59,7 @@ class Process:
         self._numbers = count(1)
         self._ending: Outcome | None = None
         self._lock = threading.Lock()
-        self._redactor = Redactor(secrets)
+        self._redactor = Redactor([*secrets, *dotenv_secrets(place)])
         self._last_printed: deque[str] = deque(maxlen=3)
         self._printing = threading.Thread(
             target=self._relay, args=(self._child.stderr, say), daemon=True
@@ -117,9 +119,12 @@ class Process:
         if not text.endswith(b"\n"):
             return Outcome(error="The reply is over the limit of 64 MB")
         try:
-            return msgspec.json.decode(self._redactor.data(text), type=Outcome)
+            outcome = msgspec.json.decode(self._redactor.data(text), type=Outcome)
         except (msgspec.DecodeError, RecursionError) as error:
             return Outcome(error=f"The reply cannot be read: {error}")
+        if outcome.error:
+            outcome.error = Redactor(secret_variables(outcome.variables)).text(outcome.error)
+        return outcome
 
     def _relay(self, printed: IO[bytes], say: Callable[[str], None] | None) -> None:
         with printed:

@@ -63,6 +63,10 @@ class PythonName:
         if is_file and not (file := place.path(source)).is_file():
             near = suggestion(file.name, [other.name for other in file.parent.glob("*.py")])
             raise InputError(f"{where}: there is no file {quoted(source)} beside the suite.{near}")
+        if is_file and place.is_ignored(source):
+            raise InputError(
+                f"{where}: git ignores {quoted(source)}, so it has no earlier version. Commit it."
+            )
         return cls(written=written, where=where, place=place, source=source, name=name)
 
     def value(self) -> Any:
@@ -71,8 +75,10 @@ class PythonName:
             return msgspec.json.decode(self.greeting(process))
 
     def function(self) -> Function:
-        with closing(self.start()) as process:
-            return msgspec.json.decode(self.greeting(process), type=Function)
+        if self.written not in self.place.inspected:
+            with closing(self.start()) as process:
+                self.place.inspected[self.written] = bytes(self.greeting(process))
+        return msgspec.json.decode(self.place.inspected[self.written], type=Function)
 
     def digests(self, function: Function) -> dict[str, str]:
         """The same on both sides of a git ref, if the files are."""

@@ -6,6 +6,9 @@ from typing import Literal
 
 import polars as pl
 
+from noworse.records.cases import Mask
+from noworse.records.samples import Sample
+
 ANSWER_COLUMNS: dict[str, pl.DataType] = {
     "case": pl.UInt32(),  # the row in the set
     "order": pl.UInt16(),  # the order of the options; 0 is the given one
@@ -63,6 +66,14 @@ class Answers:
             name
         )
 
+    def of_cases(self, cases: Mask) -> "Answers":
+        return Answers(rows_of(self.frame, cases), self.repeats)
+
+
+def rows_of(frame: pl.DataFrame, cases: Mask) -> pl.DataFrame:
+    """The answers or scores of these cases."""
+    return frame.filter(cases[frame["case"].to_numpy()])
+
 
 @dataclass(frozen=True)
 class Scores:
@@ -81,3 +92,5 @@ class ScoredArm:
     answers: Answers
     scores: Mapping[str, Scores]
     unchanged: bool = False
+    sample: Sample | None = None
+    """Set if some cases were skipped. Those have no rows in its answers or scores."""

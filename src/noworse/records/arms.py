@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from noworse.records.cases import Mask
 from noworse.records.places import Place
-from noworse.records.prices import Price
+from noworse.records.prices import Caching, Price
 
 LOCAL = "local"
 EXAMPLE_REPLY = "(reply)"
@@ -25,17 +26,28 @@ class AnswerFile:
     score: str | None = None
 
 
+@dataclass(frozen=True)
+class Route:
+    shares: Mapping[str, Mapping[str, Mask]]
+    """For each parent and metric, the cases that are taken from it."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Arm:
     name: str
     place: Place
     model: str | None = None
     answers: AnswerFile | None = None
+    route: Route | None = None
+    only_for_a_route: bool = False
+    """It is asked because a router draws on it, and gets no verdict of its own."""
     base_url: str | None = None
     api_key_env: str | None = None
     headers: Mapping[str, str] = field(default_factory=dict)
     params: Mapping[str, Any] = field(default_factory=dict)
     price: Price | None = None
+    caching: Caching | None = None
+    tokenizer: str | None = None
     structured: bool = False
     depends_on: Mapping[str, str] | None = None
     """The hash of each declared file."""

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -109,6 +109,13 @@ class CaseSet:
             inputs={column: values[column] or "" for column in self.input_columns},
             gold={column: values[column] or "" for column in self.gold_columns},
         )
+
+    def take(self, rows: Rows) -> "CaseSet":
+        whole = self.table
+        table = replace(
+            whole, frame=whole.frame[rows], position=lambda row: whole.position(int(rows[row]))
+        )
+        return replace(self, table=table, ids=self.ids.gather(rows))
 
     def labels(self, column: str) -> pl.Series:
         """A column with one spelling for each of its values."""

@@ -1,8 +1,9 @@
 """Where an arm's files and programs are: in the working tree, or in a copy of a git commit."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ class Place:
     home: Path
     """The suite's folder in the working tree."""
     side: Side | None = None
+    inspected: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
+    """What importing the code here has shown, so that many arms need only one import."""
 
     @property
     def is_old(self) -> bool:
@@ -37,6 +40,15 @@ class Place:
     @property
     def folder(self) -> Path:
         return self.side.moved(self.home) if self.side else self.home
+
+    def is_ignored(self, written: str) -> bool:
+        """Whether the old side has this only as a link to today's ignored file."""
+        if self.side is None or not self.is_old:
+            return False
+        real = self.path(written).resolve()
+        return real.is_relative_to(self.side.repository) and not real.is_relative_to(
+            self.side.source
+        )
 
     def path(self, written: str) -> Path:
         if self.side is None or not self.is_old:

@@ -1,10 +1,10 @@
 """What tokens cost."""
 
-from typing import Self
+from typing import Annotated, Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
-from noworse.records.settings import Dollars, Settings
+from noworse.records.settings import Dollars, Rate, Seconds, Settings
 
 
 class Price(Settings):
@@ -49,3 +49,16 @@ class Price(Settings):
             + output_tokens * (self.output or 0.0)
         )
         return by_million / 1e6 + (self.request or 0.0)
+
+
+class Caching(Settings):
+    """What is left out comes from the provider's published rules, and from the traffic."""
+
+    minimum: Annotated[int, Field(ge=0)] | None = None
+    """The fewest tokens that the provider caches."""
+    lifetime: Seconds | None = None
+    """How long a cached prefix lasts unused."""
+    hit_rate: Rate | None = None
+    """The share of requests that find it cached. With 0, nothing is cached."""
+    variable_from: str | None = None
+    """The first block of the prompt that differs between requests, or `none`."""

@@ -11,6 +11,8 @@ class Progress:
     cached: int = 0
     errors: int = 0
     cost: float = 0.0
+    open_ended: bool = False
+    """More calls may follow, depending on the answers."""
 
 
 class Watcher:

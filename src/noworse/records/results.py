@@ -26,6 +26,8 @@ class Check:
     """Cases scored in both arms; with `cluster`, their clusters."""
     cases: int
     """Cases that the set has in this slice."""
+    skipped: int
+    """Those of them that an early stop left out of this check."""
     broke: float
     fixed: float
     baseline: float | None
@@ -73,6 +75,16 @@ class PooledChange:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Parent:
+    """A router held against one of the arms that it draws on. It decides nothing."""
+
+    name: str
+    verdict: Verdict
+    cost_per_1k: float | None
+    checks: tuple[Check, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
 class Candidate:
     name: str
     verdict: Verdict
@@ -86,6 +98,10 @@ class Candidate:
     """The confidence level of its intervals."""
     checks: tuple[Check, ...]
     pooled: tuple[PooledChange, ...]
+    skipped: int = 0
+    """Cases that it was not asked, because its checks were settled without them."""
+    differs_in: tuple[str, ...] = ()
+    parents: tuple[Parent, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -154,6 +170,8 @@ class Usage:
     reasoning_tokens: int | None
     cost: float | None
     cost_per_1k: float | None
+    mean_input_tokens: float | None
+    mean_output_tokens: float | None
     latency_p50_ms: float | None
     latency_p95_ms: float | None
 
@@ -187,6 +205,8 @@ class Findings:
     candidates: tuple[Candidate, ...]
     arms: tuple[ArmFigures, ...]
     gate: Mapping[str, Any]
+    cheapest: str | None = None
+    """Among several candidates, the cheapest that ships."""
     against: Against | None = None
     warnings: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()

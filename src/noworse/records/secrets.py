@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import Any
 from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
-HIDDEN = "***"
+HIDDEN = "[secret hidden]"
 _SECRET_NAME = re.compile(r"key|token|secret|passw|credential|auth|^sig|^code$", re.IGNORECASE)
 _SECRET_VARIABLE = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD|CREDENTIALS?)(_|$)", re.IGNORECASE)
 # SORT_KEY=priority is no secret, and may well be a label.
@@ -25,7 +25,7 @@ def is_secret_name(name: str) -> bool:
 def public_url(url: str) -> str:
     parts = urlsplit(url)
     query = [
-        (k, HIDDEN if is_secret_name(k) else v)
+        (k, "***" if is_secret_name(k) else v)
         for k, v in parse_qsl(parts.query, keep_blank_values=True)
     ]
     return parts._replace(
@@ -65,16 +65,19 @@ def named_secrets(values: Mapping[str, Any]) -> list[str]:
     return found
 
 
+def secret_variables(variables: Mapping[str, str]) -> list[str]:
+    return [
+        value
+        for name, value in variables.items()
+        if _SECRET_VARIABLE.search(name) and not _PLAIN_WORDS.fullmatch(value)
+    ]
+
+
 class Redactor:
     """Hides the given secrets, and those of every environment variable that is named like one."""
 
     def __init__(self, secrets: Iterable[str] = ()) -> None:
-        ambient = (
-            value
-            for name, value in os.environ.items()
-            if _SECRET_VARIABLE.search(name) and not _PLAIN_WORDS.fullmatch(value)
-        )
-        found = {secret.strip() for secret in (*secrets, *ambient)}
+        found = {secret.strip() for secret in (*secrets, *secret_variables(os.environ))}
         long_enough = (secret for secret in found if len(secret) >= _SHORTEST_SECRET)
         spellings = {
             spelling

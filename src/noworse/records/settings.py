@@ -1,6 +1,7 @@
 """The gate's settings, validated the same way from a suite, flags or Python."""
 
 import math
+import re
 from collections.abc import Callable
 from typing import Annotated, Any, Literal, Self
 
@@ -50,6 +51,24 @@ def _above_zero(rate: float) -> float:
     if rate == 0:
         raise ValueError("no number of cases can rule out a drop of 0: use a margin such as 0.02")
     return rate
+
+
+_UNITS = {
+    **dict.fromkeys(("", "sec", "second"), 1),
+    **dict.fromkeys(("m", "min", "minute"), 60),
+    **dict.fromkeys(("h", "hour"), 3600),
+    **dict.fromkeys(("d", "day"), 86_400),
+}
+
+
+def seconds(value: object) -> float:
+    found = re.fullmatch(r"(\d+(?:\.\d+)?) *([a-z]*?)s?", str(value).strip().lower())
+    if not found or found[2] not in _UNITS or found[0].endswith("ms"):
+        raise ValueError("write a time as in 30s, 10m, 12h or 7d")
+    return float(found[1]) * _UNITS[found[2]]
+
+
+Seconds = Annotated[float, BeforeValidator(seconds, json_schema_input_type=float | str)]
 
 
 def as_list(value: object) -> object:

@@ -40,6 +40,10 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
 
 def money(dollars: float) -> str:
     """With enough digits that a small sum does not read as nothing."""
+    if dollars < 0:
+        return f"-{money(-dollars)}"
+    if dollars >= 1000:
+        return f"${dollars:,.0f}"
     if dollars >= 0.1 or not dollars:
         return f"${dollars:,.2f}"
     return f"${dollars:.{1 - floor(log10(dollars))}f}"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from noworse.records.answers import ScoredArm
+from noworse.records.answers import ScoredArm, rows_of
 from noworse.records.cases import Mask, Metric, Slice
 from noworse.records.results import Candidate
 from noworse.records.runs import Floats, Run
@@ -72,7 +72,8 @@ def broken_cases(run: Run, candidate: Candidate) -> pl.DataFrame:
 
 
 def arm_answers(run: Run, arm: ScoredArm, metric: Metric, chosen: Mask) -> pl.DataFrame:
-    """The chosen cases with this arm's `answer`, `score` and `reason`."""
+    """The chosen cases that this arm was asked, with its `answer`, `score` and `reason`."""
+    chosen = chosen & arm.sample.asked if arm.sample else chosen
     return _described(run, metric, chosen).hstack(_said(arm, metric, chosen))
 
 
@@ -98,8 +99,10 @@ def _paired(run: Run, arm: ScoredArm, metric: Metric, chosen: Mask) -> pl.DataFr
     pair = run.pairs[arm.name][metric.name]
     ours, theirs = _said(run.arms[0], metric, chosen), _said(arm, metric, chosen)
     before, after = pl.col("baseline_score"), pl.col("candidate_score")
+    skipped = pl.lit(pl.Series(~arm.sample.asked[chosen]) if arm.sample else False)
     outcome = (
-        pl.when(before.is_null() | after.is_null()).then(pl.lit("missing"))
+        pl.when(skipped).then(pl.lit("skipped"))
+        .when(before.is_null() | after.is_null()).then(pl.lit("missing"))
         .when(after < before).then(pl.lit("broke"))
         .when(after > before).then(pl.lit("fixed"))
         .when(after == 1).then(pl.lit("both_right"))
@@ -117,7 +120,7 @@ def _paired(run: Run, arm: ScoredArm, metric: Metric, chosen: Mask) -> pl.DataFr
             unstable=ours["unstable"] | theirs["unstable"],
             reason=theirs["reason"].fill_null(ours["reason"]),
         )
-        .with_columns(outcome=outcome)
+        .with_columns(outcome=outcome, reason=pl.when(~skipped).then("reason"))
     )
 
 
@@ -158,7 +161,7 @@ def _slice_names(slices: Sequence[Slice], chosen: Mask) -> pl.Series:
 
 def _said(arm: ScoredArm, metric: Metric, chosen: Mask) -> pl.DataFrame:
     frame = arm.scores[metric.name].frame.filter(order=0)
-    frame = frame.filter(chosen[frame["case"].to_numpy()])
+    frame = rows_of(frame, chosen)
     named = pl.col("kind").replace_strict(
         {"cut_off": "(cut off) ", "refused": "(refused) "}, default=""
     )

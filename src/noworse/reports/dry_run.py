@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 from rich.text import Text
 
-from noworse.records.wording import counted
+from noworse.records.wording import counted, listed
 from noworse.reports.run_folder import as_json
 from noworse.reports.screen import Screen
 from noworse.workflows.check import Prepared
@@ -24,11 +24,15 @@ def render_dry_run(prepared: Prepared, *, width: int) -> Text:
     cached = len(calls.all) - len(calls.pending())
     wanted = counted(_calls_to_make(prepared), "call")
     headline = f"{wanted} to make and {cached:,} cached; nothing was sent"
-    screen.paragraph(headline, "bold", lead="DRY RUN  ", lead_style="bold cyan")
-    for arm in lineup.arms:
+    screen.banner("dry run", headline)
+    for arm in lineup.arms.values():
         screen.gap()
         if arm.answers:
             screen.paragraph(f"{arm.name}: answers from {arm.answers.written_as}", "bold", lead="")
+        elif arm.route:
+            screen.paragraph(
+                f"{arm.name}: answers from {listed(arm.route.shares)}", "bold", lead=""
+            )
         elif arm.name in lineup.unchanged:
             screen.paragraph(
                 f"{arm.name}: unchanged, with the baseline's requests", "bold", lead=""

@@ -2,6 +2,8 @@
 
 from math import ceil, floor, log10
 
+from noworse.records.wording import money
+
 ABSENT = "-"
 
 
@@ -44,3 +46,19 @@ def about(cases: int) -> int:
 
 def milliseconds(time: float | None) -> str:
     return ABSENT if time is None else f"{time:,.0f} ms"
+
+
+def whole(number: float | None) -> str:
+    return ABSENT if number is None else f"{number:,.0f}"
+
+
+def dollars(amount: float | None) -> str:
+    return ABSENT if amount is None else money(amount)
+
+
+def per_thousand(per_request: float | None) -> str:
+    return dollars(per_request and per_request * 1000)
+
+
+def tokens(count: float | None, is_estimate: bool) -> str:
+    return ABSENT if count is None else "~" * is_estimate + whole(count)

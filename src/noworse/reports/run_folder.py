@@ -6,10 +6,13 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+import numpy as np
 import polars as pl
 
 from noworse.errors import InputError
 from noworse.files.text import display
+from noworse.records.answers import ANSWER_COLUMNS
+from noworse.records.cases import Mask
 from noworse.records.results import Findings
 from noworse.records.runs import Run
 from noworse.records.wording import listed
@@ -43,12 +46,15 @@ def claim_folder(folder: Path) -> None:
         raise _unwritable(folder, error) from None
 
 
-def write_run(run: Run, folder: Path) -> None:
+def write_run(run: Run, folder: Path, result: object = None) -> None:
+    """`result` stands in for the findings, for a command that has a result of its own."""
     try:
         _write_data(run, folder / _DATA)
         write_csv(regressions(run), folder / "regressions.csv", whole=False)
         write_csv(all_cases(run), folder / "cases.csv", whole=True)
-        (folder / "result.json").write_text(result_json(run.findings), encoding="utf-8")
+        (folder / "result.json").write_text(
+            as_json(result) if result else result_json(run.findings), encoding="utf-8"
+        )
     except OSError as error:
         raise _unwritable(folder, error) from None
 
@@ -57,6 +63,9 @@ def _write_data(run: Run, folder: Path) -> None:
     folder.mkdir(exist_ok=True)
     cases = run.cases
     answers = [arm.answers.frame.with_columns(arm=pl.lit(arm.name)) for arm in run.arms]
+    answers += (
+        _skipped(arm.name, ~arm.sample.asked, arm.answers.repeats) for arm in run.arms if arm.sample
+    )
     scores = [
         own.frame.with_columns(
             arm=pl.lit(arm.name), metric=pl.lit(metric), scorer=pl.lit(own.fingerprint)
@@ -83,6 +92,17 @@ def _write_data(run: Run, folder: Path) -> None:
         **run.configuration,
     }
     (folder / "run.json").write_text(as_json(described), encoding="utf-8")
+
+
+def _skipped(arm: str, cases: Mask, repeats: int) -> pl.DataFrame:
+    rows = np.flatnonzero(cases)
+    frame = pl.DataFrame(
+        {"case": rows.repeat(repeats), "repeat": np.tile(np.arange(repeats), len(rows))}
+    )
+    frame = frame.with_columns(order=0, status=pl.lit("skipped"))
+    return frame.cast(
+        pl.Schema({name: ANSWER_COLUMNS[name] for name in frame.columns})
+    ).with_columns(arm=pl.lit(arm))
 
 
 def _unwritable(folder: Path, error: OSError) -> InputError:

@@ -1,11 +1,13 @@
 """Lines for a terminal. Users' text goes in as text: never as markup or control codes."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from rich.cells import cell_len
 from rich.text import Text
+
+from noworse.reports.numbers import ABSENT
 
 _CONTROL = re.compile(
     "[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
@@ -57,12 +59,15 @@ class Screen:
 
     def table(self, header: Row, rows: Sequence[Row]) -> None:
         """Names to the left, figures to the right. A name too long for that gets its own line."""
+        header, *rows = (
+            replace(row, cells=[_one_line(cell) for cell in row.cells]) for row in (header, *rows)
+        )
         filled = [row for row in (header, *rows) if row.cells]
         widths = [
             max(map(cell_len, column))
             for column in zip(*(row.cells for row in filled), strict=True)
         ]
-        longest = max(cell_len(_one_line(row.name)) for row in filled)
+        longest = max((cell_len(_one_line(row.name)) for row in filled), default=0)
         gap = 2 if INDENT + longest + sum(widths) + 2 * len(widths) <= self.width else 1
         room = max(min(longest, self.width - INDENT - sum(widths) - gap * len(widths)), 0)
         for row in (header, *rows):
@@ -80,6 +85,27 @@ class Screen:
             self.line(
                 mark.ljust(INDENT) + name + " " * (room - cell_len(name)) + "".join(figures), style
             )
+
+    def banner(self, word: str, headline: str, colour: str = "cyan") -> None:
+        self.paragraph(headline, "bold", lead=f"{word.upper()}  ", lead_style=f"bold {colour}")
+
+    def warnings(self, warnings: Iterable[str]) -> None:
+        for warning in warnings:
+            self.gap()
+            self.paragraph(warning, "yellow", lead="! ", lead_style="yellow")
+
+    def notes(self, notes: Iterable[str]) -> None:
+        self.gap()
+        for note in dict.fromkeys(notes):
+            self.paragraph(note, "dim")
+
+    def columns(
+        self, title: str, names: Sequence[str], columns: Mapping[str, Sequence[str]]
+    ) -> None:
+        """A table, without the columns that have no figure."""
+        shown = {head: cells for head, cells in columns.items() if set(cells) - {ABSENT, ""}}
+        rows = [Row(name, cells) for name, *cells in zip(names, *shown.values(), strict=True)]
+        self.table(Row(title, list(shown)), rows)
 
     def text(self) -> Text:
         return Text("\n").join(self._lines)

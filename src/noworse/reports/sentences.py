@@ -50,7 +50,8 @@ def candidate_headline(findings: Findings, candidate: Candidate) -> str:
             return f"{name} is worse than {baseline} on {check_names(findings, worse)}"
         return f"{name} {listed(map(shortfall_words, findings.arm(name).shortfalls))}"
     if candidate.verdict == "incomplete":
-        return f"{_scored(findings, candidate.missing)} in both {baseline} and {name}"
+        unscored = candidate.missing + candidate.skipped
+        return f"{_scored(findings, unscored)} in both {baseline} and {name}"
     if candidate.verdict == "ship":
         return f"{name} is no worse than {baseline}{_gain(findings, candidate)}"
     if any(check.held_by == "nothing_right" for check in candidate.checks):
@@ -141,9 +142,33 @@ def explanations(findings: Findings, candidate: Candidate) -> Iterator[str]:
         )
 
 
+def early_stop_words(findings: Findings, candidate: Candidate) -> str:
+    asked = f"{findings.cases - candidate.skipped:,} of {findings.cases:,} cases"
+    meaning = {
+        "block": " Other checks were left unsettled, and more cases may have broken.",
+        "incomplete": "",
+    }.get(
+        candidate.verdict,
+        " That rules out only drops beyond the margin: a full run could still find a smaller one.",
+    )
+    return f"Stopped early, after {asked}; the rest were skipped.{meaning}"
+
+
+def cheapest_words(findings: Findings) -> str | None:
+    if not (name := findings.cheapest):
+        return None
+    cost, was = (findings.arm(arm).usage.cost_per_1k for arm in (name, findings.baseline))
+    beside = "" if was is None else f", against {money(was)} for {findings.baseline}"
+    return f"Cheapest that ships: {name}, at {money(cost or 0)} for 1,000 requests{beside}."
+
+
 def interval_note(findings: Findings) -> str | None:
     checks = (check for candidate in findings.candidates for check in candidate.checks)
-    clear = [c for c in checks if c.status != "worse" and not c.must_pass and (c.high or 0) < 0]
+    clear = [
+        c
+        for c in checks
+        if c.status != "worse" and not c.must_pass and not c.skipped and (c.high or 0) < 0
+    ]
     if not clear:
         return None
     return (
@@ -164,7 +189,8 @@ def pooled_words(findings: Findings, candidate: Candidate) -> str:
         gain = "No gain is claimed while cases are missing."
     else:
         gain = f"Improved: {check_names(findings, improved)}." if improved else "No check improved."
-    return f"{gain} Pooled McNemar {listed(tests)}."
+    # That p takes the number of cases to be fixed beforehand.
+    return gain if candidate.skipped else f"{gain} Pooled McNemar {listed(tests)}."
 
 
 def footnotes(findings: Findings) -> Iterator[str]:
@@ -196,6 +222,18 @@ def footnotes(findings: Findings) -> Iterator[str]:
             )
     if unpriced := [a.name for a in findings.arms if a.usage.input_tokens and a.usage.cost is None]:
         yield f"Price unknown for {listed(unpriced)}: set `price`, in dollars a million tokens."
+    for candidate in findings.candidates:
+        if len(candidate.differs_in) > 1 and not candidate.unchanged:
+            yield (
+                f"{candidate.name} differs from {findings.baseline} in more than one thing "
+                f"({listed(candidate.differs_in)}), so this run cannot tell which one matters."
+            )
+    if any(candidate.skipped for candidate in findings.candidates):
+        yield (
+            "Each check rests on a random sample of its own slice, and each arm's figures on one "
+            "of "
+            "the whole set. The intervals of changes allow for stopping early."
+        )
     if against := findings.against:
         yield f"The baseline is commit {against.commit[:10]}, the merge base with {against.ref}."
     if cluster := findings.gate["cluster"]:

@@ -12,6 +12,7 @@ from noworse.records.wording import counted, listed, quoted, shortened
 from noworse.reports import sentences
 from noworse.reports.advice import ruled_out, ways_forward
 from noworse.reports.case_tables import arm_answers, broken_cases
+from noworse.reports.cost_tables import choices_table, parents_table, usage_table
 from noworse.reports.screen import Screen
 from noworse.reports.terminal_tables import (
     arms_table,
@@ -19,10 +20,9 @@ from noworse.reports.terminal_tables import (
     classes_table,
     miss_list,
     slice_rates_table,
-    usage_table,
 )
 
-_COLOURS: dict[Verdict, str] = {
+COLOURS: dict[Verdict, str] = {
     "block": "red",
     "incomplete": "magenta",
     "inconclusive": "yellow",
@@ -37,24 +37,27 @@ def render(run: Run, *, width: int, folder: Path | None = None, details: bool = 
     changed = [candidate for candidate in findings.candidates if not candidate.unchanged]
     several = len(findings.candidates) > 1
     _banner(screen, findings.verdict, sentences.headline(findings))
-    for warning in findings.warnings:
-        screen.gap()
-        screen.paragraph(warning, "yellow", lead="! ", lead_style="yellow")
+    screen.warnings(findings.warnings)
     if several:
-        screen.gap()
-        arms_table(screen, findings)
+        choices_table(screen, findings)
+        if cheapest := sentences.cheapest_words(findings):
+            screen.paragraph(cheapest, "bold")
     for candidate in sorted(changed, key=lambda candidate: VERDICTS.index(candidate.verdict)):
         if len(changed) > 1:
             screen.gap()
             _banner(screen, candidate.verdict, sentences.candidate_headline(findings, candidate))
         if not any(check.n for check in candidate.checks):
             continue
+        if candidate.skipped:
+            screen.gap()
+            screen.paragraph(sentences.early_stop_words(findings, candidate))
         if details or candidate.verdict == findings.verdict:
             _candidate(screen, run, candidate, details=details)
         elif candidate.verdict != "ship":
             screen.gap()
             checks_table(screen, findings, candidate, details=False)
-    if not several and any(figures.scored for arm in findings.arms for figures in arm.metrics):
+        parents_table(screen, findings, candidate)
+    if any(figures.scored for arm in findings.arms for figures in arm.metrics):
         screen.gap()
         arms_table(screen, findings)
     usage_table(screen, findings)
@@ -62,17 +65,13 @@ def render(run: Run, *, width: int, folder: Path | None = None, details: bool = 
     if changed or not findings.candidates:
         _nothing_right(screen, run)
         _missing(screen, run)
-    screen.gap()
-    for note in dict.fromkeys([*sentences.footnotes(findings), *findings.notes]):
-        screen.paragraph(note, "dim")
+    screen.notes([*sentences.footnotes(findings), *findings.notes])
     _next_steps(screen, findings, folder)
     return screen.text()
 
 
 def _banner(screen: Screen, verdict: Verdict, headline: str) -> None:
-    screen.paragraph(
-        headline, "bold", lead=f"{verdict.upper()}  ", lead_style=f"bold {_COLOURS[verdict]}"
-    )
+    screen.banner(verdict, headline, COLOURS[verdict])
 
 
 def _candidate(screen: Screen, run: Run, candidate: Candidate, *, details: bool) -> None:
@@ -191,8 +190,7 @@ def _next_steps(screen: Screen, findings: Findings, folder: Path | None) -> None
         screen.paragraph("Passing (exit 0) because thin checks are allowed and none is suspect.")
     if findings.verdict == "incomplete":
         screen.paragraph(
-            "Get the missing answers and run again: answers already paid for are kept. "
-            "Or count them as wrong with --missing wrong."
+            "Get the missing answers and run again, or count them as wrong with --missing wrong."
         )
     broken = sum(candidate.broken_cases for candidate in findings.candidates)
     if folder and broken:

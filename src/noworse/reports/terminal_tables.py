@@ -10,14 +10,12 @@ from noworse.records.results import (
     MetricFigures,
     Miss,
     Status,
-    Usage,
 )
-from noworse.records.wording import amount, counted, money, shortened
+from noworse.records.wording import amount, counted, shortened
 from noworse.reports.numbers import (
     ABSENT,
     change_interval,
     level_name,
-    milliseconds,
     percent,
     plain_points,
     points,
@@ -98,7 +96,6 @@ def _check_row(findings: Findings, check: Check) -> Row:
 
 
 def arms_table(screen: Screen, findings: Findings) -> None:
-    verdicts = {c.name: "unchanged" if c.unchanged else c.verdict for c in findings.candidates}
     entries = [
         (arm, arm.metrics[i]) for i in range(len(findings.arms[0].metrics)) for arm in findings.arms
     ]
@@ -112,40 +109,8 @@ def arms_table(screen: Screen, findings: Findings) -> None:
         "by traffic": [percent(figures.traffic_rate) for _, figures in entries],
         "macro-F1": [ABSENT if f.macro_f1 is None else f"{f.macro_f1:.3f}" for _, f in entries],
     }
-    if len(verdicts) > 1:
-        columns["verdict"] = [verdicts.get(arm.name, "(baseline)") for arm, _ in entries]
-    columns = {title: cells for title, cells in columns.items() if set(cells) != {ABSENT}}
     names = [f"{f.metric}: {arm.name}" if len(arm.metrics) > 1 else arm.name for arm, f in entries]
-    rows = [Row(name, cells) for name, *cells in zip(names, *columns.values(), strict=True)]
-    screen.table(Row("arm", list(columns)), rows)
-
-
-def usage_table(screen: Screen, findings: Findings) -> None:
-    """Tokens are for the average answer."""
-    arms = [arm for arm in findings.arms if arm.usage.answers]
-    usages = [arm.usage for arm in arms]
-    if not any(u.cost or u.input_tokens or u.latency_p50_ms is not None for u in usages):
-        return
-
-    def mean(tokens: int | None, usage: Usage) -> str:
-        return ABSENT if tokens is None else f"{tokens / usage.answers:,.0f}"
-
-    def price(usage: Usage) -> str:
-        if usage.cost_per_1k is None:
-            return "unknown" if usage.input_tokens else ABSENT
-        return money(usage.cost_per_1k)
-
-    columns = {
-        "tokens in": [mean(u.input_tokens, u) for u in usages],
-        "out": [mean(u.output_tokens, u) for u in usages],
-        "1,000 cost": [price(u) for u in usages],
-        "latency p50": [milliseconds(u.latency_p50_ms) for u in usages],
-        "p95": [milliseconds(u.latency_p95_ms) for u in usages],
-    }
-    columns = {title: cells for title, cells in columns.items() if set(cells) != {ABSENT}}
-    rows = [Row(arm.name, cells) for arm, *cells in zip(arms, *columns.values(), strict=True)]
-    screen.gap()
-    screen.table(Row("each call", list(columns)), rows)
+    screen.columns("arm", names, columns)
 
 
 def slice_rates_table(screen: Screen, figures: MetricFigures, *, details: bool) -> None:

@@ -5,10 +5,11 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import combinations
 
+import numpy as np
 import polars as pl
 
 from noworse.records.answers import ANSWER_COLUMNS, Answers
-from noworse.records.cases import CaseSet
+from noworse.records.cases import Case, CaseSet, Mask
 from noworse.running.cache import Entry
 from noworse.targets.protocol import CallError, Reply, Target
 
@@ -53,8 +54,7 @@ class Calls:
         self.by_arm: dict[str, list[Call]] = {arm: [] for arm in targets}
         """For each arm, every repeat of the first case, then of the second."""
         identities = {
-            arm: f"{target.identity}\0{arm}" if target.opaque or arm in apart else target.identity
-            for arm, target in targets.items()
+            arm: _identity(arm, target, apart=arm in apart) for arm, target in targets.items()
         }
         distinct: dict[bytes, Call] = {}
         for case in cases if targets else ():
@@ -82,19 +82,37 @@ class Calls:
                     if ours.reply and theirs.reply and ours.reply.model != theirs.reply.model:
                         yield ours, theirs
 
-    def pending(self) -> list[Call]:
-        return [call for call in self.all if call.entry is None and call.error is None]
+    def of(self, asked: Mapping[str, Mask] | None) -> list[Call]:
+        """The calls for each arm's given cases, or all calls, with the arms interleaved."""
+        if asked is None:
+            return self.all
+        masks = {arm: mask for arm, mask in asked.items() if arm in self.by_arm}
+        rows = np.flatnonzero(np.logical_or.reduce(list(masks.values()))).tolist()
+        calls = (
+            self.by_arm[arm][row * self.repeats + repeat]
+            for row in rows
+            for repeat in range(self.repeats)
+            for arm, mask in masks.items()
+            if mask[row]
+        )
+        return list(dict.fromkeys(calls))
+
+    def pending(self, asked: Mapping[str, Mask] | None = None) -> list[Call]:
+        return [call for call in self.of(asked) if call.entry is None and call.error is None]
 
     def same_requests(self, first: str, second: str) -> bool:
         return self.by_arm[first] == self.by_arm[second]
 
-    def answers(self, arm: str) -> Answers:
-        calls, target = self.by_arm[arm], self.targets[arm]
+    def answers(self, arm: str, asked: Mask | None = None) -> Answers:
+        indexes = np.arange(len(self.by_arm[arm]))
+        if asked is not None:
+            indexes = indexes[asked[indexes // self.repeats]]
+        calls, target = [self.by_arm[arm][index] for index in indexes.tolist()], self.targets[arm]
         entries = [call.entry for call in calls]
         columns = {
-            "case": [index // self.repeats for index in range(len(calls))],
+            "case": indexes // self.repeats,
             "order": [0] * len(calls),
-            "repeat": list(range(self.repeats)) * len(self.cases),
+            "repeat": indexes % self.repeats,
             "status": ["answered" if entry else "failed" for entry in entries],
             "error": [None if call.entry else call.error or NOT_ASKED for call in calls],
             **{
@@ -109,6 +127,16 @@ class Calls:
             "raw": [entry and entry.reply for entry in entries],
         }
         return Answers(pl.DataFrame(columns, schema_overrides=ANSWER_COLUMNS), self.repeats)
+
+
+def first_call(arm: str, target: Target, case: Case) -> Call:
+    """As `Calls` would make it, for the first repeat."""
+    digest = _digest(_identity(arm, target, apart=False), target.request(case))
+    return Call(digest + bytes(2), target, case.row)
+
+
+def _identity(arm: str, target: Target, *, apart: bool) -> str:
+    return f"{target.identity}\0{arm}" if target.opaque or apart else target.identity
 
 
 def _digest(identity: str, request: bytes) -> bytes:

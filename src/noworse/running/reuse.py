@@ -16,28 +16,39 @@ _SHORTEST_TIME_TO_RESUME = 86_400
 _History = Mapping[bytes, Sequence[Entry]]
 
 
-class Reuse:
+class OpenRun:
+    """One command's calls. Until it is finished, the same command resumes it."""
+
     def __init__(
-        self, calls: Calls, cache: Cache, *, max_age: float, fresh: bool, code: str
+        self, cache: Cache, calls: Calls, *, context: object, max_age: float, fresh: bool
     ) -> None:
-        """`code` is a hash of whatever else may change the answers of an opaque arm."""
-        self._calls, self._cache, self._max_age, self._fresh = calls, cache, max_age, fresh
+        """`context` is whatever else tells this command, and its opaque arms, from others."""
+        self.cache, self.max_age, self.fresh = cache, max_age, fresh
         keys = b"".join(sorted(call.key for call in calls.all))
-        self._scope = hashlib.sha256(f"{fresh} {code} ".encode() + keys).digest()
-        self._now = time.time()
-        began = cache.open_run(self._scope)
-        if began is not None and self._now - began > max(max_age, _SHORTEST_TIME_TO_RESUME):
-            began = None
-        self.run = began or self._now
-        """When this run began, which is earlier if it resumes one."""
-        self.too_old = 0
-        self.other_model = 0
+        self._scope = hashlib.sha256(f"{fresh} {context!r} ".encode() + keys).digest()
+        now, began = time.time(), cache.open_run(self._scope)
+        is_recent = began is not None and now - began <= max(max_age, _SHORTEST_TIME_TO_RESUME)
+        self.is_resumed = is_recent
+        self.started = began if began and is_recent else now
 
     def begin(self) -> None:
-        self._cache.begin_run(self._scope, self.run)
+        self.cache.begin_run(self._scope, self.started)
 
     def finish(self) -> None:
-        self._cache.finish_run(self._scope)
+        self.cache.finish_run(self._scope)
+
+
+class Reuse:
+    def __init__(self, calls: Calls, run: OpenRun) -> None:
+        self._calls, self._cache, self._max_age, self._fresh = (
+            calls,
+            run.cache,
+            run.max_age,
+            run.fresh,
+        )
+        self._run, self._now = run.started, time.time()
+        self.too_old = 0
+        self.other_model = 0
 
     def fill(self) -> None:
         """Give each call the cached answer that it may use."""
@@ -45,7 +56,7 @@ class Reuse:
         for call in self._calls.all:
             entries = history.get(call.key, [])
             if self._fresh or call.target.opaque:
-                entries[:] = [entry for entry in entries if entry.run == self.run]
+                entries[:] = [entry for entry in entries if entry.run == self._run]
             if entries:
                 call.take(entries[-1])
         for group in self._calls.side_by_side():
@@ -60,7 +71,7 @@ class Reuse:
         for pair in self._calls.served_differently():
             runs = {call.entry.run for call in pair if call.entry}
             for call in pair if len(runs) > 1 else ():
-                if call.entry and call.entry.run != self.run:
+                if call.entry and call.entry.run != self._run:
                     call.take(None)
                     self.other_model += 1
         return self.other_model > dropped
@@ -87,7 +98,7 @@ class Reuse:
         for call in calls:
             if (
                 call.entry
-                and call.entry.run != self.run
+                and call.entry.run != self._run
                 and self._now - call.entry.time > self._max_age
             ):
                 call.take(None)

@@ -4,7 +4,7 @@ import asyncio
 import random
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
 
@@ -46,9 +46,11 @@ class Runner:
         policy: Policy,
         watcher: Watcher,
         started: float,
-        cached: Sequence[Call],
+        progress: Progress,
+        has_answered: Collection[Target],
     ) -> None:
-        self.progress = Progress(cached=len(cached))
+        """`progress` may hold the calls and the cost of earlier runners."""
+        self.progress = progress
         self.stopped: str | None = None
         """Why the run ended before every call was made."""
         self._cases = cases
@@ -59,20 +61,25 @@ class Runner:
         self._started = started
         self._senders: dict[Target, Send] = {}
         self._throttles: dict[str, Throttle] = {}
-        self._has_answered = {call.target for call in cached}
+        self._has_answered = set(has_answered)
         self._failures_in_a_row: Counter[Target] = Counter()
         self._stop = asyncio.Event()
         self._in_flight = 0
-        self._allowance = None if policy.max_cost is None else Allowance(policy.max_cost)
+        self._allowance = (
+            None if policy.max_cost is None else Allowance(policy.max_cost, progress.cost)
+        )
 
-    async def ask(self, calls: Sequence[Call]) -> None:
-        # Every target connects before any is called, so that a missing key costs nothing.
+    async def connect(self, calls: Sequence[Call]) -> None:
+        """Connect every target before any is called, so that a missing key costs nothing."""
         for target in dict.fromkeys(call.target for call in calls):
             if target not in self._senders:
                 self._senders[target] = await self._stack.enter_async_context(
                     target.connect(self._watcher)
                 )
                 self._throttles.setdefault(target.server, Throttle(self._width(target)))
+
+    async def ask(self, calls: Sequence[Call]) -> None:
+        await self.connect(calls)
         self.progress.calls += len(calls)
         self._watcher.update(self.progress)
         work = asyncio.ensure_future(self._work_through(calls))

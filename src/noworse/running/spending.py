@@ -10,9 +10,9 @@ from noworse.targets.protocol import Target
 class Allowance:
     """Each call in flight is held to cost as much as its target's dearest so far."""
 
-    def __init__(self, most: float) -> None:
+    def __init__(self, most: float, spent: float) -> None:
         self._most = most
-        self._spent = 0.0
+        self._spent = spent
         self._dearest: dict[Target, float] = {}
         self._in_flight: Counter[Target] = Counter()
         self._settled = asyncio.Event()

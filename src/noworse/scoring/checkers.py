@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -22,6 +23,7 @@ class Mark(NamedTuple):
 
 
 Test = Callable[[str], Mark]
+_JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
 RIGHT = Mark(1.0, "right")
 
 
@@ -43,12 +45,21 @@ def phrases(gold: str, *, wanted: bool, exact: bool) -> Test:
     }
 
     def test(answer: str) -> Mark:
-        text = spelled(answer)
+        text = spelled(_with_escapes_undone(answer))
         if faults := [quoted(phrase) for phrase, key in sought.items() if (key in text) != wanted]:
             return wrong(f"It {'lacks' if wanted else 'contains'} {listed(faults)}")
         return RIGHT
 
     return test
+
+
+def _with_escapes_undone(answer: str) -> str:
+    """In JSON, `é` may stand as `\\u00e9`."""
+    pieces = [answer]
+    for literal in _JSON_STRING.findall(answer) if "\\" in answer else ():
+        with suppress(msgspec.DecodeError):
+            pieces.append(msgspec.json.decode(literal))
+    return "\0".join(pieces)
 
 
 def pattern(gold: str) -> Test:

@@ -9,7 +9,11 @@ _NUMBER = re.compile(
     re.ASCII,
 )
 _GROUPED = r"[1-9]\d{{0,2}}(?:\{0}\d{{3}})+(?:\{1}\d+)?"
-_CONCLUSION = re.compile(r"=|####|\\boxed|\banswer\b", re.IGNORECASE)
+_STATES_THE_ANSWER = re.compile(r"####|\\boxed|\banswer\b", re.IGNORECASE)
+_ASIDE = re.compile(r"\W*(confidence|sources?|references?|note)\b", re.IGNORECASE)
+_MAGNITUDE = re.compile(
+    r"\s*(\^|hundred|thousand|[mb]illion|trillion|[万亿千百])|(k|bn)\b", re.IGNORECASE
+)
 
 
 def gold_number(text: str) -> Decimal:
@@ -26,12 +30,26 @@ def gold_number(text: str) -> Decimal:
 
 
 def answered_number(text: str) -> Decimal | None:
-    """The only number in the text, or else in its conclusion: the last line that has any."""
-    text = _plain(text)
-    line = next((line for line in reversed(text.splitlines()) if _NUMBER.search(line)), "")
-    for part in (text, line, _CONCLUSION.split(line)[-1]):
-        if len(values := {_value(found) for found in _NUMBER.finditer(part)}) == 1:
-            return values.pop()
+    """The only number in the text, or else in its conclusion."""
+    lines = [line for line in _plain(text).splitlines() if _NUMBER.search(line)]
+    stated = [
+        line
+        for line in lines
+        if _NUMBER.search(_STATES_THE_ANSWER.split(line)[-1]) and _STATES_THE_ANSWER.search(line)
+    ]
+    conclusion = (stated or [line for line in lines if not _ASIDE.match(line)] or [""])[-1]
+    for part in (
+        "\n".join(lines),
+        conclusion,
+        _STATES_THE_ANSWER.split(conclusion)[-1].rpartition("=")[2],
+    ):
+        found = list(_NUMBER.finditer(part))
+        if len(values := {_value(number) for number in found}) == 1:
+            return (
+                None
+                if any(_MAGNITUDE.match(part, number.end()) for number in found)
+                else values.pop()
+            )
     return None
 
 
@@ -41,7 +59,8 @@ def tolerance_of(text: str, expected: Decimal) -> Decimal:
 
 
 def _plain(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).replace("−", "-")
+    text = re.sub(r"(?<=\d)(?=[⁰¹²³⁴⁵⁶⁷⁸⁹⁻])", "^", text)
+    return re.sub("[\u2010-\u2013\u2212]", "-", unicodedata.normalize("NFKC", text))
 
 
 def _value(found: re.Match[str]) -> Decimal | None:

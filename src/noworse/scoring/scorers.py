@@ -1,7 +1,6 @@
 """Each metric's scorer, made ready before any answer is paid for."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 
 import msgspec
@@ -10,6 +9,7 @@ from noworse.errors import InputError
 from noworse.files.text import read_text
 from noworse.files.yaml_file import read_yaml
 from noworse.records.cases import GIVEN, LABEL, CaseSet, Metric, content_hash
+from noworse.records.secrets import HIDDEN
 from noworse.records.tables import column_key
 from noworse.records.wording import quoted
 from noworse.scoring import checkers
@@ -19,11 +19,26 @@ from noworse.scoring.own_scorer import OwnScorer, Said
 from noworse.scoring.replies import json_fields, without_fence
 from noworse.suite.loading import Suite
 
+_UNSEEN = Mark(
+    None, "missing", "The answer gave away a secret from the environment, which was hidden"
+)
 
-@dataclass(frozen=True)
+
 class Scorer:
-    mark: Callable[[Sequence[Said]], Sequence[Mark]]
-    fingerprint: str
+    """It marks each distinct answer to a case once, whichever arms give it."""
+
+    def __init__(self, mark: Callable[[Sequence[Said]], Sequence[Mark]], fingerprint: str) -> None:
+        self.fingerprint = fingerprint
+        self._mark = mark
+        self._marks: dict[Said, Mark] = {}
+
+    def marks(self, answers: Iterable[Said]) -> Mapping[Said, Mark]:
+        new = [said for said in dict.fromkeys(answers) if said not in self._marks]
+        # The test may be for the very secret that was hidden.
+        self._marks |= {said: _UNSEEN for said in new if HIDDEN in said.text}
+        new = [said for said in new if HIDDEN not in said.text]
+        self._marks.update(zip(new, self._mark(new), strict=True))
+        return self._marks
 
 
 def make_scorers(suite: Suite, cases: CaseSet) -> Mapping[str, Scorer]:

@@ -74,11 +74,11 @@ def _marked(scorer: Scorer, answers: Answers, text: pl.Series, applies: Mask) ->
         else None
         for row, own, context, calls, status in rows
     ]
-    distinct = list(dict.fromkeys(filter(None, said)))
-    marks: dict[Said | None, Mark] = dict(zip(distinct, scorer.mark(distinct), strict=True))
-    marks[None] = Mark(None, "missing")
+    marks = scorer.marks(filter(None, said))
     schema = {"value": pl.Float64, "kind": pl.String, "reason": pl.String}
-    frame = pl.DataFrame([marks[one] for one in said], schema=schema, orient="row")
+    frame = pl.DataFrame(
+        [marks[one] if one else Mark(None, "missing") for one in said], schema=schema, orient="row"
+    )
     return frame.with_columns(answer=text.replace("", NONE))
 
 

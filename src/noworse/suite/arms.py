@@ -1,6 +1,7 @@
 """From a suite's settings to arms, with everything that they name read."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from glob import iglob
 from pathlib import Path
 from typing import Any
@@ -12,10 +13,12 @@ from noworse.programs.python_name import PYTHON, PythonName
 from noworse.records.arms import AnswerFile, Arm
 from noworse.records.cases import CaseSet
 from noworse.records.wording import listed, quoted, suggestion
-from noworse.suite.config import ArmConfig
+from noworse.suite.blocks import Blocks
+from noworse.suite.config import ArmConfig, PromptConfig
 from noworse.suite.content import read_examples, read_options
-from noworse.suite.inheritance import inherit
+from noworse.suite.inheritance import SOURCES, inherit
 from noworse.suite.loading import Suite
+from noworse.suite.routes import read_route
 
 _NEVER_INPUTS = {".git", ".noworse", "noworse-ledger", "__pycache__", ".venv", "node_modules"}
 
@@ -33,25 +36,29 @@ def read_arms(suite: Suite, cases: CaseSet, only: Sequence[str] = ()) -> list[Ar
                 f"{suite.document.name} has no arm {quoted(name)}.{suggestion(name, names)} "
                 f"Its arms: {listed(names, most=20)}."
             )
+    chosen = {name: own for name, own in candidates.items() if not only or name in only}
+    routes = (own.route for own in chosen.values() if own and own.route)
+    parents = {parent for route in routes for parent in route.parents(baseline.name)}
     reader = _ArmReader(suite, cases)
     arms = [reader.read(baseline.name, baseline, ("baseline",))]
-    for name, changes in candidates.items():
-        if not only or name in only:
-            _refuse_edit_of_a_file(suite, name, changes or ArmConfig())
-            arms.append(
-                reader.read(name, inherit(baseline, changes or ArmConfig()), ("candidates", name))
-            )
+    for name, own in candidates.items():
+        if name in chosen or name in parents:
+            changes, key = own or ArmConfig(), ("candidates", name)
+            _refuse_unreachable_edit(suite, name, changes)
+            arm = reader.edit(reader.read(name, inherit(baseline, changes), key), changes, key)
+            arms.append(replace(arm, only_for_a_route=name not in chosen))
     return arms
 
 
-def _refuse_edit_of_a_file(suite: Suite, name: str, changes: ArmConfig) -> None:
-    edits = sorted(changes.model_fields_set - {"answers", "model", "price"})
-    if edits and suite.config.baseline.answers and not changes.model and not changes.answers:
+def _refuse_unreachable_edit(suite: Suite, name: str, changes: ArmConfig) -> None:
+    edits = sorted(changes.model_fields_set - {*SOURCES, "price"})
+    inherits_a_file = suite.config.baseline.answers and not changes.model and not changes.answers
+    if edits and (changes.route or inherits_a_file):
         raise InputError(
             f"{suite.at(('candidates', name))}: it changes {listed(f'`{key}`' for key in edits)}, "
             f"but "
-            "inherits the baseline's file of answers, which no edit can reach. Give it a `model`, "
-            "or `answers` of its own."
+            "takes answers that already exist, which no edit can reach. Give the edit to an arm "
+            "with a `model`."
         )
 
 
@@ -67,10 +74,21 @@ class _ArmReader:
 
     def read(self, name: str, config: ArmConfig, key: KeyPath) -> Arm:
         suite, cases = self._suite, self._cases
-        if bool(config.model) == bool(config.answers):
+        if sum(bool(getattr(config, source)) for source in SOURCES) != 1:
             raise InputError(
                 f"{suite.at(key)}: an arm takes either `model` (such as `local` or "
-                "`openai:gpt-4o-mini`) or `answers` (a file)."
+                "`openai:gpt-4o-mini`), `answers` (a file) or `route`."
+            )
+        if config.route and key == ("baseline",):
+            raise InputError(
+                f"{suite.at(key)}: only a candidate can be a `route`. Give the baseline a `model` "
+                f"or `answers`."
+            )
+        if config.route:
+            return Arm(
+                name=name,
+                place=suite.place,
+                route=read_route(suite, config.route, cases, (*key, "route")),
             )
         if answers := config.answers:
             path = suite.file(answers.file, (*key, "answers"))
@@ -81,10 +99,10 @@ class _ArmReader:
                 predicted=answers.predicted,
                 score=answers.score,
             )
-            return Arm(name=name, place=suite.place, answers=file)
+            return Arm(name=name, place=suite.place, answers=file, price=config.price)
         options = self._source(config.options, (*key, "options"))
         examples = self._source(config.examples, (*key, "examples"))
-        return Arm(
+        arm = Arm(
             name=name,
             place=suite.place,
             model=config.model,
@@ -95,10 +113,12 @@ class _ArmReader:
                 name: value for name, value in (config.params or {}).items() if value is not None
             },
             price=config.price,
+            caching=config.caching,
+            tokenizer=config.tokenizer,
             structured=bool(config.structured),
             depends_on=self._declared(config.depends_on, (*key, "depends_on")),
             conversation=config.conversation,
-            prompt=self._prompt(config, (*key, "prompt")) or None,
+            prompt=self._text(config.prompt, (*key, "prompt")) or None,
             input=config.input,
             options={}
             if options is None
@@ -107,6 +127,39 @@ class _ArmReader:
             if examples is None
             else read_examples(examples, cases, suite.at((*key, "examples"))),
         )
+        return self.edit(arm, config, ("baseline",))
+
+    def edit(self, arm: Arm, config: ArmConfig, key: KeyPath) -> Arm:
+        """Apply `drop` and `replace`."""
+        if not config.drop and not config.replace:
+            return arm
+        blocks = Blocks(arm, self._cases)
+        texts: dict[str, str] = {}
+        for written in config.drop or ():
+            for group in blocks.select(written, self._suite.at((*key, "drop"))).values():
+                texts |= {block.name: "" for block in group}
+        for written, new in (config.replace or {}).items():
+            where = self._suite.at((*key, "replace", written))
+            block, *more = (
+                block for group in blocks.select(written, where).values() for block in group
+            )
+            if more:
+                raise InputError(
+                    f"{where}: that names {len(more) + 1} blocks. Replace one, such as "
+                    f"{block.name}."
+                )
+            if any(
+                f"{a}/".startswith(f"{b}/")
+                for o in texts
+                for a, b in ((o, block.name), (block.name, o))
+            ):
+                raise InputError(f"{where}: another edit already covers {block.name}. Keep one.")
+            if block.kind == "examples" and not self._cases.text_column:
+                raise InputError(
+                    f"{where}: the examples have no text column to replace. Edit their file."
+                )
+            texts[block.name] = self._text(new, (*key, "replace", written, "prompt")) or ""
+        return blocks.edited(texts)
 
     def _source(self, value: object, key: KeyPath) -> Any:
         """A path, or the content itself."""
@@ -127,10 +180,10 @@ class _ArmReader:
             )
         return content
 
-    def _prompt(self, config: ArmConfig, key: KeyPath) -> str | None:
-        if config.prompt is None or config.prompt.file is None:
-            return config.prompt.text if config.prompt else None
-        source = self._source(config.prompt.file, key)
+    def _text(self, config: PromptConfig | None, key: KeyPath) -> str | None:
+        if config is None or config.file is None:
+            return config.text if config else None
+        source = self._source(config.file, key)
         return read_text(source) if isinstance(source, Path) else str(source)
 
     def _declared(self, patterns: Sequence[str] | None, key: KeyPath) -> dict[str, str] | None:

@@ -1,20 +1,13 @@
 """The keys of the suite file."""
 
-import re
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, JsonValue, model_validator
 
 from noworse.records.cases import LABEL
-from noworse.records.prices import Price
-from noworse.records.settings import Count, Dollars, Gate, Settings, Texts
+from noworse.records.prices import Caching, Price
+from noworse.records.settings import Count, Dollars, Gate, Seconds, Settings, Texts
 
-_UNITS = {
-    **dict.fromkeys(("", "sec", "second"), 1),
-    **dict.fromkeys(("m", "min", "minute"), 60),
-    **dict.fromkeys(("h", "hour"), 3600),
-    **dict.fromkeys(("d", "day"), 86_400),
-}
 TYPED_KEYS = ("params",)
 """Under these, YAML numbers and booleans keep their type. Everywhere else they are text."""
 
@@ -28,18 +21,12 @@ def _scorers(value: object) -> object:
     return dict.fromkeys(columns, LABEL)
 
 
-def seconds(value: object) -> float:
-    found = re.fullmatch(r"(\d+(?:\.\d+)?) *([a-z]*?)s?", str(value).strip().lower())
-    if not found or found[2] not in _UNITS or found[0].endswith("ms"):
-        raise ValueError("write a time as in 30s, 10m, 12h or 7d")
-    return float(found[1]) * _UNITS[found[2]]
-
-
-Seconds = Annotated[float, BeforeValidator(seconds, json_schema_input_type=float | str)]
-
-
 def _file_shorthand(value: object) -> object:
     return {"file": value} if isinstance(value, str) else value
+
+
+def _text_shorthand(value: object) -> object:
+    return {"text": value} if isinstance(value, str) else value
 
 
 class AnswersConfig(Settings):
@@ -64,6 +51,38 @@ class PromptConfig(Settings):
         return self
 
 
+class CaseRoute(Settings):
+    where: Annotated[dict[str, Texts], Field(min_length=1)]
+    """The cases to take: a value, or a list of values, for each column."""
+    arm: str
+    """The arm that answers them."""
+
+
+class RouteConfig(Settings):
+    cases: tuple[CaseRoute, ...] = ()
+    """The first rule that fits a case gives all of its fields."""
+    fields: dict[str, str] = Field(default={})
+    """For the other cases, the arm that gives each field."""
+    default: str | None = None
+    """The arm for everything else. By default, the baseline."""
+
+    @model_validator(mode="after")
+    def _routes_something(self) -> Self:
+        if not self.cases and not self.fields:
+            raise ValueError(
+                "give `fields: {FIELD: ARM}`, or `cases: [{where: {COLUMN: VALUE}, arm: ARM}]`"
+            )
+        return self
+
+    def parents(self, baseline: str) -> list[str]:
+        named = [
+            *(rule.arm for rule in self.cases),
+            *self.fields.values(),
+            self.default or baseline,
+        ]
+        return list(dict.fromkeys(named))
+
+
 class ArmConfig(Settings):
     model: str | None = None
     """`local`, `PROVIDER:NAME`, `python:FILE:FUNCTION`, `command:...`, or a service's address."""
@@ -72,6 +91,8 @@ class ArmConfig(Settings):
         BeforeValidator(_file_shorthand, json_schema_input_type=str | AnswersConfig | None),
     ] = None
     """A file of answers, in place of a model."""
+    route: RouteConfig | None = None
+    """Other arms' answers, in place of a model."""
     base_url: str | None = None
     """The server's address, such as `http://127.0.0.1:8080/v1`."""
     api_key_env: str | None = None
@@ -99,6 +120,23 @@ class ArmConfig(Settings):
     """Each label with its description: a file, or inline."""
     examples: str | list[Any] | None = None
     """Cases with their answers, shown to the model: a file, or inline."""
+    drop: Texts | None = None
+    """Blocks to leave out, by the names that `noworse blocks` lists."""
+    replace: (
+        dict[
+            str,
+            Annotated[
+                PromptConfig,
+                BeforeValidator(_text_shorthand, json_schema_input_type=str | PromptConfig),
+            ],
+        ]
+        | None
+    ) = None
+    """For a block's name, the text to put in its place, or `{file: ...}`."""
+    tokenizer: str | None = None
+    """What counts tokens before a call: a model hub name, a tokenizer.json, or `provider`."""
+    caching: Caching | None = None
+    """How the provider caches this arm's prompt in production."""
 
 
 class BaselineConfig(ArmConfig):

@@ -42,6 +42,11 @@ class Suite:
                 f"{self.at(key)}: there is no file {quoted(written)} beside the "
                 f"suite.{near or inline}"
             )
+        if self.place.is_ignored(written):
+            raise InputError(
+                f"{self.at(key)}: git ignores {quoted(written)}, so it has no earlier version. "
+                f"Commit it."
+            )
         return self.place.path(written)
 
 

@@ -16,8 +16,8 @@ from noworse.suite.turns import Message, Turns
 class Renderer:
     """Everything that the cases share comes first, where a provider can cache it."""
 
-    def __init__(self, arm: Arm, cases: CaseSet) -> None:
-        self._turns = Turns(arm, cases)
+    def __init__(self, arm: Arm, cases: CaseSet, *, reads_any_column: bool = False) -> None:
+        self._turns = Turns(arm, cases, reads_any_column=reads_any_column)
         self._fields = cases.label_fields
         self._as_object = len(self._fields) > 1 or arm.structured
         self.schema = self._schema(arm) if arm.structured else None

@@ -37,7 +37,9 @@ def make_slices(cases: CaseSet, gate: Gate) -> tuple[Slice, ...]:
     for watch, rules in ((True, gate.watch), (False, gate.slices or ())):
         for rule in rules:
             rank = 1 + 2 * (not rule.by) + (not watch)
-            ranked += [(rank, replace(piece, watch=watch)) for piece in _expand(cases, gate, rule)]
+            ranked += [
+                (rank, replace(piece, watch=watch)) for piece in slices_of(cases, gate, rule)
+            ]
 
     chosen: dict[object, tuple[int, Slice]] = {}
     for rank, piece in ranked:
@@ -94,11 +96,11 @@ def _label_slices(cases: CaseSet, gate: Gate) -> Iterator[Slice]:
             metric for metric in cases.metrics if metric.has_labels and metric.column == column
         ]
         if owners and _has_few_values(cases.labels(column)):
-            for piece in _expand(cases, gate, SliceRule(by=(column,))):
+            for piece in slices_of(cases, gate, SliceRule(by=(column,))):
                 yield replace(piece, only_metric=owners[0].name if len(owners) == 1 else None)
 
 
-def _expand(cases: CaseSet, gate: Gate, rule: SliceRule) -> Iterator[Slice]:
+def slices_of(cases: CaseSet, gate: Gate, rule: SliceRule) -> Iterator[Slice]:
     where: dict[str, str | tuple[str, ...]] = {}
     rows = np.arange(len(cases))
     for name, wanted in rule.where.items():

@@ -20,16 +20,22 @@ _SHAPE = 'Write a JSON list, as in [{"role": "user", "content": "Hello"}].'
 class Turns:
     """The turns in the conversation column, then the case's text as the user's last."""
 
-    def __init__(self, arm: Arm, cases: CaseSet) -> None:
+    def __init__(self, arm: Arm, cases: CaseSet, *, reads_any_column: bool = False) -> None:
+        """With `reads_any_column`, a case that has no text is all its columns, as for a program."""
         self._set = cases.table.name
         self._column = _conversation_column(arm, cases)
         has_text = arm.input is not None or cases.text_column not in (None, self._column)
-        self._template = InputTemplate(arm, cases) if has_text or not self._column else None
+        self._joins_columns = reads_any_column and not has_text and not self._column
+        needs_text = has_text or not (self._column or reads_any_column)
+        self._template = InputTemplate(arm, cases) if needs_text else None
 
     def of(self, values: Mapping[str, str], what: str) -> list[Message]:
         """`what` names the case or example in an error."""
         text = self._template.render(values, what) if self._template else ""
-        last = {"role": "user", "content": text}
+        last = {
+            "role": "user",
+            "content": " ".join(values.values()) if self._joins_columns else text,
+        }
         if not self._column:
             return [last]
         where = f"{self._set}: the {quoted(self._column)} of {what}"

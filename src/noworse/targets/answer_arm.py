@@ -1,10 +1,13 @@
 """A suite's `answers` arm: a file of answers to the suite's cases."""
 
+import polars as pl
+
 from noworse.errors import InputError
 from noworse.files.tables import read_table
 from noworse.records.answers import Answers
 from noworse.records.arms import AnswerFile
 from noworse.records.cases import CaseSet
+from noworse.records.prices import Price
 from noworse.records.settings import Gate
 from noworse.suite.columns import ALL_USUAL_NAMES, Role, choose, first_usual
 from noworse.suite.joining import match_rows, row_ids
@@ -51,3 +54,17 @@ def read_answer_arm(file: AnswerFile, cases: CaseSet, gate: Gate) -> tuple[Answe
     answers.refuse_copy_of_gold(cases, rows)
     note = f"{table.name}: joined by {id_column or text_column}; {columns.summary()}."
     return answers.answers(cases, rows, gate), note
+
+
+def priced(answers: Answers, price: Price | None) -> Answers:
+    """With the arm's own price: for each request, and for tokens if the file gives them."""
+    if price is None:
+        return answers
+    tokens = zip(answers.column("input_tokens"), answers.column("output_tokens"), strict=True)
+    costs = [
+        None if read is None and price.input is not None else price.of(read or 0, written or 0)
+        for read, written in tokens
+    ]
+    return Answers(
+        answers.frame.with_columns(cost=pl.Series(costs, dtype=pl.Float64)), answers.repeats
+    )

@@ -24,6 +24,7 @@ _ENDINGS: dict[str | None, Ending] = {
 
 class Messages(HostedModel):
     path = "/v1/messages"
+    count_path = "/count_tokens"
     reserved_params = ("messages", "system")
 
     def prepare(self, cases: CaseSet) -> None:

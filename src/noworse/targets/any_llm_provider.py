@@ -35,6 +35,11 @@ _STATUSES = {
 }
 
 
+def listed_vendor(provider: str) -> str:
+    """Its name in the price list."""
+    return _VENDORS.get(provider, provider)
+
+
 def other_providers() -> list[str]:
     """Empty unless the optional extra is installed."""
     if find_spec("any_llm") is None:
@@ -71,7 +76,7 @@ class AnyLLMProvider(Target):
         self.label = f"{arm.model} through any-llm"
         self.notes = tuple(self._bodies.renderer.notes)
         self.secrets = (*url_secrets(self._url or ""), *named_secrets(arm.params))
-        vendor = _VENDORS.get(self._provider, self._provider)
+        vendor = listed_vendor(self._provider)
         self.rates = Rates(arm.price, vendor=vendor, url=self._url or "", model=arm.model_name)
 
     @property

@@ -9,8 +9,8 @@ from threading import Lock
 import numpy as np
 from numpy.typing import NDArray
 
-from noworse.errors import InputError
 from noworse.records.progress import Watcher
+from noworse.targets.hub import hub_files
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
@@ -24,22 +24,11 @@ Vectors = NDArray[np.float32]
 
 
 def load_encoder(watcher: Watcher) -> "Encoder":
-    # Both libraries report usage unless they are told not to before they load.
+    # ONNX Runtime reports usage unless it is told not to before it loads.
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-    paths = [try_to_load_from_cache(REPOSITORY, name, revision=REVISION) for name in _FILES]
-    if not all(isinstance(path, str) for path in paths):
-        watcher.say(f"Downloading {REPOSITORY} (90 MB, once) from the model hub.")
-        try:
-            paths = [hf_hub_download(REPOSITORY, name, revision=REVISION) for name in _FILES]
-        except Exception as error:  # the hub's client passes on whatever its transport raises
-            raise InputError(
-                f"The model {REPOSITORY} could not be downloaded ({type(error).__name__}). "
-                "Check the connection to huggingface.co, or set HF_ENDPOINT to a mirror."
-            ) from None
-    return _shared_encoder(*map(str, paths))
+    return _shared_encoder(
+        *hub_files(REPOSITORY, _FILES, watcher, revision=REVISION, size="90 MB, ")
+    )
 
 
 @cache

@@ -38,6 +38,8 @@ class Provider:
 class HostedModel(Target):
     drifts = True
     path: ClassVar[str]
+    count_path: ClassVar[str] = ""
+    """Added to `path`, where a request's tokens are counted."""
     reserved_params: ClassVar[tuple[str, ...]]
 
     def __init__(self, arm: Arm, cases: CaseSet, provider: Provider) -> None:
@@ -83,7 +85,11 @@ class HostedModel(Target):
         return msgspec.json.encode(self.body(case))
 
     def connect(self, watcher: Watcher) -> AbstractAsyncContextManager[Send]:
-        return self._endpoint.connect(
+        return self.connect_to("")
+
+    def connect_to(self, further_path: str) -> AbstractAsyncContextManager[Send]:
+        parts = urlsplit(self._endpoint.url)
+        return Endpoint(self.arm, parts._replace(path=parts.path + further_path).geturl()).connect(
             key_variable=self._provider.key_variable,
             needs_key=self._provider.needs_key and not self.arm.base_url,
             key_header=self._provider.key_header,

@@ -34,7 +34,7 @@ class LocalModel(Target):
         self.identity = f"{LOCAL} {content_hash([REVISION, _RULE_VERSION, self._texts])}"
         self.shared = self._texts
         self.ignores = frozenset(
-            ["prompt", "params", "base_url", "headers", "structured", "depends_on"]
+            ["prompt", "params", "base_url", "headers", "structured", "depends_on", "options.order"]
         )
         if arm.prompt or arm.params:
             self.notes = (

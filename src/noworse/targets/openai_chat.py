@@ -74,6 +74,7 @@ def chat_reply(body: Json) -> Reply:
 
 class ChatCompletions(HostedModel):
     path = "/chat/completions"
+    count_path = "/input_tokens"  # llama.cpp has it
     reserved_params = ("messages",)
 
     def prepare(self, cases: CaseSet) -> None:

@@ -10,6 +10,7 @@ from noworse.targets.protocol import Reply
 
 class Responses(HostedModel):
     path = "/responses"
+    count_path = "/input_tokens"
     reserved_params = ("input", "instructions", "background")
 
     def prepare(self, cases: CaseSet) -> None:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from noworse.errors import InputError
 from noworse.files.text import MOST_RECORD_BYTES, file_digest
-from noworse.programs.environment import variables
+from noworse.programs.environment import dotenv_secrets, variables
 from noworse.records.arms import Arm
 from noworse.records.cases import CaseSet, content_hash
 from noworse.records.progress import Watcher
@@ -28,7 +28,11 @@ class OwnCommand(OwnSystem):
     def __init__(self, arm: Arm, cases: CaseSet) -> None:
         super().__init__(arm, cases)
         words = _words(arm)
-        self.secrets = (*command_secrets(words), *named_secrets(arm.params))
+        self.secrets = (
+            *command_secrets(words),
+            *dotenv_secrets(arm.place),
+            *named_secrets(arm.params),
+        )
         self._redactor = Redactor(self.secrets)
         self._variables = variables(arm.place)
         self._command = [self._program(words[0]), *map(self._on_this_side, words[1:])]
@@ -37,6 +41,11 @@ class OwnCommand(OwnSystem):
         files = (arm.place.path(word) for word in words if len(word) < 250)
         # Only the script: a later file may be one that it writes.
         script = next((file for file in files if file.is_file() and not _is_installed(file)), None)
+        if script and arm.place.is_ignored(str(script)):
+            raise InputError(
+                f"Arm {quoted(arm.name)}: git ignores {script.name}, so it has no earlier version. "
+                "Run a committed script that builds it."
+            )
         self.identity = (
             f"command {content_hash([words, script and file_digest(script), arm.depends_on])}"
         )

@@ -5,9 +5,10 @@ from dataclasses import replace
 from noworse.errors import InputError
 from noworse.records.arms import LOCAL, Arm
 from noworse.records.cases import CaseSet
+from noworse.records.prices import Price
 from noworse.records.wording import listed, quoted, suggestion
 from noworse.targets.anthropic_messages import Messages
-from noworse.targets.any_llm_provider import AnyLLMProvider, other_providers
+from noworse.targets.any_llm_provider import AnyLLMProvider, listed_vendor, other_providers
 from noworse.targets.hosted import HostedModel, Provider
 from noworse.targets.local import LocalModel
 from noworse.targets.openai_chat import AzureChat, ChatCompletions, OllamaChat, OpenRouterChat
@@ -16,6 +17,7 @@ from noworse.targets.own_command import OwnCommand
 from noworse.targets.own_function import OwnFunction
 from noworse.targets.own_service import OwnService
 from noworse.targets.protocol import Target
+from noworse.targets.rates import Rates
 from noworse.targets.system_one import SystemOne
 
 _OPENAI = Provider(
@@ -98,3 +100,16 @@ def make_target(arm: Arm, cases: CaseSet, *, serial: bool = False) -> Target:
         f"address, "
         f"or PROVIDER:NAME with {listed(ours, 20, 'or')}; or {further}."
     )
+
+
+def rates_of(arm: Arm) -> Rates:
+    """Without making its target, which for a program would start it."""
+    if arm.provider == LOCAL:
+        return Rates(arm.price or Price(input=0, output=0))
+    if arm.provider in _HOSTED:
+        vendor = _HOSTED[arm.provider][1].vendor
+    elif arm.provider in (None, "python", "command", "http", "https"):
+        vendor = None
+    else:
+        vendor = listed_vendor(arm.provider or "")
+    return Rates(arm.price, vendor=vendor, url=arm.base_url or "", model=arm.model_name)

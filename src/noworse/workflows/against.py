@@ -1,5 +1,6 @@
 """`check --against REF`: the baseline as it stood at a git ref, against the working tree's."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -9,17 +10,28 @@ from tempfile import TemporaryDirectory
 from noworse.errors import InputError
 from noworse.evaluate.lineup import Lineup
 from noworse.files.text import display
-from noworse.records.arms import Arm
+from noworse.records.arms import Arm, Route
 from noworse.records.cases import CaseSet
 from noworse.records.places import Side
 from noworse.records.results import Against
+from noworse.records.wording import listed
 from noworse.suite.arms import read_arms, read_baseline
 from noworse.suite.loading import Suite, read_suite
 from noworse.targets.own_service import OwnService
-from noworse.workflows.git import export, has_file, merge_base, repository_of
+from noworse.workflows.git import (
+    changed_files,
+    export,
+    has_file,
+    merge_base,
+    repository_of,
+    share_ignored,
+)
 from noworse.workflows.loosening import loosenings
 
 WORKING_TREE = "working-tree"
+_RUN_HERE = ("python", "command")
+_LIBRARY_LIST = r"requirements.*\.txt|.*\.lock|.*-lock\.(json|yaml)|pylock.*\.toml"
+_CODE = (".py", ".js", ".mjs", ".ts", ".go", ".rs", ".rb", ".java", ".sh")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +40,9 @@ class Sides:
     commit: str
     old: Suite
     new: Suite
+    shared: Sequence[str]
+    """Ignored files, which both sides see as they are today."""
+    changed: Sequence[str]
 
     def arms(self, cases: CaseSet, only: Sequence[str]) -> list[Arm]:
         """The suite's candidates take part only when they are named."""
@@ -37,6 +52,17 @@ class Sides:
         old = replace(
             read_baseline(self.old, cases), name=names[0] if self.ref != WORKING_TREE else "base"
         )
+        # A router that draws on the suite's baseline means today's.
+        renamed = {todays.name: names[1]}
+        named = [
+            replace(
+                arm,
+                route=Route({renamed.get(p, p): share for p, share in arm.route.shares.items()}),
+            )
+            if arm.route
+            else arm
+            for arm in named
+        ]
         return [old, replace(todays, name=names[1]), *named]
 
     def record(self, cases: CaseSet) -> Against:
@@ -44,9 +70,31 @@ class Sides:
             ref=self.ref, commit=self.commit, loosened=tuple(loosenings(self.old, self.new, cases))
         )
 
-    def service_warnings(self, lineup: Lineup) -> Iterator[str]:
+    def notes(self, lineup: Lineup) -> Iterator[str]:
+        data = [name for name in self.shared if not Path(name).name.startswith(".env")]
+        if data and lineup.baseline.provider in _RUN_HERE:
+            yield f"Both sides see today's {listed(data, 4)}, which git ignores."
+
+    def warnings(self, lineup: Lineup) -> Iterator[str]:
+        yield from self._service_warnings(lineup)
+        todays = lineup.candidates[0]
+        if todays.provider not in _RUN_HERE:
+            return
+        if locks := [name for name in self.changed if re.fullmatch(_LIBRARY_LIST, Path(name).name)]:
+            yield (
+                f"{listed(locks, 3)} changed, but both sides run with today's libraries, so that "
+                f"change is not tested."
+            )
+        code = [name for name in self.changed if Path(name).suffix in _CODE and "test" not in name]
+        if code and todays.name in lineup.unchanged and todays.provider == "command":
+            yield (
+                f"This change edits {listed(code, 4)}, which `depends_on` does not list. If the "
+                f"command runs that code, list it."
+            )
+
+    def _service_warnings(self, lineup: Lineup) -> Iterator[str]:
         """noworse does not deploy a service, so one address is one version of its code."""
-        old, new = (lineup.targets.get(arm.name) for arm in lineup.arms[:2])
+        old, new = (lineup.targets.get(arm.name) for arm in (lineup.baseline, lineup.candidates[0]))
         if not isinstance(old, OwnService) or not isinstance(new, OwnService):
             return
         same_place = old.address == new.address and old.arm.headers == new.arm.headers
@@ -78,9 +126,15 @@ def both_sides(path: Path, ref: str) -> Iterator[Sides]:
     with TemporaryDirectory(prefix="noworse-", ignore_cleanup_errors=True) as scratch:
         copy = Path(scratch).resolve() / repository.name
         export(repository, commit, copy)
+        changed, shared = changed_files(repository, commit, copy), share_ignored(repository, copy)
         try:
             yield Sides(
-                ref=ref, commit=commit, old=read_suite(path, Side(repository, copy)), new=new
+                ref=ref,
+                commit=commit,
+                old=read_suite(path, Side(repository, copy)),
+                new=new,
+                shared=shared,
+                changed=changed,
             )
         except InputError as error:
             raise InputError(str(error).replace(f"{display(copy)}/", f"{ref}:")) from None

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from noworse.errors import InputError
 from noworse.files.text import display
+from noworse.records.settings import seconds
 from noworse.records.wording import listed, quoted
 from noworse.running.cache import Cache, DamagedCacheError
-from noworse.suite.config import seconds
 from noworse.workflows.state import State
 
 

@@ -10,8 +10,10 @@ from noworse.errors import InputError
 from noworse.evaluate.judging import judge
 from noworse.files.tables import read_table
 from noworse.gate.layout import lay_out
+from noworse.records.answers import ScoredArm
 from noworse.records.runs import Run
 from noworse.records.settings import Gate
+from noworse.scoring.scores import score_answers
 from noworse.suite.columns import ALL_USUAL_NAMES
 from noworse.suite.slices import gate_columns, make_slices
 from noworse.targets.answer_set import ColumnChoice, join_answer_files
@@ -48,8 +50,12 @@ def run_compare(
             {"name": name, "answers": table.name} for name, table in zip(names, tables, strict=True)
         ],
     }
+    arms = [
+        ScoredArm(name=name, answers=own, scores=score_answers(joined.cases, own, (), {}))
+        for name, own in answers.items()
+    ]
     return judge(
-        layout, answers, configuration=configuration, warnings=joined.warnings, notes=joined.notes
+        layout, arms, configuration=configuration, warnings=joined.warnings, notes=joined.notes
     )
 
 

@@ -3,21 +3,21 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
-from noworse.records.settings import EVERY_METRIC, Budget, Gate
+from noworse.records.settings import EVERY_METRIC, Budget, Gate, Settings
 from noworse.suite.config import Overrides, SuiteConfig
 from noworse.suite.validation import validated
 
 _FLAGS = {"slices": "slice", "minimums": "minimum"}
-_Settings = TypeVar("_Settings", bound=Gate)
+_Settings = TypeVar("_Settings", bound=Settings)
 
 
 def gate_from(options: Mapping[str, Any]) -> Gate:
-    return _validated(Gate, options)
+    return from_flags(Gate, options)
 
 
 def overridden(suite: SuiteConfig, options: Mapping[str, Any]) -> SuiteConfig:
     """Slices and limits are added to the suite's own, and other settings replace them."""
-    given = _validated(Overrides, options)
+    given = from_flags(Overrides, options)
     changes = {key: getattr(given, key) for key in given.model_fields_set}
     changes["watch"] = suite.watch + given.watch
     # A minimum for every metric replaces the suite's for each.
@@ -33,13 +33,13 @@ def overridden(suite: SuiteConfig, options: Mapping[str, Any]) -> SuiteConfig:
     return suite.model_copy(update=changes)
 
 
-def _validated(model: type[_Settings], options: Mapping[str, Any]) -> _Settings:
+def from_flags(model: type[_Settings], options: Mapping[str, Any]) -> _Settings:
+    def flag(key: Sequence[str | int]) -> str:
+        if not key or key[0] not in model.model_fields:
+            return "Arguments"
+        name = _FLAGS.get(str(key[0]), key[0]) if issubclass(model, Gate) else key[0]
+        return f"--{name}".replace("_", "-")
+
     return validated(
-        model, {key: value for key, value in options.items() if value is not None}, _flag
+        model, {key: value for key, value in options.items() if value is not None}, flag
     )
-
-
-def _flag(key: Sequence[str | int]) -> str:
-    if key[0] not in Overrides.model_fields:
-        return "Arguments"
-    return "--" + _FLAGS.get(str(key[0]), str(key[0])).replace("_", "-")

@@ -1,10 +1,11 @@
 """Reading a git repository, without changing its working tree or its index."""
 
+import filecmp
 import hashlib
 import os
-import shutil
 import subprocess
 from collections.abc import Mapping
+from contextlib import suppress
 from fnmatch import fnmatch
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,7 +16,20 @@ from noworse.records.wording import quoted, shortened, suggestion
 
 # Set while a hook runs, they would point every command at the wrong place.
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
-_IGNORED_BUT_NEEDED = (".env", ".env.*", "_version.py")
+_BUILT = (
+    *("dist", "build", "target", "out", "bin", ".next", "*.egg-info", "*.so", "*.pyd", "*.pyc"),
+    *(
+        "__pycache__",
+        ".*_cache",
+        ".tox",
+        ".nox",
+        ".hypothesis",
+        ".idea",
+        ".vscode",
+        ".DS_Store",
+        ".noworse",
+    ),
+)
 _FULL_HISTORY = (
     "Run `git fetch --unshallow`; in GitHub Actions, give actions/checkout `fetch-depth: 0`."
 )
@@ -114,16 +128,43 @@ def export(repository: Path, commit: str, folder: Path) -> None:
         details, _, name = entry.partition("\t")
         if details.startswith("160000") and (repository / name / ".git").exists():
             export(repository / name, details.split()[2], folder / name)
-    ignored = git(
+
+
+def share_ignored(repository: Path, folder: Path) -> list[str]:
+    """Link the ignored files that a program may read, such as its index, into an export.
+
+    Without them the old side could quietly do worse, and hide a drop. What was built from today's
+    source is left out.
+    """
+    listing = git(
         repository, "ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z"
     )
-    for path in map(Path, ignored.split("\0")):
-        copy = folder / path
-        is_needed = any(fnmatch(path.name, pattern) for pattern in _IGNORED_BUT_NEEDED)
-        if (
-            is_needed
-            and (repository / path).is_file()
-            and copy.parent.is_dir()
-            and not copy.exists()
+    shared: list[str] = []
+    for name in sorted(filter(None, listing.split("\0"))):
+        real, link = repository / name, folder / name
+        is_built = any(fnmatch(part, pattern) for part in Path(name).parts for pattern in _BUILT)
+        is_ours = (
+            folder.is_relative_to(real)
+            or (real / "pyvenv.cfg").exists()
+            or (real / "cache.sqlite").exists()
+        )
+        is_inside_a_link = not link.parent.resolve().is_relative_to(folder)
+        if not (
+            is_built or is_ours or is_inside_a_link or link.exists() or _holds_only_built(real)
         ):
-            shutil.copy(repository / path, copy)
+            with suppress(OSError):  # the commit has a file where this needs a folder
+                link.parent.mkdir(parents=True, exist_ok=True)
+                link.symlink_to(real)
+                shared.append(name)
+    return shared
+
+
+def _holds_only_built(path: Path) -> bool:
+    return path.is_dir() and all(inner.name == "__pycache__" for inner in path.iterdir())
+
+
+def changed_files(repository: Path, commit: str, folder: Path) -> list[str]:
+    """The tracked files that differ from the commit, whose export is in `folder`."""
+    names = filter(None, git(repository, "diff-index", "--name-only", "-z", commit).split("\0"))
+    _, differing, only_in_one = filecmp.cmpfiles(repository, folder, list(names), shallow=False)
+    return sorted([*differing, *only_in_one])

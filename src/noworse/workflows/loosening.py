@@ -1,12 +1,14 @@
 """The ways in which today's suite asks less than an earlier one did."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 
 import numpy as np
 
 from noworse.errors import InputError
 from noworse.files.text import file_digest
 from noworse.gate.layout import Layout, lay_out
+from noworse.programs.python_name import PYTHON, PythonName
 from noworse.records.cases import CaseSet, Metric, Slice, values_hash
 from noworse.records.labels import label_key
 from noworse.records.wording import counted, listed, shortened
@@ -72,7 +74,11 @@ def _settings(old: Suite, new: Suite) -> Iterator[str]:
 
 
 def _scorer(suite: Suite, metric: Metric) -> object:
-    file = suite.place.path(metric.argument.partition(":")[0])
+    if metric.scorer == "python":
+        with suppress(InputError):
+            name = PythonName.parse(PYTHON + metric.argument, suite.place, "")
+            return metric.argument, name.digests(name.function())
+    file = suite.place.path(metric.argument)
     return metric.scorer, metric.argument, file.is_file() and file_digest(file)
 
 

@@ -20,10 +20,15 @@ class State:
         except OSError as error:
             raise self._unwritable(error) from None
 
+    def runs(self) -> list[Path]:
+        """Oldest first."""
+        numbered = (run for run in self.folder.glob("runs/*") if run.name.isdecimal())
+        return sorted(numbered, key=lambda run: int(run.name))
+
     def new_run_folder(self) -> Path:
         self.create()
         runs = self.folder / "runs"
-        number = max((int(run.name) for run in runs.glob("*") if run.name.isdecimal()), default=0)
+        number = max((int(run.name) for run in self.runs()), default=0)
         while True:
             number += 1
             try:

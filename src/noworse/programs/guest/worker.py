@@ -25,6 +25,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, BinaryIO
 
+_AT_START = dict(os.environ)
+
 
 def load(task: dict[str, Any]) -> Any:
     sys.path[:0] = task["paths"]
@@ -118,6 +120,7 @@ def failure(error: BaseException, root: Path) -> dict[str, Any]:
     return {
         "error": f"{type(error).__name__}: {error}{where}",
         "status": status if isinstance(status, int) else None,
+        "variables": dict(os.environ.items() - _AT_START.items()),
     }
 
 

@@ -1,0 +1,115 @@
+"""`noworse ablate` and `noworse shrink`"""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Exit, Option
+
+from noworse.cli.cost import with_assumption_flags
+from noworse.cli.flags import Concurrency, Details, Json, MaxCost, Out, SuitePath, with_gate_flags
+from noworse.cli.output import emit, width
+
+_Blocks = Annotated[
+    list[str] | None,
+    Option(metavar="NAME", help="Only this block or group; NAME/* for each in it. Repeatable."),
+]
+
+
+@with_assumption_flags
+@with_gate_flags
+def ablate(
+    suite: SuitePath = Path("noworse.yaml"),
+    *,
+    block: _Blocks = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Count the calls, and make none.")] = False,
+    max_cost: MaxCost = None,
+    concurrency: Concurrency = None,
+    out: Out = None,
+    as_json: Json = False,
+    details: Details = False,
+    gate: dict[str, Any],
+    assumptions: dict[str, Any],
+) -> None:
+    """Leave out each block of the baseline in turn, and show which slices it protects.
+
+    Example: noworse ablate evals/triage --block 'examples/*'
+    """
+    from rich.text import Text
+
+    from noworse.cli.progress import ProgressDisplay
+    from noworse.reports.ablation_screen import render_ablation
+    from noworse.reports.run_folder import claim_folder, write_run
+    from noworse.workflows.ablate import forecast, run_ablation
+    from noworse.workflows.experiment import Experiment, ExperimentOptions
+
+    settings = gate | {"max_cost": max_cost, "concurrency": concurrency}
+    experiment = Experiment(
+        suite, ExperimentOptions(blocks=block or (), settings=settings, assumptions=assumptions)
+    )
+    if dry_run:
+        ahead = forecast(experiment, ProgressDisplay())
+        emit(ahead, lambda: Text(ahead.words()), as_json=as_json)
+        return
+    if out:
+        claim_folder(out)
+    with ProgressDisplay() as progress, run_ablation(experiment, progress) as (ablation, run):
+        write_run(run, folder := out or experiment.workspace.state.new_run_folder(), ablation)
+        emit(
+            ablation,
+            lambda: render_ablation(ablation, width=width(), folder=folder, details=details),
+            as_json=as_json,
+        )
+    raise Exit(ablation.exit_code)
+
+
+@with_assumption_flags
+@with_gate_flags
+def shrink(
+    suite: SuitePath = Path("noworse.yaml"),
+    *,
+    block: _Blocks = None,
+    keep: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Never drop this block or group. Repeatable.")
+    ] = None,
+    search_share: Annotated[
+        str | None, Option(metavar="RATE", help="The part of the cases to search on (0.4).")
+    ] = None,
+    seed: Annotated[int, Option(metavar="N", help="Seeds the split of the cases.")] = 0,
+    max_cost: MaxCost = None,
+    concurrency: Concurrency = None,
+    out: Out = None,
+    as_json: Json = False,
+    details: Details = False,
+    gate: dict[str, Any],
+    assumptions: dict[str, Any],
+) -> None:
+    """Find the cheapest version of the baseline, and confirm on unseen cases that it is no worse.
+
+    Example: noworse shrink evals/triage --max-cost 5
+    """
+    from noworse.cli.progress import ProgressDisplay
+    from noworse.reports.run_folder import claim_folder, write_run
+    from noworse.reports.shrink_screen import render_shrinking
+    from noworse.workflows.experiment import Experiment, ExperimentOptions
+    from noworse.workflows.shrink import Shrinker
+
+    settings = gate | {"max_cost": max_cost, "concurrency": concurrency}
+    experiment = Experiment(
+        suite, ExperimentOptions(blocks=block or (), settings=settings, assumptions=assumptions)
+    )
+    if out:
+        claim_folder(out)
+    flags = {"search_share": search_share, "seed": seed, "keep": keep}
+    with (
+        ProgressDisplay() as progress,
+        Shrinker(experiment, flags, progress).run() as (result, run),
+    ):
+        folder = None
+        if run:
+            write_run(run, folder := out or experiment.workspace.state.new_run_folder(), result)
+        emit(
+            result,
+            lambda: render_shrinking(result, run, width=width(), folder=folder, details=details),
+            as_json=as_json,
+        )
+    raise Exit(result.exit_code)

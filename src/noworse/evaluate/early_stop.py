@@ -1,0 +1,69 @@
+"""`--stop-early`: ask a batch, score it, gate it, and choose the next."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from noworse.evaluate.lineup import Lineup
+from noworse.gate.layout import Layout
+from noworse.gate.pairing import Pairing, case_scores
+from noworse.gate.status import level_for
+from noworse.gate.stopping import next_cases
+from noworse.records.cases import Mask
+from noworse.records.samples import Sample, shuffled_places
+
+
+class EarlyStop:
+    def __init__(self, layout: Layout, lineup: Lineup, *, seed: int, batch: int) -> None:
+        self._layout, self._lineup, self._batch = layout, lineup, batch
+        self._places = shuffled_places(layout.unit_names(), seed)
+        changed = [arm.name for arm in lineup.candidates if arm.name not in lineup.unchanged]
+        self._level = level_for(len(changed))
+        everything = np.ones(len(layout.cases), dtype=np.bool_)
+        # Answers that are all there already cost nothing, and deserve the full rule.
+        self._asked = {
+            name: everything & (not lineup.calls.pending(self._for_each_source({name: everything})))
+            for name in changed
+        }
+
+    @property
+    def samples(self) -> dict[str, Sample]:
+        """The baseline, and any arm that equals it, is asked what any candidate is."""
+        asked = dict.fromkeys([self._lineup.baseline.name, *self._lineup.unchanged], self._any())
+        return {name: Sample(self._places, mask) for name, mask in (asked | self._asked).items()}
+
+    def rounds(self) -> Iterator[Mapping[str, Mask]]:
+        """Each round's cases by arm. Ask them before taking the next."""
+        layout, lineup = self._layout, self._lineup
+        open_names = list(self._asked)
+        while open_names:
+            samples, wanted = self.samples, {}
+            before = case_scores(
+                layout, lineup.scored(lineup.baseline.name, samples[lineup.baseline.name])
+            )
+            for name in open_names:
+                pairing = Pairing(layout, lineup.scored(name, samples[name]), before)
+                more = next_cases(
+                    layout,
+                    pairing.pairs,
+                    pairing.counted,
+                    samples[name],
+                    level=self._level,
+                    batch=self._batch,
+                )
+                if more.any():
+                    wanted[name] = more
+                    self._asked[name] = self._asked[name] | more
+            if open_names := list(wanted):
+                yield self._for_each_source(wanted)
+
+    def _any(self) -> Mask:
+        mask: Mask = np.logical_or.reduce(list(self._asked.values()))
+        return mask
+
+    def _for_each_source(self, wanted: Mapping[str, Mask]) -> dict[str, Mask]:
+        by_source: dict[str, Mask] = {}
+        for name, mask in wanted.items():
+            for source in (self._lineup.baseline.name, *self._lineup.sources(name)):
+                by_source[source] = by_source.get(source, mask) | mask
+        return by_source

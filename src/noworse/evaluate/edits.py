@@ -1,0 +1,50 @@
+"""What a candidate changes, and whether the change can reach its model."""
+
+from noworse.errors import InputError
+from noworse.records.arms import LOCAL, Arm
+from noworse.records.wording import listed, quoted
+from noworse.targets.protocol import Target
+
+_CONTENT = ("prompt", "input", "options", "examples", "structured", "conversation")
+_ADDRESS = ("base_url", "headers", "depends_on")
+_HOW_TO_REACH = {
+    LOCAL: "Use a chat model, or change only the descriptions and the examples.",
+    "python": "Give the function a parameter of that name; or, if it reads the file by itself, "
+    "list that in `depends_on`.",
+}
+
+
+def differences(baseline: Arm, arm: Arm) -> list[str]:
+    """The keys in which two models' arms differ. Another model comes with its own address."""
+    if not (arm.model and baseline.model):
+        return []
+    keys = ("model", *_CONTENT) if arm.model != baseline.model else (*_CONTENT, *_ADDRESS)
+    changed = [key for key in keys if getattr(arm, key) != getattr(baseline, key)]
+    orders = [[list(labels) for labels in one.options.values()] for one in (baseline, arm)]
+    if "options" not in changed and orders[0] != orders[1]:
+        changed.append("options.order")
+    names = sorted({*arm.params, *baseline.params})
+    return changed + [f"params.{n}" for n in names if arm.params.get(n) != baseline.params.get(n)]
+
+
+def refuse_unreadable_edit(baseline: Arm, arm: Arm, before: Target, after: Target) -> None:
+    """A verdict on an edit that never reached the model would pass for a test of it."""
+    # Other code may read the edit by itself.
+    is_other_code = after.identity != before.identity or (
+        after.opaque and arm.place != baseline.place
+    )
+    if arm.model != baseline.model or (is_other_code and arm.provider != LOCAL):
+        return
+    edits = [
+        "the order of `options`" if key == "options.order" else f"`{key}`"
+        for key in differences(baseline, arm)
+        if {key, key.partition(".")[0]} & after.ignores
+    ]
+    if edits:
+        raise InputError(
+            f"Arm {quoted(arm.name)} changes {listed(edits)}, which "
+            f"`{LOCAL if arm.provider == LOCAL else after.label}` cannot read, so its verdict "
+            f"would "
+            f"say nothing about that change. "
+            f"{_HOW_TO_REACH.get(arm.provider or '', 'Take it out.')}"
+        )

@@ -1,0 +1,98 @@
+"""What leaving out or moving each block of an arm would save."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+
+from noworse.records.cases import CaseSet
+from noworse.records.wording import listed, money
+from noworse.studies.billing import Tariff
+from noworse.studies.tokens import PLACEHOLDER, Meter, Shape, variable_start
+from noworse.suite.blocks import Block, Blocks
+
+
+@dataclass(frozen=True, kw_only=True)
+class Saving:
+    """What the bill falls by. It is negative when a shorter prompt costs more."""
+
+    tokens: int
+    is_estimate: bool
+    per_request: float | None
+    per_year: float | None
+
+
+class BlockCosts:
+    def __init__(self, blocks: Blocks, cases: CaseSet, meter: Meter, tariff: Tariff) -> None:
+        self.blocks, self.tariff = blocks, tariff
+        self._cases, self._meter = cases, meter
+        self.shape = meter.shape(blocks.arm)
+
+    def without(self, names: Collection[str], arm_name: str | None = None) -> Saving:
+        arm = self.blocks.without(names)
+        return self._saving(self._meter.shape(replace(arm, name=arm_name or ""), self.shape))
+
+    def is_cached(self, block: Block) -> bool:
+        arm = self.blocks.arm
+        start = variable_start(arm, self._cases)
+        if start is not None:
+            is_before = block.kind == "prompt" and block.end <= start
+        else:
+            is_before = block.kind != "input" or block.end <= self._first_input_variable
+        return is_before and bool(self.tariff.cached_tokens(self.shape))
+
+    def moves(self) -> Iterator[str]:
+        """Text after the first part that varies is never cached, wherever it is the same."""
+        arm, leaves = self.blocks.arm, [b for b in self.blocks.all.values() if not b.children]
+        named = arm.caching and arm.caching.variable_from
+        varying = [
+            block.name
+            for block in leaves
+            if block.kind == "prompt"
+            and (
+                f"{block.name}/".startswith(f"{named}/")
+                if named
+                else PLACEHOLDER.search(block.text)
+            )
+        ]
+        late = [b for b in leaves if b.kind == "input" and b.start > self._first_input_variable]
+        if varying:
+            rest = self._meter.shape(self.blocks.without(varying), self.shape)
+            moved = replace(rest, varying=self.shape.input - rest.fixed)
+            if worth := self._worth(moved):
+                yield (
+                    f"Moving {listed(varying, 3)}, which varies, out of the prompt and next to the "
+                    f"case would let what follows it be cached, and save {worth}."
+                )
+        if late:
+            shorter = self.blocks.without(block.name for block in late)
+            prompt = "\n\n".join(filter(None, [arm.prompt, *(block.text for block in late)]))
+            if worth := self._worth(self._meter.shape(replace(shorter, prompt=prompt), self.shape)):
+                yield (
+                    f"Moving {listed((b.name for b in late), 3)} from after the case into the "
+                    f"prompt would save {worth}."
+                )
+
+    @property
+    def _first_input_variable(self) -> int:
+        return len(re.split(r"\{[{%]", self.blocks.arm.input or "")[0])
+
+    def _saving(self, shape: Shape) -> Saving:
+        before, after = self.tariff.a_request(self.shape), self.tariff.a_request(shape)
+        saved = None if before is None or after is None else round(before - after, 14)
+        return Saving(
+            tokens=round(self.shape.input - shape.input),
+            is_estimate=shape.is_estimate,
+            per_request=saved,
+            per_year=self.tariff.a_year(saved),
+        )
+
+    def _worth(self, shape: Shape) -> str | None:
+        saving = self._saving(shape)
+        is_worth_it = (saving.per_request or 0) > 0.01 * (self.tariff.a_request(self.shape) or 0)
+        return amount_words(saving.per_request or 0, saving.per_year) if is_worth_it else None
+
+
+def amount_words(per_request: float, per_year: float | None) -> str:
+    if per_year is None:
+        return f"{money(abs(per_request) * 1000)} for 1,000 requests"
+    return f"{money(abs(per_year))} a year"

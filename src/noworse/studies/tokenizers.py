@@ -1,0 +1,45 @@
+"""Counting the tokens of a text without asking a provider."""
+
+import re
+from collections.abc import Callable
+from math import ceil
+from pathlib import Path
+
+from noworse.errors import InputError
+from noworse.records.progress import Watcher
+from noworse.records.wording import quoted
+from noworse.targets.hub import hub_files
+
+_PIECES = re.compile(
+    r"([A-Za-z]+)|(\d+)|([\u2e80-\u9fff\uac00-\ud7af]+)|([^\W\d_]+)|(\s*\n\s*| {2,})|([^\w\s]+|_)"
+)
+# For Latin letters, digits, East Asian scripts, other letters, line breaks and punctuation.
+_CHARACTERS_A_TOKEN = (8, 3, 1.2, 3, 16, 2)
+
+
+def estimated_tokens(text: str) -> int:
+    return sum(
+        ceil(len(found[0]) / _CHARACTERS_A_TOKEN[(found.lastindex or 1) - 1])
+        for found in _PIECES.finditer(text)
+    )
+
+
+def load_tokenizer(name: str, folder: Path, watcher: Watcher) -> Callable[[str], int]:
+    """`name` is a tokenizer.json, here or in `folder`, or a repository on the model hub."""
+    import tokenizers
+
+    file = next((str(path) for path in (folder / name, Path(name)) if path.is_file()), None)
+    if file is None and (name.endswith(".json") or name.count("/") != 1):
+        raise InputError(
+            f"There is no tokenizer {quoted(name)}. Name a tokenizer.json, a repository on the "
+            "model hub such as Xenova/gpt-4o, or `provider`."
+        )
+    file = file or hub_files(name, ["tokenizer.json"], watcher)[0]
+    try:
+        spec = tokenizers.Tokenizer.from_file(file)
+        spec.padding = spec.truncation = None
+        tokenizer = spec.compile()
+    except Exception as error:  # the library raises the bare class
+        raise InputError(f"{name} is not a tokenizer.json: {error}.") from None
+    added = len(tokenizer.encode("").ids)
+    return lambda text: len(tokenizer.encode(text).ids) - added

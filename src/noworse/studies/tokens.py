@@ -1,0 +1,192 @@
+"""The tokens of an arm's average request, and how many of them every request shares."""
+
+import re
+from collections.abc import Callable, Sequence
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, replace
+from functools import cache
+from statistics import fmean
+from time import time
+
+import numpy as np
+
+from noworse.errors import InputError
+from noworse.records.arms import LOCAL, Arm
+from noworse.records.cases import Case, CaseSet
+from noworse.records.progress import Progress, Watcher
+from noworse.records.samples import shuffled_places
+from noworse.running.cache import Cache
+from noworse.running.calls import Call, first_call
+from noworse.running.loop import run_to_end
+from noworse.running.runner import Policy, Runner
+from noworse.studies.tokenizers import estimated_tokens, load_tokenizer
+from noworse.suite.blocks import Blocks
+from noworse.suite.rendering import Renderer
+from noworse.suite.turns import Message
+from noworse.targets.hosted import text_of
+from noworse.targets.protocol import Target
+from noworse.targets.providers import make_target
+from noworse.targets.token_count import TokenCount
+
+PROVIDER = "provider"
+PLACEHOLDER = re.compile(r"\{\{\s*[\w.]+[^{}\n]*\}\}|\$?\{[A-Za-z_][\w.]*\}")
+_SAMPLED_CASES = 200
+_MEASURED_CASES = 20
+_TOKENS_A_MESSAGE = 4
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shape:
+    fixed: float
+    """Tokens before the first part that differs between requests."""
+    varying: float
+    output: float
+    counted_by: str
+    is_estimate: bool
+    scale: float = 1.0
+    """The provider's count over ours."""
+    measured: tuple[Case, ...] = ()
+    """The cases on which the provider's count is known."""
+    reported_cost: float | None = None
+
+    @property
+    def input(self) -> float:
+        return self.fixed + self.varying
+
+
+class Meter:
+    def __init__(
+        self,
+        cases: CaseSet,
+        answers: Cache,
+        watcher: Watcher | None = None,
+        output_tokens: float | None = None,
+    ) -> None:
+        self._output_tokens = output_tokens
+        self._cases, self._cache, self._watcher = cases, answers, watcher or Watcher()
+        rows = np.argsort(shuffled_places(cases.ids, 0))[:_SAMPLED_CASES]
+        self._sample = [cases[row] for row in rows.tolist()]
+        self._counters: dict[str | None, Callable[[str], int]] = {None: cache(estimated_tokens)}
+
+    def shape(self, arm: Arm, like: Shape | None = None, *, asks_provider: bool = True) -> Shape:
+        """`like` is the shape of a similar arm of the same model, to be consistent with."""
+        count = self._counter(arm)
+        renderer = Renderer(arm, self._cases, reads_any_column=True)
+
+        def size(messages: Sequence[Message]) -> int:
+            return sum(
+                count(text_of(turn.get("content")) or "") + _TOKENS_A_MESSAGE for turn in messages
+            )
+
+        system = [{"content": renderer.system}] if renderer.system else []
+        shared = size([*system, *renderer.examples])
+        fixed = shared + count(re.split(r"\{[{%]", arm.input or "")[0])
+        if (start := variable_start(arm, self._cases)) is not None:
+            fixed = count(renderer.system[:start])
+        total = shared + fmean(size(renderer.messages(case)) for case in self._sample)
+        named = arm.tokenizer not in (None, PROVIDER)
+        guess = Shape(
+            fixed=fixed,
+            varying=total - fixed,
+            output=fmean(count(" ".join(case.gold.values())) + 1 for case in self._sample),
+            counted_by=f"the tokenizer {arm.tokenizer}" if named else "a rough estimate",
+            is_estimate=not named,
+        )
+        uses_endpoint = arm.tokenizer == PROVIDER and asks_provider
+        calls = self._counted(arm) if uses_endpoint else self._answered(arm, like)
+        replies = [call.reply for call in calls if call.reply]
+        if like:
+            guess = replace(guess, output=like.output)
+        if outputs := [reply.output_tokens for reply in replies if reply.output_tokens is not None]:
+            guess = replace(guess, output=fmean(outputs))
+        if self._output_tokens is not None:
+            guess = replace(guess, output=self._output_tokens)
+        if replies and all(reply.cost is not None for reply in replies):
+            guess = replace(guess, reported_cost=fmean(reply.cost or 0 for reply in replies))
+        if not replies or not all(reply.input_tokens for reply in replies):
+            return _scaled(guess, like) if like and like.measured else guess
+
+        measured = tuple(self._cases[call.row] for call in calls)
+        theirs = fmean(reply.input_tokens or 0 for reply in replies)
+        ours = shared + fmean(size(renderer.messages(case)) for case in measured)
+        scale = like.scale if like and like.measured else theirs / ours
+        total = theirs + scale * (total - ours)
+        varying = min(guess.varying * scale, total)
+        return replace(
+            guess,
+            fixed=total - varying,
+            varying=varying,
+            counted_by="the provider's count endpoint" if uses_endpoint else "the provider's usage",
+            is_estimate=False,
+            scale=scale,
+            measured=measured,
+        )
+
+    def _counter(self, arm: Arm) -> Callable[[str], int]:
+        name = None if arm.tokenizer == PROVIDER else arm.tokenizer
+        if name and name not in self._counters:
+            self._counters[name] = cache(load_tokenizer(name, arm.place.folder, self._watcher))
+        return self._counters[name]
+
+    def _answered(self, arm: Arm, like: Shape | None) -> list[Call]:
+        """Cached answers. To compare with another arm, they must be to the same cases."""
+        if arm.provider == LOCAL or (like and not like.measured):
+            return []
+        calls = self._from_cache(
+            arm, make_target(arm, self._cases), like.measured if like else self._sample
+        )
+        answered = [call for call in calls if call.reply and call.reply.ending != "refused"]
+        return [] if like and len(answered) < len(calls) else answered[:_MEASURED_CASES]
+
+    def _counted(self, arm: Arm) -> list[Call]:
+        [call] = self._from_cache(arm, TokenCount(arm, self._cases), self._sample[:1])
+
+        async def ask() -> None:
+            async with AsyncExitStack() as stack:
+                runner = Runner(
+                    self._cases,
+                    self._cache,
+                    stack=stack,
+                    policy=Policy(),
+                    watcher=Watcher(),
+                    started=time(),
+                    progress=Progress(),
+                    has_answered=(),
+                )
+                await runner.ask([call])
+
+        if not call.reply:
+            run_to_end(ask())
+        if not call.reply:
+            raise InputError(
+                f"Tokens cannot be counted by {call.target.address}. {call.error} Or name a "
+                f"tokenizer."
+            )
+        return [call]
+
+    def _from_cache(self, arm: Arm, target: Target, cases: Sequence[Case]) -> list[Call]:
+        calls = [first_call(arm.name, target, case) for case in cases]
+        history = self._cache.entries([call.key for call in calls])
+        for call in calls:
+            call.take(history[call.key][-1] if call.key in history else None)
+        return calls
+
+
+def _scaled(guess: Shape, like: Shape) -> Shape:
+    return replace(
+        guess,
+        fixed=guess.fixed * like.scale,
+        varying=guess.varying * like.scale,
+        counted_by=f"{guess.counted_by}, scaled to {like.counted_by}",
+        is_estimate=True,
+        scale=like.scale,
+    )
+
+
+def variable_start(arm: Arm, cases: CaseSet) -> int | None:
+    """Where production's prompt begins to differ between requests, if it does."""
+    if arm.caching and (name := arm.caching.variable_from):
+        block = Blocks(arm, cases).all.get(name)
+        return block.start if block and block.kind == "prompt" else None
+    found = PLACEHOLDER.search(arm.prompt or "")
+    return found.start() if found else None

@@ -1,0 +1,62 @@
+"""Which arm a router takes each field of each case from."""
+
+import numpy as np
+
+from noworse.errors import InputError
+from noworse.files.yaml_file import KeyPath
+from noworse.records.arms import Route
+from noworse.records.cases import CaseSet, Mask
+from noworse.records.settings import Gate, SliceRule
+from noworse.records.tables import column_key
+from noworse.records.wording import listed, quoted, suggestion
+from noworse.suite.config import RouteConfig
+from noworse.suite.loading import Suite
+from noworse.suite.slices import slices_of
+
+
+def read_route(suite: Suite, config: RouteConfig, cases: CaseSet, key: KeyPath) -> Route:
+    where, baseline = suite.at(key), suite.config.baseline.name
+    candidates = suite.config.candidates or {}
+    known = [baseline, *(name for name, arm in candidates.items() if not (arm and arm.route))]
+    for parent in config.parents(baseline):
+        if parent not in known:
+            raise InputError(
+                f"{where}: {quoted(parent)} is no arm with answers of its own."
+                f"{suggestion(parent, known)} Choose {listed(known, 20, 'or')}."
+            )
+    metrics = {column_key(metric.name): metric.name for metric in cases.metrics}
+    by_field = dict.fromkeys(metrics.values(), config.default or baseline)
+    for field, parent in config.fields.items():
+        if column_key(field) not in metrics:
+            raise InputError(
+                f"{where}: {quoted(field)} is not in `expect`.{suggestion(field, by_field)} "
+                f"Choose {listed(by_field, 20, 'or')}."
+            )
+        by_field[metrics[column_key(field)]] = parent
+
+    shares: dict[str, dict[str, Mask]] = {}
+
+    def give(parent: str, metric: str, rows: Mask) -> None:
+        if rows.any():
+            own = shares.setdefault(parent, {})
+            own[metric] = own.get(metric, rows) | rows
+
+    left = np.ones(len(cases), dtype=np.bool_)
+    for rule in config.cases:
+        if gold := [name for name in rule.where if cases.table.find(name) in cases.gold_columns]:
+            raise InputError(
+                f"{where}: {quoted(gold[0])} is the gold answer, which production will not know. "
+                "Route by an input column."
+            )
+        [piece] = slices_of(cases, Gate(), SliceRule(where=rule.where))
+        fits = left & np.isin(np.arange(len(cases)), piece.rows)
+        if not fits.any():
+            raise InputError(
+                f"{where}: no case is left for the rule {piece.name}. Correct it, or take it out."
+            )
+        left &= ~fits
+        for metric in by_field:
+            give(rule.arm, metric, fits)
+    for metric, parent in by_field.items():
+        give(parent, metric, left.copy())
+    return Route(shares)

@@ -1,0 +1,72 @@
+"""What `ablate` and `shrink` share: a baseline whose blocks are to be left out."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from noworse.errors import InputError
+from noworse.records.arms import Arm
+from noworse.records.progress import Watcher
+from noworse.records.wording import quoted
+from noworse.running.reuse import OpenRun
+from noworse.suite.arms import read_baseline
+from noworse.suite.blocks import Block, Blocks
+from noworse.workflows.gate_options import from_flags
+from noworse.workflows.pricing import Assumptions, Pricing
+from noworse.workflows.workspace import Workspace
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExperimentOptions:
+    blocks: Sequence[str] = ()
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    assumptions: Mapping[str, Any] = field(default_factory=dict)
+
+
+class Experiment:
+    def __init__(self, path: Path, options: ExperimentOptions) -> None:
+        self._assumptions = from_flags(Assumptions, options.assumptions)
+        self.workspace = workspace = Workspace.at(path, options.settings)
+        self.baseline = baseline = read_baseline(workspace.suite, workspace.cases)
+        if not baseline.model:
+            raise InputError(
+                f"Arm {quoted(baseline.name)} is a file of answers, and has no blocks. Give it a "
+                f"`model`."
+            )
+        self._alone = workspace.lineup([baseline])
+        self.blocks = Blocks(baseline, workspace.cases)
+        self._target = self._alone.targets[baseline.name]
+        self.chosen = self.select(options.blocks, "--block") or {
+            name: [block]
+            for name, block in self.blocks.all.items()
+            if block.kind not in self._target.ignores
+        }
+        """By name: a block, or the blocks of a group."""
+        for name, blocks in self.chosen.items():
+            if any(block.kind in self._target.ignores for block in blocks):
+                raise InputError(
+                    f"--block: {self._target.label} does not read {name}, so leaving it out would "
+                    f"show nothing."
+                )
+        if not self.chosen:
+            raise InputError(
+                f"Arm {quoted(baseline.name)} has no block that its model reads. Give it a "
+                f"`prompt`, "
+                "`examples`, or `options` with descriptions."
+            )
+
+    def select(self, written: Sequence[str], flag: str) -> dict[str, list[Block]]:
+        return {name: own for one in written for name, own in self.blocks.select(one, flag).items()}
+
+    def without(self, names: Sequence[str], name: str) -> Arm:
+        return replace(self.blocks.without(names), name=name)
+
+    @contextmanager
+    def open_run(self, command: object, *, writes: bool) -> Iterator[OpenRun]:
+        with self.workspace.open_run(self._alone, writes=writes, context=command) as run:
+            yield run
+
+    def pricing(self, run: OpenRun, watcher: Watcher) -> Pricing:
+        return Pricing(self.workspace, run.cache, self._assumptions, watcher)

@@ -1,0 +1,173 @@
+"""A shrunk arm's files, written beside the originals and never over them."""
+
+import csv
+import difflib
+import io
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+
+from noworse.errors import InputError
+from noworse.files.tables import read_table
+from noworse.files.text import display, read_text
+from noworse.programs.python_name import PYTHON
+from noworse.records.arms import EXAMPLE_REPLY, Arm
+from noworse.records.cases import CaseSet
+from noworse.suite.blocks import Block
+from noworse.suite.loading import Suite
+
+
+@dataclass(frozen=True)
+class Rewrite:
+    key: str
+    original: Path
+    """If the content is not in a file, a name for it beside the suite."""
+    before: str
+    after: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Written:
+    candidate: Mapping[str, str | None]
+    """The keys that make the shrunk arm from the baseline."""
+    files: tuple[str, ...]
+    diff: str
+
+
+def write_shrunk(
+    suite: Suite, cases: CaseSet, baseline: Arm, shrunk: Arm, dropped: Sequence[Block]
+) -> Written:
+    rewrites = list(_rewrites(suite, cases, baseline, shrunk, dropped))
+    folder = suite.place.folder
+    for number in count(1):
+        mark = "shrunk" if number == 1 else f"shrunk-{number}"
+        paths = [r.original.with_stem(f"{r.original.stem}.{mark}") for r in rewrites]
+        diff = folder / f"{mark}.diff"
+        if not any(path.exists() or path.is_symlink() for path in (*paths, diff)):
+            break
+    contents = {path: rewrite.after for path, rewrite in zip(paths, rewrites, strict=True)}
+    contents[diff] = "".join(_diff(rewrite, folder) for rewrite in rewrites)
+    for path, text in contents.items():
+        try:
+            with path.open("x", encoding="utf-8", newline="") as file:
+                file.write(text)
+        except OSError as error:
+            raise InputError(
+                f"{display(path)} cannot be written: {error.strerror}. Run again when it can: the "
+                f"answers are kept."
+            ) from None
+    candidate: dict[str, Any] = {
+        r.key: _from(folder, path) for r, path in zip(rewrites, paths, strict=True)
+    }
+    if "input" in candidate:
+        candidate["input"] = shrunk.input
+    if "examples" in candidate and not shrunk.examples:
+        candidate["examples"] = None
+    if suite.config.baseline.drop or suite.config.baseline.replace:
+        candidate |= {"drop": None, "replace": None}
+    return Written(candidate=candidate, files=tuple(map(display, paths)), diff=display(diff))
+
+
+def _rewrites(
+    suite: Suite, cases: CaseSet, baseline: Arm, shrunk: Arm, dropped: Sequence[Block]
+) -> Iterator[Rewrite]:
+    config = suite.config.baseline
+    has_edits = bool(config.drop or config.replace)
+
+    def original(written: object, fallback: str) -> Path:
+        is_file = isinstance(written, str) and not written.startswith(PYTHON)
+        return suite.place.path(str(written) if is_file else fallback)
+
+    # The baseline's own edits are built in, so that the new files stand by themselves.
+    kinds = {block.kind for block in dropped}
+    for key in ("prompt", "input", "options", "examples"):
+        if not getattr(baseline, key) or not (key in kinds or has_edits):
+            continue
+        if key == "prompt":
+            path = original(config.prompt and config.prompt.file, "prompt.md")
+            yield Rewrite(key, path, baseline.prompt or "", shrunk.prompt or "")
+        elif key == "input":
+            yield Rewrite(
+                key, original(None, "input.txt"), baseline.input or "", shrunk.input or ""
+            )
+        elif key == "options":
+            path = original(config.options, "options.yaml")
+            path = (
+                path
+                if path.suffix.lower() in (".yaml", ".yml", ".json")
+                else path.with_suffix(".yaml")
+            )
+            yield Rewrite(key, path, *(_options(arm, cases, path) for arm in (baseline, shrunk)))
+        else:
+            path = original(config.examples, "examples.jsonl")
+            gone = {block.start for block in dropped if block.kind == "examples"}
+            is_source = (
+                isinstance(config.examples, str)
+                and path.exists()
+                and not has_edits
+                and not config.examples.startswith(PYTHON)
+            )
+            if is_source and path.suffix.lower() in (".jsonl", ".ndjson", ".csv", ".tsv"):
+                head, rows = _rows(path, cases)
+                kept = (row for index, row in enumerate(rows) if index not in gone)
+                yield Rewrite(key, path, head + "".join(rows), head + "".join(kept))
+            else:
+                yield Rewrite(
+                    key, path.with_suffix(".jsonl"), _examples(baseline), _examples(shrunk)
+                )
+
+
+def _rows(path: Path, cases: CaseSet) -> tuple[str, list[str]]:
+    """The header and each example, with every column that the file has."""
+    if path.suffix.lower() in (".jsonl", ".ndjson"):
+        return "", [f"{line}\n" for line in read_text(path).split("\n") if line.strip()]
+    table = read_table(path, expected=cases.table.columns)
+
+    def line(cells: Sequence[object]) -> str:
+        text = io.StringIO()
+        csv.writer(
+            text, delimiter="\t" if path.suffix.lower() == ".tsv" else ",", lineterminator="\n"
+        ).writerow(cells)
+        return text.getvalue()
+
+    return line(table.columns), [line(row) for row in table.frame.iter_rows()]
+
+
+def _examples(arm: Arm) -> str:
+    rows = (
+        {"reply" if name == EXAMPLE_REPLY else name: text for name, text in row.items()}
+        for row in arm.examples
+    )
+    return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+
+
+def _options(arm: Arm, cases: CaseSet, path: Path) -> str:
+    options: Any = {field: dict(labels) for field, labels in arm.options.items()}
+    if len(cases.label_fields) == 1:
+        [options] = options.values()
+    if path.suffix.lower() == ".json":
+        return json.dumps(options, ensure_ascii=False, indent=2) + "\n"
+    yaml, text = YAML(), io.StringIO()
+    yaml.width = 1_000_000
+    yaml.dump(options, text)
+    return text.getvalue()
+
+
+def _diff(rewrite: Rewrite, folder: Path) -> str:
+    name = _from(folder, rewrite.original)
+    sides = (
+        io.StringIO(text, newline="\n").readlines() for text in (rewrite.before, rewrite.after)
+    )
+    lines = difflib.unified_diff(next(sides), next(sides), f"a/{name}", f"b/{name}")
+    return "".join(
+        line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines
+    )
+
+
+def _from(folder: Path, path: Path) -> str:
+    return (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()
