@@ -259,7 +259,7 @@ def test_an_ignored_file_cannot_stand_for_its_earlier_self(cli, server, arm):
 @pytest.mark.parametrize(
     ("name", "words"),
     [
-        ("src/shop/rules.py", "which `depends_on` does not list"),
+        ("src/rules.js", "which `depends_on` does not list"),
         ("requirements.txt", "today's libraries"),
     ],
 )
@@ -267,6 +267,15 @@ def test_a_change_that_goes_untested_is_pointed_out(name, words):
     project("src", "command:python arm.py", depends_on=["arm.py"])
     commit({name: BAD})
     assert words in noworse.check("evals", against="main").warnings[0]
+
+
+@pytest.mark.parametrize("model", ["python:arm.py:answer", "command:python arm.py"])
+def test_a_module_imported_inside_a_function_counts_without_being_listed(model):
+    project("src", model, depends_on=["arm.py"])
+    commit({"src/shop/unused.py": BAD})
+    assert noworse.check("evals", against="main").candidates[0].unchanged
+    write("src/shop/rules.py", BAD)
+    assert rates(suite="evals") == [1, 0.5]
 
 
 def test_a_scorer_loosened_through_its_helper_is_said(server):

@@ -52,7 +52,7 @@ def test_cutting_a_warm_prefix_below_the_minimum_raises_the_bill(cost, cli, serv
     assert (billed_tokens(long), billed_tokens(short)) == (110, 900)
     assert result["blocks"][1]["per_year"] == pytest.approx(-790e-6 * 100_000 * 365)
     assert "short is shorter than baseline, but costs $28,835 a year more" in cli("cost").said
-    assert "Dropping prompt/extra would raise the bill" in result["warnings"][1]
+    assert "or prompt/extra would raise the bill" in result["warnings"][1]
     assert server.seen == []
 
 

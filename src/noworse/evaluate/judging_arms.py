@@ -65,7 +65,11 @@ def _parents(layout: Layout, lineup: Lineup, router: ScoredArm) -> Iterator[Pare
 
 
 def stored_arm(arm: Arm, redactor: Redactor) -> Any:
-    parts = {part.name: getattr(arm, part.name) for part in fields(Arm) if part.name != "place"}
+    parts = {
+        part.name: getattr(arm, part.name)
+        for part in fields(Arm)
+        if part.name not in ("place", "varying_text")
+    }
     parts["answers"] = arm.answers and arm.answers.written_as
     parts["route"] = arm.route and {
         parent: list(share) for parent, share in arm.route.shares.items()

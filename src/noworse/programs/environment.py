@@ -25,6 +25,11 @@ def project_root(place: Place) -> Path:
     return place.home
 
 
+def source_root(place: Place) -> Path:
+    """The top of this side's files."""
+    return (place.side.source if place.side else project_root(place)).resolve()
+
+
 def interpreter(place: Place) -> str:
     """The project's Python, which has its libraries. noworse may be installed elsewhere."""
     if chosen := os.environ.get("NOWORSE_PYTHON"):

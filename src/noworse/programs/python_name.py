@@ -10,8 +10,8 @@ from typing import Any, Self
 import msgspec
 
 from noworse.errors import InputError
-from noworse.files.text import file_digest
-from noworse.programs.environment import interpreter, project_root
+from noworse.programs.environment import interpreter, source_root
+from noworse.programs.imports import source_digests
 from noworse.programs.process import Outcome, Process
 from noworse.records.places import Place
 from noworse.records.wording import quoted, shortened, suggestion
@@ -31,6 +31,8 @@ class Function(msgspec.Struct):
     parameters: list[Parameter]
     files: list[str]
     """The project's own files that importing it loads."""
+    folders: list[str]
+    """Where it looks for the project's modules."""
 
     @property
     def named(self) -> list[Parameter]:
@@ -82,10 +84,12 @@ class PythonName:
 
     def digests(self, function: Function) -> dict[str, str]:
         """The same on both sides of a git ref, if the files are."""
-        return {
-            Path(file).relative_to(self._root).as_posix(): file_digest(Path(file))
-            for file in function.files
-        }
+        if (key := f"files of {self.written}") not in self.place.inspected:
+            folders = [Path(folder) for folder in function.folders]
+            self.place.inspected[key] = source_digests(
+                map(Path, function.files), folders, source_root(self.place)
+            )
+        return dict(self.place.inspected[key])
 
     def call_each(self, requests: Sequence[bytes], timeout: float) -> Iterator[Outcome]:
         """One after another. A call that ends or hangs the process fails alone."""
@@ -108,13 +112,13 @@ class PythonName:
         say: Callable[[str], None] | None = None,
         secrets: Sequence[str] = (),
     ) -> Process:
-        is_file = self.source.endswith(".py")
+        is_file, root = self.source.endswith(".py"), source_root(self.place)
         task = {
             "file": str(self.place.path(self.source).resolve()) if is_file else None,
             "module": self.source,
             "name": self.name,
-            "root": str(self._root),
-            "paths": [str(self.place.folder), str(self._root / "src"), str(self._root)],
+            "root": str(root),
+            "paths": [str(self.place.folder), str(root / "src"), str(root)],
             "wants_value": wants_value,
             "serial": serial,
         }
@@ -134,7 +138,3 @@ class PythonName:
             f"{self.where}: {self.written} cannot be loaded. "
             f"{shortened(outcome.error, 400)}.{advice}"
         )
-
-    @property
-    def _root(self) -> Path:
-        return (self.place.side.source if self.place.side else project_root(self.place)).resolve()

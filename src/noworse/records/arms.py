@@ -47,6 +47,8 @@ class Arm:
     params: Mapping[str, Any] = field(default_factory=dict)
     price: Price | None = None
     caching: Caching | None = None
+    varying_text: str | None = None
+    """The text of the block that `caching.variable_from` names; empty for `none`."""
     tokenizer: str | None = None
     structured: bool = False
     depends_on: Mapping[str, str] | None = None

@@ -4,7 +4,6 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
-from noworse.records.cases import CaseSet
 from noworse.records.wording import listed, money
 from noworse.studies.billing import Tariff
 from noworse.studies.tokens import PLACEHOLDER, Meter, Shape, variable_start
@@ -22,9 +21,9 @@ class Saving:
 
 
 class BlockCosts:
-    def __init__(self, blocks: Blocks, cases: CaseSet, meter: Meter, tariff: Tariff) -> None:
+    def __init__(self, blocks: Blocks, meter: Meter, tariff: Tariff) -> None:
         self.blocks, self.tariff = blocks, tariff
-        self._cases, self._meter = cases, meter
+        self._meter = meter
         self.shape = meter.shape(blocks.arm)
 
     def without(self, names: Collection[str], arm_name: str | None = None) -> Saving:
@@ -33,7 +32,7 @@ class BlockCosts:
 
     def is_cached(self, block: Block) -> bool:
         arm = self.blocks.arm
-        start = variable_start(arm, self._cases)
+        start = variable_start(arm)
         if start is not None:
             is_before = block.kind == "prompt" and block.end <= start
         else:
@@ -43,15 +42,14 @@ class BlockCosts:
     def moves(self) -> Iterator[str]:
         """Text after the first part that varies is never cached, wherever it is the same."""
         arm, leaves = self.blocks.arm, [b for b in self.blocks.all.values() if not b.children]
-        named = arm.caching and arm.caching.variable_from
         varying = [
             block.name
             for block in leaves
             if block.kind == "prompt"
             and (
-                f"{block.name}/".startswith(f"{named}/")
-                if named
-                else PLACEHOLDER.search(block.text)
+                PLACEHOLDER.search(block.text)
+                if arm.varying_text is None
+                else block.text in arm.varying_text
             )
         ]
         late = [b for b in leaves if b.kind == "input" and b.start > self._first_input_variable]

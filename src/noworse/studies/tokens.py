@@ -20,7 +20,6 @@ from noworse.running.calls import Call, first_call
 from noworse.running.loop import run_to_end
 from noworse.running.runner import Policy, Runner
 from noworse.studies.tokenizers import estimated_tokens, load_tokenizer
-from noworse.suite.blocks import Blocks
 from noworse.suite.rendering import Renderer
 from noworse.suite.turns import Message
 from noworse.targets.hosted import text_of
@@ -81,7 +80,7 @@ class Meter:
         system = [{"content": renderer.system}] if renderer.system else []
         shared = size([*system, *renderer.examples])
         fixed = shared + count(re.split(r"\{[{%]", arm.input or "")[0])
-        if (start := variable_start(arm, self._cases)) is not None:
+        if (start := variable_start(arm)) is not None:
             fixed = count(renderer.system[:start])
         total = shared + fmean(size(renderer.messages(case)) for case in self._sample)
         named = arm.tokenizer not in (None, PROVIDER)
@@ -183,10 +182,14 @@ def _scaled(guess: Shape, like: Shape) -> Shape:
     )
 
 
-def variable_start(arm: Arm, cases: CaseSet) -> int | None:
+def variable_start(arm: Arm) -> int | None:
     """Where production's prompt begins to differ between requests, if it does."""
-    if arm.caching and (name := arm.caching.variable_from):
-        block = Blocks(arm, cases).all.get(name)
-        return block.start if block and block.kind == "prompt" else None
-    found = PLACEHOLDER.search(arm.prompt or "")
+    prompt = arm.prompt or ""
+    if arm.varying_text is not None:
+        return (
+            prompt.index(arm.varying_text)
+            if arm.varying_text and arm.varying_text in prompt
+            else None
+        )
+    found = PLACEHOLDER.search(prompt)
     return found.start() if found else None

@@ -74,7 +74,7 @@ def chat_reply(body: Json) -> Reply:
 
 class ChatCompletions(HostedModel):
     path = "/chat/completions"
-    count_path = "/input_tokens"  # llama.cpp has it
+    count_path = "/input_tokens"  # newer builds of llama.cpp have it
     reserved_params = ("messages",)
 
     def prepare(self, cases: CaseSet) -> None:

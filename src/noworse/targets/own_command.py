@@ -11,7 +11,8 @@ from pathlib import Path
 
 from noworse.errors import InputError
 from noworse.files.text import MOST_RECORD_BYTES, file_digest
-from noworse.programs.environment import dotenv_secrets, variables
+from noworse.programs.environment import dotenv_secrets, source_root, variables
+from noworse.programs.imports import source_digests
 from noworse.records.arms import Arm
 from noworse.records.cases import CaseSet, content_hash
 from noworse.records.progress import Watcher
@@ -46,9 +47,12 @@ class OwnCommand(OwnSystem):
                 f"Arm {quoted(arm.name)}: git ignores {script.name}, so it has no earlier version. "
                 "Run a committed script that builds it."
             )
-        self.identity = (
-            f"command {content_hash([words, script and file_digest(script), arm.depends_on])}"
-        )
+        root = source_root(arm.place)
+        sources = script and [
+            file_digest(script),
+            source_digests([script], [script.parent, root / "src", root], root),
+        ]
+        self.identity = f"command {content_hash([words, sources, arm.depends_on])}"
 
     def _on_this_side(self, word: str) -> str:
         side = self.arm.place.side

@@ -20,6 +20,7 @@ from noworse.targets.protocol import Target
 from noworse.targets.rates import Rates
 from noworse.targets.system_one import SystemOne
 
+LLAMACPP_URL = "http://127.0.0.1:9931/v1"
 _OPENAI = Provider(
     base_url="https://api.openai.com/v1",
     key_variable="OPENAI_API_KEY",
@@ -68,7 +69,7 @@ _HOSTED: dict[str, tuple[type[HostedModel], Provider]] = {
     ),
     "ollama": (OllamaChat, replace(_SELF_HOSTED, base_url="http://127.0.0.1:11434/v1")),
     "vllm": (ChatCompletions, replace(_SELF_HOSTED, base_url="http://127.0.0.1:8000/v1")),
-    "llamacpp": (ChatCompletions, replace(_SELF_HOSTED, base_url="http://127.0.0.1:9931/v1")),
+    "llamacpp": (ChatCompletions, replace(_SELF_HOSTED, base_url=LLAMACPP_URL)),
 }
 
 

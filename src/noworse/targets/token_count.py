@@ -11,9 +11,10 @@ from noworse.records.arms import Arm
 from noworse.records.cases import Case, CaseSet
 from noworse.records.progress import Watcher
 from noworse.records.wording import quoted
-from noworse.targets.hosted import HostedModel, read_json
+from noworse.targets.anthropic_messages import Messages
+from noworse.targets.hosted import HostedModel, Provider, read_json
 from noworse.targets.protocol import Reply, Send, Target
-from noworse.targets.providers import make_target
+from noworse.targets.providers import LLAMACPP_URL, make_target
 
 _COUNTED_KEYS = {
     "model",
@@ -32,7 +33,13 @@ class TokenCount(Target):
     def __init__(self, arm: Arm, cases: CaseSet) -> None:
         if arm.provider == "openai" and not arm.base_url:  # the vendor counts only for Responses
             arm = replace(arm, model=f"openai-responses:{arm.model_name}", params={})
-        model = make_target(arm, cases)
+        model: Target
+        if arm.provider == "llamacpp":  # older builds count only for Messages
+            model = Messages(
+                replace(arm, params={}), cases, Provider(base_url=LLAMACPP_URL, needs_key=False)
+            )
+        else:
+            model = make_target(arm, cases)
         if not isinstance(model, HostedModel) or not model.count_path:
             raise InputError(
                 f"The provider of arm {quoted(arm.name)} has no endpoint for counting tokens. "

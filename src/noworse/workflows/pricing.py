@@ -42,6 +42,7 @@ class Pricing:
         self, workspace: Workspace, cache: Cache, assumptions: Assumptions, watcher: Watcher
     ) -> None:
         self._workspace, self.assumptions = workspace, assumptions
+        self._varying = {"none": ""}
         self.meter = Meter(workspace.cases, cache, watcher, assumptions.output_tokens)
         traffic = workspace.layout.gate.traffic
         self.requests_per_day = assumptions.requests_per_day or (
@@ -59,16 +60,21 @@ class Pricing:
             update={key: value for key, value in flags.items() if value is not None}
         )
         variable = given.variable_from or own.variable_from
-        if variable and variable != "none":
+        # By the first arm's text, since another arm may have dropped or renamed the block.
+        if variable and variable not in self._varying:
             chosen = Blocks(arm, self._workspace.cases).select(variable, "variable_from")
             name, (block, *_) = next(iter(chosen.items()))
             if block.kind != "prompt":
                 raise InputError(
                     f"variable_from: {name} is not in the prompt. Name a block that is, or `none`."
                 )
-            variable = block.name
-        caching = caching.model_copy(update={"variable_from": variable})
-        return replace(arm, caching=caching, tokenizer=given.tokenizer or arm.tokenizer)
+            self._varying[variable] = block.text
+        return replace(
+            arm,
+            caching=caching,
+            varying_text=self._varying.get(variable or ""),
+            tokenizer=given.tokenizer or arm.tokenizer,
+        )
 
     def tariff(self, arm: Arm) -> Tariff:
         if model := self.assumptions.model:
@@ -79,7 +85,7 @@ class Pricing:
 
     def block_costs(self, arm: Arm) -> BlockCosts:
         arm, cases = self.assumed(arm), self._workspace.cases
-        return BlockCosts(Blocks(arm, cases), cases, self.meter, self.tariff(arm))
+        return BlockCosts(Blocks(arm, cases), self.meter, self.tariff(arm))
 
     def words(self, arm: Arm, shape: Shape) -> Iterator[str]:
         if self.requests_per_day:
@@ -95,7 +101,7 @@ class Pricing:
                 else "as long as the gold, with no reasoning"
             )
             yield f"Replies are {source} (--output-tokens)."
-        named = arm.caching and arm.caching.variable_from
+        named = arm.varying_text is not None
         if (
             self.tariff(arm).caches(shape)
             and not named

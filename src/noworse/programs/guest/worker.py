@@ -94,6 +94,13 @@ def describe(function: Any, root: Path) -> dict[str, Any]:
             }
             for parameter in parameters
         ],
+        "folders": [
+            entry
+            for entry in sys.path
+            if Path(entry).is_relative_to(root)
+            and "lib/python" not in entry
+            and "site-packages" not in entry
+        ],
         "files": sorted(
             str(file)
             for file in own
