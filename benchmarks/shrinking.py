@@ -5,6 +5,7 @@ import json
 import subprocess
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -37,33 +38,38 @@ def write_suite(banking77: Path, folder: Path, seed: int) -> None:
     )
 
 
+def run(folder: Path, *arguments: str) -> Any:
+    done = subprocess.run(
+        [*NOWORSE, *arguments, "--json"], cwd=folder, capture_output=True, check=False
+    )
+    return json.loads(done.stdout)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("banking77", type=Path, help="the folder with train.csv and test.csv")
-    parser.add_argument("--seeds", type=int, nargs="+", default=range(10))
+    parser.add_argument("--seeds", type=int, default=10)
     arguments = parser.parse_args()
     print(
-        "| Seed | Trials | Example tokens removed | Accuracy on the unseen cases | Verdict "
-        "|\n|---|---|---|---|---|"
+        "| Search | Trials | Example tokens removed | `ship` | `inconclusive` | `block` "
+        "|\n|---|---|---|---|---|---|"
     )
-    for seed in arguments.seeds:
-        with tempfile.TemporaryDirectory() as folder:
-            write_suite(arguments.banking77, Path(folder), seed)
-            blocks, result = (
-                json.loads(
-                    subprocess.run(
-                        [*NOWORSE, *command, "--json"], cwd=folder, capture_output=True, check=False
-                    ).stdout
-                )
-                for command in (["blocks"], ["shrink", "--seed", str(seed)])
-            )
-        removed = (result["saving"] or {"tokens": 0})["tokens"] / sum(
-            b["tokens"] for b in blocks["blocks"]
+    for name, flags in {"`--enough 30%`": ["--enough", "30%"], "to the end": []}.items():
+        trials, removed, verdicts = [], [], []
+        for seed in range(arguments.seeds):
+            with tempfile.TemporaryDirectory() as scratch:
+                write_suite(arguments.banking77, folder := Path(scratch), seed)
+                tokens = sum(block["tokens"] for block in run(folder, "blocks")["blocks"])
+                result = run(folder, "shrink", "--seed", str(seed), *flags)
+            trials.append(result["trials"])
+            removed.append(result["saving"]["tokens"] / tokens if result["saving"] else 0)
+            verdicts.append(result["verdict"])
+        counts = " | ".join(
+            str(verdicts.count(verdict)) for verdict in ("ship", "inconclusive", "block")
         )
-        arms = (result["confirmation"] or {"arms": []})["arms"]
-        rates = " → ".join(f"{arm['metrics'][0]['rate']:.1%}" for arm in arms)
         print(
-            f"| {seed} | {result['trials']} | {removed:.0%} | {rates} | {result['verdict']} |",
+            f"| {name} | {min(trials)} to {max(trials)} | {min(removed):.0%} to {max(removed):.0%} "
+            f"| {counts} |",
             flush=True,
         )
 

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 from support.data import by_slice, read_csv, suite, tickets
-from support.server import failure
+from support.server import completion, failure
 
 import noworse
 from benchmarks import early_stopping
@@ -118,9 +118,10 @@ def test_a_set_that_runs_out_gets_the_ordinary_result(server):
     assert noworse.check(path, stop_early=True).candidates == noworse.check(path).candidates
 
 
-def test_answers_that_are_all_cached_are_all_used(server):
+def test_answers_that_are_nearly_all_cached_are_all_used(server):
     noworse.check(suite(server, tickets(600)))
-    assert noworse.check(stop_early=True).candidates[0].skipped == 0
+    result = noworse.check(suite(server, tickets(610)), stop_early=True)
+    assert (result.verdict, result.candidates[0].skipped, len(server.seen)) == ("ship", 0, 1220)
 
 
 def test_a_rare_hard_slice_does_not_bias_the_overall_figures(server):
@@ -186,3 +187,31 @@ def test_a_router_can_stop_early(server):
         suite(server, cases, candidates=candidates), arms="mixed", stop_early=True
     ).candidates
     assert (mixed.verdict, mixed.missing, mixed.skipped > 1000) == ("ship", 0, True)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_large_cluster_that_is_not_yet_drawn_keeps_a_check_open(server, seed):
+    cases = [case | {"account": "big" if i < 160 else i} for i, case in enumerate(tickets(600))]
+    server.script = lambda seen: "x" if seen.system == "new" and number(seen) < 160 else seen.label
+    result = noworse.check(
+        suite(server, cases, cluster="account", slices=[]), stop_early=True, seed=seed
+    )
+    assert result.verdict == "inconclusive"
+
+
+def test_a_budget_is_judged_on_every_case(server):
+    def priced(seen):
+        return completion(
+            seen.label,
+            usage={"prompt_tokens": 100_000 if number(seen) == 7 else 10, "completion_tokens": 0},
+        )
+
+    server.script = priced
+    path = suite(
+        server,
+        tickets(500),
+        baseline={"price": {"input": 1, "output": 0}},
+        budget={"cost_per_1k": 0.1},
+    )
+    result = noworse.check(path, stop_early=True)
+    assert (result.verdict, result.candidates[0].skipped) == ("block", 0)

@@ -131,8 +131,10 @@ def test_shrink_confirms_once_on_cases_that_the_search_never_saw(cli, planted, s
     assert result["written"]["candidate"] == {"prompt": "prompts/system.shrunk.md"}
 
 
-def test_shrink_writes_a_diff_that_applies_and_overwrites_nothing(cli, planted, server):
-    planted()
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_shrink_writes_a_diff_that_applies_and_overwrites_nothing(cli, planted, line_end):
+    planted(300)
+    write("prompts/system.md", prompt().replace("\n", line_end))
     write("prompts/system.shrunk.md", "mine")
     assert "can go, which saves $" in cli("shrink").said
     assert (
@@ -189,11 +191,22 @@ def test_shrink_does_not_cut_a_prefix_out_of_the_cache(cli, planted):
         },
     )
     result = cli("shrink", "--json").json
-    assert (
-        result["verdict"] == "nothing_to_drop"
-        or result["tokens"] - result["saving"]["tokens"] >= 170
-    )
-    assert "the bill would rise" in result["warnings"][0]
+    assert result["saving"]["per_request"] > 0
+    assert 170 <= result["tokens"] - result["saving"]["tokens"] < 200
+
+
+def test_enough_ends_the_search_sooner(cli, planted):
+    planted(300)
+    modest, whole = (cli("shrink", "--json", *flags).json for flags in (["--enough", "20%"], []))
+    assert modest["trials"] < whole["trials"]
+    assert 0.18 * modest["tokens"] < modest["saving"]["tokens"] < whole["saving"]["tokens"]
+
+
+def test_a_service_that_ignores_its_prompt_is_not_shrunk(cli, planted, server):
+    planted(300, baseline={"model": server.url})
+    server.script = lambda seen: {"answer": seen.body["text"].split()[-1]}
+    assert "may not read what it is sent" in cli.refuses("shrink")
+    assert "the edit was never tested" in cli("ablate").said
 
 
 def test_a_set_too_small_to_confirm_costs_nothing(cli, planted, server):

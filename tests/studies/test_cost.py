@@ -51,7 +51,7 @@ def test_cutting_a_warm_prefix_below_the_minimum_raises_the_bill(cost, cli, serv
     assert (long["cached_tokens"], short["input_tokens"] - CASE_TOKENS) == (1100, 900)
     assert (billed_tokens(long), billed_tokens(short)) == (110, 900)
     assert result["blocks"][1]["per_year"] == pytest.approx(-790e-6 * 100_000 * 365)
-    assert "short is shorter than baseline, but costs $28,835 a year more" in cli("cost").said
+    assert "short is shorter than baseline, but costs more, by $28,835 a year" in cli("cost").said
     assert "or prompt/extra would raise the bill" in result["warnings"][1]
     assert server.seen == []
 
@@ -92,7 +92,7 @@ def test_text_after_a_placeholder_is_not_cached_and_moving_it_saves(cost):
     result = cost(prompt=prompt, candidates={"same": {}})
     assert result["arms"][0]["cached_tokens"] == 0
     assert "Moving prompt/today-is-date, which varies" in result["warnings"][0]
-    assert "save $1.80 for 1,000 requests" in result["warnings"][0]
+    assert "save $1.80 per 1,000 requests" in result["warnings"][0]
     assert (
         cost("--variable-from", "none", prompt=prompt, candidates={"same": {}})["arms"][0][
             "cached_tokens"
@@ -107,7 +107,7 @@ def test_fixed_text_after_the_case_is_better_in_the_prompt(cost):
         False,
         pytest.approx(1e-3),
     )
-    assert "into the prompt would save $0.90 for 1,000 requests" in result["warnings"][-1]
+    assert "into the prompt would save $0.90 per 1,000 requests" in result["warnings"][-1]
 
 
 def test_anthropic_caches_only_when_asked_and_has_its_own_minimum(cost):
@@ -178,3 +178,20 @@ def test_a_real_count_equals_the_real_usage(cli, server, provider):
 def test_a_bad_assumption_is_named(cli, server, flags, cause):
     suite(server)
     assert cause in cli.refuses("cost", *flags)
+
+
+def test_rare_long_cases_and_a_routers_share_of_them_are_counted(cli, server):
+    cases = [case | {"tier": "std"} for case in tickets(1000)]
+    cases[7] |= {"text": words("long", 50_000), "tier": "pro"}
+    server.script = lambda seen: completion(
+        "x", usage={"prompt_tokens": len(seen.text.split()), "completion_tokens": 0}
+    )
+    candidates = {
+        "cheap": {"model": "openai:small", "price": {"input": 0.1, "output": 0}},
+        "mixed": {"route": {"cases": [{"where": {"tier": "std"}, "arm": "cheap"}]}},
+    }
+    suite(server, cases, baseline={"price": PRICE}, candidates=candidates)
+    measured = [arm["usage"]["cost_per_1k"] / 1000 for arm in cli("check", "--json").json["arms"]]
+    assert [arm["per_request"] for arm in cli("cost", "--json").json["arms"]] == pytest.approx(
+        measured
+    )

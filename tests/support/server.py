@@ -122,3 +122,12 @@ class ScriptedServer:
         if isinstance(reply, str):
             reply = completion(reply)
         return reply if isinstance(reply, web.StreamResponse) else web.json_response(reply)
+
+
+def calling(name, arguments=None, *, also=None):
+    given = arguments if isinstance(arguments, str) else json.dumps(arguments or {})
+    calls = [
+        {"id": "c", "type": "function", "function": {"name": one, "arguments": given}}
+        for one in filter(None, [name, also])
+    ]
+    return completion(None, finish="tool_calls", tool_calls=calls)

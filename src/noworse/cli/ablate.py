@@ -74,6 +74,10 @@ def shrink(
     search_share: Annotated[
         str | None, Option(metavar="RATE", help="The part of the cases to search on (0.4).")
     ] = None,
+    enough: Annotated[
+        str | None,
+        Option(metavar="RATE", help="End the search once this share of the blocks' tokens can go."),
+    ] = None,
     seed: Annotated[int, Option(metavar="N", help="Seeds the split of the cases.")] = 0,
     max_cost: MaxCost = None,
     concurrency: Concurrency = None,
@@ -99,7 +103,7 @@ def shrink(
     )
     if out:
         claim_folder(out)
-    flags = {"search_share": search_share, "seed": seed, "keep": keep}
+    flags = {"search_share": search_share, "enough": enough, "seed": seed, "keep": keep}
     with (
         ProgressDisplay() as progress,
         Shrinker(experiment, flags, progress).run() as (result, run),

@@ -57,6 +57,7 @@ def check(
 
     Example: noworse check evals/triage --against main
     """
+    from noworse.cli.progress import ProgressDisplay
     from noworse.workflows.check import CheckOptions, prepare_check
 
     options = CheckOptions(
@@ -68,7 +69,7 @@ def check(
         seed=seed,
         settings=gate | {"max_age": max_age, "max_cost": max_cost, "concurrency": concurrency},
     )
-    with prepare_check(suite, options) as prepared:
+    with prepare_check(suite, options, ProgressDisplay()) as prepared:
         if dry_run:
             _show_requests(prepared, as_json=as_json)
             return

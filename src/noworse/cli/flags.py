@@ -73,7 +73,9 @@ _GATE_FLAGS = {
     ],
     "budget": Annotated[
         _Texts,
-        _gate("--budget", "NAME=CAP", "Block above cost_per_1k or latency_p95_ms. Repeatable."),
+        _gate(
+            "--budget", "NAME=CAP", "Cap cost_per_1k, latency_p95_ms or tool_tokens. Repeatable."
+        ),
     ],
     "allow_thin": Annotated[bool, _gate("--allow-thin", None, "Exit 0 when checks are only thin.")],
     "missing": Annotated[

@@ -10,7 +10,9 @@ from noworse.cli.output import say, write_bytes
 
 
 def init(
-    template: Annotated[str, Argument(help="triage (one label) or fields (several).")] = "triage",
+    template: Annotated[
+        str, Argument(help="triage (one label), fields (several) or tools.")
+    ] = "triage",
     folder: Annotated[Path, Argument(metavar="[DIR]", help="Where to write it.")] = Path(),
 ) -> None:
     """Write a working suite, to fill with your own cases.

@@ -18,12 +18,13 @@ from noworse.cli.cost import blocks, cost
 from noworse.cli.init import init, schema
 from noworse.cli.output import say
 from noworse.cli.plan import plan
+from noworse.cli.tools import tools
 from noworse.errors import InputError
 
 BAD_INPUT, OUR_BUG, INTERRUPTED = 2, 70, 130
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, add_completion=False)
-for command in (demo, init, check, compare, plan, blocks, cost, ablate, shrink, schema):
+for command in (demo, init, check, compare, plan, blocks, cost, ablate, shrink, tools, schema):
     app.command()(command)
 app.add_typer(cache, name="cache")
 

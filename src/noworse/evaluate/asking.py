@@ -67,7 +67,7 @@ class Asking:
         run_to_end(work())
         self.stopped, self._used = runner.stopped, None if rounds is None else used
 
-    def warnings(self) -> Iterator[str]:
+    def warnings(self, *, each_arm_matters: bool = True) -> Iterator[str]:
         if self.stopped:
             yield f"The run stopped. {self.stopped}"
         if (
@@ -79,6 +79,14 @@ class Asking:
                 f"with "
                 f"{counted(reused, 'answer')} from it. If you have since changed something that "
                 "your program reads, run with --fresh."
+            )
+        candidates = self._lineup.candidates
+        deaf = [arm.name for arm in candidates if self._lineup.seems_to_ignore(arm.name)]
+        if deaf and (each_arm_matters or len(deaf) == len(candidates)):
+            yield (
+                f"{listed(deaf, 3)} gave the baseline's very answers. If the program reads its own "
+                f"files, "
+                "and not what it is sent under `_arm`, the edit was never tested."
             )
         cases = self._calls.cases
         cautions = (c.target.caution(cases[c.row], c.reply) for c in self._calls.all if c.reply)

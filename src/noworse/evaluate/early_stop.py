@@ -12,6 +12,8 @@ from noworse.gate.stopping import next_cases
 from noworse.records.cases import Mask
 from noworse.records.samples import Sample, shuffled_places
 
+_SHARE_WORTH_FINISHING = 0.05
+
 
 class EarlyStop:
     def __init__(self, layout: Layout, lineup: Lineup, *, seed: int, batch: int) -> None:
@@ -20,11 +22,14 @@ class EarlyStop:
         changed = [arm.name for arm in lineup.candidates if arm.name not in lineup.unchanged]
         self._level = level_for(len(changed))
         everything = np.ones(len(layout.cases), dtype=np.bool_)
-        # Answers that are all there already cost nothing, and deserve the full rule.
-        self._asked = {
-            name: everything & (not lineup.calls.pending(self._for_each_source({name: everything})))
-            for name in changed
-        }
+        self._asked = {}
+        for name in changed:
+            needed = self._for_each_source({name: everything})
+            # What is nearly all paid for already deserves the full rule.
+            is_cheap = len(lineup.calls.pending(needed)) <= _SHARE_WORTH_FINISHING * len(
+                lineup.calls.of(needed)
+            )
+            self._asked[name] = everything & is_cheap
 
     @property
     def samples(self) -> dict[str, Sample]:
@@ -36,6 +41,8 @@ class EarlyStop:
         """Each round's cases by arm. Ask them before taking the next."""
         layout, lineup = self._layout, self._lineup
         open_names = list(self._asked)
+        if self._any().any():
+            yield self._for_each_source(self._asked)
         while open_names:
             samples, wanted = self.samples, {}
             before = case_scores(

@@ -1,12 +1,20 @@
 """What a candidate changes, and whether the change can reach its model."""
 
+from collections.abc import Iterator, Sequence
+
 from noworse.errors import InputError
 from noworse.records.arms import LOCAL, Arm
+from noworse.records.tools import Tool
 from noworse.records.wording import listed, quoted
 from noworse.targets.protocol import Target
 
 _CONTENT = ("prompt", "input", "options", "examples", "structured", "conversation")
 _ADDRESS = ("base_url", "headers", "depends_on")
+_IN_WORDS = {
+    "options.order": "the order of `options`",
+    "tools.order": "the order of `tools`",
+    "parameters": "a tool's parameters",
+}
 _HOW_TO_REACH = {
     LOCAL: "Use a chat model, or change only the descriptions and the examples.",
     "python": "Give the function a parameter of that name; or, if it reads the file by itself, "
@@ -23,8 +31,21 @@ def differences(baseline: Arm, arm: Arm) -> list[str]:
     orders = [[list(labels) for labels in one.options.values()] for one in (baseline, arm)]
     if "options" not in changed and orders[0] != orders[1]:
         changed.append("options.order")
+    changed += _tool_differences(baseline.tools, arm.tools)
     names = sorted({*arm.params, *baseline.params})
     return changed + [f"params.{n}" for n in names if arm.params.get(n) != baseline.params.get(n)]
+
+
+def _tool_differences(before: Sequence[Tool], after: Sequence[Tool]) -> Iterator[str]:
+    old, new = ({tool.name: tool for tool in tools} for tools in (before, after))
+    if old.keys() != new.keys() or any(
+        old[name].description != new[name].description for name in old
+    ):
+        yield "tools"
+    elif list(old) != list(new):
+        yield "tools.order"
+    if any(old[name].parameters != new[name].parameters for name in old.keys() & new.keys()):
+        yield "parameters"
 
 
 def refuse_unreadable_edit(baseline: Arm, arm: Arm, before: Target, after: Target) -> None:
@@ -36,9 +57,9 @@ def refuse_unreadable_edit(baseline: Arm, arm: Arm, before: Target, after: Targe
     if arm.model != baseline.model or (is_other_code and arm.provider != LOCAL):
         return
     edits = [
-        "the order of `options`" if key == "options.order" else f"`{key}`"
+        _IN_WORDS.get(key, f"`{key}`")
         for key in differences(baseline, arm)
-        if {key, key.partition(".")[0]} & after.ignores
+        if {key, key.partition(".")[0]} & (before.ignores | after.ignores)
     ]
     if edits:
         raise InputError(

@@ -7,6 +7,7 @@ from typing import Any
 from noworse.gate.layout import Layout
 from noworse.gate.verdict import decide
 from noworse.records.answers import ScoredArm
+from noworse.records.labels import NONE
 from noworse.records.results import Findings
 from noworse.records.runs import Run
 from noworse.records.wording import counted, listed
@@ -24,6 +25,11 @@ def judge(
     """`arms` are the baseline, then the candidates."""
     run = decide(layout, arms)
     slice_warnings = list(_slice_warnings(layout)) if run.pairs else []
+    if (column := layout.cases.tool_field) and not (layout.cases.labels(column) == NONE).any():
+        slice_warnings.append(
+            "No case expects no tool, so this set cannot see a model that calls tools needlessly. "
+            f"Add requests with an empty {column}."
+        )
     warnings = tuple(
         dict.fromkeys([*warnings, *_emptiness_warnings(run.findings), *slice_warnings])
     )

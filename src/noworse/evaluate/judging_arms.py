@@ -71,6 +71,7 @@ def stored_arm(arm: Arm, redactor: Redactor) -> Any:
         if part.name not in ("place", "varying_text")
     }
     parts["answers"] = arm.answers and arm.answers.written_as
+    parts["tools"] = [tool.plain() for tool in arm.tools]
     parts["route"] = arm.route and {
         parent: list(share) for parent, share in arm.route.shares.items()
     }

@@ -5,21 +5,24 @@ from dataclasses import replace
 from pathlib import Path
 
 from noworse.errors import InputError
-from noworse.evaluate.edits import refuse_unreadable_edit
+from noworse.evaluate.edits import differences, refuse_unreadable_edit
 from noworse.evaluate.routing import routed
 from noworse.gate.limits import unmeasurable
 from noworse.records.answers import Answers, ScoredArm
 from noworse.records.arms import Arm
 from noworse.records.cases import CaseSet
+from noworse.records.progress import Watcher
 from noworse.records.samples import Sample
 from noworse.records.secrets import Redactor
 from noworse.records.wording import quoted
 from noworse.running.calls import Calls
 from noworse.scoring.scorers import Scorer
 from noworse.scoring.scores import score_answers
+from noworse.scoring.tool import refuse_bad_gold
 from noworse.suite.config import SuiteConfig
 from noworse.targets.answer_arm import priced, read_answer_arm
 from noworse.targets.providers import make_target
+from noworse.targets.tokenizers import text_counter, tool_tokens
 
 
 class Lineup:
@@ -49,6 +52,14 @@ class Lineup:
         }
         self.redactor = Redactor(secret for t in self.targets.values() for secret in t.secrets)
         self._refuse_secret_gold()
+        refuse_bad_gold(cases, arms)
+        self._tool_tokens = {
+            arm.name: tool_tokens(
+                arm.tools, text_counter(arm.tokenizer, arm.place.folder, Watcher())
+            )
+            for arm in arms
+            if arm.tools
+        }
         self.calls = Calls(cases, self.targets, config.repeats, apart)
         self.notes += (note for target in self.targets.values() for note in target.notes)
         self.notes = list(dict.fromkeys(self.notes))
@@ -87,7 +98,28 @@ class Lineup:
                 answers=answers,
                 scores=score_answers(self._cases, answers, offered, self._scorers),
             )
-        return replace(arm, unchanged=name in self.unchanged, sample=sample)
+        offered_tools = [
+            self._tool_tokens[source]
+            for source in self.sources(name)
+            if source in self._tool_tokens
+        ]
+        largest = max(offered_tools, key=lambda tokens: sum(tokens.values()), default=None)
+        return replace(arm, unchanged=name in self.unchanged, sample=sample, tool_tokens=largest)
+
+    def seems_to_ignore(self, name: str) -> bool:
+        """A command or a service was sent an edit, and gave the very same answers."""
+        baseline, arm = self.baseline.name, self.arms[name]
+        ours, theirs = self.targets.get(baseline), self.targets.get(name)
+        if not (ours and theirs and theirs.may_ignore_its_arm and ours.identity == theirs.identity):
+            return False
+        pairs = zip(self.calls.by_arm[baseline], self.calls.by_arm[name], strict=True)
+        alike = [a.reply.text == b.reply.text for a, b in pairs if a.reply and b.reply]
+        return bool(
+            alike
+            and all(alike)
+            and differences(self.baseline, arm)
+            and arm.place == self.baseline.place
+        )
 
     def _is_unchanged(self, arm: Arm) -> bool:
         baseline = self.baseline
@@ -123,5 +155,7 @@ class Lineup:
             if any(arm.name == name for arm in judged) and name not in self.unchanged:
                 if "cost_per_1k" in config.caps and not target.may_be_priced:
                     raise unmeasurable("cost_per_1k", name)
+                if "tool_tokens" in config.caps and name not in self._tool_tokens:
+                    raise unmeasurable("tool_tokens", name)
                 if "latency_p95_ms" in config.caps and target.batch_size:
                     raise unmeasurable("latency_p95_ms", name)

@@ -37,13 +37,13 @@ def read_json_lines(path: Path) -> Table:
         return f"line {next(islice(_filled_lines(path), row, None))[0]}"
 
     with opening(path):
-        records = (_decode(text, name, line) for line, text in _filled_lines(path))
+        records = (decode_json(text, name, line) for line, text in _filled_lines(path))
         return table_from_records(name, records, position)
 
 
 def read_json(path: Path) -> Table:
     name = display(path)
-    document = _decode(read_text(path), name, 1)
+    document = decode_json(read_text(path), name, 1)
     if isinstance(document, dict):
         lists = [
             v for v in document.values() if isinstance(v, list) and v and isinstance(v[0], dict)
@@ -111,9 +111,11 @@ def _filled_lines(path: Path) -> Iterator[tuple[int, str]]:
                 yield number, text
 
 
-def _decode(text: str, name: str, first_line: int) -> Any:
+def decode_json(
+    text: str, name: str, first_line: int, decoder: msgspec.json.Decoder[Any] = _decoder
+) -> Any:
     try:
-        return _decoder.decode(text)
+        return decoder.decode(text)
     except RecursionError:
         raise too_deep(f"{name}, line {first_line}") from None
     except (msgspec.DecodeError, ArithmeticError) as error:

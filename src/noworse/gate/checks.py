@@ -4,13 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
 from noworse.gate.early import EarlyRule
 from noworse.gate.layout import Layout
 from noworse.gate.status import ALPHA, Rule
 from noworse.gate.tally import Tally
 from noworse.records.cases import Rows, Slice
 from noworse.records.results import Check, Status
-from noworse.records.runs import Pair
+from noworse.records.runs import Floats, Pair
 from noworse.records.samples import Sample
 from noworse.stats.intervals import tango
 from noworse.stats.paired_tests import holm, sign_flip
@@ -31,6 +33,7 @@ class Evidence:
     tally: Tally
     """By cluster where there are clusters."""
     any_broke_mostly: bool
+    room_by_cluster: Floats | None
 
     def status(self, p_fell: float | None, tests: int) -> tuple[Status, Hold | None]:
         """`p_fell` is adjusted, and matters only if no case was skipped."""
@@ -47,7 +50,7 @@ class Evidence:
         if not self.piece.where and tally.n and not tally.before and not tally.after:
             return "suspect", "nothing_right"
         if self.skipped:
-            return EarlyRule(rule, tests).status(tally, self.by_case), None
+            return EarlyRule(rule, tests).status(tally, self.by_case, self.room_by_cluster), None
         status = rule.status(tally, 1 if p_fell is None else p_fell)
         if status in ("safe", "thin") and self.by_case.drop >= rule.margin:
             held: Hold | None = "drop_by_case" if status == "safe" else None
@@ -67,8 +70,12 @@ def gather(
             rows = seen[scored[seen]]
             before, after = pair.before[rows], pair.after[rows]
             tally = by_case = Tally.of(before, after)
+            room = None
             if layout.clusters is not None and len(rows) and not piece.must_pass:
                 tally = Tally.of_clusters(before, after, layout.clusters[rows])
+                largest = np.unique(layout.clusters[every_row], return_counts=True)[1].max()
+                members = np.unique(layout.clusters[rows], return_inverse=True)[1]
+                room = np.bincount(members, after - before + piece.margin) / largest
             evidence.append(
                 Evidence(
                     metric=metric.name,
@@ -80,6 +87,7 @@ def gather(
                     by_case=by_case,
                     tally=tally,
                     any_broke_mostly=bool(pair.broke_mostly[rows].any()),
+                    room_by_cluster=room,
                 )
             )
     return evidence

@@ -27,7 +27,8 @@ class EarlyRule:
         """Shared among the candidates, as the ordinary interval's level is."""
         return _FALSE_SAFE * (1 - self.rule.level) / ALPHA
 
-    def status(self, tally: Tally, by_case: Tally) -> Status:
+    def status(self, tally: Tally, by_case: Tally, room: Floats | None = None) -> Status:
+        """`room` is how far each cluster's cases lie above the margin, in largest clusters."""
         rule = self.rule
         if tally.drop > rule.tolerance and self.p_moved(-tally.changes, tally.n) <= _FALSE_WORSE:
             return "worse"
@@ -35,6 +36,12 @@ class EarlyRule:
             tally.n >= rule.min_cases
             and max(tally.drop, by_case.drop) <= rule.tolerance
             and log_evidence(tally.changes, tally.n, above=-rule.margin) >= -log(self._false_safe)
+            # A large cluster that is not yet drawn could carry a drop by case.
+            and (
+                room is None
+                or log_evidence(room, tally.n, above=0, floor=rule.margin - 1)
+                >= -log(self._false_safe)
+            )
         ):
             return "safe"
         return "suspect" if rule.looks_harmed(tally) else "thin"

@@ -14,6 +14,7 @@ from noworse.records.labels import NONE
 from noworse.records.results import ClassFigures, MetricFigures, Miss, PooledChange, SliceRate
 from noworse.records.runs import Floats, Pair
 from noworse.records.samples import Sample
+from noworse.records.tools import TOOL
 from noworse.records.wording import shortened
 from noworse.stats.intervals import wilson
 from noworse.stats.paired_tests import sign_flip, two_sided
@@ -29,7 +30,7 @@ def metric_figures(
     scored = np.flatnonzero(~np.isnan(means))
     rate, low, high = _rate(means[scored])
     answers = _answers(layout, metric, scores, ~np.isnan(means))
-    is_label = metric.scorer == LABEL and answers["answer"].null_count() == 0
+    is_label = metric.scorer in (LABEL, TOOL) and answers["answer"].null_count() == 0
     classes = _classes(answers) if is_label else ()
     slices = []
     for piece, rows in layout.checks(metric) if with_slices else ():
@@ -54,7 +55,9 @@ def metric_figures(
         high=high,
         traffic_rate=layout.traffic.mean(means, scored) if layout.traffic else None,
         macro_f1=fmean(figures.f1 for figures in classes) if classes else None,
-        empty_gold=int((layout.cases.gold(metric) == NONE).sum()) if metric.scorer == LABEL else 0,
+        empty_gold=int((layout.cases.gold(metric) == NONE).sum())
+        if metric.scorer in (LABEL, TOOL)
+        else 0,
         empty_answers=int((answers["answer"] == NONE).sum()),
         unstable=int(by_case.unstable.sum()),
         kinds=dict(answers["kind"].value_counts().sort("kind").iter_rows()),
@@ -101,7 +104,11 @@ def _classes(answers: pl.DataFrame) -> tuple[ClassFigures, ...]:
     gold = answers.group_by("gold").agg(
         pl.col("case").n_unique(), pl.len(), (pl.col("value") == 1).sum()
     )
-    readable = answers.filter(pl.col("kind").is_in(["right", "wrong"]))
+    readable = answers.filter(~pl.col("kind").is_in(["unparsable", "refused", "cut_off"]))
+    # One of several acceptable tools counts for the class that accepts it.
+    readable = readable.with_columns(
+        answer=pl.when(pl.col("value") == 1).then("gold").otherwise("answer")
+    )
     picked = dict(readable["answer"].value_counts().iter_rows())
     return tuple(
         ClassFigures(

@@ -7,11 +7,13 @@ from noworse.gate.case_scores import CaseScores
 from noworse.gate.early import EarlyRule
 from noworse.gate.layout import Layout
 from noworse.gate.tally import total
+from noworse.records.answers import ScoredArm
 from noworse.records.results import Shortfall, Usage
 from noworse.records.samples import Sample
 from noworse.records.wording import quoted
 
 _HOW_TO_MEASURE = {
+    "tool_tokens": "Give the arm `tools`.",
     "cost_per_1k": "Give the arm a `price`; a program or a file of answers may give each `cost`.",
     "latency_p95_ms": "Use a hosted model or a program, or a file with a `latency_ms` column.",
 }
@@ -47,13 +49,17 @@ def shortfalls(
     return tuple(found)
 
 
-def overruns(layout: Layout, arm: str, usage: Usage, *, must_know: bool) -> tuple[Shortfall, ...]:
+def overruns(
+    layout: Layout, arm: ScoredArm, usage: Usage, *, must_know: bool
+) -> tuple[Shortfall, ...]:
     """A budget that cannot be measured must not pass for one that is kept."""
-    found = []
+    found, tools = [], sum(arm.tool_tokens.values()) if arm.tool_tokens else None
     for name, cap in layout.gate.caps.items():
-        observed = getattr(usage, name)
+        observed = tools if name == "tool_tokens" else getattr(usage, name)
+        if arm.sample and name != "tool_tokens":
+            continue
         if observed is None and must_know and usage.answers:
-            raise unmeasurable(name, arm)
+            raise unmeasurable(name, arm.name)
         if observed is not None and observed > cap:
             found.append(Shortfall(kind="budget", name=name, limit=cap, observed=observed))
     return tuple(found)

@@ -96,8 +96,9 @@ def _arm_figures(
             for metric in layout.cases.metrics
         ),
         shortfalls=shortfalls(layout, counted, sample, level)
-        + overruns(layout, arm.name, usage, must_know=is_judged),
+        + overruns(layout, arm, usage, must_know=is_judged),
         usage=usage,
+        tool_tokens=arm.tool_tokens,
     )
 
 

@@ -37,7 +37,10 @@ ANSWER_COLUMNS: dict[str, pl.DataType] = {
 }
 
 Ending = Literal["complete", "cut_off", "refused"]
-Kind = Literal["right", "partial", "wrong", "unparsable", "refused", "cut_off", "missing"]
+ToolMistake = Literal["wrong_tool", "needless_call", "missed_call", "wrong_arguments"]
+Kind = Literal[
+    "right", "partial", "wrong", "unparsable", "refused", "cut_off", "missing", ToolMistake
+]
 
 
 def field_column(metric: str) -> str:
@@ -92,5 +95,6 @@ class ScoredArm:
     answers: Answers
     scores: Mapping[str, Scores]
     unchanged: bool = False
+    tool_tokens: Mapping[str, int] | None = None
     sample: Sample | None = None
     """Set if some cases were skipped. Those have no rows in its answers or scores."""

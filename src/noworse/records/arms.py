@@ -8,6 +8,7 @@ from typing import Any
 from noworse.records.cases import Mask
 from noworse.records.places import Place
 from noworse.records.prices import Caching, Price
+from noworse.records.tools import Tool
 
 LOCAL = "local"
 EXAMPLE_REPLY = "(reply)"
@@ -57,6 +58,7 @@ class Arm:
     prompt: str | None = None
     input: str | None = None
     options: Options = field(default_factory=dict)
+    tools: tuple[Tool, ...] = ()
     examples: tuple[Mapping[str, str], ...] = ()
     """Each under the set's column names."""
 

@@ -11,8 +11,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from noworse.records.labels import unify
+from noworse.records.labels import map_distinct, unify
 from noworse.records.tables import Table, column_key
+from noworse.records.tools import TOOL, gold_names
 
 LABEL = "label"
 GIVEN = "given"
@@ -63,7 +64,7 @@ class Metric:
 
     @property
     def has_labels(self) -> bool:
-        return self.column is not None and self.scorer in (LABEL, GIVEN)
+        return self.column is not None and self.scorer in (LABEL, GIVEN, TOOL)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,6 +86,15 @@ class CaseSet:
     @cached_property
     def label_fields(self) -> list[str]:
         return [metric.name for metric in self.metrics if metric.scorer == LABEL]
+
+    @cached_property
+    def tool_field(self) -> str | None:
+        return next((metric.name for metric in self.metrics if metric.scorer == TOOL), None)
+
+    @cached_property
+    def picked_fields(self) -> list[str]:
+        """Those whose answer is one of a list."""
+        return [*self.label_fields, *filter(None, [self.tool_field])]
 
     @cached_property
     def input_columns(self) -> list[str]:
@@ -120,7 +130,9 @@ class CaseSet:
     def labels(self, column: str) -> pl.Series:
         """A column with one spelling for each of its values."""
         if column not in self._labels:
-            self._labels[column] = unify(self.table[column], exact=self.exact)
+            values = self.table[column]
+            values = map_distinct(values, gold_names) if column == self.tool_field else values
+            self._labels[column] = unify(values, exact=self.exact)
         return self._labels[column]
 
     def gold(self, metric: Metric) -> pl.Series:

@@ -193,6 +193,8 @@ class ArmFigures:
     metrics: tuple[MetricFigures, ...]
     shortfalls: tuple[Shortfall, ...]
     usage: Usage
+    tool_tokens: Mapping[str, int] | None
+    """For each tool that it offers."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -174,6 +174,8 @@ class Traffic(Settings):
 class Budget(Settings):
     """Caps that block a candidate, however well it answers."""
 
+    tool_tokens: Annotated[int, Field(gt=0)] | None = None
+    """Tokens of the whole tool list."""
     cost_per_1k: Dollars | None = None
     """Dollars for 1,000 requests."""
     latency_p95_ms: Annotated[float, Field(gt=0)] | None = None
@@ -201,7 +203,7 @@ class Gate(Settings):
     minimums: Annotated[dict[str, Rate], _or_empty(dict)] = {}
     """The lowest acceptable rate of each metric."""
     budget: Budget | None = None
-    """Caps on cost and latency."""
+    """Caps on cost, latency and the size of the tool list."""
     allow_thin: bool = False
     """Exit 0 when the only open checks are thin."""
     missing: Literal["incomplete", "wrong"] = "incomplete"
@@ -226,6 +228,10 @@ class Gate(Settings):
     @property
     def caps(self) -> dict[str, float]:
         return self.budget.caps() if self.budget else {}
+
+    @property
+    def caps_on_answers(self) -> list[str]:
+        return [name for name in self.caps if name != "tool_tokens"]
 
     def stored(self) -> dict[str, Any]:
         return self.model_dump(mode="json", include=set(Gate.model_fields))

@@ -24,7 +24,9 @@ def render_blocks(costs: Costs, *, width: int) -> Text:
     )
     screen.banner("blocks", f"{arm.name} has {counted(len(costs.blocks), 'block')}{size}")
     if not costs.blocks:
-        screen.notes(["Blocks are found in an arm's `prompt`, `options`, `examples` and `input`."])
+        screen.notes(
+            ["Blocks are found in an arm's `prompt`, `options`, `examples`, `tools` and `input`."]
+        )
         return screen.text()
     widest = max(cell_len(block.name) for block in costs.blocks)
     room = max(screen.width - widest - 12, 20)

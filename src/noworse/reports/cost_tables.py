@@ -35,6 +35,7 @@ def usage_table(screen: Screen, findings: Findings) -> None:
 def choices_table(screen: Screen, findings: Findings) -> None:
     """Cheapest first."""
     costs = {arm.name: arm.usage.cost_per_1k for arm in findings.arms}
+    about = "~" * any(candidate.skipped for candidate in findings.candidates)
     candidates = {c.name: c for c in findings.candidates}
     verdicts = {name: "unchanged" if c.unchanged else c.verdict for name, c in candidates.items()}
     names = sorted(
@@ -47,7 +48,8 @@ def choices_table(screen: Screen, findings: Findings) -> None:
         names,
         {
             _COST: [
-                _price(costs[name], "unknown") if any(costs.values()) else ABSENT for name in names
+                _price(costs[name], "unknown", about) if any(costs.values()) else ABSENT
+                for name in names
             ],
             **_worst_columns(findings, worst),
             "verdict": [verdicts.get(name, "(baseline)") for name in names],
@@ -100,5 +102,5 @@ def _worst_columns(findings: Findings, worst: Sequence[Check | None]) -> dict[st
     }
 
 
-def _price(cost: float | None, unknown: str) -> str:
-    return unknown if cost is None else money(cost)
+def _price(cost: float | None, unknown: str, about: str = "") -> str:
+    return unknown if cost is None else about + money(cost)

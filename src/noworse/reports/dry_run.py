@@ -25,6 +25,7 @@ def render_dry_run(prepared: Prepared, *, width: int) -> Text:
     wanted = counted(_calls_to_make(prepared), "call")
     headline = f"{wanted} to make and {cached:,} cached; nothing was sent"
     screen.banner("dry run", headline)
+    screen.warnings(prepared.warnings)
     for arm in lineup.arms.values():
         screen.gap()
         if arm.answers:

@@ -1,16 +1,21 @@
 """What a result means, in words that any report can use."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from noworse.records.results import ArmFigures, Candidate, Check, Findings, Shortfall, Status
 from noworse.records.wording import counted, listed, money, shortened
-from noworse.reports.numbers import milliseconds, p_value, percent, plain_points, points
+from noworse.reports.numbers import milliseconds, p_value, percent, plain_points, points, whole
 
 STATUS_MEANINGS: dict[Status, str] = {
     "worse": "a real drop",
     "suspect": "looks like harm, not yet proven",
     "thin": "too few cases to tell",
     "safe": "a drop beyond the margin is ruled out",
+}
+_BUDGET_UNITS: dict[str, Callable[[float], str]] = {
+    "cost_per_1k": money,
+    "latency_p95_ms": milliseconds,
+    "tool_tokens": whole,
 }
 _KINDS = {"unparsable": "unparsable", "cut_off": "cut off", "refused": "refused"}
 
@@ -82,7 +87,7 @@ def _gain(findings: Findings, candidate: Candidate) -> str:
 
 def shortfall_words(shortfall: Shortfall) -> str:
     if shortfall.kind == "budget":
-        unit = money if shortfall.name == "cost_per_1k" else milliseconds
+        unit = _BUDGET_UNITS[shortfall.name]
         observed, limit = unit(shortfall.observed), unit(shortfall.limit)
         if observed == limit:
             observed = f"just over {limit}"
@@ -159,6 +164,8 @@ def cheapest_words(findings: Findings) -> str | None:
         return None
     cost, was = (findings.arm(arm).usage.cost_per_1k for arm in (name, findings.baseline))
     beside = "" if was is None else f", against {money(was)} for {findings.baseline}"
+    if was is not None and (cost or 0) >= was:
+        beside += ", so none saves money"
     return f"Cheapest that ships: {name}, at {money(cost or 0)} for 1,000 requests{beside}."
 
 

@@ -75,7 +75,8 @@ def render_shrinking(
         ending.line(f"    {SHRUNK}: {json.dumps(written.candidate, ensure_ascii=False)}")
     elif result.verdict != "incomplete":
         ending.paragraph(
-            "No file was written. Protect blocks with --keep, or add cases. Searching again until "
+            "No file was written. A smaller cut (--enough 30%, --keep) or more cases would pass "
+            "more often. Searching again until "
             "one passes uses up the unseen cases, and weakens the guarantee."
         )
     ending.notes(result.assumptions if saving.per_request or details else ())

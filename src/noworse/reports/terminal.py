@@ -21,6 +21,7 @@ from noworse.reports.terminal_tables import (
     miss_list,
     slice_rates_table,
 )
+from noworse.reports.tool_tables import mistakes_table, tokens_table
 
 COLOURS: dict[Verdict, str] = {
     "block": "red",
@@ -38,6 +39,7 @@ def render(run: Run, *, width: int, folder: Path | None = None, details: bool = 
     several = len(findings.candidates) > 1
     _banner(screen, findings.verdict, sentences.headline(findings))
     screen.warnings(findings.warnings)
+    tokens_table(screen, findings)
     if several:
         choices_table(screen, findings)
         if cheapest := sentences.cheapest_words(findings):
@@ -60,6 +62,7 @@ def render(run: Run, *, width: int, folder: Path | None = None, details: bool = 
     if any(figures.scored for arm in findings.arms for figures in arm.metrics):
         screen.gap()
         arms_table(screen, findings)
+    mistakes_table(screen, findings)
     usage_table(screen, findings)
     _figures(screen, findings, details=details)
     if changed or not findings.candidates:

@@ -87,7 +87,7 @@ class Calls:
         if asked is None:
             return self.all
         masks = {arm: mask for arm, mask in asked.items() if arm in self.by_arm}
-        rows = np.flatnonzero(np.logical_or.reduce(list(masks.values()))).tolist()
+        rows = np.flatnonzero(np.logical_or.reduce(list(masks.values()))).tolist() if masks else []
         calls = (
             self.by_arm[arm][row * self.repeats + repeat]
             for row in rows

@@ -11,6 +11,7 @@ from noworse.files.yaml_file import read_yaml
 from noworse.records.cases import GIVEN, LABEL, CaseSet, Metric, content_hash
 from noworse.records.secrets import HIDDEN
 from noworse.records.tables import column_key
+from noworse.records.tools import TOOL
 from noworse.records.wording import quoted
 from noworse.scoring import checkers
 from noworse.scoring.checkers import Mark, Test
@@ -42,11 +43,11 @@ class Scorer:
 
 
 def make_scorers(suite: Suite, cases: CaseSet) -> Mapping[str, Scorer]:
-    """For the metrics that are neither labels nor ready-made."""
+    """For the metrics that are not labels, tools or ready-made."""
     return {
         metric.name: _scorer(suite, cases, metric)
         for metric in cases.metrics
-        if metric.scorer not in (LABEL, GIVEN)
+        if metric.scorer not in (LABEL, TOOL, GIVEN)
     }
 
 

@@ -1,6 +1,7 @@
 """Score every answer of an arm, reading each distinct answer only once."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 
 import polars as pl
 
@@ -8,13 +9,16 @@ from noworse.records.answers import Answers, Scores, field_column, score_column
 from noworse.records.arms import Options
 from noworse.records.cases import CaseSet, Mask, Metric, content_hash
 from noworse.records.labels import NONE, map_distinct
+from noworse.records.tools import TOOL
 from noworse.scoring.checkers import Mark
 from noworse.scoring.label import LabelReader
 from noworse.scoring.own_scorer import Said
 from noworse.scoring.replies import without_reasoning
 from noworse.scoring.scorers import Scorer
+from noworse.scoring.tool import calls_made, mark_calls
 
 _SCORER_VERSION = 1
+_MARK_COLUMNS = {"value": pl.Float64(), "kind": pl.String(), "reason": pl.String()}
 
 
 def score_answers(
@@ -39,6 +43,8 @@ def _score(
     text = frame[field_column(metric.name)] if is_field else answers.column("text")
     if score_column(metric.name) in frame.columns:
         scored = _given(frame[score_column(metric.name)], text)
+    elif metric.scorer == TOOL:
+        scored = _called(cases, metric, answers, text)
     elif scorer:
         scored = _marked(scorer, answers, text, cases.applies(metric))
     else:
@@ -75,11 +81,25 @@ def _marked(scorer: Scorer, answers: Answers, text: pl.Series, applies: Mask) ->
         for row, own, context, calls, status in rows
     ]
     marks = scorer.marks(filter(None, said))
-    schema = {"value": pl.Float64, "kind": pl.String, "reason": pl.String}
     frame = pl.DataFrame(
-        [marks[one] if one else Mark(None, "missing") for one in said], schema=schema, orient="row"
+        [marks[one] if one else Mark(None, "missing") for one in said],
+        schema=_MARK_COLUMNS,
+        orient="row",
     )
     return frame.with_columns(answer=text.replace("", NONE))
+
+
+def _called(cases: CaseSet, metric: Metric, answers: Answers, text: pl.Series) -> pl.DataFrame:
+    @cache
+    def row(gold: str, calls: str | None, said: str | None) -> tuple[object, ...]:
+        if said is None:
+            return (*Mark(None, "missing"), None)
+        mark, answer = mark_calls(gold, calls_made(calls, said, metric.name), exact=cases.exact)
+        return (*mark, answer or said)
+
+    golds = cases.table[metric.name].gather(answers.frame["case"])
+    rows = [row(*given) for given in zip(golds, answers.column("tool_calls"), text, strict=True)]
+    return pl.DataFrame(rows, schema=_MARK_COLUMNS | {"answer": pl.String()}, orient="row")
 
 
 def _labelled(gold: pl.Series, label: pl.Series, text: pl.Series) -> pl.DataFrame:

@@ -92,6 +92,9 @@ class Tariff:
     def assumptions(self, shape: Shape) -> Iterator[str]:
         """Each with what overrides it."""
         model = self._arm.model_name or self._arm.provider
+        if model is None and self.price(shape) is None:
+            yield "For costs, name a model, as in --model openai:gpt-4o-mini."
+            return
         if (price := self.price(shape)) is None:
             yield (
                 f"The price of {model} is unknown. Set `price`, or --price input=0.15 --price "
@@ -107,7 +110,8 @@ class Tariff:
         each = ", ".join(f"{name} ${rate:g}" for name, rate in rates.items())
         whose = "your" if self._rates.is_given or self._prices else "list"
         yield (
-            f"{model}, at {whose} prices a million tokens: {each or 'none'} (--price NAME=DOLLARS)."
+            f"{model or 'The model'}, at {whose} prices a million tokens: {each or 'none'} "
+            f"(--price NAME=DOLLARS)."
         )
         if self._must_be_asked:
             yield (

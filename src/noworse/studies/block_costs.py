@@ -1,7 +1,7 @@
 """What leaving out or moving each block of an arm would save."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from noworse.records.wording import listed, money
@@ -30,11 +30,23 @@ class BlockCosts:
         arm = self.blocks.without(names)
         return self._saving(self._meter.shape(replace(arm, name=arm_name or ""), self.shape))
 
+    def most_that_stay_cached(self, names: Sequence[str]) -> list[str]:
+        """As many of these blocks, taken in order, as can go without losing the cache."""
+        gone: list[str] = []
+        for name in names if self.tariff.cached_tokens(self.shape) else ():
+            if self.tariff.cached_tokens(
+                self._meter.shape(self.blocks.without([*gone, name]), self.shape)
+            ):
+                gone.append(name)
+        return gone
+
     def is_cached(self, block: Block) -> bool:
         arm = self.blocks.arm
         start = variable_start(arm)
         if start is not None:
-            is_before = block.kind == "prompt" and block.end <= start
+            is_before = block.kind in ("tools", "parameters") or (
+                block.kind == "prompt" and block.end <= start
+            )
         else:
             is_before = block.kind != "input" or block.end <= self._first_input_variable
         return is_before and bool(self.tariff.cached_tokens(self.shape))
@@ -92,5 +104,5 @@ class BlockCosts:
 
 def amount_words(per_request: float, per_year: float | None) -> str:
     if per_year is None:
-        return f"{money(abs(per_request) * 1000)} for 1,000 requests"
+        return f"{money(abs(per_request) * 1000)} per 1,000 requests"
     return f"{money(abs(per_year))} a year"

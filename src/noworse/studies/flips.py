@@ -6,9 +6,8 @@ from pathlib import Path
 
 import msgspec
 
-from noworse.errors import InputError
-from noworse.files.text import display, opening
-from noworse.records.results import RESULT_FORMAT
+from noworse.files.text import display
+from noworse.studies.earlier_runs import read_result
 
 ASSUMED_FLIP_RATE = 0.06
 # A slice's own rate counts for as much as the overall one once it has this many cases.
@@ -37,7 +36,6 @@ class _Candidate(msgspec.Struct):
 
 
 class _Result(msgspec.Struct):
-    format: int
     candidates: list[_Candidate] = []
 
 
@@ -60,18 +58,7 @@ class FlipRates:
 
 def read_flip_rates(run: Path) -> FlipRates | None:
     """None if the run compared nothing."""
-    path = run / "result.json" if run.is_dir() else run
-    try:
-        with opening(path):
-            result = msgspec.json.decode(path.read_bytes(), type=_Result)
-    except msgspec.DecodeError:
-        raise InputError(
-            f"{display(path)} is not the result of a run. Name a run's folder."
-        ) from None
-    if result.format > RESULT_FORMAT:
-        raise InputError(
-            f"{display(path)} has format {result.format}, from a newer noworse. Upgrade noworse."
-        )
+    result = read_result(run, _Result)
     compared = [c for c in result.candidates if any(check.n for check in c.checks)]
     calm = [candidate for candidate in compared if candidate.verdict != "block"] or compared
     seen: dict[tuple[str, str], tuple[float, float]] = {}

@@ -19,17 +19,16 @@ from noworse.running.cache import Cache
 from noworse.running.calls import Call, first_call
 from noworse.running.loop import run_to_end
 from noworse.running.runner import Policy, Runner
-from noworse.studies.tokenizers import estimated_tokens, load_tokenizer
 from noworse.suite.rendering import Renderer
 from noworse.suite.turns import Message
 from noworse.targets.hosted import text_of
 from noworse.targets.protocol import Target
 from noworse.targets.providers import make_target
 from noworse.targets.token_count import TokenCount
+from noworse.targets.tokenizers import PROVIDER, text_counter, tool_tokens
 
-PROVIDER = "provider"
 PLACEHOLDER = re.compile(r"\{\{\s*[\w.]+[^{}\n]*\}\}|\$?\{[A-Za-z_][\w.]*\}")
-_SAMPLED_CASES = 200
+_SAMPLED_CASES = 20_000
 _MEASURED_CASES = 20
 _TOKENS_A_MESSAGE = 4
 
@@ -45,7 +44,11 @@ class Shape:
     scale: float = 1.0
     """The provider's count over ours."""
     measured: tuple[Case, ...] = ()
-    """The cases on which the provider's count is known."""
+    """Some cases on which the provider's count is known."""
+    beyond_measured: float = 0.0
+    """The average request's tokens, less those of the average `measured` one."""
+    is_sampled: bool = False
+    """The provider's count is known for only some cases."""
     reported_cost: float | None = None
 
     @property
@@ -65,7 +68,8 @@ class Meter:
         self._cases, self._cache, self._watcher = cases, answers, watcher or Watcher()
         rows = np.argsort(shuffled_places(cases.ids, 0))[:_SAMPLED_CASES]
         self._sample = [cases[row] for row in rows.tolist()]
-        self._counters: dict[str | None, Callable[[str], int]] = {None: cache(estimated_tokens)}
+        self._case_tokens: dict[object, tuple[float, float]] = {}
+        self._counters: dict[str | None, Callable[[str], int]] = {}
 
     def shape(self, arm: Arm, like: Shape | None = None, *, asks_provider: bool = True) -> Shape:
         """`like` is the shape of a similar arm of the same model, to be consistent with."""
@@ -73,21 +77,29 @@ class Meter:
         renderer = Renderer(arm, self._cases, reads_any_column=True)
 
         def size(messages: Sequence[Message]) -> int:
-            return sum(
-                count(text_of(turn.get("content")) or "") + _TOKENS_A_MESSAGE for turn in messages
+            texts = (
+                text_of(turn.get("content") or turn.get("tool_calls")) or "" for turn in messages
             )
+            return sum(count(text) + _TOKENS_A_MESSAGE for text in texts)
 
         system = [{"content": renderer.system}] if renderer.system else []
-        shared = size([*system, *renderer.examples])
+        tools = sum(tool_tokens(arm.tools, count).values())
+        shared = tools + size([*system, *renderer.examples])
         fixed = shared + count(re.split(r"\{[{%]", arm.input or "")[0])
         if (start := variable_start(arm)) is not None:
-            fixed = count(renderer.system[:start])
-        total = shared + fmean(size(renderer.messages(case)) for case in self._sample)
+            fixed = tools + count(renderer.system[:start])
+        if (reading := (arm.input, arm.conversation, arm.tokenizer)) not in self._case_tokens:
+            self._case_tokens[reading] = (
+                fmean(size(renderer.messages(case)) for case in self._sample),
+                fmean(count(" ".join(case.gold.values())) + 1 for case in self._sample),
+            )
+        a_case, a_gold = self._case_tokens[reading]
+        total = shared + a_case
         named = arm.tokenizer not in (None, PROVIDER)
         guess = Shape(
             fixed=fixed,
             varying=total - fixed,
-            output=fmean(count(" ".join(case.gold.values())) + 1 for case in self._sample),
+            output=a_gold,
             counted_by=f"the tokenizer {arm.tokenizer}" if named else "a rough estimate",
             is_estimate=not named,
         )
@@ -96,7 +108,9 @@ class Meter:
         replies = [call.reply for call in calls if call.reply]
         if like:
             guess = replace(guess, output=like.output)
-        if outputs := [reply.output_tokens for reply in replies if reply.output_tokens is not None]:
+        elif outputs := [
+            reply.output_tokens for reply in replies if reply.output_tokens is not None
+        ]:
             guess = replace(guess, output=fmean(outputs))
         if self._output_tokens is not None:
             guess = replace(guess, output=self._output_tokens)
@@ -106,10 +120,13 @@ class Meter:
             return _scaled(guess, like) if like and like.measured else guess
 
         measured = tuple(self._cases[call.row] for call in calls)
-        theirs = fmean(reply.input_tokens or 0 for reply in replies)
-        ours = shared + fmean(size(renderer.messages(case)) for case in measured)
-        scale = like.scale if like and like.measured else theirs / ours
-        total = theirs + scale * (total - ours)
+        theirs = [reply.input_tokens or 0 for reply in replies]
+        if like and like.measured:
+            scale, total = like.scale, fmean(theirs) + like.beyond_measured
+        else:
+            ours = shared + fmean(size(renderer.messages(case)) for case in measured)
+            scale = fmean(theirs) / ours
+            total = fmean(theirs) + scale * (total - ours)
         varying = min(guess.varying * scale, total)
         return replace(
             guess,
@@ -118,14 +135,17 @@ class Meter:
             counted_by="the provider's count endpoint" if uses_endpoint else "the provider's usage",
             is_estimate=False,
             scale=scale,
-            measured=measured,
+            measured=measured[:_MEASURED_CASES],
+            beyond_measured=total - fmean(theirs[:_MEASURED_CASES]),
+            is_sampled=len(measured) < len(self._cases),
         )
 
     def _counter(self, arm: Arm) -> Callable[[str], int]:
-        name = None if arm.tokenizer == PROVIDER else arm.tokenizer
-        if name and name not in self._counters:
-            self._counters[name] = cache(load_tokenizer(name, arm.place.folder, self._watcher))
-        return self._counters[name]
+        if arm.tokenizer not in self._counters:
+            self._counters[arm.tokenizer] = cache(
+                text_counter(arm.tokenizer, arm.place.folder, self._watcher)
+            )
+        return self._counters[arm.tokenizer]
 
     def _answered(self, arm: Arm, like: Shape | None) -> list[Call]:
         """Cached answers. To compare with another arm, they must be to the same cases."""
@@ -135,7 +155,7 @@ class Meter:
             arm, make_target(arm, self._cases), like.measured if like else self._sample
         )
         answered = [call for call in calls if call.reply and call.reply.ending != "refused"]
-        return [] if like and len(answered) < len(calls) else answered[:_MEASURED_CASES]
+        return [] if like and len(answered) < len(calls) else answered
 
     def _counted(self, arm: Arm) -> list[Call]:
         [call] = self._from_cache(arm, TokenCount(arm, self._cases), self._sample[:1])

@@ -12,10 +12,11 @@ from noworse.files.yaml_file import KeyPath
 from noworse.programs.python_name import PYTHON, PythonName
 from noworse.records.arms import AnswerFile, Arm
 from noworse.records.cases import CaseSet
+from noworse.records.tools import Tool
 from noworse.records.wording import listed, quoted, suggestion
 from noworse.suite.blocks import Blocks
 from noworse.suite.config import ArmConfig, PromptConfig
-from noworse.suite.content import read_examples, read_options
+from noworse.suite.content import is_mcp, read_examples, read_options, read_tools
 from noworse.suite.inheritance import SOURCES, inherit
 from noworse.suite.loading import Suite
 from noworse.suite.routes import read_route
@@ -71,6 +72,7 @@ class _ArmReader:
         self._suite = suite
         self._cases = cases
         self._python_values: dict[str, Any] = {}
+        self._tool_lists: dict[str, tuple[Tool, ...]] = {}
 
     def read(self, name: str, config: ArmConfig, key: KeyPath) -> Arm:
         suite, cases = self._suite, self._cases
@@ -120,6 +122,7 @@ class _ArmReader:
             conversation=config.conversation,
             prompt=self._text(config.prompt, (*key, "prompt")) or None,
             input=config.input,
+            tools=self._tools(config.tools, (*key, "tools")),
             options={}
             if options is None
             else read_options(options, cases, suite.at((*key, "options"))),
@@ -158,7 +161,7 @@ class _ArmReader:
                 raise InputError(
                     f"{where}: the examples have no text column to replace. Edit their file."
                 )
-            texts[block.name] = self._text(new, (*key, "replace", written, "prompt")) or ""
+            texts[block.name] = self._text(new, (*key, "replace", written)) or ""
         return blocks.edited(texts)
 
     def _source(self, value: object, key: KeyPath) -> Any:
@@ -170,15 +173,24 @@ class _ArmReader:
         if value not in self._python_values:
             name = PythonName.parse(value, self._suite.place, self._suite.at(key))
             self._python_values[value] = name.value()
-        content = self._python_values[value]
-        if content is None or isinstance(content, str) != (key[-1] == "prompt"):
-            wanted = "text" if key[-1] == "prompt" else "a list or a dict"
+        content, is_text = self._python_values[value], key[-1] == "prompt" or "replace" in key[1:]
+        if content is None or isinstance(content, str) != is_text:
+            wanted = "text" if is_text else "a list or a dict"
             raise InputError(
                 f"{self._suite.at(key)}: {value} is {quoted(repr(content), 30)}. It must be "
                 f"{wanted}, "
                 "or a function that returns that."
             )
         return content
+
+    def _tools(self, value: object, key: KeyPath) -> tuple[Tool, ...]:
+        if value is None or value == []:
+            return ()
+        if repr(value) not in self._tool_lists:
+            where = self._suite.at(key)
+            source = value if is_mcp(value) else self._source(value, key)
+            self._tool_lists[repr(value)] = read_tools(source, self._suite.place, where)
+        return self._tool_lists[repr(value)]
 
     def _text(self, config: PromptConfig | None, key: KeyPath) -> str | None:
         if config is None or config.file is None:

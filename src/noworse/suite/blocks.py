@@ -5,16 +5,19 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
+from functools import partial
 from typing import Literal
 
 from noworse.errors import InputError
 from noworse.records.arms import Arm
 from noworse.records.cases import CaseSet
 from noworse.records.labels import fold
+from noworse.records.tools import gold_names
 from noworse.records.wording import listed, quoted, suggestion
 from noworse.suite.outline import Part, outline, sentences
+from noworse.suite.tool_texts import Steps, descriptions, reworded
 
-Kind = Literal["prompt", "options", "examples", "input"]
+Kind = Literal["tools", "parameters", "prompt", "options", "examples", "input"]
 _LONGEST_TITLE = 40
 
 
@@ -24,7 +27,7 @@ class Block:
     kind: Kind
     text: str
     source: tuple[str, ...] = ()
-    """For an option's sentence, its field and label."""
+    """Which text it is in: an option's field and label, or a tool and the steps to a parameter."""
     start: int
     """Its place in its text, or an example's index."""
     end: int = 0
@@ -37,7 +40,29 @@ class Blocks:
     def __init__(self, arm: Arm, cases: CaseSet) -> None:
         self.arm = arm
         self._text_column = cases.text_column
-        found = [*_of_text(arm.prompt or "", outline(arm.prompt or ""), "prompt", "prompt")]
+        found: list[Block] = []
+        self._whole_tools = {}
+        for tool, name in zip(arm.tools, _distinct(tool.name for tool in arm.tools), strict=True):
+            self._whole_tools[f"tools/{name}"] = Block(
+                name=f"tools/{name}",
+                kind="tools",
+                text=tool.description,
+                source=(tool.name,),
+                start=0,
+            )
+            texts = dict(descriptions(tool))
+            for (steps, text), inner in zip(
+                texts.items(), _distinct(" ".join(steps) for steps in texts), strict=True
+            ):
+                group = f"tools/{name}/{inner}" if steps else f"tools/{name}"
+                found += _of_text(
+                    text,
+                    sentences(text),
+                    "parameters" if steps else "tools",
+                    group,
+                    ("tools", tool.name, "", *steps),
+                )
+        found += _of_text(arm.prompt or "", outline(arm.prompt or ""), "prompt", "prompt")
         for field, field_name in zip(arm.options, _distinct(arm.options), strict=True):
             labels = arm.options[field]
             group = f"options/{field_name}" if len(cases.label_fields) > 1 else "options"
@@ -46,9 +71,11 @@ class Blocks:
                     about, sentences(about), "options", f"{group}/{name}", (field, label)
                 )
         for index, example in enumerate(arm.examples):
-            label = (
-                f"/{_slug(example[cases.label_fields[0]] or 'none')}" if cases.label_fields else ""
-            )
+            golds = [
+                gold_names(example[name]) if name == cases.tool_field else example[name]
+                for name in cases.picked_fields
+            ]
+            label = f"/{_slug(golds[0] or 'none')}" if golds else ""
             text = example.get(cases.text_column or "") or " ".join(example.values())
             found.append(
                 Block(name=f"examples{label}/{index + 1}", kind="examples", text=text, start=index)
@@ -64,7 +91,7 @@ class Blocks:
             steps = name.split("/")
             for length in range(1, len(steps)):
                 groups.setdefault("/".join(steps[:length]), []).append(block)
-        groups |= {name: [block] for name, block in self.all.items()}
+        groups |= {name: [block] for name, block in (self.all | self._whole_tools).items()}
         wanted = "/".join(map(_slug, written.strip("/ ").split("/")))
         names = [
             name
@@ -105,12 +132,22 @@ class Blocks:
         arm = self.arm
         edits: dict[object, list[tuple[Block, str]]] = {}
         for name, text in texts.items():
-            block = self.all[name]
+            block = self._whole_tools.get(name) or self.all[name]
+            if text and name in self._whole_tools:
+                raise InputError(
+                    f"`replace`: {name} is a whole tool. Replace one of its sentences, such as "
+                    f"{name}/1."
+                )
             edits.setdefault(block.source or block.kind, []).append((block, text))
         examples = {block.start: text for block, text in edits.get("examples", ())}
         return replace(
             arm,
             prompt=_spliced(arm.prompt or "", edits.get("prompt", ())) or None,
+            tools=tuple(
+                reworded(tool, partial(_tool_text, edits, tool.name))
+                for tool in arm.tools
+                if (tool.name,) not in edits
+            ),
             input=arm.input and _spliced(arm.input, edits.get("input", ())),
             options={
                 field: {
@@ -127,6 +164,12 @@ class Blocks:
                 if examples.get(index) != ""
             ),
         )
+
+
+def _tool_text(
+    edits: Mapping[object, Sequence[tuple[Block, str]]], tool: str, steps: Steps, text: str
+) -> str:
+    return _spliced(text, edits.get(("tools", tool, "", *steps), ()))
 
 
 def _of_text(

@@ -8,6 +8,7 @@ from noworse.errors import InputError
 from noworse.records.cases import LABEL, CaseSet, Metric, values_hash
 from noworse.records.labels import fold
 from noworse.records.tables import Table
+from noworse.records.tools import TOOL
 from noworse.records.wording import counted, quoted
 from noworse.suite.columns import first_usual
 
@@ -92,7 +93,7 @@ def refuse_duplicates(
 def refuse_absent_gold(cases: CaseSet, among: pl.Series | None = None) -> None:
     """An empty gold is a label, so a forgotten one must not pass for it."""
     for metric in cases.metrics:
-        if metric.scorer != LABEL or metric.column is None:
+        if metric.scorer not in (LABEL, TOOL) or metric.column is None:
             continue
         absent = cases.table[metric.column].is_null()
         if (rows := (absent if among is None else absent & among).arg_true()).len():

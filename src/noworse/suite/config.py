@@ -8,7 +8,7 @@ from noworse.records.cases import LABEL
 from noworse.records.prices import Caching, Price
 from noworse.records.settings import Count, Dollars, Gate, Seconds, Settings, Texts
 
-TYPED_KEYS = ("params",)
+TYPED_KEYS = ("params", "tools")
 """Under these, YAML numbers and booleans keep their type. Everywhere else they are text."""
 
 
@@ -120,6 +120,8 @@ class ArmConfig(Settings):
     """Each label with its description: a file, or inline."""
     examples: str | list[Any] | None = None
     """Cases with their answers, shown to the model: a file, or inline."""
+    tools: str | list[Any] | dict[str, Any] | None = None
+    """Tools to offer: a file, inline, `python:FILE:NAME`, or `mcp:` and a command or an address."""
     drop: Texts | None = None
     """Blocks to leave out, by the names that `noworse blocks` lists."""
     replace: (

@@ -1,4 +1,4 @@
-"""What a model reads beside the case: options and examples, from a file or inline."""
+"""What a model reads beside the case: options, examples and tools, from a file or inline."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -7,11 +7,15 @@ from typing import Any
 from noworse.errors import InputError
 from noworse.files.tables import read_table
 from noworse.files.text import display
+from noworse.files.tool_file import read_tool_file, tools_from
 from noworse.files.values import as_text
 from noworse.files.yaml_file import read_yaml
+from noworse.programs.mcp_server import MCP, list_tools
 from noworse.records.arms import EXAMPLE_REPLY, Options
 from noworse.records.cases import CaseSet
 from noworse.records.labels import label_key
+from noworse.records.places import Place
+from noworse.records.tools import Tool
 from noworse.records.wording import listed, quoted, suggestion
 
 _OPTION_SHAPES = "Write `label: description` on each line, or a list of labels."
@@ -76,11 +80,13 @@ def read_examples(source: Any, cases: CaseSet, where: str) -> tuple[Mapping[str,
         return ()
     table = read_table(source, name=where, expected=cases.table.columns)
     columns = {name: column for name in cases.input_columns if (column := table.find(name))}
-    answers = {name: name for name in cases.label_fields}
+    answers = {name: name for name in cases.picked_fields}
     if not answers:
         # The gold of other scorers is a test of the reply, and need not be one.
         replies = (table.find(name) for name in ("reply", "answer", "output", *cases.gold_columns))
         answers = {EXAMPLE_REPLY: next(filter(None, replies), "reply")}
+    if cases.tool_field and (reply := table.find("reply")):
+        columns[EXAMPLE_REPLY] = reply
     for name, column in answers.items():
         columns[name] = table.require(column, "with the examples' answers")
         if (absent := table[columns[name]].is_null().arg_true()).len():
@@ -89,3 +95,18 @@ def read_examples(source: Any, cases: CaseSet, where: str) -> tuple[Mapping[str,
         {name: row[column] for name, column in columns.items() if row[column] is not None}
         for row in table.frame.iter_rows(named=True)
     )
+
+
+def is_mcp(source: Any) -> bool:
+    return (isinstance(source, str) and source.startswith(MCP)) or (
+        isinstance(source, dict) and "mcp" in source and source.keys() <= {"mcp", "api_key_env"}
+    )
+
+
+def read_tools(source: Any, place: Place, where: str) -> tuple[Tool, ...]:
+    if isinstance(source, Path):
+        return read_tool_file(source)
+    if is_mcp(source):
+        server = source if isinstance(source, dict) else {"mcp": source.removeprefix(MCP)}
+        source = list_tools(str(server["mcp"]).strip(), place, where, server.get("api_key_env"))
+    return tools_from(source, where)

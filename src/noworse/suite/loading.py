@@ -12,6 +12,7 @@ from noworse.records.cases import GIVEN, LABEL, CaseSet, Metric
 from noworse.records.places import Place, Side
 from noworse.records.settings import Gate
 from noworse.records.tables import Table, column_key
+from noworse.records.tools import TOOL
 from noworse.records.wording import listed, quoted, suggestion
 from noworse.suite.cases import load_cases, refuse_absent_gold
 from noworse.suite.columns import ALL_USUAL_NAMES, choose, first_usual
@@ -20,7 +21,7 @@ from noworse.suite.slices import gate_columns
 from noworse.suite.validation import validated
 
 SUITE_NAME = "noworse.yaml"
-SCORERS = (LABEL, "contains", "not_contains", "regex", "number", "json_schema", "python")
+SCORERS = (LABEL, TOOL, "contains", "not_contains", "regex", "number", "json_schema", "python")
 _TAKE_AN_ARGUMENT = ("number", "json_schema", "python")
 
 
@@ -106,7 +107,15 @@ def _metrics(suite: Suite, table: Table) -> list[Metric]:
                 f"answers. Add `expect: COLUMN`. {table.column_list()}"
             )
         expect = {column: LABEL}
-    metrics = (_metric(suite, table, name, scorer) for name, scorer in expect.items())
+    names_scorers = isinstance(suite.document.value.get("expect"), dict)
+    if suite.config.baseline.tools and len(expect) == 1 and not names_scorers:
+        expect = dict.fromkeys(expect, TOOL)
+    metrics = [_metric(suite, table, name, scorer) for name, scorer in expect.items()]
+    if sum(metric.scorer == TOOL for metric in metrics) > 1:
+        raise InputError(
+            f"{suite.at(('expect',))}: only one column can have the scorer `tool`. List the "
+            f"acceptable tools in it."
+        )
     return list({metric.name: metric for metric in metrics}.values())
 
 

@@ -3,13 +3,16 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from noworse.errors import InputError
 from noworse.records.arms import EXAMPLE_REPLY, Arm
 from noworse.records.cases import Case, CaseSet
 from noworse.records.labels import NONE
+from noworse.records.tools import read_calls
 from noworse.records.wording import quoted
+from noworse.suite.tool_names import wire_name
 from noworse.suite.turns import Message, Turns
 
 
@@ -24,10 +27,12 @@ class Renderer:
         parts = filter(None, [arm.prompt, self._answer_format(arm)])
         self.system = "\n\n".join(part.rstrip("\n") if arm.options else part for part in parts)
         self.notes = list(_placeholder_notes(arm, cases))
+        self.tools = [replace(tool, name=wire_name(tool.name)) for tool in arm.tools]
         self.examples: list[Message] = []
         for number, example in enumerate(arm.examples, 1):
             self.examples += self._turns.of(example, f"example {number}")
-            self.examples.append({"role": "assistant", "content": self._answer(example)})
+            gold = example.get(cases.tool_field or "")
+            self.examples += self._reply(example, gold, number)
 
     def messages(self, case: Case) -> list[Message]:
         return self._turns.of(case.inputs, f"case {case.id}")
@@ -61,6 +66,41 @@ class Renderer:
             "required": self._fields,
             "additionalProperties": False,
         }
+
+    def _reply(
+        self, example: Mapping[str, str], gold_tool: str | None, number: int
+    ) -> list[Message]:
+        """Tool turns are in the shape of Chat Completions."""
+        if gold_tool is None:
+            return [{"role": "assistant", "content": self._answer(example)}]
+        if (calls := read_calls(gold_tool)) is None:
+            raise InputError(
+                f"Example {number}: {quoted(gold_tool)} is not a tool's name, or a call."
+            )
+        name, arguments = calls[0]
+        if not self.tools:
+            return [{"role": "assistant", "content": name}]
+        if name == NONE:
+            return [
+                {
+                    "role": "assistant",
+                    "content": example.get(EXAMPLE_REPLY) or "That needs none of my tools.",
+                }
+            ]
+        given = (
+            arguments
+            if isinstance(arguments, str)
+            else json.dumps(arguments or {}, ensure_ascii=False)
+        )
+        call = {
+            "id": f"call{number:05}",
+            "type": "function",
+            "function": {"name": wire_name(name), "arguments": given},
+        }
+        return [
+            {"role": "assistant", "tool_calls": [call]},
+            {"role": "tool", "tool_call_id": call["id"], "content": "OK"},
+        ]
 
     def _answer(self, example: Mapping[str, str]) -> str:
         if self._as_object:

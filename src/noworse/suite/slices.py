@@ -9,7 +9,7 @@ import polars as pl
 from noworse.errors import InputError
 from noworse.files.values import as_list
 from noworse.records.cases import CaseSet, Rows, Slice
-from noworse.records.labels import label_key, unify
+from noworse.records.labels import NONE, label_key, unify
 from noworse.records.results import Where
 from noworse.records.settings import Gate, SliceRule
 from noworse.records.wording import listed, quoted, suggestion
@@ -34,6 +34,9 @@ def make_slices(cases: CaseSet, gate: Gate) -> tuple[Slice, ...]:
     ranked: list[tuple[int, Slice]] = []
     if gate.has_label_slices:
         ranked += [(0, piece) for piece in _label_slices(cases, gate)]
+    if (column := cases.tool_field) and (cases.labels(column) == NONE).any():
+        [no_tool] = slices_of(cases, gate, SliceRule(where={column: (NONE,)}))
+        ranked.append((0, replace(no_tool, only_metric=column)))
     for watch, rules in ((True, gate.watch), (False, gate.slices or ())):
         for rule in rules:
             rank = 1 + 2 * (not rule.by) + (not watch)

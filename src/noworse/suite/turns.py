@@ -17,6 +17,16 @@ _ROLES = ("system", "developer", "user", "assistant", "tool")
 _SHAPE = 'Write a JSON list, as in [{"role": "user", "content": "Hello"}].'
 
 
+class _Function(msgspec.Struct):
+    name: str
+    arguments: str
+
+
+class _Call(msgspec.Struct):
+    id: str
+    function: _Function
+
+
 class Turns:
     """The turns in the conversation column, then the case's text as the user's last."""
 
@@ -82,6 +92,13 @@ def _parsed(text: str, where: str) -> list[Message]:
         raise InputError(f"{where} is not a conversation. {_SHAPE}") from None
     for number, turn in enumerate(turns, 1):
         has_content = isinstance(turn.get("content"), str | list) or turn.get("tool_calls")
+        try:
+            msgspec.convert(turn.get("tool_calls") or [], list[_Call])
+            has_content = has_content and (turn.get("role") != "tool" or turn.get("tool_call_id"))
+        except msgspec.ValidationError:
+            raise InputError(
+                f"{where}: write the tool_calls of turn {number} as Chat Completions has them."
+            ) from None
         if turn.get("role") not in _ROLES or not has_content:
             raise InputError(
                 f"{where} has no known role, or no content, in turn {number}. {_SHAPE}"

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from noworse.errors import InputError
 from noworse.records.cases import GIVEN, Metric
 from noworse.records.tables import Table
+from noworse.records.tools import TOOL
 from noworse.records.wording import listed, quoted
 from noworse.suite.columns import Role, choose, first_usual
 
@@ -54,6 +55,8 @@ def find_answer_columns(
     reply = table.require(predicted, "to take answers from") if predicted else None
     if not reply and not by_name:
         reply = choose(table, "predicted", None, chooser("predicted"))
+        if any(metric.scorer == TOOL for metric in unscored):
+            reply = table.find("tool_calls") or reply
     if reply in [metric.column for metric in unscored] and not predicted:
         reply = None
 

@@ -3,8 +3,13 @@
 from typing import Any
 from urllib.parse import SplitResult
 
+import msgspec
+
+from noworse.errors import InputError
 from noworse.records.answers import Ending
 from noworse.records.cases import Case, CaseSet
+from noworse.records.tools import Tool
+from noworse.records.wording import quoted
 from noworse.suite.rendering import Renderer
 from noworse.suite.turns import Message
 from noworse.targets.hosted import HostedModel, Json, count, text_of, tool_calls, with_format
@@ -35,16 +40,21 @@ class Messages(HostedModel):
             wanted = {"type": "json_schema", "schema": renderer.schema}
             params = with_format(self.arm, "output_config", "format", wanted)
         self._system = _blocks(renderer.system)
-        self._examples = [turn for turn in renderer.examples if not _is_system(turn)]
+        self._examples = [_turn(turn) for turn in renderer.examples if not _is_system(turn)]
         # At the top level it would mark the case's text, which no other request shares.
-        if "cache_control" in params and (self._examples or self._system):
+        tools = [_tool(tool) for tool in renderer.tools]
+        if "cache_control" in params and (self._examples or self._system or tools):
             if self._examples:
                 marked = _blocks(self._examples[-1]["content"])
-                self._examples[-1] = {"role": "assistant", "content": marked}
+                self._examples[-1] = self._examples[-1] | {"content": marked}
             else:
-                marked = self._system
+                marked = self._system or tools
             marked[-1]["cache_control"] = params.pop("cache_control")
-        self._params = {"max_tokens": _REQUIRED_TOKEN_CAP, **params}
+        self._params = {
+            **({"tools": tools} if tools else {}),
+            "max_tokens": _REQUIRED_TOKEN_CAP,
+            **params,
+        }
 
     def full_path(self, base: SplitResult) -> str:
         return base.path.removesuffix("/messages").removesuffix("/v1") + self.path
@@ -61,7 +71,7 @@ class Messages(HostedModel):
         return {
             "model": self.arm.model_name,
             **({"system": system} if system else {}),
-            "messages": self._examples + [turn for turn in turns if not _is_system(turn)],
+            "messages": self._examples + [_turn(turn) for turn in turns if not _is_system(turn)],
             **self._params,
         }
 
@@ -100,3 +110,47 @@ def _blocks(content: Any) -> list[Json]:
     if isinstance(content, list):
         return content
     return [{"type": "text", "text": content}] if content else []
+
+
+def _tool(tool: Tool) -> Json:
+    strict = {} if tool.strict is None else {"strict": tool.strict}
+    return {
+        "name": tool.name,
+        "description": tool.description,
+        "input_schema": tool.parameters,
+        **strict,
+        **tool.for_anthropic,
+    }
+
+
+def _turn(turn: Message) -> Message:
+    if turn["role"] == "tool":
+        result = {
+            "type": "tool_result",
+            "tool_use_id": turn["tool_call_id"],
+            "content": turn["content"],
+        }
+        return {"role": "user", "content": [result]}
+    uses = [
+        {
+            "type": "tool_use",
+            "id": call["id"],
+            "name": call["function"]["name"],
+            "input": _arguments(call["function"]["arguments"]),
+        }
+        for call in turn.get("tool_calls", ())
+    ]
+    return {
+        "role": turn["role"],
+        "content": [*_blocks(turn.get("content")), *uses] if uses else turn["content"],
+    }
+
+
+def _arguments(text: str) -> Any:
+    try:
+        return msgspec.json.decode(text or "{}", type=dict)
+    except (msgspec.DecodeError, RecursionError):
+        raise InputError(
+            f"The arguments {quoted(text)} of an earlier tool call are not a JSON object. Correct "
+            f"them."
+        ) from None

@@ -15,7 +15,7 @@ from noworse.records.progress import Watcher
 from noworse.records.secrets import Redactor, named_secrets, public_url, url_secrets
 from noworse.records.wording import quoted, shortened
 from noworse.targets.endpoint import address_in, read_key, refuse_pasted_key
-from noworse.targets.hosted import read_json, refuse_unusable
+from noworse.targets.hosted import ToolNames, read_json, refuse_unusable
 from noworse.targets.http_errors import exception_error
 from noworse.targets.openai_chat import ChatBodies, chat_reply
 from noworse.targets.protocol import CallError, Failure, Reply, Send, Target
@@ -73,6 +73,8 @@ class AnyLLMProvider(Target):
         self.server = public_url(self._url) if self._url else self._provider
         self.address = f"{self.server} through any-llm"
         self.identity = f"any-llm {self._provider} {self.server} {content_hash(arm.depends_on)}"
+        self._tool_names = ToolNames(arm)
+        self.identity += self._tool_names.identity
         self.label = f"{arm.model} through any-llm"
         self.notes = tuple(self._bodies.renderer.notes)
         self.secrets = (*url_secrets(self._url or ""), *named_secrets(arm.params))
@@ -87,7 +89,7 @@ class AnyLLMProvider(Target):
         return msgspec.json.encode(self._bodies.of(case))
 
     def read(self, raw: bytes) -> Reply:
-        return read_json(raw, chat_reply)
+        return self._tool_names.restored(read_json(raw, chat_reply))
 
     @asynccontextmanager
     async def connect(self, watcher: Watcher) -> AsyncIterator[Send]:

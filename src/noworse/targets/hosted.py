@@ -12,9 +12,10 @@ import msgspec
 
 from noworse.errors import InputError
 from noworse.records.arms import Arm
-from noworse.records.cases import Case, CaseSet
+from noworse.records.cases import Case, CaseSet, content_hash
 from noworse.records.progress import Watcher
 from noworse.records.wording import quoted, shortened
+from noworse.suite.tool_names import names_by_wire
 from noworse.targets.endpoint import Endpoint, address_in
 from noworse.targets.http_errors import error_in_reply
 from noworse.targets.protocol import CallError, Failure, Reply, Send, Target
@@ -50,7 +51,8 @@ class HostedModel(Target):
         url = base._replace(path=self.full_path(base._replace(path=base.path.rstrip("/")))).geturl()
         self._endpoint = Endpoint(arm, url)
         self.server, self.address = self._endpoint.host, self._endpoint.address
-        self.identity = self._endpoint.identity
+        self._tool_names = ToolNames(arm)
+        self.identity = self._endpoint.identity + self._tool_names.identity
         self.secrets = self._endpoint.secrets
         self.label = f"{arm.model} at {self.server}"
         self.rates = Rates(arm.price, vendor=provider.vendor, url=url, model=arm.model_name)
@@ -98,7 +100,7 @@ class HostedModel(Target):
         )
 
     def read(self, raw: bytes) -> Reply:
-        return read_json(raw, self.reply)
+        return self._tool_names.restored(read_json(raw, self.reply))
 
     def _base_url(self) -> str:
         arm, provider = self.arm, self._provider
@@ -119,12 +121,30 @@ class HostedModel(Target):
         return provider.base_url
 
 
+class ToolNames:
+    """Maps the names in a reply back to the arm's own."""
+
+    def __init__(self, arm: Arm) -> None:
+        self._names = names_by_wire(arm.tools, arm.name) if arm.provider != "systemone" else {}
+        changed = sorted(name for wire, name in self._names.items() if wire != name)
+        self.identity = f" {content_hash(changed)}" if changed else ""
+
+    def restored(self, reply: Reply) -> Reply:
+        if self._names:
+            # An empty list says that no tool was called, whatever the text looks like.
+            calls = msgspec.json.decode(reply.tool_calls or "[]")
+            reply.tool_calls = text_of(
+                [c | {"name": self._names.get(str(c["name"]), c["name"])} for c in calls]
+            )
+        return reply
+
+
 def refuse_unusable(arm: Arm, reserved_params: Iterable[str]) -> None:
     if not arm.model_name:
         raise InputError(
             f"Arm {quoted(arm.name)} names no model. Write `model: {arm.provider}:NAME`."
         )
-    for name in ("model", "stream", *reserved_params):
+    for name in ("model", "stream", *reserved_params, *["tools"] * bool(arm.tools)):
         if name in arm.params and arm.params[name] is not False:
             raise InputError(
                 f"Arm {quoted(arm.name)} has `{name}` in `params`, which noworse sets. Take it out."

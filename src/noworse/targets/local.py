@@ -7,9 +7,12 @@ from contextlib import asynccontextmanager
 import msgspec
 import numpy as np
 
+from noworse.errors import InputError
 from noworse.records.arms import LOCAL, Arm
 from noworse.records.cases import Case, CaseSet, content_hash
+from noworse.records.labels import NONE
 from noworse.records.progress import Watcher
+from noworse.records.wording import quoted
 from noworse.suite.choices import Choice, choices
 from noworse.suite.turns import Turns
 from noworse.targets.encoder import REPOSITORY, REVISION, Encoder, Vectors, load_encoder, unit
@@ -17,6 +20,20 @@ from noworse.targets.protocol import Reply, Send, Target
 
 _RULE_VERSION = 1
 _NEAREST_KEPT = 5
+NO_TOOL_BELOW = 0.2
+_THRESHOLD = "no_tool_below"
+_UNREAD = frozenset(
+    [
+        "prompt",
+        "base_url",
+        "headers",
+        "structured",
+        "depends_on",
+        "options.order",
+        "tools.order",
+        "parameters",
+    ]
+)
 
 
 class LocalModel(Target):
@@ -31,15 +48,25 @@ class LocalModel(Target):
             field: {label: _texts(label, own[label]) for label in sorted(own)}
             for field, own in choices(arm, cases, self._turns).items()
         }
-        self.identity = f"{LOCAL} {content_hash([REVISION, _RULE_VERSION, self._texts])}"
+        self._tool_field = cases.tool_field
+        self._none_below = _threshold(arm) if cases.tool_field else None
+        rule = [REVISION, _RULE_VERSION, self._texts, *filter(None, [self._none_below])]
+        self.identity = f"{LOCAL} {content_hash(rule)}"
         self.shared = self._texts
-        self.ignores = frozenset(
-            ["prompt", "params", "base_url", "headers", "structured", "depends_on", "options.order"]
-        )
-        if arm.prompt or arm.params:
-            self.notes = (
-                "`local` reads options and examples only: it ignores `prompt` and `params`.",
+        unread = [name for name in arm.params if name != _THRESHOLD or not cases.tool_field]
+        self.ignores = _UNREAD | {f"params.{name}" for name in unread}
+        self.ignores |= set() if cases.tool_field else {"tools"}
+        notes = []
+        if arm.prompt or unread:
+            notes.append(
+                "`local` reads descriptions and examples only: it ignores `prompt` and `params`."
             )
+        if cases.tool_field:
+            notes.append(
+                f"`local` calls no tool when none has a similarity of {self._none_below:g} "
+                f"(`params: {{{_THRESHOLD}}}`)."
+            )
+        self.notes = tuple(notes)
 
     def request(self, case: Case) -> bytes:
         return msgspec.json.encode({"text": self._turns.as_text(case.inputs, f"case {case.id}")})
@@ -81,13 +108,23 @@ class LocalModel(Target):
         return [msgspec.json.encode({"nearest": reply}) for reply in replies]
 
     def read(self, raw: bytes) -> Reply:
-        picked = {
-            field: next(iter(near)) for field, near in msgspec.json.decode(raw)["nearest"].items()
-        }
+        nearest = msgspec.json.decode(raw)["nearest"]
+        picked = {field: next(iter(near)) for field, near in nearest.items()}
+        if self._tool_field and max(nearest[self._tool_field].values()) < self._none_below:
+            picked[self._tool_field] = NONE
         text = (
             msgspec.json.encode(picked).decode() if len(picked) > 1 else next(iter(picked.values()))
         )
         return Reply(text=text, model=REPOSITORY, cost=0.0)
+
+
+def _threshold(arm: Arm) -> float:
+    given = arm.params.get(_THRESHOLD, NO_TOOL_BELOW)
+    if type(given) not in (int, float) or not 0 <= given <= 1:
+        raise InputError(
+            f"Arm {quoted(arm.name)}: `{_THRESHOLD}` is a similarity from 0 to 1, such as 0.2."
+        )
+    return float(given)
 
 
 def _texts(label: str, choice: Choice) -> list[str]:

@@ -36,6 +36,15 @@ class ChatBodies:
             schema = {"name": "answer", "strict": True, "schema": renderer.schema}
             wanted = {"type": "json_schema", "json_schema": schema}
             self._params = with_format(arm, "response_format", None, wanted)
+        if renderer.tools:
+            functions = (
+                tool.plain() | ({} if tool.strict is None else {"strict": tool.strict})
+                for tool in renderer.tools
+            )
+            self._params = {
+                "tools": [{"type": "function", "function": f} for f in functions],
+                **self._params,
+            }
 
     def of(self, case: Case) -> Json:
         messages = self._shared + self.renderer.messages(case)

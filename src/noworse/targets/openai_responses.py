@@ -1,8 +1,11 @@
 """OpenAI's Responses API."""
 
+from collections.abc import Iterator
+
 from noworse.records.answers import Ending
 from noworse.records.cases import Case, CaseSet
 from noworse.suite.rendering import Renderer
+from noworse.suite.turns import Message
 from noworse.targets.hosted import HostedModel, Json, count, text_of, tool_calls, with_format
 from noworse.targets.http_errors import error_in_reply, is_filtered
 from noworse.targets.protocol import Reply
@@ -25,6 +28,13 @@ class Responses(HostedModel):
                 "schema": renderer.schema,
             }
             params = with_format(self.arm, "text", "format", wanted)
+        if renderer.tools:
+            # Left unsaid, this API would make a tool strict, and Chat Completions would not.
+            tools = [
+                {"type": "function", **tool.plain(), "strict": bool(tool.strict)}
+                for tool in renderer.tools
+            ]
+            params = {"tools": tools, **params}
         # Otherwise the vendor keeps every case for a month.
         self._params = {"store": False, **params}
 
@@ -34,8 +44,9 @@ class Responses(HostedModel):
             "model": self.arm.model_name,
             **({"instructions": renderer.system} if renderer.system else {}),
             "input": [
-                {"type": "message", **turn}
+                item
                 for turn in (*renderer.examples, *renderer.messages(case))
+                for item in _items(turn)
             ],
             **self._params,
         }
@@ -77,3 +88,16 @@ class Responses(HostedModel):
             output_tokens=count(usage, "output_tokens"),
             reasoning_tokens=count(usage, "output_tokens_details", "reasoning_tokens"),
         )
+
+
+def _items(turn: Message) -> Iterator[Json]:
+    if turn["role"] == "tool":
+        yield {
+            "type": "function_call_output",
+            "call_id": turn["tool_call_id"],
+            "output": turn["content"],
+        }
+    elif "content" in turn:
+        yield {"type": "message", "role": turn["role"], "content": turn["content"]}
+    for call in turn.get("tool_calls", ()):
+        yield {"type": "function_call", "call_id": call["id"], **call["function"]}

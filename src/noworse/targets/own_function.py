@@ -21,11 +21,13 @@ from noworse.targets.own_system import OwnSystem
 from noworse.targets.protocol import CallError, Failure, Send
 
 _CASE = "case"
-_PARTS = ("prompt", "options", "examples", "input")
+_PARTS = ("prompt", "options", "tools", "examples", "input")
 
 
 class OwnFunction(OwnSystem):
     """Its parameters are filled by name: `case`, a column, a part of the arm, or a param."""
+
+    may_ignore_its_arm = False
 
     def __init__(self, arm: Arm, cases: CaseSet, *, serial: bool) -> None:
         super().__init__(arm, cases)
@@ -84,12 +86,15 @@ class OwnFunction(OwnSystem):
         else:
             taken = {parameter.name for parameter in function.named}
             parts = [part for part in _PARTS if part not in taken]
+            parts += ["parameters"] * ("tools" in parts)
             self.ignores |= {
                 *parts,
                 *(f"params.{name}" for name in self.arm.params if name not in taken),
             }
             if unread := [
-                f"`{name}`" for name in offered if name not in taken and name != "options"
+                f"`{name}`"
+                for name in offered
+                if name not in taken and name not in ("options", "tools")
             ]:
                 self.notes = (
                     f"{self.label} has no parameter for {listed(unread)}, so it is not given that.",

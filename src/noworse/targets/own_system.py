@@ -1,6 +1,5 @@
 """What the user's own systems share: what they are given, and how their replies are read."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import msgspec
@@ -9,7 +8,9 @@ import polars as pl
 from noworse.files.values import as_text
 from noworse.records.arms import EXAMPLE_REPLY, Arm
 from noworse.records.cases import Case, CaseSet
+from noworse.records.labels import NONE
 from noworse.records.tables import column_key
+from noworse.records.tools import ToolCall, call_of
 from noworse.records.wording import shortened
 from noworse.suite.templates import InputTemplate
 from noworse.targets.hosted import Json, count, figure, text_of, tool_calls
@@ -32,6 +33,7 @@ _EXTRAS = (
 class OwnSystem(Target):
     drifts = True
     names_a_model = False
+    may_ignore_its_arm = True
     ignores = frozenset(["structured", "conversation", "base_url", "headers"])
 
     def __init__(self, arm: Arm, cases: CaseSet) -> None:
@@ -54,6 +56,7 @@ class OwnSystem(Target):
             "options": next(iter(options.values()), None)
             if len(cases.label_fields) == 1
             else options,
+            "tools": [tool.plain() for tool in arm.tools],
             "examples": [
                 {"reply" if name == EXAMPLE_REPLY else name: text for name, text in example.items()}
                 for example in arm.examples
@@ -89,6 +92,12 @@ class OwnSystem(Target):
             return Reply(text=text)
         return Reply(text=(value or "") if isinstance(value, str | None) else text)
 
+    @staticmethod
+    def _calls(given: Any) -> str:
+        items = given if isinstance(given, list) else [given]
+        calls = (call_of(item) or ToolCall(as_text(item)) for item in items)
+        return tool_calls(call for call in calls if call.name != NONE) or "[]"
+
     def _with_extras(self, reply: Json) -> Reply:
         extras = {key: reply[key] for key in _EXTRAS if key in reply and key not in self._fields}
         if error := extras.get("error"):
@@ -97,29 +106,18 @@ class OwnSystem(Target):
             )
         rest = {key: value for key, value in reply.items() if key not in extras}
         keys = (key for key in _ANSWER_KEYS if key in reply and key not in self._fields)
-        calls = extras.get("tool_calls") or []
         return Reply(
             text=as_text(next((reply[key] for key in keys), reply if rest else None)),
             context=None
             if extras.get("context") is None
             else msgspec.json.encode(extras["context"]).decode(),
             confidence=figure(extras, "confidence"),
-            tool_calls=tool_calls(map(_tool_call, calls if isinstance(calls, list) else [calls])),
+            tool_calls=self._calls(extras["tool_calls"]) if "tool_calls" in extras else None,
             model=text_of(extras.get("model")),
             input_tokens=count(extras, "input_tokens"),
             output_tokens=count(extras, "output_tokens"),
             cost=figure(extras, "cost"),
         )
-
-
-def _tool_call(call: Any) -> tuple[Any, Any]:
-    """A name alone, or any vendor's shape."""
-    if not isinstance(call, Mapping):
-        return as_text(call), None
-    if isinstance(call.get("function"), Mapping):
-        call = call["function"]
-    given = (call[key] for key in ("arguments", "input", "args") if key in call)
-    return as_text(call.get("name")), next(given, None)
 
 
 def _holds_json(column: pl.Series) -> bool:

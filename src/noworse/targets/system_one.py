@@ -6,6 +6,7 @@ import msgspec
 
 from noworse.errors import InputError
 from noworse.records.cases import Case, CaseSet
+from noworse.records.labels import NONE
 from noworse.records.wording import quoted
 from noworse.suite.choices import Choice, choices
 from noworse.suite.turns import Turns
@@ -18,11 +19,15 @@ _MOST_OPTIONS = 255
 class SystemOne(HostedModel):
     path = "/v1/systemone"
     reserved_params = ("state", "questions")
-    ignores = frozenset(["structured"])
+    ignores = frozenset(["structured", "parameters"])
 
     def prepare(self, cases: CaseSet) -> None:
         self._turns = Turns(self.arm, cases)
         by_field = choices(self.arm, cases, self._turns)
+        if cases.tool_field:
+            by_field[cases.tool_field].setdefault(
+                NONE, Choice(None)
+            ).description = "No tool should be called."
         self._questions = {}
         for field, own in by_field.items():
             if len(own) > _MOST_OPTIONS:

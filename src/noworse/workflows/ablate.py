@@ -80,7 +80,7 @@ def run_ablation(experiment: Experiment, watcher: Watcher) -> Iterator[tuple[Abl
             baseline=experiment.baseline.name,
             cases=len(workspace.cases),
             blocks=tuple(effects),
-            warnings=tuple(asking.warnings()),
+            warnings=tuple(asking.warnings(each_arm_matters=False)),
             assumptions=tuple(pricing.words(costs.blocks.arm, costs.shape)),
         )
         yield (

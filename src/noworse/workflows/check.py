@@ -15,11 +15,13 @@ from noworse.records.progress import Progress, Watcher
 from noworse.records.results import Against
 from noworse.records.runs import Run
 from noworse.records.samples import Sample
+from noworse.records.wording import listed
 from noworse.running.reuse import OpenRun
 from noworse.suite.arms import read_arms, read_baseline
 from noworse.suite.loading import find_suite, read_suite
 from noworse.workflows.against import both_sides
 from noworse.workflows.noise import noise_words, twins
+from noworse.workflows.tool_warnings import tool_warnings
 from noworse.workflows.workspace import Workspace, after_a_stop
 
 _ROUNDS_OF_CALLS_IN_A_BATCH = 2
@@ -57,7 +59,9 @@ class Prepared:
 
 
 @contextmanager
-def prepare_check(path: Path, options: CheckOptions) -> Iterator[Prepared]:
+def prepare_check(
+    path: Path, options: CheckOptions, watcher: Watcher | None = None
+) -> Iterator[Prepared]:
     if options.noise and (options.against is not None or options.arms or options.stop_early):
         raise InputError(
             "--noise runs the baseline against itself, in full. Leave out --against, --arm and "
@@ -83,7 +87,10 @@ def prepare_check(path: Path, options: CheckOptions) -> Iterator[Prepared]:
             workspace=workspace,
             lineup=lineup,
             against=sides.record(cases) if sides else None,
-            warnings=list(sides.warnings(lineup)) if sides else [],
+            warnings=[
+                *(sides.warnings(lineup) if sides else ()),
+                *tool_warnings(workspace.layout, lineup, watcher or Watcher()),
+            ],
             notes=list(sides.notes(lineup)) if sides else [],
         )
 
@@ -130,6 +137,11 @@ def _open_run(prepared: Prepared, *, writes: bool) -> AbstractContextManager[Ope
 def _judged(prepared: Prepared, asking: Asking, samples: Mapping[str, Sample]) -> Run:
     lineup, layout = prepared.lineup, prepared.workspace.layout
     notes = [*lineup.notes, *prepared.notes, *asking.notes()]
+    if samples and (caps := layout.gate.caps_on_answers):
+        notes.append(
+            f"A budget for {listed(caps)} takes every case, so --stop-early could only end a block "
+            f"early."
+        )
     if asking.stopped or lineup.has_nothing_to_compare:
         layout = after_a_stop(layout)
     if prepared.asks_nothing and lineup.calls.pending():

@@ -9,12 +9,14 @@ import numpy as np
 
 from noworse.evaluate.lineup import Lineup
 from noworse.gate.usage import usage_of
-from noworse.records.arms import Arm, Route
+from noworse.records.answers import Answers
+from noworse.records.arms import Route
 from noworse.records.progress import Watcher
 from noworse.records.wording import listed
 from noworse.studies.block_costs import BlockCosts, amount_words
-from noworse.studies.tokens import PROVIDER, Shape
+from noworse.studies.tokens import Shape
 from noworse.suite.arms import read_arms
+from noworse.targets.tokenizers import PROVIDER
 from noworse.workflows.gate_options import from_flags
 from noworse.workflows.pricing import Assumptions, Pricing
 from noworse.workflows.workspace import Workspace
@@ -92,12 +94,12 @@ def _arm_costs(lineup: Lineup, pricing: Pricing) -> tuple[list[ArmCost], list[st
     costs: dict[str, ArmCost] = {}
     shapes: dict[str | None, Shape] = {}
     words: list[str] = []
-    for arm in sorted(lineup.arms.values(), key=lambda arm: bool(arm.route)):
+    for arm in lineup.arms.values():
         tariff = pricing.tariff(arm)
         if arm.model:
             arm = pricing.assumed(arm)
             shape = pricing.meter.shape(arm)
-            if not shape.measured and arm.model in shapes:
+            if (shape.is_sampled or not shape.measured) and arm.model in shapes:
                 shape = pricing.meter.shape(arm, shapes[arm.model])
             shapes.setdefault(arm.model, shape)
             tariff, words = pricing.tariff(arm), [*words, *pricing.words(arm, shape)]
@@ -107,27 +109,38 @@ def _arm_costs(lineup: Lineup, pricing: Pricing) -> tuple[list[ArmCost], list[st
                 cached_tokens=round(tariff.cached_tokens(shape), 1),
                 output_tokens=round(shape.output, 1),
                 counted_by=shape.counted_by,
-                is_estimate=shape.is_estimate,
+                is_estimate=shape.is_estimate or shape.is_sampled,
                 per_request=tariff.a_request(shape),
                 per_year=tariff.a_year(tariff.a_request(shape)),
             )
             continue
-        each = _routed_cost(arm.route, costs) if arm.route else _recorded_cost(lineup, arm)
+        each = (
+            _routed_cost(arm.route, lineup, pricing)
+            if arm.route
+            else _recorded_cost(lineup.scored(arm.name).answers)
+        )
         costs[arm.name] = ArmCost(name=arm.name, per_request=each, per_year=tariff.a_year(each))
     return [costs[name] for name in lineup.arms], words
 
 
-def _routed_cost(route: Route, parents: Mapping[str, ArmCost]) -> float | None:
+def _routed_cost(route: Route, lineup: Lineup, pricing: Pricing) -> float | None:
+    """Each parent on the cases that go to it, which may be the long ones."""
     total = 0.0
     for name, share in route.shares.items():
-        if (each := parents[name].per_request) is None:
+        cases = np.logical_or.reduce(list(share.values()))
+        if (parent := lineup.arms[name]).model:
+            parent = pricing.assumed(parent)
+            each = pricing.tariff(parent).a_request(pricing.meter_for(cases).shape(parent))
+        else:
+            each = _recorded_cost(lineup.scored(name).answers.of_cases(cases))
+        if each is None:
             return None
-        total += each * float(np.logical_or.reduce(list(share.values())).mean())
+        total += each * float(cases.mean())
     return total
 
 
-def _recorded_cost(lineup: Lineup, arm: Arm) -> float | None:
-    per_1k = usage_of(lineup.scored(arm.name).answers).cost_per_1k
+def _recorded_cost(answers: Answers) -> float | None:
+    per_1k = usage_of(answers).cost_per_1k
     return per_1k and per_1k / 1000
 
 
@@ -163,9 +176,8 @@ def _dearer_though_shorter(
         ):
             yearly = arm.per_year and baseline.per_year and arm.per_year - baseline.per_year
             yield (
-                f"{arm.name} is shorter than {baseline.name}, but costs "
-                f"{amount_words(more, yearly)} "
-                "more: its prefix is too short to be cached."
+                f"{arm.name} is shorter than {baseline.name}, but costs more, by "
+                f"{amount_words(more, yearly)}: its prefix is too short to be cached."
             )
     if dearer := [block.name for block in blocks if (block.per_request or 0) < 0]:
         yield (

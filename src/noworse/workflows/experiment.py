@@ -54,7 +54,7 @@ class Experiment:
             raise InputError(
                 f"Arm {quoted(baseline.name)} has no block that its model reads. Give it a "
                 f"`prompt`, "
-                "`examples`, or `options` with descriptions."
+                "`examples`, or `options` or `tools` with descriptions."
             )
 
     def select(self, written: Sequence[str], flag: str) -> dict[str, list[Block]]:

@@ -25,7 +25,7 @@ def overridden(suite: SuiteConfig, options: Mapping[str, Any]) -> SuiteConfig:
         {} if EVERY_METRIC in given.minimums else suite.minimums
     ) | given.minimums
     if given.budget:
-        changes["budget"] = Budget(**suite.caps | given.caps)
+        changes["budget"] = Budget.model_validate(suite.caps | given.caps)
     if given.slices:
         # Adding a slice must not take away those that a suite has by default.
         changes["slices"] = (suite.slices or ()) + given.slices

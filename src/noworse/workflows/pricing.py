@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from typing import Annotated, Literal
 
+import numpy as np
 from pydantic import Field
 
 from noworse.errors import InputError
 from noworse.records.arms import Arm
+from noworse.records.cases import CaseSet, Mask
 from noworse.records.prices import Caching
 from noworse.records.progress import Watcher
 from noworse.records.settings import Dollars, Rate, Seconds, Settings
@@ -39,15 +42,30 @@ class Pricing:
     """Prices the arms of one suite under one set of assumptions."""
 
     def __init__(
-        self, workspace: Workspace, cache: Cache, assumptions: Assumptions, watcher: Watcher
+        self, workspace: Workspace | None, cache: Cache, assumptions: Assumptions, watcher: Watcher
     ) -> None:
-        self._workspace, self.assumptions = workspace, assumptions
+        """Without a workspace it gives tariffs, and measures nothing."""
+        self._workspace, self._cache, self._watcher = workspace, cache, watcher
+        self.assumptions = assumptions
         self._varying = {"none": ""}
-        self.meter = Meter(workspace.cases, cache, watcher, assumptions.output_tokens)
-        traffic = workspace.layout.gate.traffic
+        traffic = workspace and workspace.layout.gate.traffic
         self.requests_per_day = assumptions.requests_per_day or (
             traffic.requests_per_day if traffic else None
         )
+
+    @property
+    def _cases(self) -> CaseSet:
+        if self._workspace is None:
+            raise InputError("--variable-from names a block of a suite's prompt. Leave it out.")
+        return self._workspace.cases
+
+    @cached_property
+    def meter(self) -> Meter:
+        return Meter(self._cases, self._cache, self._watcher, self.assumptions.output_tokens)
+
+    def meter_for(self, cases: Mask) -> Meter:
+        some = self._cases.take(np.flatnonzero(cases))
+        return Meter(some, self._cache, self._watcher, self.assumptions.output_tokens)
 
     def assumed(self, arm: Arm) -> Arm:
         given, own = self.assumptions, arm.caching or Caching()
@@ -62,7 +80,7 @@ class Pricing:
         variable = given.variable_from or own.variable_from
         # By the first arm's text, since another arm may have dropped or renamed the block.
         if variable and variable not in self._varying:
-            chosen = Blocks(arm, self._workspace.cases).select(variable, "variable_from")
+            chosen = Blocks(arm, self._cases).select(variable, "variable_from")
             name, (block, *_) = next(iter(chosen.items()))
             if block.kind != "prompt":
                 raise InputError(
@@ -84,14 +102,16 @@ class Pricing:
         )
 
     def block_costs(self, arm: Arm) -> BlockCosts:
-        arm, cases = self.assumed(arm), self._workspace.cases
+        arm, cases = self.assumed(arm), self._cases
         return BlockCosts(Blocks(arm, cases), self.meter, self.tariff(arm))
 
-    def words(self, arm: Arm, shape: Shape) -> Iterator[str]:
+    def traffic_words(self) -> str:
         if self.requests_per_day:
-            yield f"{self.requests_per_day:,.0f} requests a day (--requests-per-day)."
-        else:
-            yield "For yearly figures, set `traffic: {requests_per_day: N}`, or --requests-per-day."
+            return f"{self.requests_per_day:,.0f} requests a day (--requests-per-day)."
+        return "For yearly figures, set `traffic: {requests_per_day: N}`, or --requests-per-day."
+
+    def words(self, arm: Arm, shape: Shape) -> Iterator[str]:
+        yield self.traffic_words()
         yield from self.tariff(arm).assumptions(shape)
         yield f"Tokens are from {shape.counted_by} (--tokenizer NAME, or provider)."
         if self.assumptions.output_tokens is None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -35,6 +36,7 @@ SHRUNK = "shrunk"
 
 class ShrinkSettings(Settings):
     search_share: Annotated[Rate, Field(ge=0.1, le=0.9)] = 0.4
+    enough: Annotated[Rate, Field(gt=0)] = 1.0
     seed: int = 0
     keep: tuple[str, ...] = ()
 
@@ -160,7 +162,12 @@ class Shrinker:
         )
         ratio = len(self._confirming.layout.slices[0].rows) / len(workspace.cases)
 
+        enough, gone = self._settings.enough * sum(sizes.values()), 0
+
         def harm_without(names: list[str]) -> Harm | None:
+            nonlocal gone
+            if 0 < enough <= gone:
+                return None
             arm = self._arm(names, f"trial-{content_hash(sorted(names))[:12]}")
             try:
                 lineup = workspace.lineup([baseline, arm])
@@ -175,7 +182,19 @@ class Shrinker:
             trial = Trial(workspace.layout, lineup, seed=self._settings.seed, confirm_ratio=ratio)
             asking.ask(workspace.policy, self._watcher, self._progress, trial.rounds())
             self._trials += 1
-            self._note(asking)
+            if (
+                len(names) == len(self._names)
+                and not asking.stopped
+                and lineup.seems_to_ignore(arm.name)
+            ):
+                raise InputError(
+                    f"Without any of these blocks, {lineup.targets[arm.name].label} gave the very "
+                    f"same "
+                    "answers, so it may not read what it is sent under `_arm`. Have it do so."
+                )
+            self._note(asking, is_trial=True)
+            if trial.harm is Harm.NONE:
+                gone = sum(sizes[name] for name in names)
             return None if self._is_stopped else trial.harm
 
         return search(sorted(self._names, key=lambda name: -sizes[name]), harm_without)
@@ -184,6 +203,8 @@ class Shrinker:
         self, found: Sequence[list[str]], costs: BlockCosts
     ) -> tuple[list[str], Saving | None]:
         """Not always the shortest: a prefix may become too short to be cached."""
+        if found:
+            found = [*found, *filter(None, [costs.most_that_stay_cached(found[-1])])]
         savings = [
             (names, costs.without(self._experiment.blocks.with_emptied_sections(names)))
             for names in found
@@ -216,6 +237,7 @@ class Shrinker:
         )
         return replace(run, findings=replace(run.findings, candidates=candidates))
 
-    def _note(self, asking: Asking) -> None:
-        self._warnings += asking.warnings()
+    def _note(self, asking: Asking, *, is_trial: bool = False) -> None:
+        # Of a trial, only the reason for a stop concerns the user, and that comes first.
+        self._warnings += islice(asking.warnings(), bool(asking.stopped) if is_trial else None)
         self._is_stopped = bool(asking.stopped)

@@ -5,7 +5,7 @@ import difflib
 import io
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,8 @@ from ruamel.yaml import YAML
 from noworse.errors import InputError
 from noworse.files.tables import read_table
 from noworse.files.text import display, read_text
+from noworse.files.tool_file import as_written
+from noworse.programs.mcp_server import MCP
 from noworse.programs.python_name import PYTHON
 from noworse.records.arms import EXAMPLE_REPLY, Arm
 from noworse.records.cases import CaseSet
@@ -42,7 +44,7 @@ class Written:
 def write_shrunk(
     suite: Suite, cases: CaseSet, baseline: Arm, shrunk: Arm, dropped: Sequence[Block]
 ) -> Written:
-    rewrites = list(_rewrites(suite, cases, baseline, shrunk, dropped))
+    rewrites = list(map(_with_its_line_ends, _rewrites(suite, cases, baseline, shrunk, dropped)))
     folder = suite.place.folder
     for number in count(1):
         mark = "shrunk" if number == 1 else f"shrunk-{number}"
@@ -80,12 +82,12 @@ def _rewrites(
     has_edits = bool(config.drop or config.replace)
 
     def original(written: object, fallback: str) -> Path:
-        is_file = isinstance(written, str) and not written.startswith(PYTHON)
+        is_file = isinstance(written, str) and not written.startswith((PYTHON, MCP))
         return suite.place.path(str(written) if is_file else fallback)
 
     # The baseline's own edits are built in, so that the new files stand by themselves.
-    kinds = {block.kind for block in dropped}
-    for key in ("prompt", "input", "options", "examples"):
+    kinds = {"tools" if block.kind == "parameters" else block.kind for block in dropped}
+    for key in ("prompt", "input", "tools", "options", "examples"):
         if not getattr(baseline, key) or not (key in kinds or has_edits):
             continue
         if key == "prompt":
@@ -95,6 +97,14 @@ def _rewrites(
             yield Rewrite(
                 key, original(None, "input.txt"), baseline.input or "", shrunk.input or ""
             )
+        elif key == "tools":
+            path = original(config.tools, "tools.json")
+            path = path if path.suffix.lower() in (".yaml", ".yml") else path.with_suffix(".json")
+            sides = (
+                _document([as_written(tool) for tool in arm.tools], path)
+                for arm in (baseline, shrunk)
+            )
+            yield Rewrite(key, path, *sides)
         elif key == "options":
             path = original(config.options, "options.yaml")
             path = (
@@ -120,6 +130,20 @@ def _rewrites(
                 yield Rewrite(
                     key, path.with_suffix(".jsonl"), _examples(baseline), _examples(shrunk)
                 )
+
+
+def _with_its_line_ends(rewrite: Rewrite) -> Rewrite:
+    is_windows = rewrite.original.is_file() and b"\r\n" in rewrite.original.read_bytes()
+    if not is_windows or rewrite.original.suffix.lower() in (
+        ".csv",
+        ".tsv",
+    ):  # a cell keeps its own
+        return rewrite
+    return replace(
+        rewrite,
+        before=rewrite.before.replace("\n", "\r\n"),
+        after=rewrite.after.replace("\n", "\r\n"),
+    )
 
 
 def _rows(path: Path, cases: CaseSet) -> tuple[str, list[str]]:
@@ -150,11 +174,15 @@ def _options(arm: Arm, cases: CaseSet, path: Path) -> str:
     options: Any = {field: dict(labels) for field, labels in arm.options.items()}
     if len(cases.label_fields) == 1:
         [options] = options.values()
+    return _document(options, path)
+
+
+def _document(content: Any, path: Path) -> str:
     if path.suffix.lower() == ".json":
-        return json.dumps(options, ensure_ascii=False, indent=2) + "\n"
+        return json.dumps(content, ensure_ascii=False, indent=2) + "\n"
     yaml, text = YAML(), io.StringIO()
     yaml.width = 1_000_000
-    yaml.dump(options, text)
+    yaml.dump(content, text)
     return text.getvalue()
 
 

@@ -1,15 +1,19 @@
 """Counting the tokens of a text without asking a provider."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from math import ceil
 from pathlib import Path
 
+import msgspec
+
 from noworse.errors import InputError
 from noworse.records.progress import Watcher
+from noworse.records.tools import Tool
 from noworse.records.wording import quoted
 from noworse.targets.hub import hub_files
 
+PROVIDER = "provider"
 _PIECES = re.compile(
     r"([A-Za-z]+)|(\d+)|([\u2e80-\u9fff\uac00-\ud7af]+)|([^\W\d_]+)|(\s*\n\s*| {2,})|([^\w\s]+|_)"
 )
@@ -24,7 +28,7 @@ def estimated_tokens(text: str) -> int:
     )
 
 
-def load_tokenizer(name: str, folder: Path, watcher: Watcher) -> Callable[[str], int]:
+def _load_tokenizer(name: str, folder: Path, watcher: Watcher) -> Callable[[str], int]:
     """`name` is a tokenizer.json, here or in `folder`, or a repository on the model hub."""
     import tokenizers
 
@@ -43,3 +47,17 @@ def load_tokenizer(name: str, folder: Path, watcher: Watcher) -> Callable[[str],
         raise InputError(f"{name} is not a tokenizer.json: {error}.") from None
     added = len(tokenizer.encode("").ids)
     return lambda text: len(tokenizer.encode(text).ids) - added
+
+
+def text_counter(name: str | None, folder: Path, watcher: Watcher) -> Callable[[str], int]:
+    """The named tokenizer, or else the estimate. The provider counts only whole requests."""
+    return (
+        estimated_tokens
+        if name in (None, PROVIDER)
+        else _load_tokenizer(str(name), folder, watcher)
+    )
+
+
+def tool_tokens(tools: Iterable[Tool], count: Callable[[str], int]) -> dict[str, int]:
+    """Of each definition as compact JSON, so that a budget means the same for any provider."""
+    return {tool.name: count(msgspec.json.encode(tool.plain()).decode()) for tool in tools}
