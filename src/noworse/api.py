@@ -115,6 +115,7 @@ def check(
     noise: bool = False,
     stop_early: bool = False,
     seed: int = 0,
+    spend: bool = False,
     max_age: float | str | None = None,
     max_cost: float | None = None,
     concurrency: int | None = None,
@@ -136,6 +137,7 @@ def check(
         noise=noise,
         stop_early=stop_early,
         seed=seed,
+        spend=spend,
         settings={**gate, "max_age": max_age, "max_cost": max_cost, "concurrency": concurrency},
     )
     with prepare_check(Path(suite), options) as prepared, run_check(prepared, Watcher()) as run:

@@ -156,3 +156,9 @@ def test_the_tools_template_runs(cli):
     assert cli("check", "--json").json["arms"][0]["metrics"][0]["rate"] > 0.5
     assert "use search_email instead" in cli("tools").said
     assert cli("tools", "--pick", "unlabelled.jsonl", "--json").json["picked"]
+
+
+def test_a_hand_off_to_a_removed_tool_is_pointed_out(cli):
+    kept = {"find_hotel": "Finds a room. To reserve it, use book_hotel."}
+    said = cli("tools", write("old.yaml", {"tools": kept | TWIN}), write("new.yaml", kept)).said
+    assert "Removes book_hotel. ! find_hotel still names a removed tool" in said

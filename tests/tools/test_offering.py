@@ -81,6 +81,8 @@ def test_tools_inline_in_code_or_by_line(cli, server, source):
     [
         ([MCP, MCP | {"name": "weather_get"}], "would both be"),
         ([MCP, MCP], "2 tools named"),
+        ({"mcpServers": {"a": {"command": "x"}}}, "names MCP servers"),
+        ({"toolConfig": {"tools": []}}, "holds no tools"),
         ({"tools": [MCP], "nextCursor": "2"}, "one page of a longer list"),
         ([MCP, {"type": "web_search"}], "the provider would run"),
         ([{"name": "weather.get", "descripton": "x"}], 'Did you mean "description"'),
@@ -186,6 +188,22 @@ def test_one_word_or_the_order_of_tools_is_another_request(server):
         (["search", None], completion("Hi"), "right"),
         ("search", calling("search", also="fetch"), "wrong_tool"),
         ("search", calling("search", "{broken"), "right"),
+        (None, completion('<tool_call>{"name": "search"}</tool_call>'), "unparsable"),
+        (
+            None,
+            completion(None, function_call={"name": "search", "arguments": "{}"}),
+            "needless_call",
+        ),
+        (
+            {"name": "search", "parameters": {"n": 2}},
+            calling("search", {"n": 3}),
+            "wrong_arguments",
+        ),
+        (
+            [{"name": "search", "arguments": {"n": 2}}, "fetch"],
+            calling("search", {"n": 3}, also="fetch"),
+            "wrong_arguments",
+        ),
         (
             {"name": "search", "arguments": {"n": 2}},
             calling("search", {"n": 2.0, "q": "x"}),
@@ -217,6 +235,10 @@ def test_the_tool_scorer(server, gold, reply, kind):
     [
         ("'search'", "search"),
         ("None", "(none)"),
+        ("'`search`, fetch'", "search + fetch"),
+        ("'search(n=2) | delete(all=True)'", "search + delete"),
+        ("{'tool': 'search', 'output': 'I found it.'}", "search"),
+        ("{'tool_calls': None, 'function_call': {'name': 'search'}}", "search"),
         ("'I can answer that myself.'", "(none)"),
         ("{'answer': 'Hello', 'tool_calls': []}", "(none)"),
         ("{'tool_calls': [{'function': {'name': tools[0]['name'], 'arguments': '{}'}}]}", "search"),

@@ -6,7 +6,16 @@ from typing import Annotated, Any
 from typer import Exit, Option
 
 from noworse.cli.cost import with_assumption_flags
-from noworse.cli.flags import Concurrency, Details, Json, MaxCost, Out, SuitePath, with_gate_flags
+from noworse.cli.flags import (
+    Concurrency,
+    Details,
+    Json,
+    MaxCost,
+    Out,
+    Spend,
+    SuitePath,
+    with_gate_flags,
+)
 from noworse.cli.output import emit, width
 
 _Blocks = Annotated[
@@ -22,6 +31,7 @@ def ablate(
     *,
     block: _Blocks = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Count the calls, and make none.")] = False,
+    spend: Spend = False,
     max_cost: MaxCost = None,
     concurrency: Concurrency = None,
     out: Out = None,
@@ -44,7 +54,10 @@ def ablate(
 
     settings = gate | {"max_cost": max_cost, "concurrency": concurrency}
     experiment = Experiment(
-        suite, ExperimentOptions(blocks=block or (), settings=settings, assumptions=assumptions)
+        suite,
+        ExperimentOptions(
+            blocks=block or (), spend=spend, settings=settings, assumptions=assumptions
+        ),
     )
     if dry_run:
         ahead = forecast(experiment, ProgressDisplay())
@@ -79,6 +92,7 @@ def shrink(
         Option(metavar="RATE", help="End the search once this share of the blocks' tokens can go."),
     ] = None,
     seed: Annotated[int, Option(metavar="N", help="Seeds the split of the cases.")] = 0,
+    spend: Spend = False,
     max_cost: MaxCost = None,
     concurrency: Concurrency = None,
     out: Out = None,
@@ -99,7 +113,10 @@ def shrink(
 
     settings = gate | {"max_cost": max_cost, "concurrency": concurrency}
     experiment = Experiment(
-        suite, ExperimentOptions(blocks=block or (), settings=settings, assumptions=assumptions)
+        suite,
+        ExperimentOptions(
+            blocks=block or (), spend=spend, settings=settings, assumptions=assumptions
+        ),
     )
     if out:
         claim_folder(out)

@@ -11,6 +11,7 @@ from noworse.cli.flags import (
     Json,
     MaxCost,
     Out,
+    Spend,
     SuitePath,
     calls_option,
     with_gate_flags,
@@ -46,6 +47,7 @@ def check(
     max_age: Annotated[
         str | None, calls_option("--max-age", "AGE", "How far apart the arms' answers may be (1d).")
     ] = None,
+    spend: Spend = False,
     max_cost: MaxCost = None,
     concurrency: Concurrency = None,
     out: Out = None,
@@ -67,6 +69,7 @@ def check(
         noise=noise,
         stop_early=stop_early,
         seed=seed,
+        spend=spend or dry_run,
         settings=gate | {"max_age": max_age, "max_cost": max_cost, "concurrency": concurrency},
     )
     with prepare_check(suite, options, ProgressDisplay()) as prepared:

@@ -11,6 +11,7 @@ from typer import Argument, Option
 from noworse.errors import InputError
 
 SuitePath = Annotated[Path, Argument(help="The suite's file, or its folder.")]
+SuiteOption = Annotated[Path, Option(metavar="SUITE", help="The suite's file, or its folder.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.", rich_help_panel="Output")]
 Details = Annotated[
     bool,
@@ -33,6 +34,7 @@ def calls_option(name: str, metavar: str | None, about: str) -> Any:
 
 
 MaxCost = Annotated[str | None, calls_option("--max-cost", "DOLLARS", "Stop before spending more.")]
+Spend = Annotated[bool, Option("--spend", help="Look at a blind set again, with another arm.")]
 Concurrency = Annotated[int | None, calls_option("--concurrency", "N", "Calls in flight (8).")]
 
 

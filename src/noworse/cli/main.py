@@ -18,14 +18,32 @@ from noworse.cli.cost import blocks, cost
 from noworse.cli.init import init, schema
 from noworse.cli.output import say
 from noworse.cli.plan import plan
+from noworse.cli.record import decide, log, predict
+from noworse.cli.sets import sets
 from noworse.cli.tools import tools
 from noworse.errors import InputError
 
 BAD_INPUT, OUR_BUG, INTERRUPTED = 2, 70, 130
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, add_completion=False)
-for command in (demo, init, check, compare, plan, blocks, cost, ablate, shrink, tools, schema):
+for command in (
+    demo,
+    init,
+    check,
+    compare,
+    plan,
+    blocks,
+    cost,
+    ablate,
+    shrink,
+    tools,
+    predict,
+    decide,
+    log,
+    schema,
+):
     app.command()(command)
+app.add_typer(sets, name="set")
 app.add_typer(cache, name="cache")
 
 

@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from rich.console import Console
 from rich.text import Text
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from noworse.records.runs import Run
 
 _WIDEST = 100
+_Result = TypeVar("_Result")
 
 
 def width(*, stderr: bool = False) -> int:
@@ -48,6 +49,14 @@ def emit(result: object, screen: Callable[[], Text], *, as_json: bool) -> None:
         write_bytes(run_folder.as_json(result).encode())
     else:
         show(screen())
+
+
+def draw(result: _Result, paint: Callable[[Screen, _Result], None], *, as_json: bool) -> None:
+    def painted() -> Text:
+        paint(screen := Screen(width()), result)
+        return screen.text()
+
+    emit(result, painted, as_json=as_json)
 
 
 def report(run: "Run", folder: Path, *, as_json: bool, details: bool) -> None:

@@ -1,8 +1,10 @@
 """The arms of one run, made ready: files read, requests rendered, and nothing yet paid for."""
 
 from collections.abc import Collection, Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from noworse.errors import InputError
 from noworse.evaluate.edits import differences, refuse_unreadable_edit
@@ -10,7 +12,7 @@ from noworse.evaluate.routing import routed
 from noworse.gate.limits import unmeasurable
 from noworse.records.answers import Answers, ScoredArm
 from noworse.records.arms import Arm
-from noworse.records.cases import CaseSet
+from noworse.records.cases import CaseSet, content_hash
 from noworse.records.progress import Watcher
 from noworse.records.samples import Sample
 from noworse.records.secrets import Redactor
@@ -105,6 +107,36 @@ class Lineup:
         ]
         largest = max(offered_tools, key=lambda tokens: sum(tokens.values()), default=None)
         return replace(arm, unchanged=name in self.unchanged, sample=sample, tool_tokens=largest)
+
+    def fingerprint(self, name: str) -> str:
+        """All that decides an arm's answers, whatever it is called and whatever it is asked."""
+        arm = self.arms[name]
+        if arm.answers:
+            parts: Any = [arm.answers.digest, arm.answers.predicted, arm.answers.score]
+        elif arm.route:
+            parts = [
+                [self.fingerprint(parent), list(share)]
+                for parent, share in arm.route.shares.items()
+            ] + [arm.route.rules]
+        else:
+            tools = [[tool.plain(), tool.strict, tool.for_anthropic] for tool in arm.tools]
+            read = [
+                arm.prompt,
+                arm.input,
+                arm.options,
+                arm.examples,
+                tools,
+                arm.structured,
+                arm.conversation,
+            ]
+            parts = [self.targets[name].identity, arm.model, self.redactor.within(arm.params), read]
+        return content_hash(parts)[:20]
+
+    def relabelled(self, cases: CaseSet, scorers: Mapping[str, Scorer]) -> "Lineup":
+        """The same answers, to be scored on another version of the same rows."""
+        other = copy(self)
+        other._cases, other._scorers = cases, scorers
+        return other
 
     def seems_to_ignore(self, name: str) -> bool:
         """A command or a service was sent an edit, and gave the very same answers."""

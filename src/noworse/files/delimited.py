@@ -48,12 +48,13 @@ class _Layout:
         return [row for _, row in islice(self.records(), SAMPLE_ROWS)]
 
 
+def separator_of(path: Path, expected: Collection[str]) -> str:
+    return max(_SEPARATORS, key=lambda separator: _fit(_Layout(path, separator).sample(), expected))
+
+
 def read_delimited(path: Path, expected: Collection[str]) -> Table:
     with opening(path):
-        layout = max(
-            (_Layout(path, separator) for separator in _SEPARATORS),
-            key=lambda layout: _fit(layout.sample(), expected),
-        )
+        layout = _Layout(path, separator_of(path, expected))
         sample = layout.sample()
         header_index = find_header(sample, expected)
         if header_index is None:

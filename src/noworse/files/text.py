@@ -1,6 +1,8 @@
 """Text files, and the errors that opening any file can raise."""
 
 import hashlib
+import os
+import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -58,3 +60,16 @@ def file_digest(path: Path) -> str:
 def not_unicode(name: str, error: UnicodeEncodeError) -> InputError:
     near = error.object[max(error.start - 20, 0) : error.end + 20]
     return InputError(f"{name} holds half of a character, near {near!a}. Delete or mend it.")
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    """A reader, or a killed writer, finds the old file or the new one, and never a part."""
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
+    try:
+        with draft.open("xb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -76,13 +76,19 @@ def _definitions(value: Any, where: str) -> list[Any]:
             f"{where} is one page of a longer list. Join the pages, or list the server with `mcp:`."
         )
     if isinstance(value, dict):
+        if "mcpServers" in value:
+            raise InputError(
+                f"{where} names MCP servers, and not their tools. List one with `mcp:COMMAND`."
+            )
         if lists := [
-            value[key] for key in ("tools", "functions") if isinstance(value.get(key), list)
+            value[key] for key in ("tools", "functions") if isinstance(value.get(key), list | dict)
         ]:
-            value = lists[0]
-        elif "name" in value or "function" in value:
+            return _definitions(lists[0], where)
+        if "function" in value or (
+            "name" in value and value.keys() & {"description", *SCHEMA_KEYS}
+        ):
             value = [value]
-        elif all(isinstance(own, str | dict) for own in value.values()):
+        elif "jsonrpc" not in value and all(map(_describes_a_tool, value.values())):
             value = [
                 {"name": name, **({"description": own} if isinstance(own, str) else own)}
                 for name, own in value.items()
@@ -90,6 +96,12 @@ def _definitions(value: Any, where: str) -> list[Any]:
     if not isinstance(value, list) or not value:
         raise InputError(f"{where} holds no tools. {_SHAPE}")
     return value
+
+
+def _describes_a_tool(value: Any) -> bool:
+    return isinstance(value, str) or (
+        isinstance(value, dict) and bool(value.keys() & {"description", *SCHEMA_KEYS})
+    )
 
 
 def _tool(written: Any, where: str) -> Tool:

@@ -189,3 +189,11 @@ def _exit_code(verdict: Verdict, candidates: Sequence[Candidate], *, allow_thin:
     if verdict == "inconclusive" and allow_thin and all(c.status == "thin" for c in open_checks):
         return 0
     return EXIT_CODES[verdict]
+
+
+def exit_code_without_accepted(candidates: Sequence[Candidate], *, allow_thin: bool) -> int:
+    standing = [candidate for candidate in candidates if not candidate.accepted]
+    if not standing:
+        return 0
+    verdict = min((candidate.verdict for candidate in standing), key=VERDICTS.index)
+    return _exit_code(verdict, standing, allow_thin=allow_thin)

@@ -31,6 +31,8 @@ class AnswerFile:
 class Route:
     shares: Mapping[str, Mapping[str, Mask]]
     """For each parent and metric, the cases that are taken from it."""
+    rules: str = ""
+    """As they were written."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -102,6 +102,8 @@ class Candidate:
     """Cases that it was not asked, because its checks were settled without them."""
     differs_in: tuple[str, ...] = ()
     parents: tuple[Parent, ...] = ()
+    accepted: str | None = None
+    """Why the team takes this regression on purpose. It then exits 0."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -198,6 +200,51 @@ class ArmFigures:
 
 
 @dataclass(frozen=True, kw_only=True)
+class ArmScore:
+    arm: str
+    metric: str
+    right: float
+    scored: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """The same answers on other labels, or on a part of the cases."""
+
+    version: str | None
+    cases: int
+    verdict: Verdict
+    scores: tuple[ArmScore, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Predicted:
+    text: str
+    arm: str | None
+    verdict: str | None
+    outcome: str
+    held: bool | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class SetRecord:
+    """What the ledger knows of the cases."""
+
+    version: str | None
+    blind: bool
+    fresh: bool
+    """No case had been seen before this look, or the one that it repeats."""
+    repeat: bool
+    looks_before: int
+    decisions_before: int
+    fresh_cases: int
+    fresh_part: Reading | None
+    versions: tuple[Reading, ...]
+    """After a relabelling: each version's result, the oldest first."""
+    changed_since_freeze: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
 class Findings:
     format: int = RESULT_FORMAT
     verdict: Verdict
@@ -210,6 +257,8 @@ class Findings:
     cheapest: str | None = None
     """Among several candidates, the cheapest that ships."""
     against: Against | None = None
+    set: SetRecord | None = None
+    predictions: tuple[Predicted, ...] = ()
     warnings: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 

@@ -11,6 +11,8 @@ from noworse.records.answers import ScoredArm
 from noworse.records.cases import CaseSet, Mask, Slice
 from noworse.records.results import Findings
 
+RUN_FORMAT = 1
+
 Floats = NDArray[np.float64]
 
 

@@ -11,6 +11,7 @@ from noworse.records.labels import NONE, fold
 TOOL = "tool"
 """The scorer."""
 EITHER = " | "
+ARGUMENT_KEYS = ("arguments", "input", "args", "parameters")
 _WORDS_FOR_NONE = ("", "none", NONE, "null", "no tool", "no_tool", "-")
 
 
@@ -45,8 +46,8 @@ def read_calls(text: str) -> list[ToolCall] | None:
         )
     except (msgspec.DecodeError, RecursionError):
         return None
-    if isinstance(value, dict) and "tool_calls" in value:
-        value = value["tool_calls"] or []
+    if isinstance(value, dict) and value.keys() & {"tool_calls", "function_call"}:
+        value = value.get("tool_calls") or value.get("function_call") or []
     calls = [call_of(item) for item in (value if isinstance(value, list) else [value])]
     return None if None in calls else list(filter(None, calls)) or [ToolCall(NONE)]
 
@@ -56,7 +57,7 @@ def call_of(item: Any) -> ToolCall | None:
         if isinstance(item.get("function"), Mapping):
             item = item["function"]
         names = [item[key] for key in ("name", "tool") if key in item]
-        arguments = next((item[key] for key in ("arguments", "input", "args") if key in item), None)
+        arguments = next((item[key] for key in ARGUMENT_KEYS if key in item), None)
         named = call_of(names[0]) if names and not isinstance(names[0], Mapping) else None
         return named and named._replace(arguments=arguments)
     if not isinstance(item, str | None):

@@ -14,12 +14,11 @@ from noworse.files.text import display
 from noworse.records.answers import ANSWER_COLUMNS
 from noworse.records.cases import Mask
 from noworse.records.results import Findings
-from noworse.records.runs import Run
+from noworse.records.runs import RUN_FORMAT, Run
 from noworse.records.wording import listed
 from noworse.reports.case_tables import all_cases, regressions
 from noworse.reports.spreadsheet import write_csv
 
-RUN_FORMAT = 1
 _DATA = "run-data"
 _REPORTS = ("result.json", "regressions.csv", "cases.csv")
 

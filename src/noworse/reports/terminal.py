@@ -13,6 +13,7 @@ from noworse.reports import sentences
 from noworse.reports.advice import ruled_out, ways_forward
 from noworse.reports.case_tables import arm_answers, broken_cases
 from noworse.reports.cost_tables import choices_table, parents_table, usage_table
+from noworse.reports.ledger_words import record_lines
 from noworse.reports.screen import Screen
 from noworse.reports.terminal_tables import (
     arms_table,
@@ -39,6 +40,10 @@ def render(run: Run, *, width: int, folder: Path | None = None, details: bool = 
     several = len(findings.candidates) > 1
     _banner(screen, findings.verdict, sentences.headline(findings))
     screen.warnings(findings.warnings)
+    if lines := list(record_lines(findings)):
+        screen.gap()
+        for line in lines:
+            screen.paragraph(line)
     tokens_table(screen, findings)
     if several:
         choices_table(screen, findings)
@@ -179,7 +184,7 @@ def _missing(screen: Screen, run: Run) -> None:
 
 
 def _next_steps(screen: Screen, findings: Findings, folder: Path | None) -> None:
-    undecided = [c for c in findings.candidates if c.verdict == "inconclusive"]
+    undecided = [c for c in findings.candidates if c.verdict == "inconclusive" and not c.accepted]
     for candidate in undecided if findings.verdict == "inconclusive" else ():
         screen.gap()
         if known := ruled_out(findings, candidate):
@@ -189,7 +194,7 @@ def _next_steps(screen: Screen, findings: Findings, folder: Path | None) -> None
         for way in ways_forward(findings, candidate):
             screen.paragraph(way, lead="  - ")
     screen.gap()
-    if findings.verdict == "inconclusive" and findings.exit_code == 0:
+    if findings.verdict == "inconclusive" and findings.exit_code == 0 and undecided:
         screen.paragraph("Passing (exit 0) because thin checks are allowed and none is suspect.")
     if findings.verdict == "incomplete":
         screen.paragraph(

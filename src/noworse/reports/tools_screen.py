@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from rich.text import Text
 
-from noworse.records.wording import counted, shortened
+from noworse.records.wording import counted, listed, shortened
 from noworse.reports.numbers import ABSENT, dollars, per_thousand, tokens, whole
 from noworse.reports.screen import Screen
 from noworse.studies.block_costs import amount_words
@@ -52,6 +52,8 @@ def _banner(screen: Screen, report: ToolReport) -> None:
     headline = f"{report.arm}: {counted(len(report.tools), 'tool')}, {size} tokens a request{cost}"
     if not report.exit_code:
         budget = "" if report.budget is None else f"; the budget is {report.budget:,}"
+        if report.budget and report.tokens > report.budget:
+            budget += ", which it misses and every changed candidate keeps"
         screen.banner("tools", headline + budget)
         return
     sizes = {change.arm: change.tokens for change in report.changes} or {report.arm: report.tokens}
@@ -68,6 +70,11 @@ def _change(screen: Screen, report: ToolReport, change: Change) -> None:
         f"{counted(len(change.removed), 'sentence')} removed",
         "bold",
     )
+    for verb, names in (("Adds", change.tools_added), ("Removes", change.tools_removed)):
+        if names:
+            screen.paragraph(f"{verb} {listed(names)}.", lead="    ")
+    for clause in change.dangling:
+        _clause(screen, clause, f"{clause.tool} still names a removed tool, ", is_marked=True)
     ranked = sorted(change.removed, key=lambda removal: not removal.flagged)
     for removal in ranked[:_MOST_ROWS]:
         _clause(screen, removal, f"{removal.tool}, ", is_marked=removal.flagged)

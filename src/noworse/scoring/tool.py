@@ -1,9 +1,10 @@
 """The `tool` scorer: which tool was called, if any, and with what."""
 
+import ast
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 
@@ -13,13 +14,18 @@ from noworse.records.arms import Arm
 from noworse.records.cases import CaseSet
 from noworse.records.labels import NONE, fold, label_key
 from noworse.records.tables import column_key
-from noworse.records.tools import ToolCall, read_calls
+from noworse.records.tools import ARGUMENT_KEYS, ToolCall, call_of, read_calls
 from noworse.records.wording import listed, quoted, shortened, suggestion
 from noworse.scoring.checkers import RIGHT, Mark, wrong
 from noworse.scoring.replies import json_fields, without_fence, without_reasoning
 
 _A_CALL = '{"name": ..., "arguments": {...}}'
-_ONE_NAME = re.compile(r"[\w.:/-]*\w(\(.*\))?", re.DOTALL)
+_CALL = r"""["'`]?(\w(?:[\w.:/-]*\w)?)(\([^()]*\))?["'`]?"""
+_WRITTEN_CALL = re.compile(_CALL)
+_WRITTEN_CALLS = re.compile(rf"(?>{_CALL})(?:[ \t]*+[|,+;\n]\s*+(?>{_CALL}))*+")
+# What a server without a parser for tool calls leaves in the text.
+_UNPARSED_CALL = re.compile(r"<tool_call>|<function[=_]|\[TOOL_CALLS\]|<\|python_tag\|>")
+_GOLD_KEYS = {"name", "tool", "type", "id", "function", "tool_calls", *ARGUMENT_KEYS}
 
 
 def refuse_bad_gold(cases: CaseSet, arms: Iterable[Arm]) -> None:
@@ -35,7 +41,11 @@ def refuse_bad_gold(cases: CaseSet, arms: Iterable[Arm]) -> None:
     for gold in golds.drop_nulls().unique(maintain_order=True):
         calls = read_calls(gold)
         problem = None
-        if calls is None or any(not isinstance(_decoded(c.arguments), dict | None) for c in calls):
+        if (
+            calls is None
+            or _has_unknown_key(gold)
+            or any(not isinstance(_decoded(c.arguments), dict | None) for c in calls)
+        ):
             problem = f"is not a tool. Write its name, a JSON list of names, or {_A_CALL}."
         elif is_whole and not {label_key(c.name, exact=cases.exact) for c in calls} <= {
             NONE,
@@ -53,17 +63,41 @@ def refuse_bad_gold(cases: CaseSet, arms: Iterable[Arm]) -> None:
             )
 
 
+def _has_unknown_key(gold: str) -> bool:
+    """Arguments under a misspelt key would go unchecked."""
+    value = _decoded(gold)
+    return any(
+        isinstance(one, dict) and one.keys() - _GOLD_KEYS
+        for one in (value if isinstance(value, list) else [value])
+    )
+
+
 def calls_made(tool_calls: str | None, text: str, field: str) -> list[ToolCall] | None:
     """A file, a program or a model that picks may give its call as text. Prose calls nothing."""
-    if tool_calls is not None:
-        return read_calls(tool_calls)
+    if tool_calls not in (None, "[]"):
+        return read_calls(tool_calls or "")
     text = without_fence(without_reasoning(text))
-    if not text.startswith(("[", "{")):
-        if all(_ONE_NAME.fullmatch(name.strip()) for name in text.split("|")):
-            return read_calls(text.partition("(")[0])
+    if _UNPARSED_CALL.search(text):
+        return None
+    if tool_calls is not None:
         return [ToolCall(NONE)]
-    own = (json_fields(text) or {}).get(column_key(field))
-    return read_calls(text) or (None if own is None else read_calls(own))
+    if text.startswith(("[", "{")):
+        own = (json_fields(text) or {}).get(column_key(field))
+        return read_calls(text) or (None if own is None else read_calls(own))
+    if _WRITTEN_CALLS.fullmatch(text):
+        found = (_written_call(name, arguments) for name, arguments in _WRITTEN_CALL.findall(text))
+        return list(filter(None, found))
+    return [ToolCall(NONE)]
+
+
+def _written_call(name: str, arguments: str) -> ToolCall | None:
+    """`pay(amount=5)`"""
+    try:
+        keywords = cast("ast.Call", ast.parse(f"f{arguments or '()'}", mode="eval").body).keywords
+        given: Any = {keyword.arg: ast.literal_eval(keyword.value) for keyword in keywords}
+    except (SyntaxError, ValueError, TypeError, AttributeError, RecursionError, MemoryError):
+        given = arguments
+    return call_of({"name": name, "arguments": given})
 
 
 def mark_calls(gold: str, made: list[ToolCall] | None, *, exact: bool) -> tuple[Mark, str | None]:
@@ -81,14 +115,20 @@ def mark_calls(gold: str, made: list[ToolCall] | None, *, exact: bool) -> tuple[
         if answer == NONE:
             return Mark(0.0, "missed_call"), answer
         return Mark(0.0, "needless_call" if allowed == {NONE} else "wrong_tool"), answer
-    faults = [
-        _argument_faults(wanted.arguments, call.arguments, exact=exact)
-        for wanted in acceptable
+    # One right call must not hide a wrong one beside it.
+    faults = (
+        min(
+            (
+                _argument_faults(w.arguments, call.arguments, exact=exact)
+                for w in acceptable
+                if key(w) == key(call)
+            ),
+            key=len,
+        )
         for call in made
-        if key(call) == key(wanted)
-    ]
-    fewest = min(faults, key=len)
-    return (wrong(f"It gives {listed(fewest, 3)}", "wrong_arguments") if fewest else RIGHT), answer
+    )
+    worst = max(faults, key=len)
+    return (wrong(f"It gives {listed(worst, 3)}", "wrong_arguments") if worst else RIGHT), answer
 
 
 def _argument_faults(wanted: Any, given: Any, *, exact: bool) -> list[str]:

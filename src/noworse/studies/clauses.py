@@ -34,6 +34,7 @@ _HANDS_OFF = re.compile(
 _WHEN_NOT = re.compile(
     r"\b(do not|don't|never|avoid|should not|shouldn't|must not|no need to)\b"
     r".{0,20}\b(use|using|used|call|calling|called|invoke)\b"
+    r"|\bnever (guess|invent|make up|assume)\b|\bask the user (first|before)\b"
     r"|\bnot (for|meant|intended|suitable|designed)\b"
     r"|\b(does not|doesn't|cannot|can't|will not|won't|never)\s+(\w+ly )?"
     r"(search|find|return|cover|support|handle|include|create|send|work|read)"
@@ -186,3 +187,14 @@ def _job(tool: Tool, parameter: str, plain: str, *, names_another: bool, is_repe
 
 def _stems(words: Sequence[str]) -> set[str]:
     return {word.removesuffix("s")[:_STEM] for word in words if word not in _FILLER}
+
+
+def dangling(before: Sequence[Tool], after: Sequence[Tool]) -> list[Clause]:
+    """The sentences that still point to a tool which has gone."""
+    gone = [tool for tool in before if all(tool.name != other.name for other in after)]
+    names = {tool.name for tool in gone}
+    return [
+        c
+        for c in audit([*after, *gone])
+        if c.tool not in names and names.intersection(c.other_tools)
+    ]

@@ -179,6 +179,8 @@ class SuiteConfig(Overrides):
         | None
     ) = None
     """The gold column, a list of them, or a scorer for each."""
+    blind: bool = False
+    """A held-out set: every look at its results is recorded in the ledger."""
     baseline: BaselineConfig
     """The version in use today."""
     candidates: dict[str, ArmConfig | None] | None = None

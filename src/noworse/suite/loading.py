@@ -1,8 +1,10 @@
 """From a suite file to its settings and its cases."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+
+import polars as pl
 
 from noworse.errors import InputError
 from noworse.files.tables import read_table
@@ -15,7 +17,7 @@ from noworse.records.tables import Table, column_key
 from noworse.records.tools import TOOL
 from noworse.records.wording import listed, quoted, suggestion
 from noworse.suite.cases import load_cases, refuse_absent_gold
-from noworse.suite.columns import ALL_USUAL_NAMES, choose, first_usual
+from noworse.suite.columns import ALL_USUAL_NAMES, choose, first_usual, usual_columns
 from noworse.suite.config import TYPED_KEYS, SuiteConfig
 from noworse.suite.slices import gate_columns
 from noworse.suite.validation import validated
@@ -75,13 +77,34 @@ def _place(document: Document, key: Sequence[str | int]) -> str:
     return f"{document.at(key)}, {names}" if names else document.at(key)
 
 
-def read_cases(suite: Suite, gate: Gate) -> CaseSet:
+def read_cases(suite: Suite, gate: Gate, table: Table | None = None) -> CaseSet:
+    """From the suite's own file, unless another `table` is given."""
+    cases = _as_cases(suite, gate, table or read_set_file(suite, gate))
+    refuse_absent_gold(cases)
+    return cases
+
+
+def read_questions(suite: Suite) -> CaseSet:
+    """The cases, whose gold columns need not exist yet."""
+    table = read_set_file(suite, suite.config)
+    wanted = suite.config.expect or ([] if usual_columns(table, "gold") else ["gold"])
+    blanks = [pl.lit("").alias(name) for name in wanted if not table.find(name)]
+    return _as_cases(suite, suite.config, replace(table, frame=table.frame.with_columns(blanks)))
+
+
+def read_set_file(suite: Suite, gate: Gate, path: Path | None = None) -> Table:
     config = suite.config
     named = [*(config.expect or ()), *filter(None, [config.id]), *gate_columns(gate)]
-    table = read_table(suite.file(config.cases, ("cases",)), expected=[*ALL_USUAL_NAMES, *named])
+    return read_table(
+        path or suite.file(config.cases, ("cases",)), expected=[*ALL_USUAL_NAMES, *named]
+    )
+
+
+def _as_cases(suite: Suite, gate: Gate, table: Table) -> CaseSet:
+    config = suite.config
     metrics = _metrics(suite, table)
     text_column = first_usual(table, "text")
-    cases = load_cases(
+    return load_cases(
         table,
         id_column=table.require(config.id, "for `id`")
         if config.id
@@ -90,8 +113,6 @@ def read_cases(suite: Suite, gate: Gate) -> CaseSet:
         metrics=metrics,
         exact=gate.exact,
     )
-    refuse_absent_gold(cases)
-    return cases
 
 
 def _metrics(suite: Suite, table: Table) -> list[Metric]:

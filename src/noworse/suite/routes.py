@@ -59,4 +59,4 @@ def read_route(suite: Suite, config: RouteConfig, cases: CaseSet, key: KeyPath) 
             give(rule.arm, metric, fits)
     for metric, parent in by_field.items():
         give(parent, metric, left.copy())
-    return Route(shares)
+    return Route(shares, repr([rule.where for rule in config.cases]))

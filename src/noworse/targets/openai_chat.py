@@ -63,6 +63,7 @@ def chat_reply(body: Json) -> Reply:
     if isinstance(content, list):
         content = "".join(part["text"] for part in content if part.get("type") == "text")
     functions = [call["function"] for call in message.get("tool_calls") or () if "function" in call]
+    functions += filter(None, [message.get("function_call")])
     usage = body.get("usage")
     return Reply(
         text=text_of(content or message.get("refusal")) or "",

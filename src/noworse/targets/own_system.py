@@ -100,6 +100,9 @@ class OwnSystem(Target):
 
     def _with_extras(self, reply: Json) -> Reply:
         extras = {key: reply[key] for key in _EXTRAS if key in reply and key not in self._fields}
+        for key in {"function_call", "tool"} - self._fields:
+            if reply.get(key) and not extras.get("tool_calls"):
+                extras["tool_calls"] = reply if key == "tool" else reply[key]
         if error := extras.get("error"):
             raise CallError(
                 f"It reported an error: {shortened(as_text(error), 300)}", Failure.THIS_CASE

@@ -16,6 +16,7 @@ from noworse.studies.ablation import BlockEffect, effect_of
 from noworse.studies.billing import Tariff
 from noworse.workflows.experiment import Experiment
 from noworse.workflows.pricing import Pricing
+from noworse.workflows.run_record import shown_cases
 from noworse.workflows.workspace import after_a_stop
 
 
@@ -55,6 +56,7 @@ def forecast(experiment: Experiment, watcher: Watcher) -> Forecast:
 @contextmanager
 def run_ablation(experiment: Experiment, watcher: Watcher) -> Iterator[tuple[Ablation, Run]]:
     workspace, lineup = experiment.workspace, _lineup(experiment)
+    lookout, tried = experiment.lookout("ablate", list(experiment.chosen))
     with experiment.open_run("ablate", writes=True) as open_run:
         asking, pricing = Asking(lineup, open_run), experiment.pricing(open_run, watcher)
         watcher.say(_forecast(experiment, lineup, pricing).words())
@@ -75,12 +77,13 @@ def run_ablation(experiment: Experiment, watcher: Watcher) -> Iterator[tuple[Abl
                 effect_of(run, candidate, "\n".join(block.text for block in blocks), saving)
             )
         lacks = layout.gate.missing != "wrong" and any(effect.missing for effect in effects)
+        looked = lookout.record("ablate", tried, shown_cases(run), is_complete=not lacks)
         ablation = Ablation(
             exit_code=EXIT_CODES["incomplete"] if lacks else 0,
             baseline=experiment.baseline.name,
             cases=len(workspace.cases),
             blocks=tuple(effects),
-            warnings=tuple(asking.warnings(each_arm_matters=False)),
+            warnings=(*asking.warnings(each_arm_matters=False), *looked.warnings, *looked.notes),
             assumptions=tuple(pricing.words(costs.blocks.arm, costs.shape)),
         )
         yield (

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from noworse.errors import InputError
 from noworse.evaluate.lineup import Lineup
 from noworse.files.text import display
-from noworse.records.arms import Arm, Route
+from noworse.records.arms import Arm
 from noworse.records.cases import CaseSet
 from noworse.records.places import Side
 from noworse.records.results import Against
@@ -57,7 +57,10 @@ class Sides:
         named = [
             replace(
                 arm,
-                route=Route({renamed.get(p, p): share for p, share in arm.route.shares.items()}),
+                route=replace(
+                    arm.route,
+                    shares={renamed.get(p, p): share for p, share in arm.route.shares.items()},
+                ),
             )
             if arm.route
             else arm

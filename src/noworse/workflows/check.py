@@ -17,10 +17,13 @@ from noworse.records.runs import Run
 from noworse.records.samples import Sample
 from noworse.records.wording import listed
 from noworse.running.reuse import OpenRun
+from noworse.studies.lint import quick_findings
 from noworse.suite.arms import read_arms, read_baseline
 from noworse.suite.loading import find_suite, read_suite
 from noworse.workflows.against import both_sides
+from noworse.workflows.looks import Lookout
 from noworse.workflows.noise import noise_words, twins
+from noworse.workflows.run_record import with_ledger
 from noworse.workflows.tool_warnings import tool_warnings
 from noworse.workflows.workspace import Workspace, after_a_stop
 
@@ -35,6 +38,7 @@ class CheckOptions:
     noise: bool = False
     stop_early: bool = False
     seed: int = 0
+    spend: bool = False
     settings: Mapping[str, Any] = field(default_factory=dict)
     """Suite keys, given as flags or arguments."""
     state_beside: Path | None = None
@@ -47,6 +51,7 @@ class Prepared:
     options: CheckOptions
     workspace: Workspace
     lineup: Lineup
+    lookout: Lookout
     against: Against | None
     warnings: Sequence[str]
     notes: Sequence[str]
@@ -82,13 +87,19 @@ def prepare_check(
         if options.stop_early and len(arms) < 2:
             raise InputError("--stop-early needs a candidate to settle. Add one, or leave it out.")
         lineup = workspace.lineup(arms, apart=[arms[1].name] if options.noise else [])
+        shown = [lineup.baseline, *lineup.candidates]
+        prints = {arm.name: lineup.fingerprint(arm.name) for arm in shown}
         yield Prepared(
+            lookout=Lookout(
+                workspace, prints, spend=options.spend or lineup.has_nothing_to_compare
+            ),
             options=options,
             workspace=workspace,
             lineup=lineup,
             against=sides.record(cases) if sides else None,
             warnings=[
                 *(sides.warnings(lineup) if sides else ()),
+                *(finding.message for finding in quick_findings(cases, arms)),
                 *tool_warnings(workspace.layout, lineup, watcher or Watcher()),
             ],
             notes=list(sides.notes(lineup)) if sides else [],
@@ -152,10 +163,16 @@ def _judged(prepared: Prepared, asking: Asking, samples: Mapping[str, Sample]) -
         )
         notes.append(f"No call was made{unmeasured}. --fresh asks the baseline.")
     run = judge_lineup(
-        layout, lineup, samples, warnings=[*asking.warnings(), *prepared.warnings], notes=notes
+        layout,
+        lineup,
+        samples,
+        warnings=[*asking.warnings(), *prepared.warnings, *prepared.workspace.state.warnings],
+        notes=notes,
     )
     first = [noise_words(run)] if prepared.options.noise else []
     if (against := prepared.against) and against.loosened:
         first.append(f"This change also loosens the gate: {'; '.join(against.loosened)}.")
     findings = replace(run.findings, against=against, warnings=(*first, *run.findings.warnings))
-    return replace(run, findings=findings)
+    return with_ledger(
+        replace(run, findings=findings), prepared.workspace, lineup, prepared.lookout
+    )

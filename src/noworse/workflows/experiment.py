@@ -7,13 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from noworse.errors import InputError
+from noworse.ledger.events import Tried
 from noworse.records.arms import Arm
+from noworse.records.cases import content_hash
 from noworse.records.progress import Watcher
 from noworse.records.wording import quoted
 from noworse.running.reuse import OpenRun
 from noworse.suite.arms import read_baseline
 from noworse.suite.blocks import Block, Blocks
 from noworse.workflows.gate_options import from_flags
+from noworse.workflows.looks import Lookout
 from noworse.workflows.pricing import Assumptions, Pricing
 from noworse.workflows.workspace import Workspace
 
@@ -21,6 +24,7 @@ from noworse.workflows.workspace import Workspace
 @dataclass(frozen=True, kw_only=True)
 class ExperimentOptions:
     blocks: Sequence[str] = ()
+    spend: bool = False
     settings: Mapping[str, Any] = field(default_factory=dict)
     assumptions: Mapping[str, Any] = field(default_factory=dict)
 
@@ -36,6 +40,7 @@ class Experiment:
                 f"`model`."
             )
         self._alone = workspace.lineup([baseline])
+        self._spend = options.spend
         self.blocks = Blocks(baseline, workspace.cases)
         self._target = self._alone.targets[baseline.name]
         self.chosen = self.select(options.blocks, "--block") or {
@@ -59,6 +64,14 @@ class Experiment:
 
     def select(self, written: Sequence[str], flag: str) -> dict[str, list[Block]]:
         return {name: own for one in written for name, own in self.blocks.select(one, flag).items()}
+
+    def lookout(self, command: str, settings: object) -> tuple[Lookout, list[Tried]]:
+        """All the arms that a command tries count as one, which its settings tell apart."""
+        own = self._alone.fingerprint(self.baseline.name)
+        prints = {self.baseline.name: own, command: content_hash([own, command, settings])[:20]}
+        return Lookout(self.workspace, prints, spend=self._spend), [
+            Tried(*arm) for arm in prints.items()
+        ]
 
     def without(self, names: Sequence[str], name: str) -> Arm:
         return replace(self.blocks.without(names), name=name)

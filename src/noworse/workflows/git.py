@@ -78,9 +78,13 @@ def repository_of(folder: Path) -> Path:
         ) from None
 
 
+def head_commit(folder: Path) -> str | None:
+    return _asked(folder, "rev-parse", "HEAD")
+
+
 def tree_state(folder: Path) -> str:
     """A hash that changes with any tracked file. Empty outside a repository."""
-    head = _asked(folder, "rev-parse", "HEAD")
+    head = head_commit(folder)
     edits = head and _asked(folder, "diff-index", "--patch", "--binary", "HEAD")
     return hashlib.sha256(os.fsencode(f"{head} {edits}")).hexdigest() if head else ""
 

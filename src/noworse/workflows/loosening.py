@@ -11,6 +11,7 @@ from noworse.gate.layout import Layout, lay_out
 from noworse.programs.python_name import PYTHON, PythonName
 from noworse.records.cases import CaseSet, Metric, Slice, values_hash
 from noworse.records.labels import label_key
+from noworse.records.settings import Gate
 from noworse.records.wording import counted, listed, shortened
 from noworse.suite.loading import Suite, read_cases
 from noworse.suite.slices import make_slices
@@ -20,7 +21,7 @@ _LOOSER_WHEN_HIGHER = ("margin", "slice_margin", "tolerance", "partial_credit")
 
 def loosenings(old: Suite, new: Suite, cases: CaseSet) -> Iterator[str]:
     """Only the files are compared: flags apply to both sides alike."""
-    yield from _settings(old, new)
+    yield from _settings(old.config, new.config)
     after = lay_out(cases, make_slices(cases, new.config), new.config)
     try:
         old_cases = read_cases(old, old.config)
@@ -28,9 +29,7 @@ def loosenings(old: Suite, new: Suite, cases: CaseSet) -> Iterator[str]:
     except InputError:
         yield "the earlier cases cannot be read, so cases and slices may have changed unseen"
         return
-    for metric, minimum in before.minimums.items():
-        if after.minimums.get(metric, 0) < minimum:
-            yield _change(f"the minimum for {metric}", minimum, after.minimums.get(metric))
+    yield from _minimums(before, after)
     todays = {metric.name: metric for metric in cases.metrics}
     for name, was in {metric.name: metric for metric in old_cases.metrics}.items():
         if name not in todays:
@@ -50,8 +49,28 @@ def _change(what: str, before: float, after: float | None) -> str:
     )
 
 
-def _settings(old: Suite, new: Suite) -> Iterator[str]:
-    before, after = old.config, new.config
+def changes_since(frozen: Gate, after: Layout) -> Iterator[str]:
+    """What is looser than a registered gate, and the slices that it did not have."""
+    yield from _settings(frozen, after.gate)
+    try:
+        before = lay_out(after.cases, make_slices(after.cases, frozen), frozen)
+    except InputError:
+        yield "the registered slices no longer fit the cases"
+        return
+    yield from _minimums(before, after)
+    yield from _slices(before, after, {row: row for row in range(len(after.cases))})
+    known = {tuple(piece.rows.tolist()) for piece in before.slices}
+    if added := [piece.name for piece in after.slices if tuple(piece.rows.tolist()) not in known]:
+        yield f"slices added: {listed(added, 4)}"
+
+
+def _minimums(before: Layout, after: Layout) -> Iterator[str]:
+    for metric, minimum in before.minimums.items():
+        if after.minimums.get(metric, 0) < minimum:
+            yield _change(f"the minimum for {metric}", minimum, after.minimums.get(metric))
+
+
+def _settings(before: Gate, after: Gate) -> Iterator[str]:
     for key in _LOOSER_WHEN_HIGHER:
         if getattr(after, key) > getattr(before, key):
             yield _change(key, getattr(before, key), getattr(after, key))

@@ -27,6 +27,7 @@ from noworse.studies.splitting import split
 from noworse.suite.blocks import Block
 from noworse.workflows.experiment import Experiment
 from noworse.workflows.gate_options import from_flags
+from noworse.workflows.run_record import with_record
 from noworse.workflows.shrink_limits import Purse, refuse_too_small
 from noworse.workflows.shrunk_files import Written, write_shrunk
 from noworse.workflows.workspace import after_a_stop
@@ -85,6 +86,9 @@ class Shrinker:
         parts = split(whole.layout, settings.search_share, settings.seed)
         refuse_too_small(parts[1], settings.search_share)
         self._searching, self._confirming = map(whole.narrowed, parts)
+        self._lookout, self._tried = experiment.lookout(
+            "shrink", [self._names, settings.model_dump(), whole.policy.max_cost]
+        )
         self._progress = Progress(open_ended=True)
         self._trials = 0
         self._warnings: list[str] = []
@@ -101,6 +105,7 @@ class Shrinker:
             names, saving = self._cheapest(found, costs)
             run = self._confirm(open_run, names) if names and not self._is_stopped else None
             self._watcher.finish()
+            self._record_look(run)
             verdict = (
                 run.findings.verdict
                 if run
@@ -147,6 +152,14 @@ class Shrinker:
             )
             if not self._is_stopped:
                 open_run.finish()
+
+    def _record_look(self, confirmation: Run | None) -> None:
+        """The search chose by its cases, so they are seen, though no figure of them is shown."""
+        parts = [self._searching, self._confirming] if confirmation else [self._searching]
+        ids = {name for part in parts for name in part.cases.ids}
+        used = self._experiment.workspace.cases.ids.is_in(list(ids)).to_numpy()
+        looked = self._lookout.record("shrink", self._tried, used, is_complete=not self._is_stopped)
+        self._warnings += (*looked.warnings, *looked.notes)
 
     def _arm(self, names: Sequence[str], name: str) -> Arm:
         return self._experiment.without(self._experiment.blocks.with_emptied_sections(names), name)
@@ -235,7 +248,8 @@ class Shrinker:
         candidates = tuple(
             replace(candidate, differs_in=()) for candidate in run.findings.candidates
         )
-        return replace(run, findings=replace(run.findings, candidates=candidates))
+        run = replace(run, findings=replace(run.findings, candidates=candidates))
+        return with_record(run, lineup, self._lookout.books)
 
     def _note(self, asking: Asking, *, is_trial: bool = False) -> None:
         # Of a trial, only the reason for a stop concerns the user, and that comes first.

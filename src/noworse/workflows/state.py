@@ -1,5 +1,6 @@
 """The `.noworse/` folder, which holds the cache and the runs, and keeps itself out of git."""
 
+import hashlib
 import os
 from pathlib import Path
 
@@ -10,6 +11,19 @@ from noworse.files.text import display
 class State:
     def __init__(self, beside: Path) -> None:
         self.folder = Path(os.environ.get("NOWORSE_DIR") or beside / ".noworse").absolute()
+        self.warnings = []
+        nearest = next(folder for folder in (self.folder, *self.folder.parents) if folder.exists())
+        if not os.environ.get("NOWORSE_DIR") and not os.access(nearest, os.W_OK):
+            own = (
+                Path.home()
+                / ".cache"
+                / "noworse"
+                / hashlib.sha256(bytes(self.folder)).hexdigest()[:16]
+            )
+            self.warnings.append(
+                f"{display(self.folder)} cannot be written, so answers and reports go to {own}."
+            )
+            self.folder = own
         self.cache = self.folder / "cache.sqlite"
 
     def create(self) -> None:

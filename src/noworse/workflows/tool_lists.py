@@ -72,7 +72,7 @@ def _is_suite(source: str) -> bool:
 def _bare(source: str) -> Arm:
     place = Place(Path.cwd())
     name = shortened(
-        Redactor(command_secrets(source.removeprefix("mcp:").split())).text(source), 50
+        Redactor(command_secrets(source.removeprefix("mcp:").split())).text(source), 200
     )
     if source.startswith(PYTHON):
         content = PythonName.parse(source, place, name).value()

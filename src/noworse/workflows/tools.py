@@ -11,13 +11,14 @@ from noworse.errors import InputError
 from noworse.files.text import display
 from noworse.gate.status import Rule, level_for
 from noworse.gate.verdict import EXIT_CODES
+from noworse.records.arms import Arm
 from noworse.records.labels import NONE
 from noworse.records.progress import Watcher
 from noworse.records.settings import Gate
 from noworse.running.cache import Cache
 from noworse.stats.sample_size import smallest_size
 from noworse.studies.billing import Tariff
-from noworse.studies.clauses import Clause, Removal, audit, removals
+from noworse.studies.clauses import Clause, Removal, audit, dangling, removals
 from noworse.studies.confusions import read_confusions
 from noworse.studies.flips import ASSUMED_FLIP_RATE
 from noworse.studies.neighbours import Neighbourhood, Pair, PairCoverage
@@ -60,7 +61,10 @@ class Contest:
 class Change:
     arm: str
     tokens: int
+    tools_added: tuple[str, ...]
+    tools_removed: tuple[str, ...]
     removed: tuple[Removal, ...]
+    dangling: tuple[Clause, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,11 +116,7 @@ def report_tools(
     except InputError as error:
         warnings.append(f"Neighbours are left out. {error}")
     changes = tuple(
-        Change(
-            arm=one.name,
-            tokens=sum(tool_tokens(one.tools, count).values()),
-            removed=tuple(removals(lists.baseline.tools, one.tools)),
-        )
+        _change(lists.baseline, one, sum(tool_tokens(one.tools, count).values()))
         for one in lists.changed
         if one.tools != lists.baseline.tools
     )
@@ -156,6 +156,18 @@ def report_tools(
             f"Tokens are of each definition as compact JSON, from {counted_by} (--tokenizer NAME).",
             *words,
         ),
+    )
+
+
+def _change(baseline: Arm, arm: Arm, tokens: int) -> Change:
+    before, after = ({tool.name for tool in one.tools} for one in (baseline, arm))
+    return Change(
+        arm=arm.name,
+        tokens=tokens,
+        tools_added=tuple(sorted(after - before)),
+        tools_removed=tuple(sorted(before - after)),
+        removed=tuple(removals(baseline.tools, arm.tools)),
+        dangling=tuple(dangling(baseline.tools, arm.tools)),
     )
 
 

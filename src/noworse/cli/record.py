@@ -1,0 +1,91 @@
+"""`noworse predict`, `decide` and `log`"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from noworse.cli.flags import Json, SuiteOption, SuitePath
+from noworse.cli.output import draw
+from noworse.reports.screen import Screen
+
+_SUITE = Path("noworse.yaml")
+
+
+def predict(
+    text: Annotated[str, Argument(help="What you expect.")],
+    *,
+    arm: Annotated[
+        str | None, Option(metavar="NAME", help="The candidate that it is about.")
+    ] = None,
+    verdict: Annotated[
+        str | None, Option("--verdict", metavar="VERDICT", help="ship, block or inconclusive.")
+    ] = None,
+    suite: SuiteOption = _SUITE,
+    as_json: Json = False,
+) -> None:
+    """Write down what you expect. The next result shows it beside the outcome.
+
+    Example: noworse predict "chargeback will fall" --arm no-examples --verdict block
+    """
+    from noworse.reports.ledger_words import event_words
+    from noworse.workflows import deciding
+
+    event = deciding.predict(suite, text, arm=arm, verdict=verdict)
+    draw(event, lambda screen, _: screen.banner("predicted", event_words(event)), as_json=as_json)
+
+
+def decide(
+    chosen: Annotated[str, Argument(help="The arm that you chose; with --outside, any words.")],
+    *,
+    why: Annotated[str, Option(metavar="TEXT", help="The reason.")],
+    by: Annotated[str | None, Option(metavar="NAME", help="Who decided.")] = None,
+    accept: Annotated[
+        bool, Option("--accept", help="Take its regression on purpose, so that it exits 0.")
+    ] = False,
+    outside: Annotated[
+        bool, Option("--outside", help="It was decided without noworse, on these cases.")
+    ] = False,
+    run: Annotated[
+        Path | None, Option(metavar="DIR", help="The run's folder; by default the suite's last.")
+    ] = None,
+    suite: SuiteOption = _SUITE,
+    as_json: Json = False,
+) -> None:
+    """Record what was chosen and why, with every arm that was tried.
+
+    Example: noworse decide two-examples --why "a third of the tokens, and no slice fell"
+    """
+    from noworse.files.text import display
+    from noworse.reports.ledger_words import decision_markdown, event_words
+    from noworse.workflows import deciding
+
+    choice = deciding.Choice(chosen=chosen, why=why, by=by, run=run, accept=accept, outside=outside)
+    event, books = deciding.decide(suite, choice)
+    page = books.ledger.folder / "decisions" / f"{event.id}.md"
+    books.ledger.write(page, decision_markdown(event).encode())
+
+    def paint(screen: Screen, _: object) -> None:
+        screen.banner("decided", event_words(event))
+        screen.gap()
+        for check in event.accepted.checks if event.accepted else ():
+            screen.paragraph(f"Accepted: {check.metric} on {check.slice_name} ({check.status})")
+        screen.notes([f"Commit {display(books.ledger.folder)}/. The record is {display(page)}"])
+
+    draw(event, paint, as_json=as_json)
+
+
+def log(suite: SuitePath = _SUITE, *, as_json: Json = False) -> None:
+    """Show the timeline of freezes, looks, predictions, decisions and label changes.
+
+    Example: noworse log evals/holdout
+    """
+    from noworse.reports.ledger_words import log_screen
+    from noworse.workflows.deciding import timeline
+
+    events, folder = timeline(suite)
+    draw(
+        {"format": 1, "events": events},
+        lambda screen, _: log_screen(screen, events, folder),
+        as_json=as_json,
+    )

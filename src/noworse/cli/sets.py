@@ -1,0 +1,159 @@
+"""`noworse set`"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option, Typer
+
+from noworse.cli.flags import Json, SuiteOption, SuitePath
+from noworse.cli.output import draw
+
+sets = Typer(help="Care for a set of cases.", no_args_is_help=True)
+_SUITE = Path("noworse.yaml")
+
+
+@sets.command()
+def lint(
+    suite: SuitePath = _SUITE,
+    *,
+    embed: Annotated[
+        bool, Option("--embed", help="Also match by meaning, with the local model.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Find leaks, duplicates, gaps and personal data. Exits 1 on an error, and 0 on warnings.
+
+    Example: noworse set lint evals/triage
+    """
+    from noworse.cli.progress import ProgressDisplay
+    from noworse.reports.set_screens import lint_screen
+    from noworse.workflows import set_checks
+
+    result = set_checks.lint(suite, embed=embed, watcher=ProgressDisplay())
+    draw(result, lint_screen, as_json=as_json)
+    raise Exit(result.exit_code)
+
+
+@sets.command()
+def freeze(
+    suite: SuitePath = _SUITE,
+    *,
+    questions: Annotated[
+        bool, Option("--questions", help="Only the questions; freeze again with the labels.")
+    ] = False,
+    arms: Annotated[bool, Option("--arms", help="The arms' configurations too.")] = False,
+    new_version: Annotated[
+        bool, Option("--new-version", help="The cases differ from the last version.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Record the cases, the slices and the gate, so that later edits are seen.
+
+    Example: noworse set freeze evals/holdout
+    """
+    from noworse.reports.ledger_words import event_words
+    from noworse.workflows import freezing
+
+    event, is_new = freezing.freeze(
+        suite, questions=questions, with_arms=arms, new_version=new_version
+    )
+    ending = ". Commit noworse-ledger/ with the set." if is_new else ", as it was already."
+    words = f"Version {event.version}: {event_words(event)}{ending}"
+    draw(event, lambda screen, _: screen.banner("frozen", words), as_json=as_json)
+
+
+@sets.command()
+def status(suite: SuitePath = _SUITE, *, as_json: Json = False) -> None:
+    """Show each version of the set, and how far it is used up.
+
+    Example: noworse set status evals/holdout
+    """
+    from noworse.reports.set_screens import status_screen
+    from noworse.workflows import freezing
+
+    draw(freezing.status(suite), status_screen, as_json=as_json)
+
+
+@sets.command()
+def add(
+    source: Annotated[
+        Path,
+        Argument(metavar="FILE|RUN", help="A file of cases, or a run's folder for its mistakes."),
+    ],
+    *,
+    suite: SuiteOption = _SUITE,
+    slice_name: Annotated[
+        str | None,
+        Option("--slice", metavar="NAME", help="Put them in this slice; or COLUMN=VALUE."),
+    ] = None,
+    must_pass: Annotated[
+        bool, Option("--must-pass", help="Block if any of that slice breaks.")
+    ] = False,
+    needed: Annotated[
+        bool, Option("--needed", help="Draw just the cases that `plan` asks for.")
+    ] = False,
+    seed: Annotated[int, Option(metavar="N", help="Seeds that draw.")] = 0,
+    as_json: Json = False,
+) -> None:
+    """Add cases, without duplicates. A frozen set gets a new version.
+
+    Example: noworse set add incidents.csv --slice incidents --must-pass
+    """
+    from noworse.reports.set_screens import added_screen
+    from noworse.workflows.growing import AddOptions, add_cases
+
+    options = AddOptions(slice=slice_name, must_pass=must_pass, needed=needed, seed=seed)
+    draw(add_cases(suite, source, options), added_screen, as_json=as_json)
+
+
+@sets.command()
+def relabel(
+    case: Annotated[str, Argument(help="The case's id.")],
+    values: Annotated[
+        list[str], Argument(metavar="LABEL|COLUMN=VALUE...", help="What it should have.")
+    ],
+    *,
+    reason: Annotated[str, Option(metavar="TEXT", help="Why.")],
+    arbiter: Annotated[str, Option(metavar="NAME", help="Who ruled.")],
+    suite: SuiteOption = _SUITE,
+    as_json: Json = False,
+) -> None:
+    """Correct a label or a type of a frozen set, as a new version.
+
+    Example: noworse set relabel t0412 refund --reason "no bank is involved" --arbiter support-lead
+    """
+    from noworse.reports.set_screens import relabelled_screen
+    from noworse.workflows import relabelling
+
+    draw(
+        relabelling.relabel(suite, case, values, reason=reason, arbiter=arbiter),
+        relabelled_screen,
+        as_json=as_json,
+    )
+
+
+@sets.command()
+def agree(
+    first: Annotated[Path, Argument(help="One labeller's file.")],
+    second: Annotated[Path, Argument(help="The other's.")],
+    *,
+    field: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="A column of labels. Repeatable.")
+    ] = None,
+    id_column: Annotated[
+        str | None, Option("--id", metavar="COLUMN", help="The case's id.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Measure how far two labellers agree, and list the cases on which they differ.
+
+    Example: noworse set agree first.csv second.csv --field intent
+    """
+    from noworse.reports.set_screens import agreement_screen
+    from noworse.workflows import set_checks
+
+    draw(
+        set_checks.agree([first, second], fields=field or (), id_column=id_column),
+        agreement_screen,
+        as_json=as_json,
+    )

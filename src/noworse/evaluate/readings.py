@@ -1,0 +1,35 @@
+"""One run's answers read again: on a part of the cases, or on other labels."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from noworse.gate.layout import Layout
+from noworse.gate.verdict import decide
+from noworse.records.answers import ScoredArm
+from noworse.records.cases import Mask
+from noworse.records.results import ArmScore, Reading
+
+
+def reading(
+    layout: Layout, arms: Sequence[ScoredArm], version: str | None, part: Mask | None = None
+) -> Reading:
+    if part is not None:
+        slices = tuple(replace(piece, rows=piece.rows[part[piece.rows]]) for piece in layout.slices)
+        applies = {metric: mask & part for metric, mask in layout.applies.items()}
+        layout = replace(layout, slices=slices, applies=applies)
+    findings = decide(layout, arms).findings
+    return Reading(
+        version=version,
+        cases=len(layout.slices[0].rows),
+        verdict=findings.verdict,
+        scores=tuple(
+            ArmScore(
+                arm=arm.name,
+                metric=own.metric,
+                right=round((own.rate or 0) * own.scored, 6),
+                scored=own.scored,
+            )
+            for arm in findings.arms
+            for own in arm.metrics
+        ),
+    )

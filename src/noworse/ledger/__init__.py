@@ -1,0 +1,1 @@
+"""The written record: what was frozen, looked at, predicted and decided."""

@@ -1,0 +1,127 @@
+"""The events of the ledger. These records, field for field, are its files."""
+
+from typing import Any
+
+from msgspec import Struct
+
+LEDGER_FORMAT = 1
+
+
+class Event(Struct, kw_only=True, frozen=True, tag_field="kind", tag=str.lower):
+    format: int = LEDGER_FORMAT
+    id: str = ""
+    time: str = ""
+    commit: str | None = None
+    suite: str = ""
+    """Its path from the folder that holds the ledger."""
+    version: str | None = None
+    """Of the set, if it was frozen."""
+
+
+class CaseList(Struct, frozen=True):
+    """The hashes of a set, in a file of their own, which many events can name."""
+
+    seen: list[str]
+    """Of what a reader would recognise: the question, however it is spelled or labelled."""
+    inputs: list[str] = []
+    golds: list[str] = []
+    ids: list[str] = []
+
+
+class Freeze(Event, frozen=True, kw_only=True):
+    """A version of a set. Freezing the labels of frozen questions is a second one."""
+
+    file: str
+    cases: str
+    """The name of its CaseList."""
+    size: int
+    has_labels: bool
+    blind: bool
+    gate: dict[str, Any]
+    arms: dict[str, str] = {}
+    """Each arm's fingerprint, if they were frozen too."""
+    results_seen: bool
+    marks: list[str] = []
+    """What was changed in the gate after results were seen."""
+
+
+class LabelChange(Struct, frozen=True):
+    id: str
+    inputs: str
+    """The case's hash in the new version."""
+    column: str
+    before: str
+    after: str
+
+
+class Relabel(Freeze, frozen=True, kw_only=True):
+    parent: str
+    """The id of the version that it corrects."""
+    changes: list[LabelChange]
+    reason: str
+    arbiter: str
+
+
+class Tried(Struct, frozen=True):
+    """One arm in one run."""
+
+    name: str
+    fingerprint: str
+    verdict: str | None = None
+    """None for the baseline."""
+    scored: int = 0
+    rates: dict[str, float | None] = {}
+    worst: str | None = None
+    cost_per_1k: float | None = None
+    version: str | None = None
+
+
+class Look(Event, frozen=True, kw_only=True):
+    command: str
+    cases: str
+    size: int
+    arms: list[Tried]
+    is_complete: bool
+    blind: bool
+
+
+class Prediction(Event, frozen=True, kw_only=True):
+    text: str
+    arm: str | None
+    verdict: str | None
+
+
+class Outcome(Event, frozen=True, kw_only=True):
+    predictions: list[str]
+    arms: list[Tried]
+
+
+class Failing(Struct, frozen=True):
+    """A check that is not safe, or a limit that is missed."""
+
+    metric: str
+    slice_name: str
+    status: str
+
+
+class Acceptance(Struct, frozen=True):
+    baseline: str
+    candidate: str
+    checks: list[Failing]
+
+
+class Decision(Event, frozen=True, kw_only=True):
+    chosen: str
+    fingerprint: str | None
+    why: str
+    by: str | None
+    outside: bool
+    """It was made without noworse, while looking at these cases."""
+    cases: str
+    tried: list[Tried]
+    accepted: Acceptance | None
+
+
+KINDS: dict[str, type[Event]] = {
+    kind.__name__.lower(): kind for kind in (Freeze, Relabel, Look, Prediction, Outcome, Decision)
+}

@@ -1,0 +1,106 @@
+"""The ledger's folder. Files are only ever added, each whole or not at all, so branches merge."""
+
+import hashlib
+import os
+import secrets
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from noworse.errors import InputError
+from noworse.files.text import display, opening, write_whole
+from noworse.ledger.events import KINDS, LEDGER_FORMAT, CaseList, Event
+
+FOLDER_NAME = "noworse-ledger"
+_Event = TypeVar("_Event", bound=Event)
+_Part = TypeVar("_Part")
+
+
+class UnwritableError(InputError):
+    pass
+
+
+class _Header(msgspec.Struct):
+    format: int
+    kind: str = ""
+
+
+class Ledger:
+    def __init__(self, home: Path, top: Path) -> None:
+        """The nearest from `home` up to `top`. A new one goes there, for all suites to share."""
+        folders = [
+            folder / FOLDER_NAME for folder in (home, *home.parents) if folder.is_relative_to(top)
+        ]
+        self.folder = next((folder for folder in folders if folder.is_dir()), top / FOLDER_NAME)
+        self._case_lists: dict[str, CaseList] = {}
+
+    def name_of(self, path: Path) -> str:
+        return Path(os.path.relpath(path, self.folder.parent)).as_posix()
+
+    @cached_property
+    def events(self) -> list[Event]:
+        """Oldest first."""
+        events = []
+        for path in self.folder.glob("[!.]*.json"):
+            if kind := KINDS.get(self._read(path, _Header).kind):
+                events.append(self._read(path, kind))
+        return sorted(events, key=lambda event: (event.time, event.id))
+
+    def of(self, kind: type[_Event]) -> list[_Event]:
+        return [event for event in self.events if isinstance(event, kind)]
+
+    def cases(self, name: str) -> CaseList:
+        if name not in self._case_lists:
+            self._case_lists[name] = self._read(
+                self.folder / "cases" / f"{Path(name).name}.json", CaseList
+            )
+        return self._case_lists[name]
+
+    def add_cases(self, cases: CaseList) -> str:
+        """Named by its content, so two branches that add it add the same file."""
+        data = msgspec.json.encode({"format": LEDGER_FORMAT, **msgspec.structs.asdict(cases)})
+        name = hashlib.sha256(data).hexdigest()[:20]
+        if not (path := self.folder / "cases" / f"{name}.json").exists():
+            self.write(path, data + b"\n")
+        return name
+
+    def add(self, event: _Event) -> _Event:
+        now, kind = datetime.now(UTC), type(event).__name__.lower()
+        event = msgspec.structs.replace(
+            event,
+            id=f"{now:%Y%m%d-%H%M%S}-{kind}-{secrets.token_hex(4)}",
+            time=now.isoformat(timespec="microseconds"),
+        )
+        earlier = self.events
+        self.write(
+            self.folder / f"{event.id}.json",
+            msgspec.json.format(msgspec.json.encode(event), indent=1) + b"\n",
+        )
+        earlier.append(event)
+        return event
+
+    def write(self, path: Path, data: bytes) -> None:
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write_whole(path, data)
+        except OSError as error:
+            raise UnwritableError(
+                f"{display(self.folder)} cannot be written ({error.strerror})"
+            ) from None
+
+    def _read(self, path: Path, part: type[_Part]) -> _Part:
+        with opening(path):
+            data = path.read_bytes()
+        try:
+            if (version := msgspec.json.decode(data, type=_Header).format) > LEDGER_FORMAT:
+                raise InputError(
+                    f"{display(path)} has format {version}, from a newer noworse. Upgrade noworse."
+                )
+            return msgspec.json.decode(data, type=part)
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+            raise InputError(
+                f"{display(path)} is damaged ({error}). Restore it from git."
+            ) from None

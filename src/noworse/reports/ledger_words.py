@@ -1,0 +1,182 @@
+"""The ledger in words: for a run's screen, for `log`, and for a decision's Markdown record."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from noworse.ledger.events import Decision, Event, Freeze, Look, Outcome, Prediction, Relabel, Tried
+from noworse.records.results import Findings, Reading
+from noworse.records.wording import amount, counted, listed, quoted
+from noworse.reports.numbers import ABSENT, dollars, percent
+from noworse.reports.screen import Screen, printable
+
+
+def reading_words(reading: Reading) -> str:
+    """`agent 9 against rag 10, of 16: inconclusive`"""
+    metrics = list(dict.fromkeys(score.metric for score in reading.scores))
+    parts = []
+    for metric in metrics:
+        baseline, *others = (score for score in reading.scores if score.metric == metric)
+        candidates = listed(f"{score.arm} {amount(score.right)}" for score in others)
+        scores = (
+            f"{candidates + ' against ' if others else ''}{baseline.arm} {amount(baseline.right)}, "
+            f"of {baseline.scored:,}"
+        )
+        parts.append(f"{metric}, {scores}" if len(metrics) > 1 else scores)
+    return f"{'; '.join(parts)}: {reading.verdict}"
+
+
+def record_lines(findings: Findings) -> Iterator[str]:
+    for candidate in findings.candidates:
+        if candidate.accepted:
+            yield (
+                f"{candidate.name} is accepted on purpose, so it does not fail the run: "
+                f"{quoted(candidate.accepted, 200)}"
+            )
+    if record := findings.set:
+        version = f"version {record.version}" if record.version else ""
+        if record.fresh:
+            how = "this repeats the first look" if record.repeat else "this is the first look"
+            yield f"Fresh: {how} at {version + ' of ' if version else ''}this blind set."
+        elif version and not record.versions:
+            yield f"The set is {version}."
+        if part := record.fresh_part:
+            yield f"On the {counted(part.cases, 'fresh case')} alone: {reading_words(part)}."
+        for reading in record.versions:
+            yield f"Version {reading.version}: {reading_words(reading)}."
+    for prediction in findings.predictions:
+        expected = f" ({prediction.verdict})" if prediction.verdict else ""
+        held = {True: ", as predicted", False: ", not as predicted", None: ""}[prediction.held]
+        yield (
+            f"Predicted{f' for {prediction.arm}' if prediction.arm else ''}: "
+            f"{quoted(prediction.text, 200)}{expected}. Outcome: {prediction.outcome}{held}."
+        )
+
+
+def _rates(arm: Tried) -> str:
+    return " / ".join(map(percent, arm.rates.values())) or ABSENT
+
+
+def _arms(arms: Sequence[Tried]) -> str:
+    return listed(
+        " ".join(
+            filter(
+                None,
+                [arm.name, _rates(arm) if arm.rates else "", arm.verdict and f"({arm.verdict})"],
+            )
+        )
+        for arm in arms
+    )
+
+
+def event_words(event: Event) -> str:
+    match event:
+        case Relabel():
+            changes = listed(
+                f"{c.column} of {c.id} from {quoted(c.before, 30)} to {quoted(c.after, 30)}"
+                for c in event.changes
+            )
+            return (
+                f"{event.arbiter} changed {changes}, {'after' if event.results_seen else 'before'} "
+                f"results were seen: {quoted(event.reason, 200)}"
+            )
+        case Freeze():
+            what = counted(event.size, "case") + (
+                " with their labels" if event.has_labels else ", questions only"
+            )
+            what += f", and {listed(event.arms)}" if event.arms else ""
+            return what + ", some seen before" * event.results_seen
+        case Look():
+            return f"{event.command} on {counted(event.size, 'case')}: {_arms(event.arms)}"
+        case Prediction():
+            about = f" for {event.arm}" if event.arm else ""
+            return (
+                quoted(event.text, 200) + about + (f" ({event.verdict})" if event.verdict else "")
+            )
+        case Outcome():
+            return _arms(event.arms)
+        case Decision():
+            losers = [arm.name for arm in event.tried if arm.fingerprint != event.fingerprint]
+            how = " outside noworse" * event.outside + ", accepting a regression" * bool(
+                event.accepted
+            )
+            return (
+                f"{event.chosen}{f' over {listed(losers)}' if losers else ''}{how}: "
+                f"{quoted(event.why, 200)}"
+            )
+    return event.id
+
+
+def log_screen(screen: Screen, events: Sequence[Event], folder: str) -> None:
+    screen.banner("log", f"{counted(len(events), 'event')} in {folder}")
+    screen.gap()
+    several = len({event.suite for event in events}) > 1
+    for event in events:
+        version = f"v{event.version}" if event.version else ""
+        lead = (
+            f"  {event.time[:16].replace('T', ' ')}  {type(event).__name__.lower():<10} "
+            f"{version:<5} "
+        )
+        screen.paragraph(
+            f"{event.suite + ': ' if several else ''}{event_words(event)}",
+            lead=lead,
+            lead_style="dim",
+        )
+
+
+def _text(text: str) -> str:
+    """Markdown shows it as it is: no markup, link or mention."""
+    return re.sub(
+        r"[\\`*_{}\[\]<>#|!~&@$:]",
+        lambda found: f"&#{ord(found[0])};",
+        printable(" ".join(text.split())),
+    )
+
+
+def decision_markdown(decision: Decision) -> str:
+    facts = {
+        "Date": decision.time[:10],
+        "By": decision.by,
+        "Suite": decision.suite,
+        "Set": f"version {decision.version}" if decision.version else "not frozen",
+        "Commit": decision.commit,
+        "Made": "outside noworse, while looking at this set" if decision.outside else None,
+    }
+    lines = [f"# Decision: {_text(decision.chosen)}", ""]
+    lines += (f"- {name}: {_text(value)}" for name, value in facts.items() if value)
+    lines += ["", "## Why", "", _text(decision.why)]
+    if decision.tried:
+        metrics = _text(" / ".join(decision.tried[-1].rates))
+        lines += [
+            "",
+            "## Arms tried",
+            "",
+            f"| Arm | Outcome | Verdict | Cases | {metrics} | Worst check | Cost per 1,000 | Set |",
+            "|---" * 8 + "|",
+        ]
+        for arm in decision.tried:
+            outcome = "chosen" if arm.fingerprint == decision.fingerprint else "lost"
+            cells = (
+                arm.name,
+                outcome,
+                arm.verdict or "baseline",
+                f"{arm.scored:,}",
+                _rates(arm),
+                arm.worst or ABSENT,
+            )
+            lines.append(
+                f"| {' | '.join(map(_text, cells))} | {dollars(arm.cost_per_1k)} | "
+                f"{_text(arm.version or ABSENT)} |"
+            )
+    if decision.accepted:
+        lines += [
+            "",
+            "## Accepted on purpose",
+            "",
+            "For this exact candidate, against this baseline:",
+            "",
+        ]
+        lines += (
+            f"- {_text(f'{check.metric} on {check.slice_name}')} ({check.status})"
+            for check in decision.accepted.checks
+        )
+    return "\n".join(lines) + "\n"

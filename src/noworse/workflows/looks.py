@@ -1,0 +1,147 @@
+"""Looking at a set's results: what must hold before any call, and what is recorded after."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from noworse.errors import InputError
+from noworse.ledger.events import Freeze, Look, Tried
+from noworse.ledger.exposure import Exposure
+from noworse.ledger.store import UnwritableError
+from noworse.records.cases import Mask
+from noworse.records.settings import Gate
+from noworse.records.wording import counted, listed
+from noworse.workflows.books import Books
+from noworse.workflows.loosening import changes_since
+from noworse.workflows.workspace import Workspace
+
+
+@dataclass(frozen=True, kw_only=True)
+class Looked:
+    before: Exposure | None
+    """What had been seen before this look, or the one that it repeats. None if nobody counts."""
+    is_repeat: bool = False
+    warnings: Sequence[str] = ()
+    notes: Sequence[str] = ()
+
+
+class Lookout:
+    def __init__(self, workspace: Workspace, arms: Mapping[str, str], *, spend: bool) -> None:
+        """`arms` are fingerprints by name. Raises if this run may not go ahead."""
+        self.books = books = Books(workspace.suite, workspace.cases)
+        self.is_blind = workspace.suite.config.blind
+        books.refuse_edited()
+        self.changes = list(self._changes(workspace, arms))
+        new = [
+            name for name, own in arms.items() if self.is_blind and books.exposure.is_new_to(own)
+        ]
+        if new and not spend:
+            raise InputError(
+                f"This set is blind, and {_seen_words(books.exposure)}. Running {listed(new, 3)} "
+                f"on "
+                "them is another look, which uses the set up further. Pass --spend to go ahead, or "
+                "try changes on a set that is not blind."
+            )
+
+    def record(
+        self, command: str, arms: Sequence[Tried], shown: Mask, *, is_complete: bool
+    ) -> Looked:
+        """`shown` are the cases whose results are about to be shown."""
+        books, warnings = self.books, list(self._change_warnings())
+        if not self.is_blind and not books.ledger.events:
+            return Looked(before=None)
+        exposure = books.exposure
+        if not self.is_blind:
+            # Looking at a copy of blind cases uses them up all the same.
+            shared = shown & self._held_out()
+            if shared.any():
+                warnings.append(
+                    f"{counted(int(shared.sum()), 'case')} here also belong to a blind set, so "
+                    f"this is a look at it."
+                )
+            elif not books.frozen or exposure.events:
+                return Looked(before=None, warnings=warnings)
+            shown = shared if shared.any() else shown
+
+        keys = {key for key, is_shown in zip(exposure.keys, shown, strict=True) if is_shown}
+        same_arms = [look for look in exposure.looks if _prints(look.arms) == _prints(arms)]
+        unfinished = [look for look in same_arms if not look.is_complete]
+        repeated = next(
+            (
+                look
+                for look in same_arms
+                if keys == set(books.ledger.cases(look.cases).seen)
+                and _figures(look.arms) == _figures(arms)
+            ),
+            None,
+        )
+        before = (exposure.before(repeated) if repeated else exposure).without(unfinished)
+        if keys and not repeated:
+            try:
+                look = Look(
+                    command=command,
+                    cases=books.seen_list(keys),
+                    size=len(keys),
+                    arms=list(arms),
+                    is_complete=is_complete,
+                    blind=self.is_blind,
+                )
+                books.add(look)
+            except UnwritableError as error:
+                warnings.append(
+                    f"This look was not recorded, so later reports will not count it: {error}."
+                )
+        if not self.is_blind or not keys:
+            return Looked(before=None, warnings=warnings)
+        if before.events:
+            warnings.append(f"Not a fresh look: {_seen_words(before)}.")
+            return Looked(before=before, is_repeat=bool(repeated), warnings=warnings)
+        words = (
+            "This repeats the first look at this blind set, which was fresh."
+            if repeated
+            else "Fresh: this is the first look at this blind set."
+        )
+        return Looked(before=before, is_repeat=bool(repeated), warnings=warnings, notes=[words])
+
+    def _held_out(self) -> Mask:
+        ledger, own = self.books.ledger, set(self.books.exposure.keys)
+        blind = (e for e in ledger.events if isinstance(e, Freeze | Look) and e.blind)
+        held = {key for event in blind for key in own.intersection(ledger.cases(event.cases).seen)}
+        return np.isin(self.books.exposure.keys, list(held))
+
+    def _changes(self, workspace: Workspace, arms: Mapping[str, str]) -> Iterator[str]:
+        if (frozen := self.books.frozen) is None:
+            return
+        yield from frozen.marks
+        if frozen.suite == self.books.name:
+            yield from changes_since(Gate.model_validate(frozen.gate), workspace.layout)
+            if others := [
+                name
+                for name, own in arms.items()
+                if frozen.arms and own not in frozen.arms.values()
+            ]:
+                yield f"arms that were not frozen as they are now: {listed(others, 3)}"
+
+    def _change_warnings(self) -> Iterator[str]:
+        if self.changes:
+            when = "after results were seen" if self.books.exposure.events else "since the freeze"
+            yield f"Changed {when}: {'; '.join(dict.fromkeys(self.changes))}."
+
+
+def _seen_words(exposure: Exposure) -> str:
+    seen, looks, decisions = sum(exposure.is_seen), len(exposure.looks), len(exposure.decisions)
+    share = (
+        "its cases were"
+        if seen == len(exposure.keys)
+        else f"{seen:,} of its {len(exposure.keys):,} cases were"
+    )
+    return f"{share} seen before, in {counted(looks, 'look')} and {counted(decisions, 'decision')}"
+
+
+def _prints(arms: Sequence[Tried]) -> set[str]:
+    return {arm.fingerprint for arm in arms}
+
+
+def _figures(arms: Sequence[Tried]) -> list[object]:
+    return [(arm.scored, arm.rates) for arm in sorted(arms, key=lambda arm: arm.fingerprint)]

@@ -1,0 +1,154 @@
+"""`set relabel`: a correction is a new version, with a reason and an arbiter."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from noworse.errors import InputError
+from noworse.evaluate.readings import reading
+from noworse.files.text import display
+from noworse.gate.layout import lay_out
+from noworse.ledger.events import LabelChange, Relabel
+from noworse.ledger.hashes import input_keys, short_ids
+from noworse.ledger.versions import next_version
+from noworse.records.answers import ScoredArm
+from noworse.records.cases import CaseSet
+from noworse.records.labels import NONE, label_key
+from noworse.records.results import Reading
+from noworse.records.wording import quoted, suggestion
+from noworse.scoring.scores import score_answers
+from noworse.suite.slices import make_slices
+from noworse.workflows.books import Books, with_values
+from noworse.workflows.freezing import version_fields
+from noworse.workflows.run_record import read_record
+from noworse.workflows.set_files import set_path, update_suite, write_set
+from noworse.workflows.stored_runs import read_run
+from noworse.workflows.workspace import Workspace
+
+
+@dataclass(frozen=True, kw_only=True)
+class Relabelled:
+    format: int = 1
+    version: str
+    file: str
+    changes: tuple[LabelChange, ...]
+    results_seen: bool
+    versions: tuple[Reading, ...]
+    """The last run's answers on the old labels and on the new."""
+    warnings: tuple[str, ...]
+
+
+def relabel(
+    path: Path, case_id: str, settings: Sequence[str], *, reason: str, arbiter: str
+) -> Relabelled:
+    """Each setting is `COLUMN=VALUE`, or the new gold."""
+    workspace = Workspace.at(path, {})
+    books, old = Books(workspace.suite, workspace.cases), workspace.cases
+    books.refuse_edited()
+    if not books.frozen or not books.frozen.has_labels:
+        raise InputError(
+            "This set's labels are not frozen, so just edit the file. To keep versions, run "
+            "`noworse set freeze` first."
+        )
+    if not reason.strip() or not arbiter.strip():
+        raise InputError("A label changes only with a --reason and an --arbiter. Give both.")
+    if not (rows := (old.ids == case_id.strip()).arg_true()).len():
+        raise InputError(
+            f"{old.table.name} has no case "
+            f"{quoted(case_id)}.{suggestion(case_id, old.ids.head(5000))}"
+        )
+    row = rows[0]
+    values = dict(_setting(old, setting) for setting in settings)
+    values = {
+        column: value for column, value in values.items() if value != (old.table[column][row] or "")
+    }
+    if not values:
+        raise InputError(f"Case {quoted(case_id)} has that already, so there is nothing to change.")
+    new = with_values(old, [(row, column, value) for column, value in values.items()])
+    gate = workspace.layout.gate
+    after = workspace.narrowed(lay_out(new, make_slices(new, gate), gate))
+    version = next_version(books.versions, books.frozen)
+    file = set_path(workspace, version)
+    changes = [
+        LabelChange(
+            short_ids(new)[row], input_keys(new)[row], column, old.table[column][row] or "", value
+        )
+        for column, value in values.items()
+    ]
+    versions = tuple(_rescored(books, [(books.version, workspace), (version, after)]))
+    fields = version_fields(books, new, after.layout, books.ledger.name_of(file))
+    fields["results_seen"] |= bool(versions)
+    write_set(workspace, new.table.frame, file)
+    event = Relabel(
+        **fields,
+        version=version,
+        arms=books.frozen.arms,
+        parent=books.frozen.id,
+        changes=changes,
+        reason=reason,
+        arbiter=arbiter,
+    )
+    books.add(event)
+    update_suite(workspace, file)
+    return Relabelled(
+        version=version,
+        file=display(file),
+        changes=tuple(changes),
+        results_seen=event.results_seen,
+        versions=versions,
+        warnings=tuple(_new_labels(old, values)),
+    )
+
+
+def _setting(cases: CaseSet, setting: str) -> tuple[str, str]:
+    name, is_named, value = setting.partition("=")
+    if is_named and (column := cases.table.find(name.strip())):
+        if column in (cases.id_column, cases.text_column):
+            raise InputError(
+                f"Another {column} makes another case. Edit the file, and run `noworse set freeze "
+                f"--new-version`."
+            )
+        return column, value
+    if len(cases.gold_columns) != 1 or (is_named and suggestion(name, cases.table.columns)):
+        raise InputError(
+            f"Write {quoted(setting)} as COLUMN=VALUE.{suggestion(name, cases.table.columns)} "
+            f"{cases.table.column_list()}"
+        )
+    return cases.gold_columns[0], setting
+
+
+def _new_labels(cases: CaseSet, values: dict[str, str]) -> Iterator[str]:
+    for column in values.keys() & cases.picked_fields:
+        known = {
+            label_key(label, exact=cases.exact): label for label in cases.labels(column).unique()
+        }
+        if label_key(values[column], exact=cases.exact) not in (NONE, *known) and len(
+            known
+        ) * 2 <= len(cases):
+            yield (
+                f"No other case has the {column} "
+                f"{quoted(values[column])}.{suggestion(values[column], known.values())}"
+            )
+
+
+def _rescored(books: Books, versions: Sequence[tuple[str | None, Workspace]]) -> Iterator[Reading]:
+    """From the last run on these very cases, with no call."""
+    for folder in reversed(versions[0][1].state.runs()):
+        record = read_record(folder)
+        if record and record.suite == books.name and all(arm.scored for arm in record.arms):
+            run = read_run(folder)
+            if run.ids.equals(books.cases.ids) and (record.arms[0].version or "").split(".")[0] in (
+                "",
+                str(books.version).split(".")[0],
+            ):
+                for version, own in versions:
+                    arms = [
+                        ScoredArm(
+                            name=name,
+                            answers=answers,
+                            scores=score_answers(own.cases, answers, (), own.scorers),
+                        )
+                        for name, answers in run.answers.items()
+                    ]
+                    yield reading(own.layout.without_limits(), arms, version)
+                return
