@@ -21,9 +21,9 @@ from noworse.studies.lint import quick_findings
 from noworse.suite.arms import read_arms, read_baseline
 from noworse.suite.loading import find_suite, read_suite
 from noworse.workflows.against import both_sides
+from noworse.workflows.ledger_findings import with_ledger
 from noworse.workflows.looks import Lookout
 from noworse.workflows.noise import noise_words, twins
-from noworse.workflows.run_record import with_ledger
 from noworse.workflows.tool_warnings import tool_warnings
 from noworse.workflows.workspace import Workspace, after_a_stop
 

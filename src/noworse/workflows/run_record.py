@@ -1,6 +1,6 @@
-"""What a run leaves for `decide` to read, and what the ledger adds to its report."""
+"""What a run leaves for `decide` and the ledger to read."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -10,20 +10,11 @@ import msgspec
 import numpy as np
 
 from noworse.evaluate.lineup import Lineup
-from noworse.evaluate.readings import reading
-from noworse.gate.layout import lay_out
-from noworse.gate.verdict import exit_code_without_accepted
-from noworse.ledger.events import Decision, Failing, Outcome, Prediction, Tried
-from noworse.ledger.store import UnwritableError
-from noworse.ledger.versions import corrections
+from noworse.ledger.events import Failing, Tried
 from noworse.records.cases import Mask
-from noworse.records.results import Candidate, Findings, Predicted, Reading, SetRecord
+from noworse.records.results import Candidate, Findings
 from noworse.records.runs import Run
-from noworse.records.wording import quoted
-from noworse.suite.slices import make_slices
-from noworse.workflows.books import Books, undone
-from noworse.workflows.looks import Looked, Lookout
-from noworse.workflows.workspace import Workspace
+from noworse.workflows.books import Books
 
 
 class RunRecord(msgspec.Struct, frozen=True, kw_only=True):
@@ -113,161 +104,3 @@ def with_record(run: Run, lineup: Lineup, books: Books) -> Run:
         opaque=[name for name in prints if opaque.intersection(lineup.sources(name))],
     )
     return replace(run, configuration={**run.configuration, "record": record})
-
-
-def with_ledger(run: Run, workspace: Workspace, lineup: Lineup, lookout: Lookout) -> Run:
-    """Records the look, and adds to the findings all that the ledger says of it."""
-    books = lookout.books
-    run = with_record(run, lineup, books)
-    record: RunRecord = run.configuration["record"]
-    findings = run.findings
-    looked = lookout.record(
-        "check",
-        record.arms,
-        shown_cases(run),
-        is_complete=not any(arm.missing for arm in findings.arms),
-    )
-    warnings = [*looked.warnings, *_lost_before(books, record)]
-    predictions = tuple(_predictions(books, findings, record, warnings))
-    candidates = tuple(
-        replace(c, accepted=_accepted(books, findings, record, c)) for c in findings.candidates
-    )
-    if any(candidate.accepted for candidate in candidates):
-        findings = replace(
-            findings,
-            exit_code=exit_code_without_accepted(
-                candidates, allow_thin=findings.gate["allow_thin"]
-            ),
-        )
-    findings = replace(
-        findings,
-        candidates=candidates,
-        set=_set_record(run, workspace, lineup, lookout, looked),
-        predictions=predictions,
-        warnings=(*findings.warnings, *warnings),
-    )
-    return replace(run, findings=findings)
-
-
-def _set_record(
-    run: Run, workspace: Workspace, lineup: Lineup, lookout: Lookout, looked: Looked
-) -> SetRecord | None:
-    books, before = lookout.books, looked.before
-    if not books.frozen and not lookout.is_blind:
-        return None
-    fresh = ~np.array(before.is_seen) if before else np.zeros(len(run.cases), dtype=np.bool_)
-    is_mixed = fresh.any() and not fresh.all()
-    return SetRecord(
-        version=books.version,
-        blind=lookout.is_blind,
-        fresh=bool(fresh.all()),
-        repeat=looked.is_repeat,
-        looks_before=len(before.looks) if before else 0,
-        decisions_before=len(before.decisions) if before else 0,
-        fresh_cases=int(fresh.sum()),
-        fresh_part=reading(workspace.layout, run.arms, books.version, fresh) if is_mixed else None,
-        versions=tuple(reversed(list(_versions(run, workspace, lineup, books)))),
-        changed_since_freeze=tuple(dict.fromkeys(lookout.changes)),
-    )
-
-
-def _versions(run: Run, workspace: Workspace, lineup: Lineup, books: Books) -> Iterator[Reading]:
-    steps = (
-        list(corrections(books.versions, books.frozen))
-        if books.frozen and shown_cases(run).any()
-        else []
-    )
-    cases, gate = workspace.cases, workspace.layout.gate
-    if steps:
-        yield reading(workspace.layout, run.arms, books.version)
-    for step, earlier in steps:
-        cases = undone(cases, step.changes)
-        then = workspace.narrowed(lay_out(cases, make_slices(cases, gate), gate))
-        rescored = lineup.relabelled(cases, then.scorers)
-        yield reading(
-            then.layout,
-            [rescored.scored(arm.name, arm.sample) for arm in run.arms],
-            earlier.version,
-        )
-
-
-def _accepted(
-    books: Books, findings: Findings, record: RunRecord, candidate: Candidate
-) -> str | None:
-    """Accepting a thin check does not accept harm there."""
-    prints = {arm.name: arm.fingerprint for arm in record.arms}
-    allowed = ("thin",) if findings.gate["allow_thin"] else ()
-    failing = [check for check in record.failing[candidate.name] if check.status not in allowed]
-    if (
-        not failing
-        or (candidate.missing and findings.gate["missing"] != "wrong")
-        or candidate.skipped
-    ):
-        return None
-    for decision in reversed(books.own(Decision)):
-        taken = decision.accepted
-        if taken and (taken.baseline, taken.candidate) == (
-            prints[findings.baseline],
-            prints[candidate.name],
-        ):
-            statuses = {(check.metric, check.slice_name): check.status for check in taken.checks}
-            changes = ((statuses.get((c.metric, c.slice_name)), c.status) for c in failing)
-            if all(then and (then != "thin" or now == "thin") for then, now in changes):
-                return decision.why
-    return None
-
-
-def _lost_before(books: Books, record: RunRecord) -> Iterator[str]:
-    for arm in record.arms[1:]:
-        judged = (
-            d
-            for d in reversed(books.ledger.of(Decision))
-            if any(t.fingerprint == arm.fingerprint for t in d.tried)
-        )
-        last = next(judged, None)
-        if last and last.fingerprint != arm.fingerprint and arm.verdict != "unchanged":
-            was = next(tried for tried in last.tried if tried.fingerprint == arm.fingerprint)
-            alias = f" as {was.name}" if was.name != arm.name else ""
-            yield (
-                f"{arm.name} was tried before{alias}, and lost to {last.chosen} on "
-                f"{last.time[:10]}: {quoted(last.why, 200)}"
-            )
-
-
-def _predictions(
-    books: Books, findings: Findings, record: RunRecord, warnings: list[str]
-) -> Iterator[Predicted]:
-    """Those that are still open, and those that an earlier run of these arms answered."""
-    verdicts = {candidate.name: candidate.verdict for candidate in findings.candidates}
-    prints = {arm.fingerprint for arm in record.arms}
-    answered = {
-        one: {arm.fingerprint for arm in o.arms}
-        for o in books.own(Outcome)
-        for one in o.predictions
-    }
-    due = [
-        p
-        for p in books.own(Prediction)
-        if answered.get(p.id, prints) == prints and p.arm in (None, *verdicts)
-    ]
-    if findings.candidates and all(candidate.unchanged for candidate in findings.candidates):
-        return
-    for prediction in due:
-        outcome = verdicts[prediction.arm] if prediction.arm else findings.verdict
-        is_decided = prediction.verdict is not None and outcome != "incomplete"
-        yield Predicted(
-            text=prediction.text,
-            arm=prediction.arm,
-            verdict=prediction.verdict,
-            outcome=outcome,
-            held=prediction.verdict == outcome if is_decided else None,
-        )
-    if (new := [p.id for p in due if p.id not in answered]) and findings.verdict != "incomplete":
-        if all(arm.usage.cached == arm.usage.answers > 0 for arm in findings.arms):
-            warnings.append(
-                "These answers were all in the cache, so the prediction may have come after them."
-            )
-        try:
-            books.add(Outcome(predictions=new, arms=record.arms))
-        except UnwritableError as error:
-            warnings.append(f"The prediction's outcome was not recorded: {error}.")

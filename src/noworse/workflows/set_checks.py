@@ -11,7 +11,8 @@ from noworse.records.progress import Watcher
 from noworse.records.tables import Table
 from noworse.records.wording import counted
 from noworse.stats.agreement import cohen_kappa
-from noworse.studies.lint import Finding, all_findings
+from noworse.studies.lint import all_findings
+from noworse.studies.lint_findings import Finding
 from noworse.suite.arms import read_arms
 from noworse.suite.cases import refuse_duplicates
 from noworse.suite.columns import ALL_USUAL_NAMES, choose, first_usual
