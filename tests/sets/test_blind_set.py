@@ -131,8 +131,9 @@ def test_an_edited_case_is_refused_and_named(cli, first_version, edit, words):
     assert words in cli("set", "status").said
 
 
-def test_a_new_version_cannot_change_a_label(cli, first_version):
-    write("questions.csv", [first_version[0] | {"gold": "别的"}, *first_version[1:]])
+@pytest.mark.parametrize("also", [{}, {"notes": "x"}])
+def test_a_new_version_cannot_change_a_label(cli, first_version, also):
+    write("questions.csv", [first_version[0] | {"gold": "别的"} | also, *first_version[1:]])
     assert "changed by hand" in cli.refuses("set", "freeze", "--new-version")
 
 
@@ -162,7 +163,12 @@ def looked_at(cli, server):
 class TestExposureBelongsToTheCase:
     def test_a_renamed_renumbered_and_relabelled_copy_is_seen(self, cli, server):
         copy = [
-            {"case_id": i, "question": c["text"].upper() + "?", "gold": "billing", "note": "x"}
+            {
+                "case_id": i,
+                "question": "‘" + c["text"].upper().replace(" ", "-") + "’?",
+                "gold": "billing",
+                "note": "x",
+            }
             for i, c in enumerate(tickets(40))
         ]
         write("elsewhere/b.csv", copy)
@@ -223,3 +229,24 @@ def test_who_freezes_nothing_meets_no_ledger(cli, server):
     suite(server)
     assert cli("check", "--json").json["set"] is None
     assert not Path("noworse-ledger").exists()
+
+
+def test_swapped_ids_are_marked(cli, first_version):
+    first, second, *rest = first_version
+    write("questions.csv", [first | {"id": "q1"}, second | {"id": "q0"}, *rest])
+    assert "ids that now name other cases" in cli("check").said
+
+
+def test_another_column_does_not_refresh_a_set_with_no_text_column(server):
+    cases = [{"q": case["text"], "label": case["label"], "lang": "en"} for case in tickets()]
+    keys = {"blind": True, "baseline": {"input": "{{ q }}"}}
+    assert noworse.check(suite(server, cases, **keys)).set.fresh
+    noted = [case | {"notes": f"a long note {i}"} for i, case in enumerate(cases)]
+    assert noworse.check(suite(server, noted, **keys)).set.repeat
+
+
+@pytest.mark.parametrize(
+    ("setting", "cause"), [("zone=eu", "as COLUMN=VALUE"), ("text=别的", "makes another case")]
+)
+def test_relabel_changes_only_labels_and_types(cli, first_version, setting, cause):
+    assert cause in cli.refuses("set", "relabel", "q1", setting, "--reason", "x", "--arbiter", "y")

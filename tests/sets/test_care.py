@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import numpy as np
@@ -206,3 +207,47 @@ def test_agree_joins_by_id_and_lists_the_differences(cli):
     assert (result["only_in_one"], team["n"], mood["kappa"]) == (1, 9, None)
     assert team["differences"] == [{"id": "2", "text": "t2", "first": "a", "second": "b"}]
     assert team["kappa"] == pytest.approx((8 / 9 - 42 / 81) / (1 - 42 / 81))
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "after"),
+    [
+        (
+            "a.csv",
+            "Our set\r\ntext;n;label;\r\nhi;1;a;my note\r\n",
+            "Our set\r\ntext;n;label;\r\nhi;1;a;my note\r\n007;2;;\r\n",
+        ),
+        (
+            "a.jsonl",
+            '{"text":"hi", "n":1.50, "label":null}\n',
+            '{"text":"hi", "n":1.50, "label":null}\n{"text": "007", "n": 2, "label": null}\n',
+        ),
+        (
+            "a.json",
+            '{"about": "ours", "cases": [{"text": "hi", "n": 1, "label": "a"}]}',
+            {
+                "about": "ours",
+                "cases": [
+                    {"text": "hi", "n": 1, "label": "a"},
+                    {"text": "007", "n": 2, "label": ""},
+                ],
+            },
+        ),
+    ],
+)
+def test_add_leaves_the_rest_of_the_file_as_it_was(cli, server, name, before, after):
+    Path(name).symlink_to(write(f"data/{name}", before))
+    write(
+        "noworse.yaml", {"cases": name, "baseline": {"model": "openai:m", "base_url": server.url}}
+    )
+    assert cli("set", "add", write("more.csv", "text,n,label\n007,2,\n")).code == 0
+    written = Path("data", name).read_bytes().decode()
+    assert (written if isinstance(after, str) else json.loads(written)) == after
+
+
+def test_one_text_with_another_context_and_label_is_a_new_case(cli, server):
+    first = {"text": "Can I return it?", "context": "30 days", "label": "yes"}
+    suite(server, [first])
+    write("more.jsonl", [first | {"context": "no returns", "label": "no"}, first | {"label": "no"}])
+    result = cli("set", "add", "more.jsonl", "--json").json
+    assert (result["added"], result["duplicates_at"]) == (1, ["line 2"])

@@ -44,6 +44,37 @@ def test_an_acceptance_covers_only_its_checks(cli, regression, server):
     assert regression().code == 1
 
 
+def test_an_acceptance_does_not_cover_new_cases(cli, regression):
+    regression()
+    cli("decide", "working-tree", "--accept", "--why", "x")
+    commit({"cases.jsonl": tickets(62)})
+    assert regression().code == 1
+
+
+def test_accepting_a_small_drop_does_not_accept_a_large_one(cli, regression, server):
+    def losing(cases):
+        server.script = lambda seen: (
+            "x"
+            if "merge" in seen.system
+            and seen.label == "shipping"
+            and int(seen.text.split()[1]) < 2 * cases
+            else seen.label
+        )
+        cli("cache", "clear", "--all")
+        return regression().code
+
+    assert losing(8) == 1
+    cli("decide", "working-tree", "--accept", "--why", "x")
+    assert (losing(9), losing(25)) == (0, 1)
+
+
+def test_a_later_decision_withdraws_an_acceptance(cli, regression):
+    regression()
+    cli("decide", "working-tree", "--accept", "--why", "x")
+    cli("decide", "main", "--why", "on second thought")
+    assert regression().code == 1
+
+
 def test_what_cannot_be_pinned_down_cannot_be_accepted(cli, server):
     server.script = lambda seen: {
         "answer": "billing" if b'"new"' in seen.raw else seen.body["text"].split()[-1]

@@ -52,19 +52,27 @@ def separator_of(path: Path, expected: Collection[str]) -> str:
     return max(_SEPARATORS, key=lambda separator: _fit(_Layout(path, separator).sample(), expected))
 
 
+def numbered_records(path: Path, expected: Collection[str]) -> dict[int, list[str]]:
+    """Every record, titles and blank rows included, by the line on which it starts."""
+    return {line: list(row) for line, row in _layout_of(path, expected)[0].records()}
+
+
+def _layout_of(path: Path, expected: Collection[str]) -> tuple[_Layout, int]:
+    """With the index of the header."""
+    layout = _Layout(path, separator_of(path, expected))
+    sample = layout.sample()
+    header_index = find_header(sample, expected)
+    if header_index is None:
+        raise InputError(f"{display(path)} is empty. It needs a header and a row for each case.")
+    header = sample[header_index]
+    is_padded = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:])
+    return replace(layout, padded=is_padded), header_index
+
+
 def read_delimited(path: Path, expected: Collection[str]) -> Table:
     with opening(path):
-        layout = _Layout(path, separator_of(path, expected))
-        sample = layout.sample()
-        header_index = find_header(sample, expected)
-        if header_index is None:
-            raise InputError(
-                f"{display(path)} is empty. It needs a header and a row for each case."
-            )
-        header = sample[header_index]
-        if len(header) > 1 and all(cell.startswith(" ") for cell in header[1:]):
-            layout = replace(layout, padded=True)
-            header = layout.sample()[header_index]
+        layout, header_index = _layout_of(path, expected)
+        header = layout.sample()[header_index]
         body = _read_body(layout, header_index, len(header))
 
     def position(row: int) -> str:

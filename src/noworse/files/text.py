@@ -64,6 +64,7 @@ def not_unicode(name: str, error: UnicodeEncodeError) -> InputError:
 
 def write_whole(path: Path, data: bytes) -> None:
     """A reader, or a killed writer, finds the old file or the new one, and never a part."""
+    path = path.resolve()
     draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
     try:
         with draft.open("xb") as file:

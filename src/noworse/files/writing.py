@@ -1,17 +1,28 @@
-"""A table as a file of the same kind as the one that it came from."""
+"""A changed table, written as the file that it came from: what did not change stays as it was."""
 
+import csv
 import io
+from collections.abc import Iterator
+from contextlib import suppress
+from decimal import Decimal
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import polars as pl
 
-from noworse.files.delimited import separator_of
-from noworse.files.json_records import read_json_lines
+from noworse.files.delimited import numbered_records, separator_of
+from noworse.files.grid import SAMPLE_ROWS, find_header
 from noworse.files.text import read_text
+from noworse.records.tables import Table, column_key
 
 _DELIMITED = (".csv", ".tsv", ".tab", ".txt")
 _LINES = (".jsonl", ".ndjson")
+_BYTE_ORDER_MARK = b"\xef\xbb\xbf"
+_decoder = msgspec.json.Decoder(float_hook=Decimal)
+_encoder = msgspec.json.Encoder(decimal_format="number")
+
+_Cells = dict[str, str]
 
 
 def writable_ending(original: Path) -> str:
@@ -21,30 +32,88 @@ def writable_ending(original: Path) -> str:
     return ".csv" if ending.startswith(".xls") else ".jsonl"
 
 
-def like(original: Path, frame: pl.DataFrame) -> bytes:
-    """In the format of `writable_ending`. Unchanged rows of JSON Lines keep their bytes."""
+def changed_file(original: Path, before: Table, after: pl.DataFrame) -> bytes:
+    """In the format of `writable_ending`. `after` has the rows of `before`, and then new ones."""
     ending = original.suffix.lower()
-    if writable_ending(original).lower() in _DELIMITED:
-        is_text = ending in _DELIMITED
-        data = io.BytesIO()
-        frame.select(pl.all().replace("", None)).write_csv(
-            data,
-            separator=separator_of(original, frame.columns) if is_text else ",",
-            include_bom=not is_text or original.read_bytes().startswith(b"\xef\xbb\xbf"),
-        )
-        return data.getvalue()
-    rows = [_filled(row) for row in frame.iter_rows(named=True)]
+    if ending in _DELIMITED:
+        return _delimited(original, before, after)
     if ending == ".json":
-        return msgspec.json.format(msgspec.json.encode(rows), indent=2) + b"\n"
-    lines = [msgspec.json.format(msgspec.json.encode(row), indent=0).decode() for row in rows]
+        document = _decoder.decode(read_text(original))
+        lists = [document] if isinstance(document, list) else document.values()
+        records = next(v for v in lists if isinstance(v, list) and v and isinstance(v[0], dict))
+        _update(records, before, after)
+        return msgspec.json.format(_encoder.encode(document), indent=2) + b"\n"
     if ending in _LINES:
-        written = (line for line in read_text(original).split("\n") if line.strip())
-        for index, (line, old) in enumerate(
-            zip(written, read_json_lines(original).frame.iter_rows(named=True), strict=True)
-        ):
-            lines[index] = line if _filled(old) == rows[index] else lines[index]
-    return "".join(f"{line}\n" for line in lines).encode()
+        lines = [line.encode() for line in read_text(original).split("\n") if line.strip()]
+        records = [_decoder.decode(line) for line in lines]
+        for row in _update(records, before, after):
+            lines[row : row + 1] = [msgspec.json.format(_encoder.encode(records[row]), indent=0)]
+        return b"".join(line + b"\n" for line in lines)
+    data = io.BytesIO()
+    if writable_ending(original) == ".csv":
+        after.write_csv(data, include_bom=True)
+    else:
+        after.write_ndjson(data)
+    return data.getvalue()
 
 
-def _filled(row: dict[str, str | None]) -> dict[str, str]:
-    return {column: text for column, text in row.items() if text is not None}
+def _changes(before: Table, after: pl.DataFrame) -> Iterator[tuple[int, _Cells]]:
+    earlier = before.frame.rows(named=True)
+    for row, cells in enumerate(after.iter_rows(named=True)):
+        was = earlier[row] if row < len(earlier) else {}
+        if changed := {
+            name: text for name, text in cells.items() if text not in (None, was.get(name))
+        }:
+            yield row, changed
+
+
+def _update(records: list[dict[str, Any]], before: Table, after: pl.DataFrame) -> list[int]:
+    """A new value takes the type that its column has. Returns the rows that changed."""
+    kinds: dict[str, set[type]] = {}
+    for record in records:
+        for name, value in record.items():
+            kinds.setdefault(name, set()).add(type(value))
+
+    def typed(name: str, text: str) -> Any:
+        known = kinds.get(name, {str})
+        if not text and known != {str}:
+            return None
+        with suppress(msgspec.DecodeError, RecursionError):
+            value = _decoder.decode(text)
+            if str not in known or (isinstance(value, list | dict) and type(value) in known):
+                return value
+        return text
+
+    rows = []
+    for row, cells in _changes(before, after):
+        records += [{}] * (row == len(records))
+        spelled = {column_key(name): name for name in records[row]}
+        records[row] |= {
+            spelled.get(column_key(name), name): typed(name, text) for name, text in cells.items()
+        }
+        rows.append(row)
+    return rows
+
+
+def _delimited(original: Path, before: Table, after: pl.DataFrame) -> bytes:
+    """With its title, its unnamed columns, its separator and its line ends."""
+    separator, raw = separator_of(original, before.columns), original.read_bytes()
+    records = numbered_records(original, before.columns)
+    rows = list(records.values())
+    header = rows[find_header(rows[:SAMPLE_ROWS], before.columns) or 0]
+    if added := [name for name in after.columns if name not in before.columns]:
+        width = max(map(len, rows))
+        header += [""] * (width - len(header)) + added
+    places = {title.strip(): place for place, title in enumerate(header)}
+    for row, cells in _changes(before, after):
+        if row < len(before):
+            record = records[int(before.position(row).split()[-1])]
+        else:
+            rows.append(record := [])
+        record += [""] * (len(header) - len(record))
+        for name, text in cells.items():
+            record[places[name]] = text
+    stream = io.StringIO()
+    line_end = "\r\n" if raw.partition(b"\n")[0].endswith(b"\r") else "\n"
+    csv.writer(stream, delimiter=separator, lineterminator=line_end).writerows(rows)
+    return _BYTE_ORDER_MARK * raw.startswith(_BYTE_ORDER_MARK) + stream.getvalue().encode()

@@ -36,6 +36,7 @@ class Freeze(Event, frozen=True, kw_only=True):
     """The name of its CaseList."""
     size: int
     has_labels: bool
+    gold_columns: list[str]
     blind: bool
     gate: dict[str, Any]
     arms: dict[str, str] = {}
@@ -102,11 +103,16 @@ class Failing(Struct, frozen=True):
     metric: str
     slice_name: str
     status: str
+    change: float = 0.0
+    leeway: float = 0.0
+    """How much further it may fall by chance and still be the same regression."""
 
 
 class Acceptance(Struct, frozen=True):
     baseline: str
     candidate: str
+    cases: str
+    """A hash of the cases and their labels."""
     checks: list[Failing]
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import msgspec
 
 from noworse.ledger.events import CaseList
-from noworse.records.cases import Case, CaseSet, content_hash
+from noworse.records.cases import CaseSet, content_hash
 from noworse.records.labels import fold
 from noworse.records.tables import column_key
 
@@ -17,13 +17,16 @@ _LONGEST_ID = 64
 def seen_keys(cases: CaseSet) -> list[str]:
     """Other columns may come and go, and punctuation may change, and it is still that question."""
     column = cases.text_column or cases.table.find("messages")
-
-    def key(case: Case) -> str:
-        texts = [case.inputs[column]] if column in case.inputs and column else case.inputs.values()
-        words = sorted(" ".join(re.findall(r"[^\s.,;:!?'\"。、]+", fold(text))) for text in texts)
-        return content_hash(list(filter(None, words)) or [case.id])[:_DIGITS]
-
-    return [key(case) for case in cases]
+    if column not in cases.input_columns:
+        column = max(
+            cases.input_columns, key=lambda name: cases.table[name].n_unique(), default=None
+        )
+    texts = cases.table[column].fill_null("") if column else cases.ids
+    bare = texts.str.normalize("NFKC").str.replace_all(r"[\p{P}\p{Z}\p{C}]", "")
+    return [
+        content_hash(fold(text) or name)[:_DIGITS]
+        for text, name in zip(bare, cases.ids, strict=True)
+    ]
 
 
 def case_list(cases: CaseSet, *, with_labels: bool = True) -> CaseList:

@@ -58,6 +58,27 @@ def edits_since(frozen: CaseList, now: CaseList) -> Edits:
     )
 
 
+def relabelled(frozen: CaseList, now: CaseList) -> list[str]:
+    """The cases whose question had only other labels, whatever else about them has changed."""
+    had: dict[str, set[str]] = {}
+    for seen, gold in zip(frozen.seen, frozen.golds, strict=False):
+        had.setdefault(seen, set()).add(gold)
+    kept = set(zip(now.seen, now.golds, strict=False))
+    lost = {seen for seen, golds in had.items() if any((seen, gold) not in kept for gold in golds)}
+    cases = zip(now.ids, now.seen, now.golds, strict=False)
+    return sorted(name for name, seen, gold in cases if seen in lost and gold not in had[seen])
+
+
+def moved_ids(frozen: CaseList, now: CaseList) -> list[str]:
+    """Those that now name another case."""
+    was = dict(zip(frozen.ids, frozen.inputs, strict=True))
+    return sorted(
+        name
+        for name, inputs in zip(now.ids, now.inputs, strict=True)
+        if was.get(name, inputs) != inputs
+    )
+
+
 def versions_of(ledger: Ledger, suite: str, file: str) -> list[Freeze]:
     """Oldest first. A set is known by its suite or by its file, so either can be renamed."""
     suites = {suite, *(freeze.suite for freeze in ledger.of(Freeze) if freeze.file == file)}

@@ -95,7 +95,12 @@ def event_words(event: Event) -> str:
         case Outcome():
             return _arms(event.arms)
         case Decision():
-            losers = [arm.name for arm in event.tried if arm.fingerprint != event.fingerprint]
+            lost = (arm.name for arm in event.tried if arm.fingerprint != event.fingerprint)
+            losers = list(
+                dict.fromkeys(
+                    f"an earlier {name}" if name == event.chosen else name for name in lost
+                )
+            )
             how = " outside noworse" * event.outside + ", accepting a regression" * bool(
                 event.accepted
             )

@@ -38,7 +38,7 @@ def status_screen(screen: Screen, status: SetStatus) -> None:
         screen.banner("edited", f"{status.file} is no frozen version: {status.edits}", "red")
     else:
         what = f"version {current.version}" if current.version else "not frozen"
-        state = f", blind and {current.state}" if status.blind else ""
+        state = f". It is blind, and {current.state}" if status.blind else ""
         screen.banner("set", f"{status.file} is {what}{state}")
     if not status.blind and current and not current.version:
         screen.notes(
@@ -64,7 +64,7 @@ def status_screen(screen: Screen, status: SetStatus) -> None:
         for note in version.notes:
             screen.paragraph(note, lead=f"  {version.version}: ")
     counts = (
-        "A spent set no longer gives an unbiased result; add fresh cases."
+        "A second look or a decision spends a version: its results are then biased."
         if status.blind
         else "Without `blind: true`, only the first look is recorded."
     )
@@ -99,8 +99,9 @@ def added_screen(screen: Screen, result: Added) -> None:
     )
     if short := listed(f"{n:,} more for {name}" for name, n in result.still_needed.items()):
         screen.warnings([f"The pool ran short: {short}."])
+    places = ", ".join(result.duplicates_at[:5])
     left_out = {
-        f"{counted(result.duplicates, 'duplicate')}": result.duplicates,
+        f"{counted(result.duplicates, 'duplicate')} ({places})": result.duplicates,
         f"{result.unlabelled:,} still to be labelled": result.unlabelled,
         f"{listed(result.left_out_columns)}, not in the set's columns": result.left_out_columns,
     }

@@ -127,7 +127,7 @@ def _acceptance(record: RunRecord, chosen: Tried) -> Acceptance:
             f"later "
             "edits too. List its files in `depends_on`, and run again."
         )
-    return Acceptance(baseline.fingerprint, chosen.fingerprint, failing)
+    return Acceptance(baseline.fingerprint, chosen.fingerprint, record.cases, failing)
 
 
 def timeline(path: Path) -> tuple[list[Event], str]:

@@ -11,7 +11,7 @@ from noworse.gate.layout import Layout
 from noworse.ledger.events import Freeze, Relabel
 from noworse.ledger.exposure import Exposure
 from noworse.ledger.hashes import case_list
-from noworse.ledger.versions import next_version
+from noworse.ledger.versions import next_version, relabelled
 from noworse.records.cases import CaseSet
 from noworse.records.settings import Gate
 from noworse.records.wording import listed
@@ -64,9 +64,15 @@ def freeze(
             arms = {name: lineup.fingerprint(name) for name in lineup.arms}
     if books.edits and not new_version:
         books.refuse_edited()
-    if books.edits and books.edits.relabelled:
+    last = books.versions[-1] if books.edits else None
+    is_comparable = last and last.gold_columns == books.cases.gold_columns
+    if (
+        last
+        and is_comparable
+        and (by_hand := relabelled(books.ledger.cases(last.cases), books.hashes))
+    ):
         raise InputError(
-            f"The labels of {listed(books.edits.relabelled, 4)} were changed by hand. Undo that, "
+            f"The labels of {listed(by_hand, 4)} were changed by hand. Undo that, "
             f"and use "
             "`noworse set relabel`, which records a reason and an arbiter."
         )
@@ -99,6 +105,7 @@ def version_fields(
         "cases": books.ledger.add_cases(hashes),
         "size": len(cases),
         "has_labels": layout is not None,
+        "gold_columns": cases.gold_columns,
         "blind": books.suite.config.blind,
         "gate": (layout.gate if layout else books.suite.config).stored(),
         "results_seen": results_seen,

@@ -14,7 +14,7 @@ from noworse.gate.layout import lay_out
 from noworse.ledger.events import Freeze
 from noworse.ledger.hashes import seen_keys
 from noworse.ledger.versions import next_version
-from noworse.records.cases import CaseSet
+from noworse.records.cases import Case, CaseSet
 from noworse.records.labels import fold
 from noworse.records.samples import shuffled_places
 from noworse.records.settings import Gate, SliceRule
@@ -33,6 +33,7 @@ from noworse.workflows.stored_runs import read_run
 from noworse.workflows.workspace import Workspace
 
 _SLICE_COLUMN = "slice"
+_MOST_NAMED = 20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,6 +49,7 @@ class Added:
     format: int = 1
     added: int
     duplicates: int
+    duplicates_at: tuple[str, ...]
     unlabelled: int
     cases: int
     file: str
@@ -73,12 +75,8 @@ def add_cases(path: Path, source: Path, options: AddOptions) -> Added:
             *(pool.table[c].eq_missing(UNLABELLED).to_numpy() for c in pool.gold_columns),
         ]
     )
-    known, rows = set(seen_keys(cases)), []
-    for row, key in enumerate(seen_keys(pool)):
-        if is_labelled[row] and key not in known:
-            known.add(key)
-            rows.append(row)
-    duplicates, still_needed = int(is_labelled.sum()) - len(rows), dict[str, int]()
+    rows, skipped = _new_rows(cases, pool, np.flatnonzero(is_labelled).tolist())
+    still_needed: dict[str, int] = {}
     if options.needed:
         rows, still_needed = _drawn(path, workspace, pool, rows, options.seed)
 
@@ -115,7 +113,8 @@ def add_cases(path: Path, source: Path, options: AddOptions) -> Added:
         update_suite(workspace, file, rule)
     return Added(
         added=len(rows),
-        duplicates=duplicates,
+        duplicates=len(skipped),
+        duplicates_at=tuple(map(offered.position, skipped[:_MOST_NAMED])),
         unlabelled=int((~is_labelled).sum()),
         cases=len(cases) + len(rows),
         file=display(file),
@@ -124,6 +123,29 @@ def add_cases(path: Path, source: Path, options: AddOptions) -> Added:
         still_needed=still_needed,
         left_out_columns=tuple(left_out),
     )
+
+
+def _new_rows(cases: CaseSet, pool: CaseSet, rows: list[int]) -> tuple[list[int], list[int]]:
+    """The new and the duplicates. One text may be two cases, with another context and label."""
+    given = [c for c in cases.input_columns if pool.table[c].null_count() < len(pool)]
+
+    def marks(case: Case) -> set[object]:
+        values = [" ".join(fold(case.inputs[column]).split()).rstrip(".!?。") for column in given]
+        text = (
+            values[given.index(cases.text_column)] if cases.text_column in given else tuple(values)
+        )
+        return {tuple(values), (text, tuple(map(fold, case.gold.values())))}
+
+    known = set[object]().union(*map(marks, cases))
+    new, skipped = list[int](), list[int]()
+    for row in rows:
+        own = marks(pool[row]) if given else set()
+        if known.isdisjoint(own):
+            new.append(row)
+            known |= own
+        else:
+            skipped.append(row)
+    return new, skipped
 
 
 def _position(cases: CaseSet, offered: Table, rows: list[int], row: int) -> str:
@@ -227,6 +249,8 @@ def _tagged(
         name if is_named else _SLICE_COLUMN
     )
     value = value if is_named else name
+    if not name or not value:
+        raise InputError("--slice takes a name, or COLUMN=VALUE.")
     if column in (cases.id_column, cases.text_column, *cases.gold_columns):
         raise InputError(
             f"--slice would write over each new case's {column}. Give the slice a name, or another "

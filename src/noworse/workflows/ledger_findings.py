@@ -9,7 +9,7 @@ from noworse.evaluate.lineup import Lineup
 from noworse.evaluate.readings import reading
 from noworse.gate.layout import lay_out
 from noworse.gate.verdict import exit_code_without_accepted
-from noworse.ledger.events import Decision, Outcome, Prediction
+from noworse.ledger.events import Decision, Failing, Outcome, Prediction
 from noworse.ledger.store import UnwritableError
 from noworse.ledger.versions import corrections
 from noworse.records.results import Candidate, Findings, Predicted, Reading, SetRecord
@@ -101,7 +101,6 @@ def _versions(run: Run, workspace: Workspace, lineup: Lineup, books: Books) -> I
 def _accepted(
     books: Books, findings: Findings, record: RunRecord, candidate: Candidate
 ) -> str | None:
-    """Accepting a thin check does not accept harm there."""
     prints = {arm.name: arm.fingerprint for arm in record.arms}
     allowed = ("thin",) if findings.gate["allow_thin"] else ()
     failing = [check for check in record.failing[candidate.name] if check.status not in allowed]
@@ -111,17 +110,29 @@ def _accepted(
         or candidate.skipped
     ):
         return None
-    for decision in reversed(books.own(Decision)):
-        taken = decision.accepted
-        if taken and (taken.baseline, taken.candidate) == (
-            prints[findings.baseline],
-            prints[candidate.name],
-        ):
-            statuses = {(check.metric, check.slice_name): check.status for check in taken.checks}
-            changes = ((statuses.get((c.metric, c.slice_name)), c.status) for c in failing)
-            if all(then and (then != "thin" or now == "thin") for then, now in changes):
-                return decision.why
-    return None
+    own = prints[candidate.name]
+    # A later decision about this candidate replaces an earlier one.
+    about_it = (
+        d for d in reversed(books.own(Decision)) if any(arm.fingerprint == own for arm in d.tried)
+    )
+    if (decision := next(about_it, None)) is None or (taken := decision.accepted) is None:
+        return None
+    if (taken.baseline, taken.candidate, taken.cases) != (
+        prints[findings.baseline],
+        own,
+        record.cases,
+    ):
+        return None
+    then = {(check.metric, check.slice_name): check for check in taken.checks}
+    is_covered = all(_covers(then.get((now.metric, now.slice_name)), now) for now in failing)
+    return decision.why if is_covered else None
+
+
+def _covers(then: Failing | None, now: Failing) -> bool:
+    """Accepting a thin check does not accept harm there, nor a small drop a large one."""
+    if then is None or (then.status == "thin" and now.status != "thin"):
+        return False
+    return now.change >= then.change - then.leeway
 
 
 def _lost_before(books: Books, record: RunRecord) -> Iterator[str]:

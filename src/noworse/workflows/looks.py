@@ -9,6 +9,7 @@ from noworse.errors import InputError
 from noworse.ledger.events import Freeze, Look, Tried
 from noworse.ledger.exposure import Exposure
 from noworse.ledger.store import UnwritableError
+from noworse.ledger.versions import moved_ids
 from noworse.records.cases import Mask
 from noworse.records.settings import Gate
 from noworse.records.wording import counted, listed
@@ -114,6 +115,11 @@ class Lookout:
         if (frozen := self.books.frozen) is None:
             return
         yield from frozen.marks
+        if moved := moved_ids(self.books.ledger.cases(frozen.cases), self.books.hashes):
+            yield (
+                f"ids that now name other cases, which a file of answers would follow: "
+                f"{listed(moved, 3)}"
+            )
         if frozen.suite == self.books.name:
             yield from changes_since(Gate.model_validate(frozen.gate), workspace.layout)
             if others := [

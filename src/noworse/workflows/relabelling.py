@@ -1,6 +1,6 @@
 """`set relabel`: a correction is a new version, with a reason and an arbiter."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,13 +17,15 @@ from noworse.records.labels import NONE, label_key
 from noworse.records.results import Reading
 from noworse.records.wording import quoted, suggestion
 from noworse.scoring.scores import score_answers
-from noworse.suite.slices import make_slices
+from noworse.suite.slices import gate_columns, make_slices, sliceable_columns
 from noworse.workflows.books import Books, with_values
 from noworse.workflows.freezing import version_fields
 from noworse.workflows.run_record import read_record
 from noworse.workflows.set_files import set_path, update_suite, write_set
 from noworse.workflows.stored_runs import read_run
 from noworse.workflows.workspace import Workspace
+
+_LONGEST_TYPE = 60
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,7 +60,8 @@ def relabel(
             f"{quoted(case_id)}.{suggestion(case_id, old.ids.head(5000))}"
         )
     row = rows[0]
-    values = dict(_setting(old, setting) for setting in settings)
+    sliced = [old.table.find(name) for name in gate_columns(workspace.layout.gate)]
+    values = dict(_setting(old, setting, sliced) for setting in settings)
     values = {
         column: value for column, value in values.items() if value != (old.table[column][row] or "")
     }
@@ -100,21 +103,29 @@ def relabel(
     )
 
 
-def _setting(cases: CaseSet, setting: str) -> tuple[str, str]:
+def _setting(cases: CaseSet, setting: str, sliced: Collection[str | None]) -> tuple[str, str]:
     name, is_named, value = setting.partition("=")
-    if is_named and (column := cases.table.find(name.strip())):
-        if column in (cases.id_column, cases.text_column):
-            raise InputError(
-                f"Another {column} makes another case. Edit the file, and run `noworse set freeze "
-                f"--new-version`."
-            )
-        return column, value
-    if len(cases.gold_columns) != 1 or (is_named and suggestion(name, cases.table.columns)):
+    column = cases.table.find(name.strip()) if is_named else None
+    if column is None:
+        if len(cases.gold_columns) == 1 and not (is_named and name.strip().isidentifier()):
+            return cases.gold_columns[0], setting
         raise InputError(
             f"Write {quoted(setting)} as COLUMN=VALUE.{suggestion(name, cases.table.columns)} "
             f"{cases.table.column_list()}"
         )
-    return cases.gold_columns[0], setting
+    is_type = column in sliced or column in sliceable_columns(cases)
+    is_short = (
+        max(len(text or "") for text in (value, *cases.table[column].unique())) <= _LONGEST_TYPE
+    )
+    if column not in cases.gold_columns and (
+        column in (cases.id_column, cases.text_column) or not (is_type and is_short)
+    ):
+        raise InputError(
+            f"{column} is no label or type, and another one makes another case. Edit the file, and "
+            f"run "
+            "`noworse set freeze --new-version`."
+        )
+    return column, value
 
 
 def _new_labels(cases: CaseSet, values: dict[str, str]) -> Iterator[str]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from noworse.evaluate.lineup import Lineup
 from noworse.ledger.events import Failing, Tried
-from noworse.records.cases import Mask
+from noworse.records.cases import Mask, content_hash
 from noworse.records.results import Candidate, Findings
 from noworse.records.runs import Run
 from noworse.workflows.books import Books
@@ -26,6 +26,8 @@ class RunRecord(msgspec.Struct, frozen=True, kw_only=True):
     """The baseline first."""
     failing: dict[str, list[Failing]]
     opaque: list[str]
+    cases: str
+    """Their hash, if a candidate fails."""
 
 
 class _Stored(msgspec.Struct):
@@ -81,7 +83,16 @@ def failing_in(findings: Findings, candidate: Candidate) -> list[Failing]:
     checks = (check for check in candidate.checks if check.status == "worse" or check.is_open)
     limits = findings.arm(candidate.name).shortfalls
     return [
-        *(Failing(check.metric, check.slice_name, check.status) for check in checks),
+        *(
+            Failing(
+                check.metric,
+                check.slice_name,
+                check.status,
+                check.change or 0,
+                0 if check.must_pass else check.margin,
+            )
+            for check in checks
+        ),
         *(
             Failing(limit.name, f"the {limit.kind}", "missed")
             for limit in limits
@@ -94,13 +105,15 @@ def with_record(run: Run, lineup: Lineup, books: Books) -> Run:
     findings = run.findings
     prints = {arm.name: lineup.fingerprint(arm.name) for arm in findings.arms}
     opaque = {name for name, target in lineup.targets.items() if target.opaque}
+    failing = {candidate.name: failing_in(findings, candidate) for candidate in findings.candidates}
     record = RunRecord(
         suite=books.name,
         time=datetime.now(UTC).isoformat(timespec="microseconds"),
         arms=tried_in(findings, prints, books.version),
-        failing={
-            candidate.name: failing_in(findings, candidate) for candidate in findings.candidates
-        },
+        failing=failing,
+        cases=content_hash([books.hashes.inputs, books.hashes.golds])[:20]
+        if any(failing.values())
+        else "",
         opaque=[name for name in prints if opaque.intersection(lineup.sources(name))],
     )
     return replace(run, configuration={**run.configuration, "record": record})

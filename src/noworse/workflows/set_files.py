@@ -13,7 +13,7 @@ from ruamel.yaml import YAML
 
 from noworse.errors import InputError
 from noworse.files.text import display, read_text, write_whole
-from noworse.files.writing import like, writable_ending
+from noworse.files.writing import changed_file, writable_ending
 from noworse.workflows.workspace import Workspace
 
 
@@ -34,7 +34,7 @@ def write_set(workspace: Workspace, frame: pl.DataFrame, path: Path) -> None:
             workspace.state.create()
             (backups := workspace.state.folder / "backups").mkdir(exist_ok=True)
             shutil.copy(original, backups / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}-{original.name}")
-        write_whole(path, like(original, frame))
+        write_whole(path, changed_file(original, workspace.cases.table, frame))
     except OSError as error:
         raise InputError(f"{display(path)} cannot be written: {error.strerror}.") from None
 
