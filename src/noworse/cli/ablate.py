@@ -1,12 +1,12 @@
 """`noworse ablate` and `noworse shrink`"""
 
-from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Exit, Option
 
 from noworse.cli.cost import with_assumption_flags
 from noworse.cli.flags import (
+    DEFAULT_SUITE,
     Concurrency,
     Details,
     Json,
@@ -27,7 +27,7 @@ _Blocks = Annotated[
 @with_assumption_flags
 @with_gate_flags
 def ablate(
-    suite: SuitePath = Path("noworse.yaml"),
+    suite: SuitePath = DEFAULT_SUITE,
     *,
     block: _Blocks = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Count the calls, and make none.")] = False,
@@ -78,7 +78,7 @@ def ablate(
 @with_assumption_flags
 @with_gate_flags
 def shrink(
-    suite: SuitePath = Path("noworse.yaml"),
+    suite: SuitePath = DEFAULT_SUITE,
     *,
     block: _Blocks = None,
     keep: Annotated[

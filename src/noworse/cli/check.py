@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Exit, Option
 
 from noworse.cli.flags import (
+    DEFAULT_SUITE,
     Concurrency,
     Details,
     Json,
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 
 @with_gate_flags
 def check(
-    suite: SuitePath = Path("noworse.yaml"),
+    suite: SuitePath = DEFAULT_SUITE,
     *,
     against: Annotated[
         str | None,

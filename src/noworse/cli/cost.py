@@ -1,11 +1,10 @@
 """`noworse blocks` and `noworse cost`"""
 
-from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
-from noworse.cli.flags import Details, Json, SuitePath, flag_group
+from noworse.cli.flags import DEFAULT_SUITE, Details, Json, SuitePath, flag_group
 from noworse.cli.output import emit, width
 
 
@@ -62,7 +61,7 @@ _Arm = Annotated[
 
 
 def blocks(
-    suite: SuitePath = Path("noworse.yaml"),
+    suite: SuitePath = DEFAULT_SUITE,
     *,
     arm: _Arm = None,
     tokenizer: Tokenizer = None,
@@ -83,7 +82,7 @@ def blocks(
 
 @with_assumption_flags
 def cost(
-    suite: SuitePath = Path("noworse.yaml"),
+    suite: SuitePath = DEFAULT_SUITE,
     *,
     arm: _Arm = None,
     as_json: Json = False,

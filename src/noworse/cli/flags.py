@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 from noworse.errors import InputError
 
+DEFAULT_SUITE = Path("noworse.yaml")
 SuitePath = Annotated[Path, Argument(help="The suite's file, or its folder.")]
 SuiteOption = Annotated[Path, Option(metavar="SUITE", help="The suite's file, or its folder.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.", rich_help_panel="Output")]

@@ -5,11 +5,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from noworse.cli.flags import Json, SuiteOption, SuitePath
+from noworse.cli.flags import DEFAULT_SUITE, Json, SuiteOption, SuitePath
 from noworse.cli.output import draw
 from noworse.reports.screen import Screen
-
-_SUITE = Path("noworse.yaml")
 
 
 def predict(
@@ -21,7 +19,7 @@ def predict(
     verdict: Annotated[
         str | None, Option("--verdict", metavar="VERDICT", help="ship, block or inconclusive.")
     ] = None,
-    suite: SuiteOption = _SUITE,
+    suite: SuiteOption = DEFAULT_SUITE,
     as_json: Json = False,
 ) -> None:
     """Write down what you expect. The next result shows it beside the outcome.
@@ -49,7 +47,7 @@ def decide(
     run: Annotated[
         Path | None, Option(metavar="DIR", help="The run's folder; by default the suite's last.")
     ] = None,
-    suite: SuiteOption = _SUITE,
+    suite: SuiteOption = DEFAULT_SUITE,
     as_json: Json = False,
 ) -> None:
     """Record what was chosen and why, with every arm that was tried.
@@ -75,7 +73,7 @@ def decide(
     draw(event, paint, as_json=as_json)
 
 
-def log(suite: SuitePath = _SUITE, *, as_json: Json = False) -> None:
+def log(suite: SuitePath = DEFAULT_SUITE, *, as_json: Json = False) -> None:
     """Show the timeline of freezes, looks, predictions, decisions and label changes.
 
     Example: noworse log evals/holdout

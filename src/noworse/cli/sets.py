@@ -5,16 +5,15 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
-from noworse.cli.flags import Json, SuiteOption, SuitePath
+from noworse.cli.flags import DEFAULT_SUITE, Json, SuiteOption, SuitePath
 from noworse.cli.output import draw
 
 sets = Typer(help="Care for a set of cases.", no_args_is_help=True)
-_SUITE = Path("noworse.yaml")
 
 
 @sets.command()
 def lint(
-    suite: SuitePath = _SUITE,
+    suite: SuitePath = DEFAULT_SUITE,
     *,
     embed: Annotated[
         bool, Option("--embed", help="Also match by meaning, with the local model.")
@@ -36,7 +35,7 @@ def lint(
 
 @sets.command()
 def freeze(
-    suite: SuitePath = _SUITE,
+    suite: SuitePath = DEFAULT_SUITE,
     *,
     questions: Annotated[
         bool, Option("--questions", help="Only the questions; freeze again with the labels.")
@@ -63,7 +62,7 @@ def freeze(
 
 
 @sets.command()
-def status(suite: SuitePath = _SUITE, *, as_json: Json = False) -> None:
+def status(suite: SuitePath = DEFAULT_SUITE, *, as_json: Json = False) -> None:
     """Show each version of the set, and how far it is used up.
 
     Example: noworse set status evals/holdout
@@ -81,7 +80,7 @@ def add(
         Argument(metavar="FILE|RUN", help="A file of cases, or a run's folder for its mistakes."),
     ],
     *,
-    suite: SuiteOption = _SUITE,
+    suite: SuiteOption = DEFAULT_SUITE,
     slice_name: Annotated[
         str | None,
         Option("--slice", metavar="NAME", help="Put them in this slice; or COLUMN=VALUE."),
@@ -115,7 +114,7 @@ def relabel(
     *,
     reason: Annotated[str, Option(metavar="TEXT", help="Why.")],
     arbiter: Annotated[str, Option(metavar="NAME", help="Who ruled.")],
-    suite: SuiteOption = _SUITE,
+    suite: SuiteOption = DEFAULT_SUITE,
     as_json: Json = False,
 ) -> None:
     """Correct a label or a type of a frozen set, as a new version.

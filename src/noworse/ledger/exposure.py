@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from noworse.ledger.events import Decision, Look
 from noworse.ledger.store import Ledger
@@ -29,20 +30,22 @@ class Exposure:
     def decisions(self) -> list[Decision]:
         return [event for event, _ in self.events if isinstance(event, Decision)]
 
+    @cached_property
+    def _seen(self) -> frozenset[str]:
+        return frozenset().union(*(shared for _, shared in self.events))
+
     @property
     def is_seen(self) -> list[bool]:
-        seen = frozenset().union(*(shared for _, shared in self.events))
-        return [key in seen for key in self.keys]
+        return [key in self._seen for key in self.keys]
 
     def is_new_to(self, fingerprint: str) -> bool:
         """Whether any seen case has yet to be seen with this arm."""
-        seen = frozenset().union(*(shared for _, shared in self.events))
         with_it = (
             shared
             for event, shared in self.events
             if isinstance(event, Look) and any(arm.fingerprint == fingerprint for arm in event.arms)
         )
-        return bool(seen.difference(*with_it))
+        return bool(self._seen.difference(*with_it))
 
     def before(self, look: Look) -> "Exposure":
         return Exposure(self.keys, [entry for entry in self.events if entry[0].time < look.time])

@@ -11,6 +11,7 @@ from typing import TypeVar
 import msgspec
 
 from noworse.errors import InputError
+from noworse.files.stored import decode_stored
 from noworse.files.text import display, opening, write_whole
 from noworse.ledger.events import KINDS, LEDGER_FORMAT, CaseList, Event
 
@@ -24,7 +25,6 @@ class UnwritableError(InputError):
 
 
 class _Header(msgspec.Struct):
-    format: int
     kind: str = ""
 
 
@@ -95,11 +95,7 @@ class Ledger:
         with opening(path):
             data = path.read_bytes()
         try:
-            if (version := msgspec.json.decode(data, type=_Header).format) > LEDGER_FORMAT:
-                raise InputError(
-                    f"{display(path)} has format {version}, from a newer noworse. Upgrade noworse."
-                )
-            return msgspec.json.decode(data, type=part)
+            return decode_stored(data, part, newest=LEDGER_FORMAT, source=path)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             raise InputError(
                 f"{display(path)} is damaged ({error}). Restore it from git."

@@ -48,10 +48,6 @@ class Case:
     def input_hash(self) -> str:
         return values_hash(self.inputs)
 
-    @property
-    def gold_hash(self) -> str:
-        return values_hash(self.gold)
-
 
 @dataclass(frozen=True)
 class Metric:

@@ -6,14 +6,11 @@ from typing import TypeVar
 import msgspec
 
 from noworse.errors import InputError
+from noworse.files.stored import decode_stored
 from noworse.files.text import display, opening
 from noworse.records.results import RESULT_FORMAT
 
 _Part = TypeVar("_Part")
-
-
-class _Versioned(msgspec.Struct):
-    format: int
 
 
 def read_result(run: Path, part: type[_Part]) -> _Part:
@@ -22,11 +19,7 @@ def read_result(run: Path, part: type[_Part]) -> _Part:
     with opening(path):
         data = path.read_bytes()
     try:
-        if (version := msgspec.json.decode(data, type=_Versioned).format) > RESULT_FORMAT:
-            raise InputError(
-                f"{display(path)} has format {version}, from a newer noworse. Upgrade noworse."
-            )
-        return msgspec.json.decode(data, type=part)
+        return decode_stored(data, part, newest=RESULT_FORMAT, source=path)
     except msgspec.DecodeError:
         raise InputError(
             f"{display(path)} is not the result of a run. Name a run's folder."

@@ -11,7 +11,7 @@ from noworse.records.wording import listed, quoted, suggestion
 from noworse.suite.loading import find_suite, read_suite
 from noworse.workflows.against import WORKING_TREE
 from noworse.workflows.books import Books, ledger_of
-from noworse.workflows.run_record import RunRecord, read_record
+from noworse.workflows.run_record import RunRecord, read_record, records_of
 from noworse.workflows.workspace import Workspace
 
 
@@ -100,11 +100,7 @@ def decide(path: Path, choice: Choice) -> tuple[Decision, Books]:
 
 def _records(workspace: Workspace, books: Books, run: Path | None) -> list[RunRecord]:
     if run is None:
-        return [
-            record
-            for record in map(read_record, workspace.state.runs())
-            if record and record.suite == books.name
-        ]
+        return records_of(books.name, workspace.state.runs())
     if (record := read_record(run)) is None:
         raise InputError(f"{display(run)} is not the folder of a run of `check` or `shrink`.")
     return [record]

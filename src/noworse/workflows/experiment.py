@@ -1,7 +1,7 @@
 """What `ablate` and `shrink` share: a baseline whose blocks are to be left out."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -76,10 +76,8 @@ class Experiment:
     def without(self, names: Sequence[str], name: str) -> Arm:
         return replace(self.blocks.without(names), name=name)
 
-    @contextmanager
-    def open_run(self, command: object, *, writes: bool) -> Iterator[OpenRun]:
-        with self.workspace.open_run(self._alone, writes=writes, context=command) as run:
-            yield run
+    def open_run(self, command: object, *, writes: bool) -> AbstractContextManager[OpenRun]:
+        return self.workspace.open_run(self._alone, writes=writes, context=command)
 
     def pricing(self, run: OpenRun, watcher: Watcher) -> Pricing:
         return Pricing(self.workspace, run.cache, self._assumptions, watcher)

@@ -1,6 +1,6 @@
 """What a run leaves for `decide` and the ledger to read."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -41,6 +41,10 @@ def read_record(folder: Path) -> RunRecord | None:
             (folder / "run-data" / "run.json").read_bytes(), type=_Stored
         ).record
     return None
+
+
+def records_of(suite: str, folders: Iterable[Path]) -> list[RunRecord]:
+    return [record for record in map(read_record, folders) if record and record.suite == suite]
 
 
 def tried_in(findings: Findings, prints: Mapping[str, str], version: str | None) -> list[Tried]:

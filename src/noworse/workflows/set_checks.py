@@ -19,7 +19,7 @@ from noworse.suite.columns import ALL_USUAL_NAMES, choose, first_usual
 from noworse.suite.joining import row_ids
 from noworse.targets.encoder import load_encoder
 from noworse.workflows.books import Books
-from noworse.workflows.run_record import read_record
+from noworse.workflows.run_record import records_of
 from noworse.workflows.workspace import Workspace
 
 
@@ -78,11 +78,7 @@ def lint(path: Path, *, embed: bool, watcher: Watcher) -> Lint:
 
 def _too_easy(workspace: Workspace) -> Iterator[Finding]:
     name = Books(workspace.suite, workspace.cases).name
-    records = (
-        record
-        for record in map(read_record, workspace.state.runs()[-20:])
-        if record and record.suite == name
-    )
+    records = records_of(name, workspace.state.runs()[-20:])
     rates = {
         a.fingerprint: a.rates
         for record in records

@@ -7,13 +7,13 @@ import msgspec
 import polars as pl
 
 from noworse.errors import InputError
+from noworse.files.stored import decode_stored
 from noworse.files.text import display
 from noworse.records.answers import Answers
 from noworse.records.runs import RUN_FORMAT
 
 
 class _Described(msgspec.Struct):
-    format: int
     repeats: dict[str, int] = {}
 
 
@@ -30,12 +30,9 @@ class StoredRun:
 def read_run(folder: Path) -> StoredRun:
     data = folder / "run-data"
     try:
-        described = msgspec.json.decode((data / "run.json").read_bytes(), type=_Described)
-        if described.format > RUN_FORMAT:
-            raise InputError(
-                f"{display(folder)} has format {described.format}, from a newer noworse. Upgrade "
-                f"noworse."
-            )
+        described = decode_stored(
+            (data / "run.json").read_bytes(), _Described, newest=RUN_FORMAT, source=folder
+        )
         cases, answers, scores = (
             pl.read_parquet((data / f"{name}.parquet").read_bytes())
             for name in ("cases", "answers", "scores")
