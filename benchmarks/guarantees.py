@@ -19,7 +19,6 @@ from noworse.gate.verdict import verdict_of
 from noworse.records.cases import GIVEN, Metric
 from noworse.records.settings import Gate
 from noworse.suite.cases import load_cases
-from noworse.suite.slices import make_slices
 
 PROMISED = 0.05
 SIZES = range(20, 401)
@@ -73,7 +72,7 @@ def layout_of(sizes: tuple[int, ...]) -> Layout:
     metrics = [Metric("score", GIVEN, None)]
     cases = load_cases(table, id_column="id", text_column=None, metrics=metrics, exact=False)
     gate = Gate.model_validate({"slices": ["group"] if len(sizes) > 1 else []})
-    return lay_out(cases, make_slices(cases, gate), gate)
+    return lay_out(cases, gate)
 
 
 def simulate(truth: Truth, runs: int) -> dict[str, float]:

@@ -15,6 +15,7 @@ from noworse.records.labels import NONE
 from noworse.records.settings import EVERY_METRIC, Gate
 from noworse.records.tables import column_key
 from noworse.records.wording import listed, quoted
+from noworse.suite.slices import make_slices
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,8 +66,10 @@ class Layout:
         ]
 
 
-def lay_out(cases: CaseSet, slices: tuple[Slice, ...], gate: Gate) -> Layout:
+def lay_out(cases: CaseSet, gate: Gate, slices: tuple[Slice, ...] | None = None) -> Layout:
     """Raises on any setting that does not fit the set, so call it before paying for answers."""
+    if slices is None:
+        slices = make_slices(cases, gate)
     applies = {metric.name: cases.applies(metric) for metric in cases.metrics}
     for name, mask in applies.items():
         if not mask.any():

@@ -81,6 +81,6 @@ def _part(layout: Layout, present: Mask, counted: Mask) -> Layout:
     traffic = layout.gate.traffic and layout.gate.traffic.model_copy(update={"shares": {}})
     return lay_out(
         layout.cases.take(np.flatnonzero(present)),
-        slices,
         layout.gate.model_copy(update={"traffic": traffic}),
+        slices,
     )

@@ -15,7 +15,7 @@ from noworse.records.runs import Run
 from noworse.records.settings import Gate
 from noworse.scoring.scores import score_answers
 from noworse.suite.columns import ALL_USUAL_NAMES
-from noworse.suite.slices import gate_columns, make_slices
+from noworse.suite.slices import gate_columns
 from noworse.targets.answer_set import ColumnChoice, join_answer_files
 
 
@@ -39,7 +39,7 @@ def run_compare(
     ]
     set_table = None if cases is None else read_table(cases, name="cases", expected=expected)
     joined = join_answer_files(tables, set_table, choice, needed, exact=gate.exact)
-    layout = lay_out(joined.cases, make_slices(joined.cases, gate), gate)
+    layout = lay_out(joined.cases, gate)
     answers = {
         name: file.answers(joined.cases, rows, gate)
         for name, file, rows in zip(names, joined.files, joined.rows, strict=True)

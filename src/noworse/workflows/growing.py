@@ -97,7 +97,7 @@ def add_cases(path: Path, source: Path, options: AddOptions) -> Added:
             gate,
             Table(offered.name, frame, lambda row: _position(cases, offered, rows, row)),
         )
-        layout = lay_out(grown, make_slices(grown, gate), gate)
+        layout = lay_out(grown, gate)
         make_scorers(suite, grown)
         version = next_version(books.versions) if books.frozen else None
         file = set_path(workspace, version)

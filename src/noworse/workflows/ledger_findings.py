@@ -15,7 +15,6 @@ from noworse.ledger.versions import corrections
 from noworse.records.results import Candidate, Findings, Predicted, Reading, SetRecord
 from noworse.records.runs import Run
 from noworse.records.wording import quoted
-from noworse.suite.slices import make_slices
 from noworse.workflows.books import Books, undone
 from noworse.workflows.looks import Looked, Lookout
 from noworse.workflows.run_record import RunRecord, shown_cases, with_record
@@ -89,7 +88,7 @@ def _versions(run: Run, workspace: Workspace, lineup: Lineup, books: Books) -> I
         yield reading(workspace.layout, run.arms, books.version)
     for step, earlier in steps:
         cases = undone(cases, step.changes)
-        then = workspace.narrowed(lay_out(cases, make_slices(cases, gate), gate))
+        then = workspace.narrowed(lay_out(cases, gate))
         rescored = lineup.relabelled(cases, then.scorers)
         yield reading(
             then.layout,

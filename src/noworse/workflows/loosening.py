@@ -14,7 +14,6 @@ from noworse.records.labels import label_key
 from noworse.records.settings import Gate
 from noworse.records.wording import counted, listed, shortened
 from noworse.suite.loading import Suite, read_cases
-from noworse.suite.slices import make_slices
 
 _LOOSER_WHEN_HIGHER = ("margin", "slice_margin", "tolerance", "partial_credit")
 
@@ -22,10 +21,10 @@ _LOOSER_WHEN_HIGHER = ("margin", "slice_margin", "tolerance", "partial_credit")
 def loosenings(old: Suite, new: Suite, cases: CaseSet) -> Iterator[str]:
     """Only the files are compared: flags apply to both sides alike."""
     yield from _settings(old.config, new.config)
-    after = lay_out(cases, make_slices(cases, new.config), new.config)
+    after = lay_out(cases, new.config)
     try:
         old_cases = read_cases(old, old.config)
-        before = lay_out(old_cases, make_slices(old_cases, old.config), old.config)
+        before = lay_out(old_cases, old.config)
     except InputError:
         yield "the earlier cases cannot be read, so cases and slices may have changed unseen"
         return
@@ -53,7 +52,7 @@ def changes_since(frozen: Gate, after: Layout) -> Iterator[str]:
     """What is looser than a registered gate, and the slices that it did not have."""
     yield from _settings(frozen, after.gate)
     try:
-        before = lay_out(after.cases, make_slices(after.cases, frozen), frozen)
+        before = lay_out(after.cases, frozen)
     except InputError:
         yield "the registered slices no longer fit the cases"
         return

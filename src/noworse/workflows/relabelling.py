@@ -17,7 +17,7 @@ from noworse.records.labels import NONE, label_key
 from noworse.records.results import Reading
 from noworse.records.wording import quoted, suggestion
 from noworse.scoring.scores import score_answers
-from noworse.suite.slices import gate_columns, make_slices, sliceable_columns
+from noworse.suite.slices import gate_columns, sliceable_columns
 from noworse.workflows.books import Books, with_values
 from noworse.workflows.freezing import version_fields
 from noworse.workflows.run_record import read_record
@@ -69,7 +69,7 @@ def relabel(
         raise InputError(f"Case {quoted(case_id)} has that already, so there is nothing to change.")
     new = with_values(old, [(row, column, value) for column, value in values.items()])
     gate = workspace.layout.gate
-    after = workspace.narrowed(lay_out(new, make_slices(new, gate), gate))
+    after = workspace.narrowed(lay_out(new, gate))
     version = next_version(books.versions, books.frozen)
     file = set_path(workspace, version)
     changes = [

@@ -15,7 +15,6 @@ from noworse.running.reuse import OpenRun
 from noworse.running.runner import Policy
 from noworse.scoring.scorers import Scorer, make_scorers
 from noworse.suite.loading import Suite, find_suite, read_cases, read_suite
-from noworse.suite.slices import make_slices
 from noworse.workflows.gate_options import overridden
 from noworse.workflows.git import tree_state
 from noworse.workflows.state import State
@@ -41,7 +40,7 @@ class Workspace:
         cases = read_cases(suite, suite.config)
         return cls(
             suite=suite,
-            layout=lay_out(cases, make_slices(cases, suite.config), suite.config),
+            layout=lay_out(cases, suite.config),
             scorers=make_scorers(suite, cases),
             state=State(state_beside or suite.place.home),
         )
