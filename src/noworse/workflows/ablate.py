@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from noworse.evaluate.asking import Asking
-from noworse.evaluate.judging_arms import stored_arm
+from noworse.evaluate.concluding_arms import stored_arm
 from noworse.evaluate.lineup import Lineup
 from noworse.gate.status import level_for
 from noworse.gate.verdict import EXIT_CODES, decide

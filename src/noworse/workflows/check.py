@@ -8,8 +8,8 @@ from typing import Any
 
 from noworse.errors import InputError
 from noworse.evaluate.asking import Asking
+from noworse.evaluate.concluding_arms import conclude_lineup
 from noworse.evaluate.early_stop import EarlyStop
-from noworse.evaluate.judging_arms import judge_lineup
 from noworse.evaluate.lineup import Lineup
 from noworse.records.progress import Progress, Watcher
 from noworse.records.results import Against
@@ -124,7 +124,7 @@ def run_check(prepared: Prepared, watcher: Watcher) -> Iterator[Run]:
                 early.rounds() if early else None,
             )
         watcher.finish()
-        yield _judged(prepared, asking, early.samples if early else {})
+        yield _concluded(prepared, asking, early.samples if early else {})
         if asks and not asking.stopped:
             run.finish()
 
@@ -145,7 +145,7 @@ def _open_run(prepared: Prepared, *, writes: bool) -> AbstractContextManager[Ope
     )
 
 
-def _judged(prepared: Prepared, asking: Asking, samples: Mapping[str, Sample]) -> Run:
+def _concluded(prepared: Prepared, asking: Asking, samples: Mapping[str, Sample]) -> Run:
     lineup, layout = prepared.lineup, prepared.workspace.layout
     notes = [*lineup.notes, *prepared.notes, *asking.notes()]
     if samples and (caps := layout.gate.caps_on_answers):
@@ -162,7 +162,7 @@ def _judged(prepared: Prepared, asking: Asking, samples: Mapping[str, Sample]) -
             else ""
         )
         notes.append(f"No call was made{unmeasured}. --fresh asks the baseline.")
-    run = judge_lineup(
+    run = conclude_lineup(
         layout,
         lineup,
         samples,

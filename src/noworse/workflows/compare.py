@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from noworse.errors import InputError
-from noworse.evaluate.judging import judge
+from noworse.evaluate.concluding import conclude
 from noworse.files.tables import read_table
 from noworse.gate.layout import lay_out
 from noworse.records.answers import ScoredArm
@@ -54,7 +54,7 @@ def run_compare(
         ScoredArm(name=name, answers=own, scores=score_answers(joined.cases, own, (), {}))
         for name, own in answers.items()
     ]
-    return judge(
+    return conclude(
         layout, arms, configuration=configuration, warnings=joined.warnings, notes=joined.notes
     )
 

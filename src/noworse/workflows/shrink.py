@@ -10,7 +10,7 @@ from pydantic import Field
 
 from noworse.errors import InputError
 from noworse.evaluate.asking import Asking
-from noworse.evaluate.judging_arms import judge_lineup
+from noworse.evaluate.concluding_arms import conclude_lineup
 from noworse.gate.verdict import EXIT_CODES
 from noworse.records.arms import Arm
 from noworse.records.cases import content_hash
@@ -242,7 +242,7 @@ class Shrinker:
         asking = Asking(lineup, open_run)
         asking.ask(workspace.policy, self._watcher, self._progress)
         self._note(asking)
-        run = judge_lineup(
+        run = conclude_lineup(
             after_a_stop(workspace.layout) if asking.stopped else workspace.layout, lineup, {}
         )
         candidates = tuple(

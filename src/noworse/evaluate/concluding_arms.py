@@ -1,11 +1,11 @@
-"""The verdict on a lineup: what `judge` finds, and what only the arms themselves can tell."""
+"""The verdict on a lineup: what `conclude` finds, and what only the arms themselves can tell."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields, replace
 from typing import Any
 
+from noworse.evaluate.concluding import conclude
 from noworse.evaluate.edits import differences
-from noworse.evaluate.judging import judge
 from noworse.evaluate.lineup import Lineup
 from noworse.gate.layout import Layout
 from noworse.gate.verdict import decide
@@ -17,7 +17,7 @@ from noworse.records.samples import Sample
 from noworse.records.secrets import Redactor
 
 
-def judge_lineup(
+def conclude_lineup(
     layout: Layout,
     lineup: Lineup,
     samples: Mapping[str, Sample],
@@ -29,7 +29,7 @@ def judge_lineup(
     shown = [lineup.baseline, *lineup.candidates]
     scored = {arm.name: lineup.scored(arm.name, samples.get(arm.name)) for arm in shown}
     stored = [stored_arm(arm, lineup.redactor) for arm in lineup.arms.values()]
-    run = judge(
+    run = conclude(
         layout,
         list(scored.values()),
         configuration={"arms": stored},

@@ -14,7 +14,7 @@ from noworse.records.wording import counted, listed
 from noworse.suite.slices import empty_slice_notes, sliceable_columns
 
 
-def judge(
+def conclude(
     layout: Layout,
     arms: Sequence[ScoredArm],
     *,
