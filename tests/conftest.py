@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from support.browser import open_page
 from support.command import Command
 from support.server import ScriptedServer
 
@@ -30,6 +31,8 @@ def _own_folder(tmp_path, monkeypatch):
             "NOWORSE_PYTHON",
             "COLUMNS",
             "FORCE_COLOR",
+            "DISPLAY",
+            "BROWSER",
         ):
             monkeypatch.delenv(name)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
@@ -44,6 +47,12 @@ def cli(capsys):
 def server():
     with ScriptedServer() as running:
         yield running
+
+
+@pytest.fixture
+def page():
+    with open_page() as opened:
+        yield opened
 
 
 @pytest.fixture

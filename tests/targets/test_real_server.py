@@ -57,3 +57,28 @@ def test_an_overlong_case_is_missing_with_the_servers_reason(provider):
     result = check(provider, [{"text": "word " * 9000, "label": "a"}], 3)
     assert result.verdict == "incomplete"
     assert "context" in result.outcomes()["reason"][0]
+
+
+@pytest.mark.parametrize("metric", ["correctness", "faithfulness", "brief"])
+def test_the_judges_request_and_schema_give_a_readable_verdict(metric):
+    write(
+        "cases.jsonl", [{"id": 1, "question": "What colour is the sky?", "key_points": ["Blue."]}]
+    )
+    write("answers.jsonl", [{"id": 1, "answer": "Blue.", "context": ["The sky is blue."]}])
+    judge = {
+        "model": "llamacpp:smol",
+        "base_url": URL,
+        "params": {"temperature": 0, "max_tokens": 400},
+    }
+    judge |= (
+        {"metrics": [], "rubrics": {metric: {"text": "It is short."}}}
+        if metric == "brief"
+        else {"metrics": metric}
+    )
+    result = noworse.check(
+        write(
+            "noworse.yaml",
+            {"cases": "cases.jsonl", "baseline": {"answers": "answers.jsonl"}, "judge": judge},
+        )
+    )
+    assert (result.verdict, result.judge.usage.calls) == ("measured", 1), result

@@ -13,6 +13,10 @@ from noworse.errors import InputError
 DEFAULT_SUITE = Path("noworse.yaml")
 SuitePath = Annotated[Path, Argument(help="The suite's file, or its folder.")]
 SuiteOption = Annotated[Path, Option(metavar="SUITE", help="The suite's file, or its folder.")]
+RunOption = Annotated[
+    Path | None, Option(metavar="DIR", help="The run's folder; by default the suite's last.")
+]
+NoBrowser = Annotated[bool, Option("--no-browser", help="Print the address, and do not open it.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.", rich_help_panel="Output")]
 Details = Annotated[
     bool,

@@ -19,6 +19,7 @@ from noworse.cli.init import init, schema
 from noworse.cli.output import say
 from noworse.cli.plan import plan
 from noworse.cli.record import decide, log, predict
+from noworse.cli.review import review
 from noworse.cli.sets import sets
 from noworse.cli.tools import tools
 from noworse.errors import InputError
@@ -37,6 +38,7 @@ for command in (
     ablate,
     shrink,
     tools,
+    review,
     predict,
     decide,
     log,

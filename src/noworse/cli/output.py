@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from threading import Thread
 from typing import TYPE_CHECKING, TypeVar
 
 from rich.console import Console
@@ -40,6 +41,17 @@ def say(message: str, *, lead: str = "", stderr: bool = False) -> None:
 def write_bytes(data: bytes) -> None:
     sys.stdout.buffer.write(data)
     sys.stdout.buffer.flush()
+
+
+def open_page(address: str) -> None:
+    import webbrowser
+
+    # Without a screen, Python would start a text browser, which takes over the terminal.
+    has_screen = (
+        sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & os.environ.keys()
+    )
+    if has_screen:
+        Thread(target=webbrowser.open, args=[address]).start()
 
 
 def emit(result: object, screen: Callable[[], Text], *, as_json: bool) -> None:

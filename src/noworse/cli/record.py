@@ -1,11 +1,10 @@
 """`noworse predict`, `decide` and `log`"""
 
-from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from noworse.cli.flags import DEFAULT_SUITE, Json, SuiteOption, SuitePath
+from noworse.cli.flags import DEFAULT_SUITE, Json, RunOption, SuiteOption, SuitePath
 from noworse.cli.output import draw
 from noworse.reports.screen import Screen
 
@@ -44,9 +43,7 @@ def decide(
     outside: Annotated[
         bool, Option("--outside", help="It was decided without noworse, on these cases.")
     ] = False,
-    run: Annotated[
-        Path | None, Option(metavar="DIR", help="The run's folder; by default the suite's last.")
-    ] = None,
+    run: RunOption = None,
     suite: SuiteOption = DEFAULT_SUITE,
     as_json: Json = False,
 ) -> None:

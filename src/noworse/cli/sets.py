@@ -15,6 +15,10 @@ sets = Typer(help="Care for a set of cases.", no_args_is_help=True)
 def lint(
     suite: SuitePath = DEFAULT_SUITE,
     *,
+    corpus: Annotated[
+        Path | None,
+        Option(metavar="PATH", help="The documents, to check evidence and absent terms in."),
+    ] = None,
     embed: Annotated[
         bool, Option("--embed", help="Also match by meaning, with the local model.")
     ] = False,
@@ -26,9 +30,9 @@ def lint(
     """
     from noworse.cli.progress import ProgressDisplay
     from noworse.reports.set_screens import lint_screen
-    from noworse.workflows import set_checks
+    from noworse.workflows import linting
 
-    result = set_checks.lint(suite, embed=embed, watcher=ProgressDisplay())
+    result = linting.lint(suite, embed=embed, corpus=corpus, watcher=ProgressDisplay())
     draw(result, lint_screen, as_json=as_json)
     raise Exit(result.exit_code)
 
@@ -137,22 +141,31 @@ def agree(
     second: Annotated[Path, Argument(help="The other's.")],
     *,
     field: Annotated[
-        list[str] | None, Option(metavar="COLUMN", help="A column of labels. Repeatable.")
+        list[str] | None,
+        Option(
+            metavar="COLUMN", help="A column of labels, or FIRST=SECOND for two names. Repeatable."
+        ),
+    ] = None,
+    slices: Annotated[
+        list[str] | None,
+        Option("--slice", metavar="COLUMN", help="Also for each of its values. Repeatable."),
     ] = None,
     id_column: Annotated[
         str | None, Option("--id", metavar="COLUMN", help="The case's id.")
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Measure how far two labellers agree, and list the cases on which they differ.
+    """Measure how far two labellers agree, or a judge with people, and list where they differ.
 
     Example: noworse set agree first.csv second.csv --field intent
     """
     from noworse.reports.set_screens import agreement_screen
-    from noworse.workflows import set_checks
+    from noworse.workflows import agreeing
 
     draw(
-        set_checks.agree([first, second], fields=field or (), id_column=id_column),
+        agreeing.agree(
+            [first, second], fields=field or (), slices=slices or (), id_column=id_column
+        ),
         agreement_screen,
         as_json=as_json,
     )

@@ -20,6 +20,8 @@ class Asking:
         self._lineup, self._calls, self._run = lineup, lineup.calls, run
         self._reuse = Reuse(lineup.calls, run)
         self._reuse.fill()
+        if lineup.judge:
+            lineup.judge.recall(lineup.queries(), run)
         self._used: set[Call] | None = None
         self.stopped: str | None = None
         """Why the run ended before every call was made."""
@@ -32,9 +34,8 @@ class Asking:
         rounds: Iterable[Mapping[str, Mask]] | None = None,
     ) -> None:
         """Every case; or each round's cases by arm, taking a round when the last is answered."""
-        calls, stack = self._calls, AsyncExitStack()
+        calls, judge, stack = self._calls, self._lineup.judge, AsyncExitStack()
         runner = Runner(
-            calls.cases,
             self._run.cache,
             stack=stack,
             policy=policy,
@@ -53,16 +54,19 @@ class Asking:
                 await runner.ask(calls.pending(asked))
                 if not self._reuse.drop_other_models():
                     break
+            if judge:
+                await judge.ask(self._lineup.queries(asked), runner, self._run)
 
         async def work() -> None:
             async with stack:
-                await runner.connect(calls.pending())
+                targets = [call.target for call in calls.pending()]
+                await runner.connect([*targets, judge.target] if judge and targets else targets)
                 for asked in [None] if rounds is None else rounds:
                     await ask_round(asked)
                     if runner.stopped:
                         break
 
-        if calls.pending():
+        if calls.pending() or (judge and judge.pending(self._lineup.queries())):
             self._run.begin()
         run_to_end(work())
         self.stopped, self._used = runner.stopped, None if rounds is None else used
@@ -88,8 +92,9 @@ class Asking:
                 f"files, "
                 "and not what it is sent under `_arm`, the edit was never tested."
             )
-        cases = self._calls.cases
-        cautions = (c.target.caution(cases[c.row], c.reply) for c in self._calls.all if c.reply)
+        if judge := self._lineup.judge:
+            yield from judge.warnings(self._lineup.queries())
+        cautions = (c.target.caution(c.case, c.reply) for c in self._calls.all if c.reply)
         yield from dict.fromkeys(filter(None, cautions))
         served: dict[str, set[str]] = {}
         for pair in self._calls.served_differently():

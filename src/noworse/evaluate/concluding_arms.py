@@ -68,7 +68,7 @@ def stored_arm(arm: Arm, redactor: Redactor) -> Any:
     parts = {
         part.name: getattr(arm, part.name)
         for part in fields(Arm)
-        if part.name not in ("place", "varying_text")
+        if part.name not in ("place", "varying_text", "reply_schema")
     }
     parts["answers"] = arm.answers and arm.answers.written_as
     parts["tools"] = [tool.plain() for tool in arm.tools]

@@ -8,21 +8,24 @@ from typing import Any
 
 from noworse.errors import InputError
 from noworse.evaluate.edits import differences, refuse_unreadable_edit
+from noworse.evaluate.judge import Queries
+from noworse.evaluate.marking import Marking
 from noworse.evaluate.routing import routed
 from noworse.gate.limits import unmeasurable
 from noworse.records.answers import Answers, ScoredArm
 from noworse.records.arms import Arm
-from noworse.records.cases import CaseSet, content_hash
+from noworse.records.cases import FAITHFULNESS, Mask, content_hash
 from noworse.records.progress import Watcher
 from noworse.records.samples import Sample
 from noworse.records.secrets import Redactor
 from noworse.records.wording import quoted
 from noworse.running.calls import Calls
-from noworse.scoring.scorers import Scorer
+from noworse.scoring.cards import CONTEXT
 from noworse.scoring.scores import score_answers
 from noworse.scoring.tool import refuse_bad_gold
 from noworse.suite.config import SuiteConfig
 from noworse.targets.answer_arm import priced, read_answer_arm
+from noworse.targets.own_system import OwnSystem
 from noworse.targets.providers import make_target
 from noworse.targets.tokenizers import text_counter, tool_tokens
 
@@ -30,10 +33,9 @@ from noworse.targets.tokenizers import text_counter, tool_tokens
 class Lineup:
     def __init__(
         self,
-        cases: CaseSet,
+        marking: Marking,
         arms: Sequence[Arm],
         config: SuiteConfig,
-        scorers: Mapping[str, Scorer],
         apart: Collection[str] = (),
     ) -> None:
         """The arms in `apart` make calls of their own, even with another arm's requests."""
@@ -41,7 +43,10 @@ class Lineup:
         self.baseline = baseline = arms[0]
         self.candidates = [arm for arm in arms[1:] if not arm.only_for_a_route]
         self.notes: list[str] = []
-        self._cases, self._scorers = cases, scorers
+        self._cases = cases = marking.cases
+        self.marking, self.judge = marking, marking.judge
+        self.earlier_markings: Sequence[Marking] = ()
+        """On earlier versions of the labels, whose results are reported too."""
         self._from_files: dict[str, Answers] = {}
         for arm in arms:
             if arm.answers:
@@ -52,7 +57,8 @@ class Lineup:
         self.targets = {
             arm.name: make_target(arm, cases, serial=serial) for arm in arms if arm.model
         }
-        self.redactor = Redactor(secret for t in self.targets.values() for secret in t.secrets)
+        self._paid = [*self.targets.values(), *([self.judge.target] if self.judge else [])]
+        self.redactor = Redactor(secret for target in self._paid for secret in target.secrets)
         self._refuse_secret_gold()
         refuse_bad_gold(cases, arms)
         self._tool_tokens = {
@@ -89,16 +95,12 @@ class Lineup:
                 name, route, {parent: self.scored(parent, sample) for parent in route.shares}
             )
         else:
-            if name in self.targets:
-                answers = self.calls.answers(name, sample.asked if sample else None)
-            else:
-                answers = self._from_files[name]
-                answers = answers.of_cases(sample.asked) if sample else answers
+            answers = self._answers(name, sample.asked if sample else None)
             offered = [other.options for other in self.arms.values()]
             arm = ScoredArm(
                 name=name,
                 answers=answers,
-                scores=score_answers(self._cases, answers, offered, self._scorers),
+                scores=score_answers(self._cases, answers, offered, self.marking.scorers),
             )
         offered_tools = [
             self._tool_tokens[source]
@@ -132,10 +134,24 @@ class Lineup:
             parts = [self.targets[name].identity, arm.model, self.redactor.within(arm.params), read]
         return content_hash(parts)[:20]
 
-    def relabelled(self, cases: CaseSet, scorers: Mapping[str, Scorer]) -> "Lineup":
+    def queries(self, asked: Mapping[str, Mask] | None = None) -> Queries:
+        """For the judge, about the answers so far to each arm's given cases, or to all."""
+        names = [name for name, arm in self.arms.items() if self.judge and not arm.route]
+        answers = [
+            self._answers(n, asked[n] if asked else None)
+            for n in names
+            if asked is None or n in asked
+        ]
+        return [
+            group
+            for own in (self.marking, *self.earlier_markings)
+            for group in own.queries(answers)
+        ]
+
+    def relabelled(self, marking: Marking) -> "Lineup":
         """The same answers, to be scored on another version of the same rows."""
         other = copy(self)
-        other._cases, other._scorers = cases, scorers
+        other._cases, other.marking = marking.cases, marking
         return other
 
     def seems_to_ignore(self, name: str) -> bool:
@@ -152,6 +168,11 @@ class Lineup:
             and differences(self.baseline, arm)
             and arm.place == self.baseline.place
         )
+
+    def _answers(self, name: str, asked: Mask | None) -> Answers:
+        if name in self.targets:
+            return self.calls.answers(name, asked)
+        return self._from_files[name] if asked is None else self._from_files[name].of_cases(asked)
 
     def _is_unchanged(self, arm: Arm) -> bool:
         baseline = self.baseline
@@ -177,13 +198,23 @@ class Lineup:
                     )
 
     def _refuse_unmeasurable(self, config: SuiteConfig, judged: Sequence[Arm]) -> None:
-        for name, target in self.targets.items():
-            if config.max_cost is not None and not target.may_be_priced:
+        for target in self._paid if config.max_cost is not None else ():
+            if not target.may_be_priced:
                 raise InputError(
-                    f"--max-cost needs the price of {target.label}, which is unknown. Give arm "
-                    f"{quoted(name)} dollars a million tokens: `price: "
-                    f"{{input: 0.15, output: 0.6}}`."
+                    f"--max-cost needs the price of {target.label}, which is unknown. Give it "
+                    f"dollars a million tokens: `price: {{input: 0.15, output: 0.6}}`."
                 )
+        if FAITHFULNESS in self.marking.judged and not self._cases.table.find(CONTEXT):
+            for name in self.arms:
+                if (name in self.targets and not isinstance(self.targets[name], OwnSystem)) or (
+                    name in self._from_files and CONTEXT not in self._from_files[name].frame.columns
+                ):
+                    raise InputError(
+                        f"Arm {quoted(name)} gives no `context`, and the cases have no such "
+                        "column, so the judge cannot check its faithfulness. Add one, or write "
+                        "`judge: {model: MODEL, metrics: correctness}`."
+                    )
+        for name, target in self.targets.items():
             if any(arm.name == name for arm in judged) and name not in self.unchanged:
                 if "cost_per_1k" in config.caps and not target.may_be_priced:
                     raise unmeasurable("cost_per_1k", name)

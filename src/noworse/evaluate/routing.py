@@ -14,7 +14,7 @@ from noworse.records.answers import (
     rows_of,
 )
 from noworse.records.arms import Route
-from noworse.records.cases import content_hash
+from noworse.records.cases import FAITHFULNESS, content_hash
 
 _KEYS = ["case", "order", "repeat"]
 _SUMMED = [name for name in ANSWER_COLUMNS if name.endswith("_tokens") or name == "cost"]
@@ -50,6 +50,14 @@ def routed(name: str, route: Route, parents: Mapping[str, ScoredArm]) -> ScoredA
             on=_KEYS,
             how="left",
         )
+    contexts = [
+        rows_of(parents[parent].answers.frame, rows).select(*_KEYS, "context")
+        for parent, share in route.shares.items()
+        if (rows := share.get(FAITHFULNESS)) is not None
+        and "context" in parents[parent].answers.frame.columns
+    ]
+    if contexts:
+        frame = frame.join(pl.concat(contexts), on=_KEYS, how="left")
     repeats = max(parent.answers.repeats for parent in parents.values())
     return ScoredArm(name=name, answers=Answers(frame.sort(_KEYS), repeats), scores=scores)
 

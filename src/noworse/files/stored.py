@@ -8,6 +8,8 @@ import msgspec
 from noworse.errors import InputError
 from noworse.files.text import display
 
+DAMAGE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
+"""What decoding a damaged file can raise."""
 _Part = TypeVar("_Part")
 
 

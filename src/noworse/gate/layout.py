@@ -10,7 +10,7 @@ import polars as pl
 from noworse.errors import InputError
 from noworse.gate.status import Rule
 from noworse.gate.traffic import TrafficMix
-from noworse.records.cases import CaseSet, Mask, Metric, Rows, Slice
+from noworse.records.cases import JUDGE, CaseSet, Mask, Metric, Rows, Slice
 from noworse.records.labels import NONE
 from noworse.records.settings import EVERY_METRIC, Gate
 from noworse.records.tables import column_key
@@ -72,6 +72,11 @@ def lay_out(cases: CaseSet, gate: Gate, slices: tuple[Slice, ...] | None = None)
         slices = make_slices(cases, gate)
     applies = {metric.name: cases.applies(metric) for metric in cases.metrics}
     for name, mask in applies.items():
+        if not mask.any() and Metric(name, JUDGE, None) in cases.metrics:
+            raise InputError(
+                f"{cases.table.name} has nothing to judge {name} by. Add a column `reference` or "
+                f"`key_points`, or name yours with `expect: {{COLUMN: judge}}`."
+            )
         if not mask.any():
             raise InputError(
                 f"{cases.table.name}: {quoted(name)} is empty in every case. Fill it in."

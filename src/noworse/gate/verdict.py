@@ -14,7 +14,7 @@ from noworse.gate.status import level_for
 from noworse.gate.stopping import next_cases
 from noworse.gate.usage import usage_of
 from noworse.records.answers import ScoredArm
-from noworse.records.results import VERDICTS, ArmFigures, Candidate, Check, Findings, Verdict
+from noworse.records.results import VERDICTS, ArmFigures, Candidate, Check, Findings, Usage, Verdict
 from noworse.records.runs import Run
 
 EXIT_CODES: dict[Verdict, int] = {
@@ -43,7 +43,9 @@ def decide(layout: Layout, arms: Sequence[ScoredArm], level: float | None = None
         ),
     ]
     candidates = tuple(
-        _unchanged(pairing.arm, level) if pairing.arm.unchanged else _candidate(pairing, own, level)
+        _unchanged(pairing.arm, level)
+        if pairing.arm.unchanged
+        else _candidate(pairing, own, figures[0].usage, level)
         for pairing, own in zip(pairings, figures[1:], strict=True)
     )
     if candidates:
@@ -102,7 +104,7 @@ def _arm_figures(
     )
 
 
-def _candidate(pairing: Pairing, figures: ArmFigures, level: float) -> Candidate:
+def _candidate(pairing: Pairing, figures: ArmFigures, usual: Usage, level: float) -> Candidate:
     layout, arm, pairs = pairing.layout, pairing.arm, pairing.pairs
     before, after, sample = pairing.before, pairing.after, arm.sample
     checks = run_checks(layout, pairs, level, sample)
@@ -132,7 +134,13 @@ def _candidate(pairing: Pairing, figures: ArmFigures, level: float) -> Candidate
             for metric in layout.cases.metrics
         ),
         skipped=int((~sample.asked).sum()) if sample else 0,
+        cost_ratio=_ratio(figures.usage.cost_per_1k, usual.cost_per_1k),
+        latency_ratio=_ratio(figures.usage.latency_p50_ms, usual.latency_p50_ms),
     )
+
+
+def _ratio(ours: float | None, theirs: float | None) -> float | None:
+    return round(ours / theirs, 4) if ours is not None and theirs else None
 
 
 def _cheapest(candidates: Sequence[Candidate], figures: Sequence[ArmFigures]) -> str | None:

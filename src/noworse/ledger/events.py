@@ -1,10 +1,13 @@
 """The events of the ledger. These records, field for field, are its files."""
 
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
 
+from noworse.records.grades import Grade
+
 LEDGER_FORMAT = 1
+Drawn = Literal["sample", "flipped", "all", "file"]
 
 
 class Event(Struct, kw_only=True, frozen=True, tag_field="kind", tag=str.lower):
@@ -41,6 +44,7 @@ class Freeze(Event, frozen=True, kw_only=True):
     gate: dict[str, Any]
     arms: dict[str, str] = {}
     """Each arm's fingerprint, if they were frozen too."""
+    judge: str | None = None
     results_seen: bool
     marks: list[str] = []
     """What was changed in the gate after results were seen."""
@@ -75,6 +79,8 @@ class Tried(Struct, frozen=True):
     worst: str | None = None
     cost_per_1k: float | None = None
     version: str | None = None
+    judge: str | None = None
+    """The fingerprint of the judge and its rubrics."""
 
 
 class Look(Event, frozen=True, kw_only=True):
@@ -128,6 +134,28 @@ class Decision(Event, frozen=True, kw_only=True):
     accepted: Acceptance | None
 
 
+class Graded(Struct, frozen=True):
+    """One answer, as a person saw it."""
+
+    card: str
+    """A hash of the question, the answer and what it was held against."""
+    id: str
+    grade: Grade | None
+    scorer_grade: Grade | None
+    dispute: str | None = None
+    """Why the case's label is thought to be wrong."""
+
+
+class Review(Event, frozen=True, kw_only=True):
+    metric: str
+    by: str | None
+    scorer: str
+    """The fingerprint of the metric's scorer, such as the judge with its brief."""
+    drawn: Drawn
+    grades: list[Graded]
+
+
 KINDS: dict[str, type[Event]] = {
-    kind.__name__.lower(): kind for kind in (Freeze, Relabel, Look, Prediction, Outcome, Decision)
+    kind.__name__.lower(): kind
+    for kind in (Freeze, Relabel, Look, Prediction, Outcome, Decision, Review)
 }

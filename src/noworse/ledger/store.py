@@ -11,7 +11,7 @@ from typing import TypeVar
 import msgspec
 
 from noworse.errors import InputError
-from noworse.files.stored import decode_stored
+from noworse.files.stored import DAMAGE, decode_stored
 from noworse.files.text import display, opening, write_whole
 from noworse.ledger.events import KINDS, LEDGER_FORMAT, CaseList, Event
 
@@ -96,7 +96,7 @@ class Ledger:
             data = path.read_bytes()
         try:
             return decode_stored(data, part, newest=LEDGER_FORMAT, source=path)
-        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        except DAMAGE as error:
             raise InputError(
                 f"{display(path)} is damaged ({error}). Restore it from git."
             ) from None

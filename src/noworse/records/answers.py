@@ -38,8 +38,17 @@ ANSWER_COLUMNS: dict[str, pl.DataType] = {
 
 Ending = Literal["complete", "cut_off", "refused"]
 ToolMistake = Literal["wrong_tool", "needless_call", "missed_call", "wrong_arguments"]
+JudgedMistake = Literal["contradicted", "needless_refusal", "missed_refusal", "unsupported"]
 Kind = Literal[
-    "right", "partial", "wrong", "unparsable", "refused", "cut_off", "missing", ToolMistake
+    "right",
+    "partial",
+    "wrong",
+    "unparsable",
+    "refused",
+    "cut_off",
+    "missing",
+    ToolMistake,
+    JudgedMistake,
 ]
 
 

@@ -54,6 +54,8 @@ class Arm:
     """The text of the block that `caching.variable_from` names; empty for `none`."""
     tokenizer: str | None = None
     structured: bool = False
+    reply_schema: Mapping[str, Any] | None = None
+    """The judge's replies are held to this."""
     depends_on: Mapping[str, str] | None = None
     """The hash of each declared file."""
     conversation: str | None = None

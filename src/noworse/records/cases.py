@@ -11,6 +11,16 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from noworse.records.answer_key import (
+    ABSENT_TERMS,
+    EVIDENCE,
+    KEY_POINTS,
+    KEY_ROLES,
+    REFERENCE,
+    SHOULD_REFUSE,
+    TO_BE_REFUSED,
+    truth_of,
+)
 from noworse.records.labels import map_distinct, unify
 from noworse.records.tables import Table, column_key
 from noworse.records.tools import TOOL, gold_names
@@ -18,6 +28,10 @@ from noworse.records.tools import TOOL, gold_names
 LABEL = "label"
 GIVEN = "given"
 """The scorer of a metric whose scores arrive ready-made in an answer file."""
+
+JUDGE, HUMAN = "judge", "human"
+CORRECTNESS, FAITHFULNESS = "correctness", "faithfulness"
+"""The judge's own metrics. Any other of its metrics has a rubric as its argument."""
 
 Rows = NDArray[np.int64]
 Mask = NDArray[np.bool_]
@@ -76,8 +90,37 @@ class CaseSet:
         return len(self.ids)
 
     @cached_property
-    def gold_columns(self) -> list[str]:
+    def scored_columns(self) -> list[str]:
         return list(dict.fromkeys(metric.column for metric in self.metrics if metric.column))
+
+    @cached_property
+    def key_columns(self) -> dict[str, str]:
+        """The answer key's columns, by role."""
+        found = {role: column for role in KEY_ROLES if (column := self.table.find(role))}
+        judged = [metric for metric in self.metrics if metric.scorer == JUDGE]
+        # In other sets, a reference or evidence may well be an input.
+        if not judged and not found.keys() & {KEY_POINTS, SHOULD_REFUSE, ABSENT_TERMS}:
+            return {}
+        if judged and judged[0].column and judged[0].column not in found.values():
+            found[REFERENCE] = judged[0].column
+        return found
+
+    @cached_property
+    def gold_columns(self) -> list[str]:
+        """All that an arm must not see."""
+        return list(dict.fromkeys([*self.scored_columns, *self.key_columns.values()]))
+
+    @cached_property
+    def to_refuse(self) -> Mask:
+        if column := self.key_columns.get(SHOULD_REFUSE):
+            return (self.labels(column) == "true").to_numpy()
+        return np.zeros(len(self), dtype=np.bool_)
+
+    def graded_as(self, metric: Metric) -> Metric:
+        """The metric whose question people answer: `human:NAME` takes the grades given for NAME."""
+        if metric.scorer == HUMAN and metric.argument:
+            return next(other for other in self.metrics if other.name == metric.argument)
+        return metric
 
     @cached_property
     def label_fields(self) -> list[str]:
@@ -128,10 +171,17 @@ class CaseSet:
         if column not in self._labels:
             values = self.table[column]
             values = map_distinct(values, gold_names) if column == self.tool_field else values
+            if column == self.key_columns.get(SHOULD_REFUSE):
+                values = map_distinct(
+                    values.fill_null(""), lambda text: str(truth_of(text)).lower()
+                )
             self._labels[column] = unify(values, exact=self.exact)
         return self._labels[column]
 
     def gold(self, metric: Metric) -> pl.Series:
+        metric = self.graded_as(metric)
+        if metric.scorer in (JUDGE, HUMAN):
+            return self._expectation(metric.column)
         if metric.column is None:
             return pl.repeat("", len(self), eager=True)
         if metric.has_labels:
@@ -140,9 +190,22 @@ class CaseSet:
 
     def applies(self, metric: Metric) -> Mask:
         """An empty gold is the label `(none)`; to other scorers it means "does not apply"."""
-        if metric.has_labels or metric.column is None:
+        metric = self.graded_as(metric)
+        needs_gold = metric.name == CORRECTNESS if metric.scorer == JUDGE else metric.column
+        if metric.has_labels or not needs_gold:
             return np.ones(len(self), dtype=np.bool_)
         return (self.gold(metric).str.strip_chars() != "").to_numpy()
+
+    def _expectation(self, column: str | None) -> pl.Series:
+        """The part of the answer key that tells a reader most."""
+        names = [column, *map(self.key_columns.get, (REFERENCE, KEY_POINTS, EVIDENCE))]
+        filled = (
+            pl.when(~pl.col(name).str.contains(r"^\s*(\[\s*\])?\s*$")).then(pl.col(name))
+            for name in names
+            if name and name not in map(self.key_columns.get, (SHOULD_REFUSE, ABSENT_TERMS))
+        )
+        refused = pl.when(pl.Series(self.to_refuse)).then(pl.lit(TO_BE_REFUSED))
+        return self.table.frame.select(pl.coalesce(refused, *filled, pl.lit(""))).to_series()
 
     @cached_property
     def _labels(self) -> dict[str, pl.Series]:

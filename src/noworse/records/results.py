@@ -102,6 +102,10 @@ class Candidate:
     """Cases that it was not asked, because its checks were settled without them."""
     differs_in: tuple[str, ...] = ()
     parents: tuple[Parent, ...] = ()
+    cost_ratio: float | None = None
+    """What a request costs, as a multiple of the baseline's."""
+    latency_ratio: float | None = None
+    """The same for the median latency."""
     accepted: str | None = None
     """Why the team takes this regression on purpose. It then exits 0."""
 
@@ -245,6 +249,37 @@ class SetRecord:
 
 
 @dataclass(frozen=True, kw_only=True)
+class JudgeUsage:
+    calls: int
+    cached: int
+    unreadable: int
+    """Even after the retry."""
+    models: tuple[str, ...]
+    input_tokens: int
+    output_tokens: int
+    cost: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class JudgeCheck:
+    """One of the judge's metrics against people's grades."""
+
+    metric: str
+    graded: int
+    agreed: int
+    kappa: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class JudgeRecord:
+    model: str
+    fingerprint: str
+    """Results with different ones were measured with different instruments."""
+    usage: JudgeUsage
+    checks: tuple[JudgeCheck, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
 class Findings:
     format: int = RESULT_FORMAT
     verdict: Verdict
@@ -256,6 +291,7 @@ class Findings:
     gate: Mapping[str, Any]
     cheapest: str | None = None
     """Among several candidates, the cheapest that ships."""
+    judge: JudgeRecord | None = None
     against: Against | None = None
     set: SetRecord | None = None
     predictions: tuple[Predicted, ...] = ()

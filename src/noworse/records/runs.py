@@ -12,6 +12,7 @@ from noworse.records.cases import CaseSet, Mask, Slice
 from noworse.records.results import Findings
 
 RUN_FORMAT = 1
+RUN_DATA = "run-data"
 
 Floats = NDArray[np.float64]
 

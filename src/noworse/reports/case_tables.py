@@ -109,6 +109,12 @@ def _paired(run: Run, arm: ScoredArm, metric: Metric, chosen: Mask) -> pl.DataFr
         .when(after == 0).then(pl.lit("both_wrong"))
         .otherwise(pl.lit("same_score"))
     )  # fmt: skip
+    # The reason of the arm that fell short.
+    reason = (
+        pl.when(before.is_null() & after.is_not_null() | (before < after)).then("baseline_reason")
+        .when(after < before).then("candidate_reason")
+        .otherwise(pl.coalesce("candidate_reason", "baseline_reason"))
+    )  # fmt: skip
     return (
         _described(run, metric, chosen)
         .with_columns(
@@ -118,9 +124,10 @@ def _paired(run: Run, arm: ScoredArm, metric: Metric, chosen: Mask) -> pl.DataFr
             baseline_score=_nullable(pair.before[chosen]),
             candidate_score=_nullable(pair.after[chosen]),
             unstable=ours["unstable"] | theirs["unstable"],
-            reason=theirs["reason"].fill_null(ours["reason"]),
+            baseline_reason=ours["reason"],
+            candidate_reason=theirs["reason"],
         )
-        .with_columns(outcome=outcome, reason=pl.when(~skipped).then("reason"))
+        .with_columns(outcome=outcome, reason=pl.when(~skipped).then(reason))
     )
 
 
@@ -173,7 +180,7 @@ def _said(arm: ScoredArm, metric: Metric, chosen: Mask) -> pl.DataFrame:
         varied = answers.n_unique() > 1
         said = frame.group_by("case").agg(
             answer=pl.when(varied).then(answers.sort().str.join(" | ")).otherwise(answers.first()),
-            reason=pl.col("reason").min(),
+            reason=pl.col("reason").sort_by("value", "reason").drop_nulls().first(),
             score=pl.when(values.len() == arm.answers.repeats).then(values.mean()),
             unstable=varied | (values.n_unique() > 1),
         )

@@ -54,6 +54,19 @@ def render_dry_run(prepared: Prepared, *, width: int) -> Text:
             screen.line(
                 msgspec.json.format(lineup.redactor.data(target.request(first)), indent=2).decode()
             )
+    if judge := lineup.judge:
+        waiting_now = judge.pending(lineup.queries())
+        further = ", and up to one for each new answer and metric" * bool(_calls_to_make(prepared))
+        screen.gap()
+        screen.paragraph(
+            f"{judge.target.label}: {counted(len(waiting_now), 'call')}{further}", "bold", lead=""
+        )
+        for call in waiting_now[:1]:
+            screen.line(
+                msgspec.json.format(
+                    lineup.redactor.data(call.target.request(call.case)), indent=2
+                ).decode()
+            )
     screen.gap()
     for note in (*lineup.notes, "Add --json for the request of every case."):
         screen.paragraph(note, "dim", lead="")

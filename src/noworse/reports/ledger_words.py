@@ -3,7 +3,17 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from noworse.ledger.events import Decision, Event, Freeze, Look, Outcome, Prediction, Relabel, Tried
+from noworse.ledger.events import (
+    Decision,
+    Event,
+    Freeze,
+    Look,
+    Outcome,
+    Prediction,
+    Relabel,
+    Review,
+    Tried,
+)
 from noworse.records.results import Findings, Reading
 from noworse.records.wording import amount, counted, listed, quoted
 from noworse.reports.numbers import ABSENT, dollars, percent
@@ -108,6 +118,14 @@ def event_words(event: Event) -> str:
                 f"{event.chosen}{f' over {listed(losers)}' if losers else ''}{how}: "
                 f"{quoted(event.why, 200)}"
             )
+        case Review():
+            disputes = [one.id for one in event.grades if one.dispute is not None]
+            return (
+                f"{counted(sum(bool(one.grade) for one in event.grades), 'answer')} graded for "
+                f"{event.metric}"
+                + (f" by {event.by}" if event.by else "")
+                + (f"; disputed: {listed(dict.fromkeys(disputes))}" if disputes else "")
+            )
     return event.id
 
 
@@ -172,6 +190,12 @@ def decision_markdown(decision: Decision) -> str:
                 f"| {' | '.join(map(_text, cells))} | {dollars(arm.cost_per_1k)} | "
                 f"{_text(arm.version or ABSENT)} |"
             )
+        if len({arm.judge for arm in decision.tried}) > 1:
+            lines += [
+                "",
+                "These arms were not all scored by one judge and rubric, so their rates cannot be "
+                "compared.",
+            ]
     if decision.accepted:
         lines += [
             "",

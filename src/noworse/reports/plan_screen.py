@@ -44,6 +44,10 @@ def render_plan(plan: Plan, *, width: int, details: bool) -> Text:
     screen.gap()
     grown = f" With the added {plan.unit}: {_outlay(plan.run_after)}." if plan.add else ""
     screen.paragraph(f"A run takes {_outlay(plan.run)}.{grown}", "bold")
+    if plan.judge_calls:
+        screen.paragraph(
+            f"The judge makes up to {counted(plan.judge_calls, 'call')} more, at its own price."
+        )
     notes = [
         "rules out: the smallest drop, in points, that the slice can typically rule out. "
         "safe: how often a harmless change is safe there.",

@@ -14,12 +14,11 @@ from noworse.files.text import display
 from noworse.records.answers import ANSWER_COLUMNS
 from noworse.records.cases import Mask
 from noworse.records.results import Findings
-from noworse.records.runs import RUN_FORMAT, Run
+from noworse.records.runs import RUN_DATA, RUN_FORMAT, Run
 from noworse.records.wording import listed
 from noworse.reports.case_tables import all_cases, regressions
 from noworse.reports.spreadsheet import write_csv
 
-_DATA = "run-data"
 _REPORTS = ("result.json", "regressions.csv", "cases.csv")
 
 
@@ -34,7 +33,7 @@ def result_json(findings: Findings) -> str:
 def claim_folder(folder: Path) -> None:
     """Make sure, before any call, that a run can be written here and destroys nothing."""
     taken = [name for name in _REPORTS if (folder / name).exists()]
-    if taken and not (folder / _DATA).is_dir():
+    if taken and not (folder / RUN_DATA).is_dir():
         raise InputError(
             f"{display(folder)} already has {listed(taken)}, not from an earlier run, and the "
             "results would replace it. Give --out a folder of its own."
@@ -48,7 +47,7 @@ def claim_folder(folder: Path) -> None:
 def write_run(run: Run, folder: Path, result: object = None) -> None:
     """`result` stands in for the findings, for a command that has a result of its own."""
     try:
-        _write_data(run, folder / _DATA)
+        _write_data(run, folder / RUN_DATA)
         write_csv(regressions(run), folder / "regressions.csv", whole=False)
         write_csv(all_cases(run), folder / "cases.csv", whole=True)
         (folder / "result.json").write_text(

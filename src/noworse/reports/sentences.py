@@ -2,7 +2,15 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from noworse.records.results import ArmFigures, Candidate, Check, Findings, Shortfall, Status
+from noworse.records.results import (
+    ArmFigures,
+    Candidate,
+    Check,
+    Findings,
+    JudgeRecord,
+    Shortfall,
+    Status,
+)
 from noworse.records.wording import counted, listed, money, shortened
 from noworse.reports.numbers import milliseconds, p_value, percent, plain_points, points, whole
 
@@ -17,7 +25,16 @@ _BUDGET_UNITS: dict[str, Callable[[float], str]] = {
     "latency_p95_ms": milliseconds,
     "tool_tokens": whole,
 }
-_KINDS = {"unparsable": "unparsable", "cut_off": "cut off", "refused": "refused"}
+_KINDS = {
+    "unparsable": "unparsable",
+    "cut_off": "cut off",
+    "refused": "refused",
+    "contradicted": "with a contradiction",
+    "needless_refusal": "refused though answerable",
+    "missed_refusal": "answered though unanswerable",
+}
+_NOTICEABLE_MS = 20
+_NOTICEABLE_SHARE = 0.1
 
 
 def check_name(findings: Findings, check: Check) -> str:
@@ -200,6 +217,31 @@ def pooled_words(findings: Findings, candidate: Candidate) -> str:
     return gain if candidate.skipped else f"{gain} Pooled McNemar {listed(tests)}."
 
 
+def price_of_change(findings: Findings, candidate: Candidate) -> str | None:
+    """`3.1 times the cost, no measured gain`, if the cost or the latency differs."""
+    ours, theirs = (
+        findings.arm(name).usage.latency_p50_ms or 0 for name in (candidate.name, findings.baseline)
+    )
+    ratios = {
+        "cost": candidate.cost_ratio,
+        "latency": candidate.latency_ratio if abs(ours - theirs) >= _NOTICEABLE_MS else None,
+    }
+    parts = [
+        f"{ratio:.{1 if ratio > 1 else 2}f} times the {name}"
+        for name, ratio in ratios.items()
+        if ratio is not None and abs(ratio - 1) > _NOTICEABLE_SHARE
+    ]
+    if not parts:
+        return None
+    if worse := worst_first(candidate, "worse"):
+        quality = f"and worse on {check_names(findings, worse, 2)}"
+    elif candidate.verdict == "incomplete":
+        quality = "with cases still missing"
+    else:
+        quality = _gain(findings, candidate).removeprefix(", ") or "no measured gain"
+    return f"{candidate.name}: {', '.join(parts)}, {quality}."
+
+
 def footnotes(findings: Findings) -> Iterator[str]:
     if note := interval_note(findings):
         yield note
@@ -213,6 +255,12 @@ def footnotes(findings: Findings) -> Iterator[str]:
             ]
             if figures.empty_answers and not figures.empty_gold and figures.classes:
                 odd.append(f"{figures.empty_answers:,} empty")
+            if (
+                "partial" in figures.kinds
+                and findings.judge
+                and not findings.gate["partial_credit"]
+            ):
+                odd.append(f"{figures.kinds['partial']:,} partial")
             if odd:
                 yield f"Among the wrong answers of {who}: {listed(odd)}."
             if "cut_off" in figures.kinds:
@@ -227,6 +275,8 @@ def footnotes(findings: Findings) -> Iterator[str]:
                 f"{figures.metric}, "
                 "taken as the label (none): no answer is right."
             )
+    if findings.judge:
+        yield judge_words(findings.judge)
     if unpriced := [a.name for a in findings.arms if a.usage.input_tokens and a.usage.cost is None]:
         yield f"Price unknown for {listed(unpriced)}: set `price`, in dollars a million tokens."
     for candidate in findings.candidates:
@@ -245,3 +295,20 @@ def footnotes(findings: Findings) -> Iterator[str]:
         yield f"The baseline is commit {against.commit[:10]}, the merge base with {against.ref}."
     if cluster := findings.gate["cluster"]:
         yield f"Cases that share a {cluster} count once together."
+
+
+def judge_words(judge: JudgeRecord) -> str:
+    usage = judge.usage
+    cost = "price unknown" if usage.cost is None else money(usage.cost)
+    spent = f" ({cost}, apart from the arms)" if usage.calls else ""
+    checked = [
+        f"{check.agreed:,} of {check.graded:,} for {check.metric}"
+        + ("" if check.kappa is None else f" (kappa {check.kappa:.2f})")
+        for check in judge.checks
+        if check.graded
+    ]
+    agrees = f" It agrees with people on {listed(checked)}." if checked else ""
+    return (
+        f"Judged by {judge.model}: {counted(usage.calls, 'call')}{spent}, {usage.cached:,} "
+        f"cached.{agrees}"
+    )

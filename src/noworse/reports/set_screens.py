@@ -1,13 +1,15 @@
 """The screens of the `set` commands."""
 
 from noworse.records.wording import counted, listed, quoted, shortened
+from noworse.reports.agreement_tables import concord_table, confusion_table
 from noworse.reports.ledger_words import reading_words
-from noworse.reports.numbers import ABSENT, percent
+from noworse.reports.numbers import ABSENT
 from noworse.reports.screen import Screen
+from noworse.workflows.agreeing import Agreement
 from noworse.workflows.freezing import SetStatus
 from noworse.workflows.growing import Added
+from noworse.workflows.linting import Lint
 from noworse.workflows.relabelling import Relabelled
-from noworse.workflows.set_checks import Agreement, Lint
 
 _MOST_DIFFERENCES = 15
 
@@ -117,26 +119,16 @@ def agreement_screen(screen: Screen, result: Agreement) -> None:
         f"{result.first} and {result.second} differ on {differing:,} of "
         f"{counted(fields[0].n, 'case')}",
     )
-    screen.gap()
-    screen.columns(
-        "field",
-        [field.field for field in fields],
-        {
-            "agree": [percent(field.agreement) for field in fields],
-            "kappa": [ABSENT if field.kappa is None else f"{field.kappa:.2f}" for field in fields],
-            "95% interval": [
-                ABSENT if field.low is None else f"{field.low:.2f} … {field.high:.2f}"
-                for field in fields
-            ],
-        },
-    )
+    concord_table(screen, "field", fields)
     for field in fields:
+        concord_table(screen, field.name, field.slices)
+        confusion_table(screen, field, "first", "second")
         screen.gap()
         for one in field.differences[:_MOST_DIFFERENCES]:
             text = f"  {quoted(one.text, 50)}" if one.text else ""
             screen.paragraph(
                 f"{quoted(one.first, 24)} / {quoted(one.second, 24)}{text}",
-                lead=f"  {field.field}, {shortened(one.id, 20)}: ",
+                lead=f"  {(field.name + ', ') * (len(fields) > 1)}{shortened(one.id, 20)}: ",
             )
         if len(field.differences) > _MOST_DIFFERENCES:
             screen.paragraph(f"{len(field.differences) - _MOST_DIFFERENCES:,} more: see --json.")

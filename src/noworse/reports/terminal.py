@@ -90,6 +90,8 @@ def _candidate(screen: Screen, run: Run, candidate: Candidate, *, details: bool)
     screen.gap()
     checks_table(screen, findings, candidate, details=details)
     screen.gap()
+    if price := sentences.price_of_change(findings, candidate):
+        screen.paragraph(price, "bold")
     screen.paragraph(sentences.pooled_words(findings, candidate))
     for explanation in sentences.explanations(findings, candidate):
         screen.paragraph(explanation)
@@ -109,14 +111,21 @@ def _broken(screen: Screen, run: Run, candidate: Candidate) -> None:
         screen.paragraph(
             "Broken:" if candidate.broken_cases <= _SAMPLES else "Broken, for example:"
         )
-    for case in broken_cases(run, candidate).head(_SAMPLES).iter_rows(named=True):
+    for case in (
+        broken_cases(run, candidate)
+        .unique("id", keep="first", maintain_order=True)
+        .head(_SAMPLES)
+        .iter_rows(named=True)
+    ):
         before, after = case["baseline_answer"], case["candidate_answer"]
         if before is None or after is None or before == after:
             change = f"scored {case['baseline_score']:.2g}, now {case['candidate_score']:.2g}"
         else:
             change = f"{shortened(before, 32)} → {shortened(after, 36)}"
-        reason = f". {shortened(case['reason'], 120)}" if case["reason"] else ""
-        _sample(screen, case["id"], case["text"], change + reason)
+        _sample(screen, case["id"], case["text"], change)
+        if case["reason"]:
+            metric = f"{case['metric']}: " if len(candidate.pooled) > 1 else ""
+            screen.paragraph(metric + shortened(case["reason"], 240), lead="    ")
 
 
 def _sample(screen: Screen, case_id: str, text: str | None, remark: str) -> None:

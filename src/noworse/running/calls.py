@@ -22,7 +22,7 @@ class Call:
 
     key: bytes
     target: Target
-    row: int
+    case: Case
     entry: Entry | None = None
     reply: Reply | None = None
     cached: bool = False
@@ -62,7 +62,7 @@ class Calls:
             for repeat in range(repeats):
                 for arm, digest in digests.items():
                     key = digest + repeat.to_bytes(2, "big")
-                    call = distinct.setdefault(key, Call(key, targets[arm], case.row))
+                    call = distinct.setdefault(key, Call(key, targets[arm], case))
                     self.by_arm[arm].append(call)
         self.all = list(distinct.values())
         """With the arms interleaved, so that they are asked at about the same time."""
@@ -132,7 +132,7 @@ class Calls:
 def first_call(arm: str, target: Target, case: Case) -> Call:
     """As `Calls` would make it, for the first repeat."""
     digest = _digest(_identity(arm, target, apart=False), target.request(case))
-    return Call(digest + bytes(2), target, case.row)
+    return Call(digest + bytes(2), target, case)
 
 
 def _identity(arm: str, target: Target, *, apart: bool) -> str:

@@ -6,7 +6,8 @@ same version of a model. Answers from one run always fit together, however long 
 
 import hashlib
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Protocol
 
 from noworse.running.cache import Cache, Entry
 from noworse.running.calls import Call, Calls
@@ -38,8 +39,18 @@ class OpenRun:
         self.cache.finish_run(self._scope)
 
 
+class Comparable(Protocol):
+    """Calls whose answers will be held against each other."""
+
+    all: list[Call]
+
+    def side_by_side(self) -> Iterator[tuple[Call, ...]]: ...
+
+    def served_differently(self) -> Iterator[tuple[Call, Call]]: ...
+
+
 class Reuse:
-    def __init__(self, calls: Calls, run: OpenRun) -> None:
+    def __init__(self, calls: Comparable, run: OpenRun) -> None:
         self._calls, self._cache, self._max_age, self._fresh = (
             calls,
             run.cache,

@@ -4,11 +4,10 @@ import asyncio
 import random
 import time
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
 
-from noworse.records.cases import CaseSet
 from noworse.records.progress import Progress, Watcher
 from noworse.records.wording import counted
 from noworse.running.cache import Cache, Entry
@@ -39,7 +38,6 @@ class Runner:
 
     def __init__(
         self,
-        cases: CaseSet,
         cache: Cache,
         *,
         stack: AsyncExitStack,
@@ -53,7 +51,6 @@ class Runner:
         self.progress = progress
         self.stopped: str | None = None
         """Why the run ended before every call was made."""
-        self._cases = cases
         self._cache = cache
         self._stack = stack
         self._policy = policy
@@ -69,9 +66,9 @@ class Runner:
             None if policy.max_cost is None else Allowance(policy.max_cost, progress.cost)
         )
 
-    async def connect(self, calls: Sequence[Call]) -> None:
+    async def connect(self, targets: Iterable[Target]) -> None:
         """Connect every target before any is called, so that a missing key costs nothing."""
-        for target in dict.fromkeys(call.target for call in calls):
+        for target in dict.fromkeys(target.connects_through or target for target in targets):
             if target not in self._senders:
                 self._senders[target] = await self._stack.enter_async_context(
                     target.connect(self._watcher)
@@ -79,7 +76,7 @@ class Runner:
                 self._throttles.setdefault(target.server, Throttle(self._width(target)))
 
     async def ask(self, calls: Sequence[Call]) -> None:
-        await self.connect(calls)
+        await self.connect(call.target for call in calls)
         self.progress.calls += len(calls)
         self._watcher.update(self.progress)
         work = asyncio.ensure_future(self._work_through(calls))
@@ -130,7 +127,7 @@ class Runner:
             except CallError as error:
                 call.error = str(error)
                 self.progress.errors += 1
-                self._note_failure(call.target, error)
+                self._note_failure(call.target.connects_through or call.target, error)
             cost = call.target.cost(call.reply) if call.reply else None
             if allowance:
                 allowance.settle(call.target, answered=call.reply is not None, cost=cost)
@@ -150,7 +147,7 @@ class Runner:
             self._halt(f"{target.label}: {streak} calls in a row failed. The last: {error}")
 
     async def _ask_with_retries(self, call: Call) -> None:
-        request = call.target.request(self._cases[call.row])
+        request = call.target.request(call.case)
         throttle = self._throttles[call.target.server]
         answered_before = throttle.answered
         failures: Counter[bool] = Counter()
@@ -181,7 +178,7 @@ class Runner:
 
     async def _attempt(self, call: Call, request: bytes, throttle: Throttle) -> None:
         await throttle.enter()
-        sent_at = 0.0
+        sent_at, connected = 0.0, call.target.connects_through or call.target
         self._in_flight += 1
         try:
             while throttle.pause > 0 and not self.stopped:
@@ -190,14 +187,14 @@ class Runner:
                 return
             sent_at = time.monotonic()
             async with asyncio.timeout(None if call.target.batch_size else self._policy.timeout):
-                raw = await self._senders[call.target](request)
+                raw = await self._senders[connected](request)
             entry = Entry(raw, time.time(), self._started, (time.monotonic() - sent_at) * 1000)
             call.reply = call.target.read(raw)
             self._cache.add(call.key, entry, call.target.label)
             call.entry = entry
             throttle.succeeded()
-            self._has_answered.add(call.target)
-            self._failures_in_a_row[call.target] = 0
+            self._has_answered.add(connected)
+            self._failures_in_a_row[connected] = 0
         except TimeoutError:
             message = f"No answer within {self._policy.timeout:g} seconds, the `timeout`"
             raise CallError(message, Failure.PASSING) from None

@@ -25,6 +25,9 @@ class Mark(NamedTuple):
 Test = Callable[[str], Mark]
 _JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
 RIGHT = Mark(1.0, "right")
+UNSEEN = Mark(
+    None, "missing", "The answer gave away a secret from the environment, which was hidden"
+)
 
 
 def wrong(reason: str, kind: Kind = "wrong") -> Mark:

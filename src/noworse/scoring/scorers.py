@@ -2,30 +2,33 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
+from typing import Protocol
 
 import msgspec
 
 from noworse.errors import InputError
 from noworse.files.text import read_text
 from noworse.files.yaml_file import read_yaml
-from noworse.records.cases import GIVEN, LABEL, CaseSet, Metric, content_hash
+from noworse.records.cases import GIVEN, HUMAN, JUDGE, LABEL, CaseSet, Metric, content_hash
 from noworse.records.secrets import HIDDEN
 from noworse.records.tables import column_key
 from noworse.records.tools import TOOL
 from noworse.records.wording import quoted
 from noworse.scoring import checkers
-from noworse.scoring.checkers import Mark, Test
+from noworse.scoring.checkers import UNSEEN, Mark, Test
 from noworse.scoring.numbers import gold_number
 from noworse.scoring.own_scorer import OwnScorer, Said
 from noworse.scoring.replies import json_fields, without_fence
-from noworse.suite.loading import Suite
-
-_UNSEEN = Mark(
-    None, "missing", "The answer gave away a secret from the environment, which was hidden"
-)
+from noworse.suite.suite_file import Suite
 
 
-class Scorer:
+class Scorer(Protocol):
+    fingerprint: str
+
+    def marks(self, answers: Iterable[Said]) -> Mapping[Said, Mark]: ...
+
+
+class _Remembering:
     """It marks each distinct answer to a case once, whichever arms give it."""
 
     def __init__(self, mark: Callable[[Sequence[Said]], Sequence[Mark]], fingerprint: str) -> None:
@@ -36,18 +39,18 @@ class Scorer:
     def marks(self, answers: Iterable[Said]) -> Mapping[Said, Mark]:
         new = [said for said in dict.fromkeys(answers) if said not in self._marks]
         # The test may be for the very secret that was hidden.
-        self._marks |= {said: _UNSEEN for said in new if HIDDEN in said.text}
+        self._marks |= {said: UNSEEN for said in new if HIDDEN in said.text}
         new = [said for said in new if HIDDEN not in said.text]
         self._marks.update(zip(new, self._mark(new), strict=True))
         return self._marks
 
 
 def make_scorers(suite: Suite, cases: CaseSet) -> Mapping[str, Scorer]:
-    """For the metrics that are not labels, tools or ready-made."""
+    """For the metrics that a rule of ours or a function of the user scores."""
     return {
         metric.name: _scorer(suite, cases, metric)
         for metric in cases.metrics
-        if metric.scorer not in (LABEL, TOOL, GIVEN)
+        if metric.scorer not in (LABEL, TOOL, GIVEN, JUDGE, HUMAN)
     }
 
 
@@ -55,7 +58,7 @@ def _scorer(suite: Suite, cases: CaseSet, metric: Metric) -> Scorer:
     key = ("expect", metric.name)
     if metric.scorer == "python":
         own = OwnScorer(metric, cases, suite.place, suite.at(key), suite.config.timeout)
-        return Scorer(own.mark, own.fingerprint)
+        return _Remembering(own.mark, own.fingerprint)
     golds = cases.gold(metric).to_list()
     rows = cases.applies(metric).nonzero()[0].tolist()
     setting = metric.argument
@@ -99,7 +102,7 @@ def _scorer(suite: Suite, cases: CaseSet, metric: Metric) -> Scorer:
     def mark(answers: Sequence[Said]) -> list[Mark]:
         return [tests[golds[said.row]](_part(said.text, field)) for said in answers]
 
-    return Scorer(mark, content_hash([metric.scorer, setting, cases.exact]))
+    return _Remembering(mark, content_hash([metric.scorer, setting, cases.exact]))
 
 
 def _part(text: str, field: str | None) -> str:

@@ -7,7 +7,14 @@ import polars as pl
 
 from noworse.records.answers import Answers, Scores, field_column, score_column
 from noworse.records.arms import Options
-from noworse.records.cases import CaseSet, Mask, Metric, content_hash
+from noworse.records.cases import (
+    CORRECTNESS,
+    FAITHFULNESS,
+    JUDGE,
+    CaseSet,
+    Metric,
+    content_hash,
+)
 from noworse.records.labels import NONE, map_distinct
 from noworse.records.tools import TOOL
 from noworse.scoring.checkers import Mark
@@ -40,13 +47,13 @@ def _score(
 ) -> Scores:
     frame = answers.frame
     is_field = field_column(metric.name) in frame.columns
-    text = frame[field_column(metric.name)] if is_field else answers.column("text")
+    text = _text(metric, answers)
     if score_column(metric.name) in frame.columns:
         scored = _given(frame[score_column(metric.name)], text)
     elif metric.scorer == TOOL:
         scored = _called(cases, metric, answers, text)
     elif scorer:
-        scored = _marked(scorer, answers, text, cases.applies(metric))
+        scored = _marked(scorer, said_in(cases, metric, answers), text)
     else:
         several = not is_field and len(cases.label_fields) > 1
         labels = [
@@ -59,7 +66,19 @@ def _score(
     fingerprint = content_hash(
         [metric.scorer, cases.exact, scorer and scorer.fingerprint, _SCORER_VERSION]
     )[:16]
-    return Scores(_with_failures(scored, answers), fingerprint)
+    scored = _with_failures(scored, answers)
+    if metric.scorer == JUDGE and metric.name in (CORRECTNESS, FAITHFULNESS):
+        scored = _with_rightful_refusals(scored, cases)
+    return Scores(scored, fingerprint)
+
+
+def _with_rightful_refusals(scored: pl.DataFrame, cases: CaseSet) -> pl.DataFrame:
+    """A provider's own refusal needs no judge to be seen as one."""
+    is_due = (pl.col("kind") == "refused") & pl.Series(cases.to_refuse[scored["case"].to_numpy()])
+    return scored.with_columns(
+        value=pl.when(is_due).then(1.0).otherwise("value"),
+        kind=pl.when(is_due).then(pl.lit("right")).otherwise("kind"),
+    )
 
 
 def _given(values: pl.Series, text: pl.Series) -> pl.DataFrame:
@@ -70,23 +89,41 @@ def _given(values: pl.Series, text: pl.Series) -> pl.DataFrame:
     )
 
 
-def _marked(scorer: Scorer, answers: Answers, text: pl.Series, applies: Mask) -> pl.DataFrame:
-    text = map_distinct(text, lambda reply: without_reasoning(reply).strip())
-    columns = [answers.column(name) for name in ("context", "tool_calls")]
-    rows = zip(answers.frame["case"], text, *columns, answers.frame["status"], strict=True)
-    said = [
-        Said(row, own, context, calls)
-        if own is not None and applies[row] and status == "answered"
-        else None
-        for row, own, context, calls, status in rows
+def said_in(cases: CaseSet, metric: Metric, answers: Answers) -> list[Said | None]:
+    """For each row; None where there is nothing to mark, or nothing worth paying to mark."""
+    applies = cases.applies(metric)
+    columns = [
+        answers.column(name) for name in ("case", "context", "tool_calls", "status", "ending")
     ]
+    rows = zip(_bare(_text(metric, answers)), *columns, strict=True)
+    return [
+        Said(row, text, context, calls)
+        if text is not None
+        and applies[row]
+        and status == "answered"
+        and ending in (None, "complete")
+        else None
+        for text, row, context, calls, status, ending in rows
+    ]
+
+
+def _text(metric: Metric, answers: Answers) -> pl.Series:
+    own = field_column(metric.name)
+    return answers.frame[own] if own in answers.frame.columns else answers.column("text")
+
+
+def _bare(text: pl.Series) -> pl.Series:
+    return map_distinct(text, lambda reply: without_reasoning(reply).strip())
+
+
+def _marked(scorer: Scorer, said: Sequence[Said | None], text: pl.Series) -> pl.DataFrame:
     marks = scorer.marks(filter(None, said))
     frame = pl.DataFrame(
         [marks[one] if one else Mark(None, "missing") for one in said],
         schema=_MARK_COLUMNS,
         orient="row",
     )
-    return frame.with_columns(answer=text.replace("", NONE))
+    return frame.with_columns(answer=_bare(text).replace("", NONE))
 
 
 def _called(cases: CaseSet, metric: Metric, answers: Answers, text: pl.Series) -> pl.DataFrame:

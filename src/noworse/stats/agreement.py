@@ -27,6 +27,6 @@ def cohen_kappa(first: Sequence[str], second: Sequence[str]) -> tuple[float, flo
         n * (1 - by_chance) ** 2
     )
     half = critical_z(0.95) * sqrt(variance)
-    # That interval vanishes as agreement nears 100%, so Wilson's for the agreement backs it.
-    low = min(kappa - half, (wilson(agreed, n)[0] - by_chance) / (1 - by_chance))
-    return kappa, max(low, -1.0), min(kappa + half, 1.0)
+    # That interval vanishes near 100% agreement, or with a constant labeller, so Wilson's backs it.
+    low, high = ((end - by_chance) / (1 - by_chance) for end in wilson(agreed, n))
+    return kappa, max(min(kappa - half, low), -1.0), min(max(kappa + half, high), 1.0)

@@ -119,7 +119,7 @@ class Meter:
         if not replies or not all(reply.input_tokens for reply in replies):
             return _scaled(guess, like) if like and like.measured else guess
 
-        measured = tuple(self._cases[call.row] for call in calls)
+        measured = tuple(call.case for call in calls)
         theirs = [reply.input_tokens or 0 for reply in replies]
         if like and like.measured:
             scale, total = like.scale, fmean(theirs) + like.beyond_measured
@@ -163,7 +163,6 @@ class Meter:
         async def ask() -> None:
             async with AsyncExitStack() as stack:
                 runner = Runner(
-                    self._cases,
                     self._cache,
                     stack=stack,
                     policy=Policy(),

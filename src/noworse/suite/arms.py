@@ -11,15 +11,15 @@ from noworse.files.text import file_digest, read_text
 from noworse.files.yaml_file import KeyPath
 from noworse.programs.python_name import PYTHON, PythonName
 from noworse.records.arms import AnswerFile, Arm
-from noworse.records.cases import CaseSet
+from noworse.records.cases import JUDGE, CaseSet
 from noworse.records.tools import Tool
 from noworse.records.wording import listed, quoted, suggestion
 from noworse.suite.blocks import Blocks
-from noworse.suite.config import ArmConfig, PromptConfig
+from noworse.suite.config import ArmConfig, JudgeConfig, PromptConfig
 from noworse.suite.content import is_mcp, read_examples, read_options, read_tools
 from noworse.suite.inheritance import SOURCES, inherit
-from noworse.suite.loading import Suite
 from noworse.suite.routes import read_route
+from noworse.suite.suite_file import Suite
 
 _NEVER_INPUTS = {".git", ".noworse", "noworse-ledger", "__pycache__", ".venv", "node_modules"}
 
@@ -65,6 +65,10 @@ def _refuse_unreachable_edit(suite: Suite, name: str, changes: ArmConfig) -> Non
 
 def read_baseline(suite: Suite, cases: CaseSet) -> Arm:
     return read_arms(suite, cases, [suite.config.baseline.name])[0]
+
+
+def read_judge(suite: Suite, cases: CaseSet, config: JudgeConfig) -> Arm:
+    return _ArmReader(suite, cases).read(JUDGE, config.as_arm(), ("judge",))
 
 
 class _ArmReader:

@@ -1,12 +1,12 @@
 """The keys of the suite file."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, JsonValue, model_validator
 
 from noworse.records.cases import LABEL
 from noworse.records.prices import Caching, Price
-from noworse.records.settings import Count, Dollars, Gate, Seconds, Settings, Texts
+from noworse.records.settings import Count, Dollars, Gate, Seconds, Settings, Texts, as_list
 
 TYPED_KEYS = ("params", "tools")
 """Under these, YAML numbers and booleans keep their type. Everywhere else they are text."""
@@ -23,6 +23,10 @@ def _scorers(value: object) -> object:
 
 def _file_shorthand(value: object) -> object:
     return {"file": value} if isinstance(value, str) else value
+
+
+def _model_shorthand(value: object) -> object:
+    return {"model": value} if isinstance(value, str) else value
 
 
 def _text_shorthand(value: object) -> object:
@@ -146,6 +150,44 @@ class BaselineConfig(ArmConfig):
     """What reports call the baseline."""
 
 
+class JudgeConfig(Settings):
+    model: str
+    """A chat model, as for an arm; or your own function, command or service."""
+    base_url: str | None = None
+    """The server's address."""
+    api_key_env: str | None = None
+    """The environment variable that holds the key."""
+    headers: dict[str, str] | None = None
+    """Further HTTP headers."""
+    params: dict[str, JsonValue] | None = None
+    """Sent with each request."""
+    price: Price | None = None
+    """Dollars a million tokens, in place of the list price."""
+    depends_on: Texts | None = None
+    """The files that decide your own program's verdicts."""
+    structured: bool = True
+    """Have the provider hold each verdict to its JSON schema."""
+    input: str | None = None
+    """The question as the judge reads it: a Jinja template over a case's columns."""
+    metrics: Annotated[
+        tuple[Literal["correctness", "faithfulness"], ...],
+        BeforeValidator(lambda value: as_list(value or []), json_schema_input_type=str | list[str]),
+    ] = ("correctness", "faithfulness")
+    """Which of the judge's own metrics to score."""
+    rubrics: dict[
+        str,
+        Annotated[
+            PromptConfig,
+            BeforeValidator(_file_shorthand, json_schema_input_type=str | PromptConfig),
+        ],
+    ] = Field(default={})
+    """Further metrics, each with what an answer must do to pass: a file, or `{text: ...}`."""
+
+    def as_arm(self) -> ArmConfig:
+        shared = (ArmConfig.model_fields.keys() & JudgeConfig.model_fields.keys()) - {"structured"}
+        return ArmConfig.model_construct(**{key: getattr(self, key) for key in shared})
+
+
 class Running(Settings):
     concurrency: Count = 8
     """Calls in flight."""
@@ -179,6 +221,11 @@ class SuiteConfig(Overrides):
         | None
     ) = None
     """The gold column, a list of them, or a scorer for each."""
+    judge: Annotated[
+        JudgeConfig | None,
+        BeforeValidator(_model_shorthand, json_schema_input_type=str | JudgeConfig | None),
+    ] = None
+    """The model that grades free-text answers, for every arm alike."""
     blind: bool = False
     """A held-out set: every look at its results is recorded in the ledger."""
     baseline: BaselineConfig

@@ -83,7 +83,9 @@ def read_examples(source: Any, cases: CaseSet, where: str) -> tuple[Mapping[str,
     answers = {name: name for name in cases.picked_fields}
     if not answers:
         # The gold of other scorers is a test of the reply, and need not be one.
-        replies = (table.find(name) for name in ("reply", "answer", "output", *cases.gold_columns))
+        replies = (
+            table.find(name) for name in ("reply", "answer", "output", *cases.scored_columns)
+        )
         answers = {EXAMPLE_REPLY: next(filter(None, replies), "reply")}
     if cases.tool_field and (reply := table.find("reply")):
         columns[EXAMPLE_REPLY] = reply

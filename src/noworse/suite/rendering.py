@@ -23,7 +23,7 @@ class Renderer:
         self._turns = Turns(arm, cases, reads_any_column=reads_any_column)
         self._fields = cases.label_fields
         self._as_object = len(self._fields) > 1 or arm.structured
-        self.schema = self._schema(arm) if arm.structured else None
+        self.schema = self._schema(arm) if arm.structured else arm.reply_schema
         parts = filter(None, [arm.prompt, self._answer_format(arm)])
         self.system = "\n\n".join(part.rstrip("\n") if arm.options else part for part in parts)
         self.notes = list(_placeholder_notes(arm, cases))

@@ -10,8 +10,8 @@ from noworse.records.settings import Gate, SliceRule
 from noworse.records.tables import column_key
 from noworse.records.wording import listed, quoted, suggestion
 from noworse.suite.config import RouteConfig
-from noworse.suite.loading import Suite
 from noworse.suite.slices import slices_of
+from noworse.suite.suite_file import Suite
 
 
 def read_route(suite: Suite, config: RouteConfig, cases: CaseSet, key: KeyPath) -> Route:

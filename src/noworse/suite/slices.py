@@ -8,6 +8,7 @@ import polars as pl
 
 from noworse.errors import InputError
 from noworse.files.values import as_list
+from noworse.records.answer_key import SHOULD_REFUSE, truth_of
 from noworse.records.cases import CaseSet, Rows, Slice
 from noworse.records.labels import NONE, label_key, unify
 from noworse.records.results import Where
@@ -37,6 +38,9 @@ def make_slices(cases: CaseSet, gate: Gate) -> tuple[Slice, ...]:
     if (column := cases.tool_field) and (cases.labels(column) == NONE).any():
         [no_tool] = slices_of(cases, gate, SliceRule(where={column: (NONE,)}))
         ranked.append((0, replace(no_tool, only_metric=column)))
+    if cases.to_refuse.any() and not cases.to_refuse.all():
+        kinds = SliceRule(by=(cases.key_columns[SHOULD_REFUSE],))
+        ranked += [(0, piece) for piece in slices_of(cases, gate, kinds)]
     for watch, rules in ((True, gate.watch), (False, gate.slices or ())):
         for rule in rules:
             rank = 1 + 2 * (not rule.by) + (not watch)
@@ -109,6 +113,8 @@ def slices_of(cases: CaseSet, gate: Gate, rule: SliceRule) -> Iterator[Slice]:
     for name, wanted in rule.where.items():
         column, members = _memberships(cases, name)
         exact = cases.exact or column == (cases.id_column or "id")
+        if column == cases.key_columns.get(SHOULD_REFUSE):
+            wanted = tuple(v if truth_of(v) is None else str(truth_of(v)).lower() for v in wanted)
         spelled = {label_key(value, exact=exact): value for value in members["value"].unique()}
         values = sorted({spelled.get(label_key(v.strip(), exact=exact), v.strip()) for v in wanted})
         where[column] = values[0] if len(values) == 1 else tuple(values)

@@ -6,7 +6,7 @@ from noworse.errors import InputError
 from noworse.files.tables import read_table
 from noworse.records.answers import Answers
 from noworse.records.arms import AnswerFile
-from noworse.records.cases import CaseSet
+from noworse.records.cases import JUDGE, CaseSet
 from noworse.records.prices import Price
 from noworse.records.settings import Gate
 from noworse.suite.columns import ALL_USUAL_NAMES, Role, choose, first_usual
@@ -23,6 +23,11 @@ def read_answer_arm(file: AnswerFile, cases: CaseSet, gate: Gate) -> tuple[Answe
 
     named = [*cases.table.columns, *filter(None, [file.predicted, file.score])]
     table = read_table(file.path, expected=[*ALL_USUAL_NAMES, *named])
+    if file.score and any(metric.scorer == JUDGE for metric in cases.metrics):
+        raise InputError(
+            f"{table.name}: its scores come from some other judge than the other arms' would. Give "
+            f"its answers, with `predicted`."
+        )
     if file.score and len(cases.metrics) > 1:
         raise InputError(f"{table.name}: one `score` column cannot stand for several fields.")
     id_column = cases.id_column and choose(table, "id", cases.id_column, "id:")

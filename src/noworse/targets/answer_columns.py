@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from noworse.errors import InputError
-from noworse.records.cases import GIVEN, Metric
+from noworse.records.cases import GIVEN, JUDGE, LABEL, Metric
 from noworse.records.tables import Table
 from noworse.records.tools import TOOL
 from noworse.records.wording import listed, quoted
@@ -57,11 +57,19 @@ def find_answer_columns(
         reply = choose(table, "predicted", None, chooser("predicted"))
         if any(metric.scorer == TOOL for metric in unscored):
             reply = table.find("tool_calls") or reply
+        elif not reply and all(metric.scorer not in (LABEL, GIVEN) for metric in metrics):
+            reply = table.find("answer") or table.find("response")
     if reply in [metric.column for metric in unscored] and not predicted:
         reply = None
 
     fields, rival_score = {}, None
-    if len(metrics) == 1 and unscored and not predicted and not by_name:
+    if (
+        len(metrics) == 1
+        and unscored
+        and not predicted
+        and not by_name
+        and metrics[0].scorer != JUDGE
+    ):
         score = choose(table, "score", None, chooser("score"))
         if score and (not reply or metrics[0].scorer == GIVEN):
             given, unscored = {metrics[0].name: score}, []

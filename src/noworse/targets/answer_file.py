@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import msgspec
 import polars as pl
 
 from noworse.errors import InputError
+from noworse.files.values import as_list
 from noworse.records.answers import ANSWER_COLUMNS, Answers, field_column, score_column
 from noworse.records.cases import LABEL, CaseSet
 from noworse.records.labels import fold, label_key, map_distinct
@@ -18,6 +20,7 @@ from noworse.suite.joining import differing
 from noworse.targets.answer_columns import AnswerColumns, Chooser
 
 _NO_VALUE = ("", "null", "none", "nan", "na", "n/a", "#n/a")
+_CONTEXT_NAMES = ("context", "contexts", "retrieved_contexts")
 _NO_ERROR = (*_NO_VALUE, "false", "no", "0")
 _SCORE_WORDS = {
     **dict.fromkeys(("true", "yes", "pass", "passed", "correct"), 1.0),
@@ -49,9 +52,9 @@ class AnswerTable:
     def gold_columns(self, cases: CaseSet) -> dict[str, str]:
         """This table's own copies of the gold, each with its column in the set."""
         copies = {self.table.find(theirs): theirs for theirs in cases.gold_columns}
-        if len(cases.gold_columns) == 1:
+        if len(cases.scored_columns) == 1:
             usual = (c for c in usual_columns(self.table, "gold") if not cases.table.find(c))
-            copies |= dict.fromkeys(usual, cases.gold_columns[0])
+            copies |= dict.fromkeys(usual, cases.scored_columns[0])
         return {
             own: theirs for own, theirs in copies.items() if own and own not in self.columns.taken
         }
@@ -104,6 +107,8 @@ class AnswerTable:
         for metric, column in self.columns.scores.items():
             columns[score_column(metric)] = self._scores(column, gate)
         columns |= self._usage(cases)
+        if context := next(filter(None, map(self.table.find, _CONTEXT_NAMES)), None):
+            columns["context"] = map_distinct(self.table[context], _as_json)
         self._refuse_misreading(cases, rows, gate)
         status = (
             pl.when(pl.col("error").is_null()).then(pl.lit("answered")).otherwise(pl.lit("failed"))
@@ -217,3 +222,8 @@ def _read_scores(texts: pl.Series, gate: Gate) -> tuple[pl.Series, pl.Series]:
     values = text.replace_strict(words, default=None, return_dtype=pl.Float64).fill_null(number)
     valid = values.is_between(0, 1).fill_null(value=False)
     return values.set(~valid, None), ~valid & ~text.is_in(_NO_VALUE)
+
+
+def _as_json(text: str) -> str:
+    passages = as_list(text)
+    return msgspec.json.encode(passages if passages is not None else [text] * bool(text)).decode()

@@ -99,7 +99,7 @@ def join_answer_files(
     )
 
     taken = listed(dict.fromkeys(file.columns.summary() for file in files), last="or")
-    gold_note = f"gold from {listed(cases.gold_columns)}, " if cases.gold_columns else ""
+    gold_note = f"gold from {listed(cases.scored_columns)}, " if cases.scored_columns else ""
     note = f"Columns: joined by {ids[0] if by_id else text}; {gold_note}{taken}."
     return Joined(cases=cases, files=files, rows=rows, warnings=warnings, notes=[note])
 

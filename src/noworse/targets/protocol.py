@@ -76,6 +76,8 @@ class Target(ABC):
     """Set when it runs in this process, and wants that many requests at once."""
     shared: object = None
     """What it reads for every case without being sent it each time."""
+    connects_through: "Target | None" = None
+    """One with the same address or program, whose connection it shares."""
     notes: tuple[str, ...] = ()
 
     secrets: tuple[str, ...] = ()

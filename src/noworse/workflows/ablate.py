@@ -15,6 +15,7 @@ from noworse.records.wording import counted, money
 from noworse.studies.ablation import BlockEffect, effect_of
 from noworse.studies.billing import Tariff
 from noworse.workflows.experiment import Experiment
+from noworse.workflows.judge_findings import with_judge
 from noworse.workflows.pricing import Pricing
 from noworse.workflows.run_record import shown_cases
 from noworse.workflows.workspace import after_a_stop
@@ -83,7 +84,12 @@ def run_ablation(experiment: Experiment, watcher: Watcher) -> Iterator[tuple[Abl
             baseline=experiment.baseline.name,
             cases=len(workspace.cases),
             blocks=tuple(effects),
-            warnings=(*asking.warnings(each_arm_matters=False), *looked.warnings, *looked.notes),
+            warnings=(
+                *asking.warnings(each_arm_matters=False),
+                *with_judge(run, workspace, lookout.books).findings.warnings,
+                *looked.warnings,
+                *looked.notes,
+            ),
             assumptions=tuple(pricing.words(costs.blocks.arm, costs.shape)),
         )
         yield (

@@ -16,7 +16,7 @@ from noworse.records.places import Side
 from noworse.records.results import Against
 from noworse.records.wording import listed
 from noworse.suite.arms import read_arms, read_baseline
-from noworse.suite.loading import Suite, read_suite
+from noworse.suite.suite_file import Suite, read_suite
 from noworse.targets.own_service import OwnService
 from noworse.workflows.git import (
     changed_files,

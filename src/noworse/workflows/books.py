@@ -16,7 +16,7 @@ from noworse.ledger.store import Ledger
 from noworse.ledger.versions import Edits, edits_since, matching, versions_of
 from noworse.programs.environment import project_root
 from noworse.records.cases import CaseSet
-from noworse.suite.loading import Suite
+from noworse.suite.suite_file import Suite
 from noworse.workflows.git import head_commit
 
 _Event = TypeVar("_Event", bound=Event)

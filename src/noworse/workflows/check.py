@@ -19,9 +19,10 @@ from noworse.records.wording import listed
 from noworse.running.reuse import OpenRun
 from noworse.studies.lint import quick_findings
 from noworse.suite.arms import read_arms, read_baseline
-from noworse.suite.loading import find_suite, read_suite
+from noworse.suite.suite_file import find_suite, read_suite
 from noworse.workflows.against import both_sides
-from noworse.workflows.ledger_findings import with_ledger
+from noworse.workflows.judge_findings import with_judge
+from noworse.workflows.ledger_findings import earlier_versions, with_ledger
 from noworse.workflows.looks import Lookout
 from noworse.workflows.noise import noise_words, twins
 from noworse.workflows.tool_warnings import tool_warnings
@@ -52,13 +53,15 @@ class Prepared:
     workspace: Workspace
     lineup: Lineup
     lookout: Lookout
+    earlier: Mapping[str | None, Workspace]
+    """The versions that today's labels correct, the newest first."""
     against: Against | None
     warnings: Sequence[str]
     notes: Sequence[str]
 
     @property
     def asks_nothing(self) -> bool:
-        return not self.lineup.targets or (
+        return not (self.lineup.targets or self.lineup.judge) or (
             self.lineup.has_nothing_to_compare and not self.options.fresh
         )
 
@@ -89,10 +92,12 @@ def prepare_check(
         lineup = workspace.lineup(arms, apart=[arms[1].name] if options.noise else [])
         shown = [lineup.baseline, *lineup.candidates]
         prints = {arm.name: lineup.fingerprint(arm.name) for arm in shown}
+        lookout = Lookout(workspace, prints, spend=options.spend or lineup.has_nothing_to_compare)
+        earlier = dict(earlier_versions(workspace, lookout.books))
+        lineup.earlier_markings = [then.marking for then in earlier.values()]
         yield Prepared(
-            lookout=Lookout(
-                workspace, prints, spend=options.spend or lineup.has_nothing_to_compare
-            ),
+            lookout=lookout,
+            earlier=earlier,
             options=options,
             workspace=workspace,
             lineup=lineup,
@@ -173,6 +178,5 @@ def _concluded(prepared: Prepared, asking: Asking, samples: Mapping[str, Sample]
     if (against := prepared.against) and against.loosened:
         first.append(f"This change also loosens the gate: {'; '.join(against.loosened)}.")
     findings = replace(run.findings, against=against, warnings=(*first, *run.findings.warnings))
-    return with_ledger(
-        replace(run, findings=findings), prepared.workspace, lineup, prepared.lookout
-    )
+    run = with_judge(replace(run, findings=findings), prepared.workspace, prepared.lookout.books)
+    return with_ledger(run, prepared.workspace, lineup, prepared.lookout, prepared.earlier)

@@ -1,7 +1,7 @@
 """`compare`: the verdict from answer files."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -13,10 +13,11 @@ from noworse.gate.layout import lay_out
 from noworse.records.answers import ScoredArm
 from noworse.records.runs import Run
 from noworse.records.settings import Gate
+from noworse.records.wording import listed, quoted
 from noworse.scoring.scores import score_answers
 from noworse.suite.columns import ALL_USUAL_NAMES
 from noworse.suite.slices import gate_columns
-from noworse.targets.answer_set import ColumnChoice, join_answer_files
+from noworse.targets.answer_set import ColumnChoice, Joined, join_answer_files
 
 
 def run_compare(
@@ -55,8 +56,27 @@ def run_compare(
         for name, own in answers.items()
     ]
     return conclude(
-        layout, arms, configuration=configuration, warnings=joined.warnings, notes=joined.notes
+        layout,
+        arms,
+        configuration=configuration,
+        warnings=[*_judge_warnings(joined), *joined.warnings],
+        notes=joined.notes,
     )
+
+
+def _judge_warnings(joined: Joined) -> Iterator[str]:
+    scored = [file.table for file in joined.files if file.columns.scores]
+    for name in ("judge", "judge_model", "grader", "rubric"):
+        own = [
+            set(table[column].drop_nulls()) - {""}
+            for table in scored
+            if (column := table.find(name))
+        ]
+        if odd := sorted(set[str]().union(*own) - set.intersection(*own) if own else ()):
+            yield (
+                f"The files' scores come from a different {name} ({listed(map(quoted, odd), 3)}), "
+                f"so a difference may be the {name}'s. Score all arms with one."
+            )
 
 
 def _arm_names(sources: Sequence[Any]) -> list[str]:

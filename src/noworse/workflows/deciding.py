@@ -8,7 +8,7 @@ from noworse.files.text import display
 from noworse.ledger.events import Acceptance, Decision, Event, Look, Prediction, Tried
 from noworse.records.results import VERDICTS
 from noworse.records.wording import listed, quoted, suggestion
-from noworse.suite.loading import find_suite, read_suite
+from noworse.suite.suite_file import find_suite, read_suite
 from noworse.workflows.against import WORKING_TREE
 from noworse.workflows.books import Books, ledger_of
 from noworse.workflows.run_record import RunRecord, read_record, records_of

@@ -7,18 +7,17 @@ from typing import Any
 
 from noworse.errors import InputError
 from noworse.files.text import display
-from noworse.gate.layout import Layout
 from noworse.ledger.events import Freeze, Relabel
 from noworse.ledger.exposure import Exposure
 from noworse.ledger.hashes import case_list
 from noworse.ledger.versions import next_version, relabelled
-from noworse.records.cases import CaseSet
 from noworse.records.settings import Gate
 from noworse.records.wording import listed
 from noworse.suite.arms import read_arms
-from noworse.suite.loading import find_suite, read_questions, read_suite
+from noworse.suite.loading import read_questions
+from noworse.suite.suite_file import find_suite, read_suite
 from noworse.workflows.books import Books
-from noworse.workflows.loosening import changes_since
+from noworse.workflows.loosening import ANOTHER_JUDGE, changes_since
 from noworse.workflows.workspace import Workspace
 
 
@@ -51,14 +50,14 @@ def freeze(
     path: Path, *, questions: bool, with_arms: bool, new_version: bool
 ) -> tuple[Freeze, bool]:
     """The version, and whether anything was recorded."""
-    suite, arms, layout = read_suite(find_suite(path)), {}, None
+    suite, arms, workspace = read_suite(find_suite(path)), {}, None
     if questions and with_arms:
         raise InputError("Arms are frozen with the labels. Leave out --questions or --arms.")
     if questions:
         books = Books(suite, read_questions(suite), with_labels=False)
     else:
         workspace = Workspace.of(suite, {})
-        books, layout = Books(suite, workspace.cases), workspace.layout
+        books = Books(suite, workspace.cases)
         if with_arms:
             lineup = workspace.lineup(read_arms(suite, workspace.cases))
             arms = {name: lineup.fingerprint(name) for name in lineup.arms}
@@ -77,10 +76,9 @@ def freeze(
             "`noworse set relabel`, which records a reason and an arbiter."
         )
     was = books.frozen
-    fields = version_fields(books, books.cases, layout, books.file)
-    if was and (
-        questions or (was.has_labels and was.gate == fields["gate"] and arms in ({}, was.arms))
-    ):
+    fields = version_fields(books, workspace, books.file)
+    is_same = was and was.has_labels and (was.gate, was.judge) == (fields["gate"], fields["judge"])
+    if was and (questions or (is_same and arms in ({}, was.arms))):
         return was, False
     if was and was.arms and arms not in ({}, was.arms) and books.exposure.events:
         fields["marks"].append("the arms were frozen anew")
@@ -90,16 +88,17 @@ def freeze(
     ), True
 
 
-def version_fields(
-    books: Books, cases: CaseSet, layout: Layout | None, file: str
-) -> dict[str, Any]:
+def version_fields(books: Books, labelled: Workspace | None, file: str) -> dict[str, Any]:
     """What every version records. Freezing again does not wash out a change made after a look."""
+    cases, layout = (labelled.cases, labelled.layout) if labelled else (books.cases, None)
+    judge = labelled.marking.judge_print if labelled else None
     hashes = case_list(cases, with_labels=layout is not None)
     results_seen = bool(Exposure.of(books.ledger, hashes.seen).events)
     last, marks = books.frozen or next(reversed(books.versions), None), []
     if last and results_seen:
         changes = changes_since(Gate.model_validate(last.gate), layout) if layout else ()
-        marks = list(dict.fromkeys([*last.marks, *changes]))
+        rejudged = [ANOTHER_JUDGE] if last.judge and labelled and judge != last.judge else []
+        marks = list(dict.fromkeys([*last.marks, *changes, *rejudged]))
     return {
         "file": file,
         "cases": books.ledger.add_cases(hashes),
@@ -108,6 +107,7 @@ def version_fields(
         "gold_columns": cases.gold_columns,
         "blind": books.suite.config.blind,
         "gate": (layout.gate if layout else books.suite.config).stored(),
+        "judge": judge,
         "results_seen": results_seen,
         "marks": marks,
     }

@@ -19,7 +19,6 @@ from noworse.records.labels import fold
 from noworse.records.samples import shuffled_places
 from noworse.records.settings import Gate, SliceRule
 from noworse.records.tables import Table
-from noworse.scoring.scorers import make_scorers
 from noworse.studies.plan import OVERALL
 from noworse.suite.columns import first_usual
 from noworse.suite.loading import read_cases, read_set_file
@@ -97,15 +96,14 @@ def add_cases(path: Path, source: Path, options: AddOptions) -> Added:
             gate,
             Table(offered.name, frame, lambda row: _position(cases, offered, rows, row)),
         )
-        layout = lay_out(grown, gate)
-        make_scorers(suite, grown)
+        after = workspace.narrowed(lay_out(grown, gate))
         version = next_version(books.versions) if books.frozen else None
         file = set_path(workspace, version)
         write_set(workspace, frame, file)
         if books.frozen:
             books.add(
                 Freeze(
-                    **version_fields(books, grown, layout, books.ledger.name_of(file)),
+                    **version_fields(books, after, books.ledger.name_of(file)),
                     version=version,
                     arms=books.frozen.arms,
                 )
@@ -154,12 +152,16 @@ def _position(cases: CaseSet, offered: Table, rows: list[int], row: int) -> str:
 
 def _mistakes(folder: Path) -> Table:
     run = read_run(folder)
-    if not run.wrong.len():
+    wrong = [
+        own.frame.filter(pl.col("value") < 1)["case"]
+        for arm in run.arms
+        for own in arm.scores.values()
+    ]
+    if not len(rows := pl.concat(wrong).unique().sort().cast(pl.Int64).to_numpy()):
         raise InputError(
             f"No arm got a case wrong in {display(folder)}, so there is nothing to add."
         )
-    ids = run.ids.gather(run.wrong)
-    return Table(display(folder), run.cases[run.wrong], lambda row: f"case {ids[row]}")
+    return run.cases.take(rows).table
 
 
 def _as_pool(cases: CaseSet, offered: Table) -> tuple[CaseSet, list[str]]:
@@ -167,9 +169,9 @@ def _as_pool(cases: CaseSet, offered: Table) -> tuple[CaseSet, list[str]]:
     theirs = {column: offered.find(column) for column in cases.table.columns}
     if cases.text_column and not theirs[cases.text_column]:
         theirs[cases.text_column] = first_usual(offered, "text")
-    if len(cases.gold_columns) == 1 and not theirs[cases.gold_columns[0]]:
-        theirs[cases.gold_columns[0]] = first_usual(offered, "gold")
-    for column in filter(None, [cases.text_column, *cases.gold_columns]):
+    if len(cases.scored_columns) == 1 and not theirs[cases.scored_columns[0]]:
+        theirs[cases.scored_columns[0]] = first_usual(offered, "gold")
+    for column in filter(None, [cases.text_column, *cases.scored_columns]):
         theirs[column] = theirs[column] or offered.require(column, "as the set has")
     columns = {
         ours: offered[own] if own else pl.repeat(None, len(offered), dtype=pl.String, eager=True)
@@ -196,7 +198,7 @@ def _drawn(
     rules = [rule for rule in gate.slices or () if not rule.must_pass]
     rules += (
         SliceRule(by=(column,))
-        for column in pool.gold_columns
+        for column in pool.scored_columns
         if gate.has_label_slices or column == pool.tool_field
     )
     member: dict[int, list[str]] = {row: [] for row in rows}

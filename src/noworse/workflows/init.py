@@ -29,7 +29,7 @@ def write_template(template: str, folder: Path) -> list[str]:
             f"There is no template {quoted(template)}.{suggestion(template, names)} "
             f"Choose {listed(names, last='or')}; the folder comes after it."
         )
-    files = sorted(path for path in (TEMPLATES / template).iterdir() if path.is_file())
+    files = sorted(path for path in (TEMPLATES / template).iterdir() if path.name[0] not in "._")
     if taken := [file.name for file in files if (folder / file.name).exists()]:
         raise InputError(
             f"{display(folder)} already has {listed(taken)}, so nothing was written. "
@@ -38,7 +38,7 @@ def write_template(template: str, folder: Path) -> list[str]:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         for file in files:
-            shutil.copyfile(file, folder / file.name)
+            (shutil.copytree if file.is_dir() else shutil.copyfile)(file, folder / file.name)
         (folder / SCHEMA_NAME).write_text(suite_schema(), encoding="utf-8")
     except OSError as error:
         raise InputError(f"{display(folder)} cannot be written: {error.strerror}.") from None

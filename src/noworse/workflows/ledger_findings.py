@@ -1,6 +1,6 @@
 """What the ledger adds to the findings of a run."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -21,7 +21,13 @@ from noworse.workflows.run_record import RunRecord, shown_cases, with_record
 from noworse.workflows.workspace import Workspace
 
 
-def with_ledger(run: Run, workspace: Workspace, lineup: Lineup, lookout: Lookout) -> Run:
+def with_ledger(
+    run: Run,
+    workspace: Workspace,
+    lineup: Lineup,
+    lookout: Lookout,
+    earlier: Mapping[str | None, Workspace],
+) -> Run:
     """Records the look, and adds to the findings all that the ledger says of it."""
     books = lookout.books
     run = with_record(run, lineup, books)
@@ -48,7 +54,9 @@ def with_ledger(run: Run, workspace: Workspace, lineup: Lineup, lookout: Lookout
     findings = replace(
         findings,
         candidates=candidates,
-        set=_set_record(run, workspace, lineup, lookout, looked),
+        set=_set_record(
+            run, workspace, lookout, looked, _versions(run, workspace, lineup, books, earlier)
+        ),
         predictions=predictions,
         warnings=(*findings.warnings, *warnings),
     )
@@ -56,7 +64,7 @@ def with_ledger(run: Run, workspace: Workspace, lineup: Lineup, lookout: Lookout
 
 
 def _set_record(
-    run: Run, workspace: Workspace, lineup: Lineup, lookout: Lookout, looked: Looked
+    run: Run, workspace: Workspace, lookout: Lookout, looked: Looked, versions: Iterable[Reading]
 ) -> SetRecord | None:
     books, before = lookout.books, looked.before
     if not books.frozen and not lookout.is_blind:
@@ -72,28 +80,32 @@ def _set_record(
         decisions_before=len(before.decisions) if before else 0,
         fresh_cases=int(fresh.sum()),
         fresh_part=reading(workspace.layout, run.arms, books.version, fresh) if is_mixed else None,
-        versions=tuple(reversed(list(_versions(run, workspace, lineup, books)))),
+        versions=tuple(reversed(list(versions))),
         changed_since_freeze=tuple(dict.fromkeys(lookout.changes)),
     )
 
 
-def _versions(run: Run, workspace: Workspace, lineup: Lineup, books: Books) -> Iterator[Reading]:
-    steps = (
-        list(corrections(books.versions, books.frozen))
-        if books.frozen and shown_cases(run).any()
-        else []
-    )
-    cases, gate = workspace.cases, workspace.layout.gate
-    if steps:
-        yield reading(workspace.layout, run.arms, books.version)
-    for step, earlier in steps:
+def earlier_versions(workspace: Workspace, books: Books) -> Iterator[tuple[str | None, Workspace]]:
+    cases = workspace.cases
+    for step, earlier in corrections(books.versions, books.frozen) if books.frozen else ():
         cases = undone(cases, step.changes)
-        then = workspace.narrowed(lay_out(cases, gate))
-        rescored = lineup.relabelled(cases, then.scorers)
+        yield earlier.version, workspace.narrowed(lay_out(cases, workspace.layout.gate))
+
+
+def _versions(
+    run: Run,
+    workspace: Workspace,
+    lineup: Lineup,
+    books: Books,
+    earlier: Mapping[str | None, Workspace],
+) -> Iterator[Reading]:
+    if not earlier or not shown_cases(run).any():
+        return
+    yield reading(workspace.layout, run.arms, books.version)
+    for version, then in earlier.items():
+        rescored = lineup.relabelled(then.marking)
         yield reading(
-            then.layout,
-            [rescored.scored(arm.name, arm.sample) for arm in run.arms],
-            earlier.version,
+            then.layout, [rescored.scored(arm.name, arm.sample) for arm in run.arms], version
         )
 
 

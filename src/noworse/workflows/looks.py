@@ -14,7 +14,7 @@ from noworse.records.cases import Mask
 from noworse.records.settings import Gate
 from noworse.records.wording import counted, listed
 from noworse.workflows.books import Books
-from noworse.workflows.loosening import changes_since
+from noworse.workflows.loosening import ANOTHER_JUDGE, changes_since
 from noworse.workflows.workspace import Workspace
 
 
@@ -122,6 +122,8 @@ class Lookout:
             )
         if frozen.suite == self.books.name:
             yield from changes_since(Gate.model_validate(frozen.gate), workspace.layout)
+            if frozen.judge and frozen.judge != workspace.marking.judge_print:
+                yield ANOTHER_JUDGE
             if others := [
                 name
                 for name, own in arms.items()

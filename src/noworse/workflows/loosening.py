@@ -9,12 +9,14 @@ from noworse.errors import InputError
 from noworse.files.text import file_digest
 from noworse.gate.layout import Layout, lay_out
 from noworse.programs.python_name import PYTHON, PythonName
-from noworse.records.cases import CaseSet, Metric, Slice, values_hash
+from noworse.records.cases import JUDGE, CaseSet, Metric, Slice, values_hash
 from noworse.records.labels import label_key
 from noworse.records.settings import Gate
 from noworse.records.wording import counted, listed, shortened
-from noworse.suite.loading import Suite, read_cases
+from noworse.suite.loading import read_cases
+from noworse.suite.suite_file import Suite
 
+ANOTHER_JUDGE = "the judge or a rubric"
 _LOOSER_WHEN_HIGHER = ("margin", "slice_margin", "tolerance", "partial_credit")
 
 
@@ -34,7 +36,7 @@ def loosenings(old: Suite, new: Suite, cases: CaseSet) -> Iterator[str]:
         if name not in todays:
             yield f"{name} is no longer scored"
         elif _scorer(old, was) != _scorer(new, todays[name]):
-            yield f"the scorer of {name} changed"
+            yield f"the {'judge or rubric' if was.scorer == JUDGE else 'scorer'} of {name} changed"
     rows = _same_cases(old_cases, cases)
     yield from _cases(old_cases, cases, rows)
     yield from _slices(before, after, rows)
@@ -96,6 +98,8 @@ def _scorer(suite: Suite, metric: Metric) -> object:
         with suppress(InputError):
             name = PythonName.parse(PYTHON + metric.argument, suite.place, "")
             return metric.argument, name.digests(name.function())
+    if metric.scorer == JUDGE and (judge := suite.config.judge):
+        return judge.model_dump(include={"model", "base_url", "params", "input"}), metric.argument
     file = suite.place.path(metric.argument)
     return metric.scorer, metric.argument, file.is_file() and file_digest(file)
 

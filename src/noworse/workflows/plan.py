@@ -70,6 +70,8 @@ class Plan:
     slices: tuple[SlicePlan, ...]
     run: Outlay
     run_after: Outlay
+    judge_calls: int = 0
+    """At most, for today's cases. They are not part of `run`."""
 
 
 def make_plan(suite: Path | None, options: PlanOptions) -> Plan:
@@ -106,6 +108,9 @@ def make_plan(suite: Path | None, options: PlanOptions) -> Plan:
 
     every, pending = outlay(lineup.calls.all), outlay(lineup.calls.pending())
     plan = _plan(needs, settings, flips, changed, pending, every.times(1 / cases))
+    if lineup.judge:
+        new = sum(call.entry is None for call in lineup.calls.all) * len(workspace.marking.judged)
+        plan = replace(plan, judge_calls=new + len(lineup.judge.pending(lineup.queries())))
     return replace(plan, unit="clusters") if layout.gate.cluster else plan
 
 

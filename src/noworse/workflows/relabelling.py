@@ -1,7 +1,7 @@
 """`set relabel`: a correction is a new version, with a reason and an arbiter."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from noworse.errors import InputError
@@ -11,7 +11,6 @@ from noworse.gate.layout import lay_out
 from noworse.ledger.events import LabelChange, Relabel
 from noworse.ledger.hashes import input_keys, short_ids
 from noworse.ledger.versions import next_version
-from noworse.records.answers import ScoredArm
 from noworse.records.cases import CaseSet
 from noworse.records.labels import NONE, label_key
 from noworse.records.results import Reading
@@ -79,7 +78,7 @@ def relabel(
         for column, value in values.items()
     ]
     versions = tuple(_rescored(books, [(books.version, workspace), (version, after)]))
-    fields = version_fields(books, new, after.layout, books.ledger.name_of(file))
+    fields = version_fields(books, after, books.ledger.name_of(file))
     fields["results_seen"] |= bool(versions)
     write_set(workspace, new.table.frame, file)
     event = Relabel(
@@ -99,7 +98,7 @@ def relabel(
         changes=tuple(changes),
         results_seen=event.results_seen,
         versions=versions,
-        warnings=tuple(_new_labels(old, values)),
+        warnings=(*_new_labels(old, values), *_still_to_grade(versions)),
     )
 
 
@@ -107,8 +106,8 @@ def _setting(cases: CaseSet, setting: str, sliced: Collection[str | None]) -> tu
     name, is_named, value = setting.partition("=")
     column = cases.table.find(name.strip()) if is_named else None
     if column is None:
-        if len(cases.gold_columns) == 1 and not (is_named and name.strip().isidentifier()):
-            return cases.gold_columns[0], setting
+        if len(cases.scored_columns) == 1 and not (is_named and name.strip().isidentifier()):
+            return cases.scored_columns[0], setting
         raise InputError(
             f"Write {quoted(setting)} as COLUMN=VALUE.{suggestion(name, cases.table.columns)} "
             f"{cases.table.column_list()}"
@@ -142,24 +141,31 @@ def _new_labels(cases: CaseSet, values: dict[str, str]) -> Iterator[str]:
             )
 
 
+def _still_to_grade(versions: Sequence[Reading]) -> Iterator[str]:
+    if versions and versions[-1].verdict == "incomplete" != versions[0].verdict:
+        yield "The answers to this case are yet to be graded by its new label. Run `noworse check`."
+
+
 def _rescored(books: Books, versions: Sequence[tuple[str | None, Workspace]]) -> Iterator[Reading]:
     """From the last run on these very cases, with no call."""
     for folder in reversed(versions[0][1].state.runs()):
         record = read_record(folder)
         if record and record.suite == books.name and all(arm.scored for arm in record.arms):
             run = read_run(folder)
-            if run.ids.equals(books.cases.ids) and (record.arms[0].version or "").split(".")[0] in (
+            if run.cases.ids.equals(books.cases.ids) and (record.arms[0].version or "").split(".")[
+                0
+            ] in (
                 "",
                 str(books.version).split(".")[0],
             ):
                 for version, own in versions:
+                    own.recall_verdicts(arm.answers for arm in run.arms)
                     arms = [
-                        ScoredArm(
-                            name=name,
-                            answers=answers,
-                            scores=score_answers(own.cases, answers, (), own.scorers),
+                        replace(
+                            arm,
+                            scores=score_answers(own.cases, arm.answers, (), own.marking.scorers),
                         )
-                        for name, answers in run.answers.items()
+                        for arm in run.arms
                     ]
                     yield reading(own.layout.without_limits(), arms, version)
                 return

@@ -10,11 +10,13 @@ import msgspec
 import numpy as np
 
 from noworse.evaluate.lineup import Lineup
+from noworse.files.stored import DAMAGE
 from noworse.ledger.events import Failing, Tried
 from noworse.records.cases import Mask, content_hash
 from noworse.records.results import Candidate, Findings
 from noworse.records.runs import Run
 from noworse.workflows.books import Books
+from noworse.workflows.stored_runs import read_described
 
 
 class RunRecord(msgspec.Struct, frozen=True, kw_only=True):
@@ -27,7 +29,7 @@ class RunRecord(msgspec.Struct, frozen=True, kw_only=True):
     failing: dict[str, list[Failing]]
     opaque: list[str]
     cases: str
-    """Their hash, if a candidate fails."""
+    """A hash of them and of the judge, if a candidate fails."""
 
 
 class _Stored(msgspec.Struct):
@@ -36,10 +38,8 @@ class _Stored(msgspec.Struct):
 
 def read_record(folder: Path) -> RunRecord | None:
     """None for a folder that no `check` or `shrink` finished."""
-    with suppress(OSError, msgspec.DecodeError):
-        return msgspec.json.decode(
-            (folder / "run-data" / "run.json").read_bytes(), type=_Stored
-        ).record
+    with suppress(OSError, *DAMAGE):
+        return read_described(folder, _Stored).record
     return None
 
 
@@ -69,6 +69,7 @@ def tried_in(findings: Findings, prints: Mapping[str, str], version: str | None)
                 else None,
                 cost_per_1k=arm.usage.cost_per_1k,
                 version=version,
+                judge=findings.judge.fingerprint if findings.judge else None,
             )
         )
     return arms
@@ -115,7 +116,9 @@ def with_record(run: Run, lineup: Lineup, books: Books) -> Run:
         time=datetime.now(UTC).isoformat(timespec="microseconds"),
         arms=tried_in(findings, prints, books.version),
         failing=failing,
-        cases=content_hash([books.hashes.inputs, books.hashes.golds])[:20]
+        cases=content_hash([books.hashes.inputs, books.hashes.golds, lineup.marking.judge_print])[
+            :20
+        ]
         if any(failing.values())
         else "",
         opaque=[name for name in prints if opaque.intersection(lineup.sources(name))],

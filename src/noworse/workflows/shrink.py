@@ -27,6 +27,7 @@ from noworse.studies.splitting import split
 from noworse.suite.blocks import Block
 from noworse.workflows.experiment import Experiment
 from noworse.workflows.gate_options import from_flags
+from noworse.workflows.judge_findings import with_judge
 from noworse.workflows.run_record import with_record
 from noworse.workflows.shrink_limits import Purse, refuse_too_small
 from noworse.workflows.shrunk_files import Written, write_shrunk
@@ -249,6 +250,8 @@ class Shrinker:
             replace(candidate, differs_in=()) for candidate in run.findings.candidates
         )
         run = replace(run, findings=replace(run.findings, candidates=candidates))
+        run = with_judge(run, workspace, self._lookout.books)
+        self._warnings += run.findings.warnings if run.findings.judge else ()
         return with_record(run, lineup, self._lookout.books)
 
     def _note(self, asking: Asking, *, is_trial: bool = False) -> None:

@@ -21,7 +21,7 @@ from noworse.programs.python_name import PYTHON
 from noworse.records.arms import EXAMPLE_REPLY, Arm
 from noworse.records.cases import CaseSet
 from noworse.suite.blocks import Block
-from noworse.suite.loading import Suite
+from noworse.suite.suite_file import Suite
 
 
 @dataclass(frozen=True)

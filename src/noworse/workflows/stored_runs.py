@@ -1,51 +1,79 @@
-"""The cases and answers that a run folder holds."""
+"""The cases, answers and scores that a run folder holds."""
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, TypeVar
 
 import msgspec
 import polars as pl
 
 from noworse.errors import InputError
-from noworse.files.stored import decode_stored
+from noworse.files.stored import DAMAGE, decode_stored
 from noworse.files.text import display
-from noworse.records.answers import Answers
-from noworse.records.runs import RUN_FORMAT
+from noworse.records.answers import Answers, ScoredArm, Scores
+from noworse.records.cases import CaseSet, Metric
+from noworse.records.runs import RUN_DATA, RUN_FORMAT
+from noworse.records.settings import Gate
+from noworse.records.tables import Table
+
+_Part = TypeVar("_Part")
 
 
 class _Described(msgspec.Struct):
-    repeats: dict[str, int] = {}
+    id_column: str | None
+    text_column: str | None
+    metrics: list[Metric]
+    repeats: dict[str, int]
+    gate: dict[str, Any]
 
 
 @dataclass(frozen=True)
 class StoredRun:
-    ids: pl.Series
-    cases: pl.DataFrame
-    answers: dict[str, Answers]
-    """The baseline's first."""
-    wrong: pl.Series
-    """The rows that any arm got wrong."""
+    cases: CaseSet
+    gate: Gate
+    arms: list[ScoredArm]
+    """The baseline first."""
+
+
+def read_described(folder: Path, part: type[_Part]) -> _Part:
+    data = (folder / RUN_DATA / "run.json").read_bytes()
+    return decode_stored(data, part, newest=RUN_FORMAT, source=folder)
 
 
 def read_run(folder: Path) -> StoredRun:
-    data = folder / "run-data"
     try:
-        described = decode_stored(
-            (data / "run.json").read_bytes(), _Described, newest=RUN_FORMAT, source=folder
-        )
+        described = read_described(folder, _Described)
         cases, answers, scores = (
-            pl.read_parquet((data / f"{name}.parquet").read_bytes())
+            pl.read_parquet((folder / RUN_DATA / f"{name}.parquet").read_bytes())
             for name in ("cases", "answers", "scores")
         )
-    except (OSError, msgspec.DecodeError, pl.exceptions.PolarsError):
+    except (OSError, *DAMAGE, pl.exceptions.PolarsError):
         raise InputError(
             f"{display(folder)} is not the whole folder of a run. Name one under .noworse/runs/."
         ) from None
-    by_arm = {}
-    for arm, repeats in described.repeats.items():
-        own = answers.filter(arm=arm).drop("arm")
-        by_arm[arm] = Answers(
-            own.select(column for column in own if column.null_count() < own.height), repeats
+    gate, ids = Gate.model_validate(described.gate), cases["id"]
+    case_set = CaseSet(
+        table=Table(
+            display(folder), cases["columns"].struct.unnest(), lambda row: f"case {ids[row]}"
+        ),
+        ids=ids,
+        id_column=described.id_column,
+        text_column=described.text_column,
+        metrics=tuple(described.metrics),
+        exact=gate.exact,
+    )
+    arms = []
+    for name, repeats in described.repeats.items():
+        own = answers.filter(pl.col("status") != "skipped", arm=name).drop("arm")
+        known = own.select(
+            column for column in own if column.null_count() < own.height or not own.height
         )
-    wrong = scores.filter(pl.col("value") < 1)["case"].unique().sort()
-    return StoredRun(cases["id"], cases["columns"].struct.unnest(), by_arm, wrong)
+        by_metric = {
+            m.name: _scores(scores.filter(arm=name, metric=m.name)) for m in described.metrics
+        }
+        arms.append(ScoredArm(name=name, answers=Answers(known, repeats), scores=by_metric))
+    return StoredRun(case_set, gate, arms)
+
+
+def _scores(frame: pl.DataFrame) -> Scores:
+    return Scores(frame.drop("arm", "metric", "scorer"), next(iter(frame["scorer"]), ""))

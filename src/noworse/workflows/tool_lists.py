@@ -13,7 +13,7 @@ from noworse.records.secrets import Redactor, command_secrets
 from noworse.records.wording import quoted, shortened
 from noworse.suite.arms import read_arms
 from noworse.suite.content import is_mcp, read_tools
-from noworse.suite.loading import find_suite
+from noworse.suite.suite_file import find_suite
 from noworse.workflows.against import both_sides
 from noworse.workflows.workspace import Workspace
 

@@ -1,20 +1,29 @@
 """A suite made ready for any command that asks its arms."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
+from math import inf
 from pathlib import Path
 from typing import Any, Self
 
+from noworse.evaluate.judge import Judge
 from noworse.evaluate.lineup import Lineup
+from noworse.evaluate.marking import Marking, make_marking
 from noworse.gate.layout import Layout, lay_out
+from noworse.ledger.events import Review
+from noworse.ledger.grades import settled_grades
+from noworse.records.answers import Answers
 from noworse.records.arms import Arm
-from noworse.records.cases import CaseSet
+from noworse.records.cases import HUMAN, CaseSet
 from noworse.running.cache import Cache
+from noworse.running.calls import Calls
 from noworse.running.reuse import OpenRun
 from noworse.running.runner import Policy
-from noworse.scoring.scorers import Scorer, make_scorers
-from noworse.suite.loading import Suite, find_suite, read_cases, read_suite
+from noworse.suite.arms import read_judge
+from noworse.suite.loading import read_cases
+from noworse.suite.suite_file import Suite, find_suite, read_suite
+from noworse.workflows.books import ledger_of
 from noworse.workflows.gate_options import overridden
 from noworse.workflows.git import tree_state
 from noworse.workflows.state import State
@@ -24,7 +33,7 @@ from noworse.workflows.state import State
 class Workspace:
     suite: Suite
     layout: Layout
-    scorers: Mapping[str, Scorer]
+    marking: Marking
     state: State
 
     @classmethod
@@ -38,10 +47,14 @@ class Workspace:
         """`settings` are suite keys, given as flags or arguments."""
         suite = replace(suite, config=overridden(suite.config, settings))
         cases = read_cases(suite, suite.config)
+        layout, judge = lay_out(cases, suite.config), None
+        if config := suite.config.judge:
+            arm = read_judge(suite, cases, config)
+            judge = Judge(arm, structured=config.structured, serial=suite.config.concurrency == 1)
         return cls(
             suite=suite,
-            layout=lay_out(cases, suite.config),
-            scorers=make_scorers(suite, cases),
+            layout=layout,
+            marking=_marking(suite, cases, judge),
             state=State(state_beside or suite.place.home),
         )
 
@@ -57,10 +70,21 @@ class Workspace:
 
     def narrowed(self, layout: Layout) -> Self:
         """For a part of the set."""
-        return replace(self, layout=layout, scorers=make_scorers(self.suite, layout.cases))
+        return replace(
+            self, layout=layout, marking=_marking(self.suite, layout.cases, self.marking.judge)
+        )
 
     def lineup(self, arms: Sequence[Arm], apart: Collection[str] = ()) -> Lineup:
-        return Lineup(self.cases, arms, self.suite.config, self.scorers, apart)
+        return Lineup(self.marking, arms, self.suite.config, apart)
+
+    def recall_verdicts(self, answers: Iterable[Answers]) -> None:
+        """What the judge has said of these answers, at any time. It makes no call."""
+        if (judge := self.marking.judge) and self.state.cache.exists():
+            with Cache.open(self.state.cache) as cache:
+                run = OpenRun(
+                    cache, Calls(self.cases, {}, 1), context=None, max_age=inf, fresh=False
+                )
+                judge.recall(self.marking.queries(answers), run)
 
     @contextmanager
     def open_run(
@@ -71,11 +95,16 @@ class Workspace:
             self.state.create()
         if any(target.opaque for target in lineup.targets.values()):
             context = (context, tree_state(self.suite.place.home))
-        is_read = writes or (lineup.targets and self.state.cache.exists())
+        is_read = writes or ((lineup.targets or lineup.judge) and self.state.cache.exists())
         with Cache.open(self.state.cache if is_read else None) as cache:
             yield OpenRun(
                 cache, lineup.calls, context=context, max_age=self.suite.config.max_age, fresh=fresh
             )
+
+
+def _marking(suite: Suite, cases: CaseSet, judge: Judge | None) -> Marking:
+    reviews = ledger_of(suite).of(Review) if any(m.scorer == HUMAN for m in cases.metrics) else []
+    return make_marking(suite, cases, judge, settled_grades(reviews))
 
 
 def after_a_stop(layout: Layout) -> Layout:

@@ -1,0 +1,81 @@
+"""`noworse review`"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from noworse.cli.flags import DEFAULT_SUITE, Json, NoBrowser, RunOption, SuitePath
+from noworse.cli.output import draw, open_page, say
+from noworse.errors import InputError
+from noworse.records.wording import counted
+
+
+def review(
+    suite: SuitePath = DEFAULT_SUITE,
+    *,
+    metric: Annotated[
+        str | None, Option(metavar="NAME", help="What to grade; by default correctness.")
+    ] = None,
+    sample: Annotated[
+        int | None, Option(metavar="N", min=1, help="Cases to draw at random (30).")
+    ] = None,
+    flipped: Annotated[
+        bool, Option("--flipped", help="Only the cases that broke or were fixed.")
+    ] = False,
+    by: Annotated[str | None, Option(metavar="NAME", help="Who is grading.")] = None,
+    grades: Annotated[
+        Path | None, Option(metavar="FILE", help="Take grades from a file: id, arm, grade.")
+    ] = None,
+    results: Annotated[
+        bool, Option("--results", help="Only show what the finished reviews say.")
+    ] = False,
+    run: RunOption = None,
+    port: Annotated[
+        int,
+        Option(metavar="N", min=0, max=65535, help="By default, any free one.", show_default=False),
+    ] = 0,
+    no_browser: NoBrowser = False,
+    as_json: Json = False,
+) -> None:
+    """Grade a run's answers blind in the browser, and see how far the judge agrees.
+
+    Example: noworse review evals/rag --sample 30
+    """
+    import asyncio
+
+    from noworse.reports.review_screen import review_screen
+    from noworse.reports.review_server import ReviewServer
+    from noworse.workflows.grade_file import read_grades
+    from noworse.workflows.review import Reviewing, ReviewOptions
+    from noworse.workflows.unblinding import unblind
+
+    if sum(map(bool, (grades, results, sample or flipped))) > 1:
+        raise InputError(
+            "Give --grades, or --results, or else --sample and --flipped, which draw answers to "
+            "grade."
+        )
+    reviewing = Reviewing(suite, ReviewOptions(run=run, metric=metric, by=by))
+    if grades:
+        reviewing.record(read_grades(grades, reviewing), "file")
+    elif not results:
+        keys, drawn = reviewing.draw(sample, flipped=flipped)
+
+        def announce(address: str) -> None:
+            say(f"{counted(len(keys), 'answer')} to grade at {address}", stderr=True)
+            say(
+                "Each grade is saved at once. Ctrl-C pauses, and the same command resumes.",
+                stderr=True,
+            )
+            if not no_browser:
+                open_page(address)
+
+        if keys:
+            server = ReviewServer(reviewing, keys, lambda: reviewing.finish(drawn))
+            asyncio.run(server.serve(port, announce))
+        else:
+            say(
+                "You have graded all of these answers. Another person can, with --by NAME.",
+                stderr=True,
+            )
+    draw(unblind(reviewing), review_screen, as_json=as_json)

@@ -1,0 +1,180 @@
+"""The judge: one model for all arms, whose verdicts are cached and priced apart from theirs."""
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
+from itertools import combinations
+from math import fsum
+
+import msgspec
+import polars as pl
+
+from noworse.errors import InputError
+from noworse.records.arms import LOCAL, Arm
+from noworse.records.cases import Case, CaseSet, content_hash
+from noworse.records.grades import NOT_JUDGED, Brief, Query, Ruling
+from noworse.records.results import JudgeUsage
+from noworse.records.secrets import Redactor
+from noworse.records.tables import Table
+from noworse.records.wording import listed
+from noworse.running.calls import Call, first_call
+from noworse.running.reuse import OpenRun, Reuse
+from noworse.running.runner import Runner
+from noworse.scoring.briefs import faithfulness_brief
+from noworse.scoring.rulings import read_ruling
+from noworse.targets.protocol import Reply, Target
+from noworse.targets.providers import make_target
+
+_TRIES = 2
+_ENDINGS = {
+    "cut_off": "it was cut off: raise the token cap in `judge.params`",
+    "refused": "it is a refusal",
+}
+# To its target, a query is a case with a text and nothing else.
+_ONE_TEXT = CaseSet(
+    table=Table("the judge's request", pl.DataFrame({"text": [""]}), str),
+    ids=pl.Series([""]),
+    id_column=None,
+    text_column="text",
+    metrics=(),
+    exact=False,
+)
+
+Queries = Collection[Collection[Query]]
+"""In groups: the queries about every arm's answers to one case, for one metric."""
+
+
+class _Groups:
+    def __init__(self, groups: Iterable[tuple[Call, ...]]) -> None:
+        self._groups = list(groups)
+        self.all = list(dict.fromkeys(call for group in self._groups for call in group))
+
+    def side_by_side(self) -> Iterator[tuple[Call, ...]]:
+        return iter(self._groups)
+
+    def served_differently(self) -> Iterator[tuple[Call, Call]]:
+        for group in self._groups:
+            for one, other in combinations(group, 2):
+                if one.reply and other.reply and one.reply.model != other.reply.model:
+                    yield one, other
+
+
+class Judge:
+    def __init__(self, arm: Arm, *, structured: bool, serial: bool) -> None:
+        if arm.provider in (LOCAL, "systemone"):
+            raise InputError(
+                f"`{arm.provider}` only picks labels, and cannot be the judge. Use a chat model."
+            )
+        self.arm, self._structured, self._serial = arm, structured, serial
+        self._targets: dict[Brief, Target] = {}
+        self._calls: dict[Query, Call] = {}
+        self._paid: list[tuple[Call, Reply]] = []
+        self._tries: dict[Query, int] = {}
+        self.rulings: dict[Query, Ruling] = {}
+        self.target = self._target(faithfulness_brief(1))
+        """One of its targets, which differ only in their briefs."""
+        params = Redactor(self.target.secrets).within(arm.params)
+        self.fingerprint = content_hash(
+            [self.target.identity, arm.model, params, arm.input, structured]
+        )
+
+    def recall(self, queries: Queries, run: OpenRun) -> None:
+        """Take what the cache has. Verdicts that meet must be as close in time as answers are."""
+        groups = [group for group in queries if any(query not in self._calls for query in group)]
+        Reuse(self._grouped(groups), run).fill()
+        self._read({query for group in groups for query in group})
+
+    async def ask(self, queries: Queries, runner: Runner, run: OpenRun) -> None:
+        self.recall(queries, run)
+        reuse = Reuse(self._grouped(queries), run)
+        wanted = dict.fromkeys(query for group in queries for query in group)
+        while not runner.stopped:
+            reuse.drop_other_models()
+            if not (pending := [query for query in wanted if self._is_pending(query)]):
+                break
+            calls = [self._calls[query] for query in pending]
+            await runner.ask(calls)
+            self._paid += ((call, call.reply) for call in calls if call.reply)
+            for query in pending:
+                self._tries[query] = self._tries.get(query, 0) + bool(self._calls[query].reply)
+            self._read(pending)
+        self._read(wanted)
+
+    def pending(self, queries: Queries) -> list[Call]:
+        wanted = dict.fromkeys(query for group in queries for query in group)
+        return [self._call(query) for query in wanted if self._is_pending(query)]
+
+    def usage(self) -> JudgeUsage:
+        """Of this run's calls, retries included."""
+        paid = {call for call, _ in self._paid}
+        used = [call for call in self._calls.values() if call.reply]
+        costs = [call.target.cost(reply) for call, reply in self._paid]
+        return JudgeUsage(
+            calls=len(self._paid),
+            cached=sum(call not in paid for call in used),
+            unreadable=sum(
+                bool(call.reply) and not self.rulings[query].verdict
+                for query, call in self._calls.items()
+            ),
+            models=tuple(
+                sorted({call.reply.model for call in used if call.reply and call.reply.model})
+            ),
+            input_tokens=sum(reply.input_tokens or 0 for _, reply in self._paid),
+            output_tokens=sum(reply.output_tokens or 0 for _, reply in self._paid),
+            cost=None if None in costs else round(fsum(filter(None, costs)), 12),
+        )
+
+    def warnings(self, queries: Queries) -> Iterator[str]:
+        pairs = self._grouped(queries).served_differently()
+        if versions := {call.reply.model or "" for pair in pairs for call in pair if call.reply}:
+            yield (
+                f"The judge answered as {listed(sorted(versions))}, and not alike for both arms, "
+                f"so a difference may come from the judge. Pin its version."
+            )
+        cautions = (c.target.caution(c.case, c.reply) for c in self._calls.values() if c.reply)
+        yield from dict.fromkeys(filter(None, cautions))
+
+    def _is_pending(self, query: Query) -> bool:
+        call = self._call(query)
+        return call.entry is None and call.error is None
+
+    def _read(self, queries: Iterable[Query]) -> None:
+        """Like a failed call, an unreadable verdict is asked for again by the next run."""
+        for query in queries:
+            call = self._calls[query]
+            if call.reply is None:
+                ruling = Ruling(
+                    None, f"The judge failed. {call.error}" if call.error else NOT_JUDGED.fault
+                )
+            else:
+                fault = _ENDINGS.get(call.reply.ending)
+                ruling = Ruling(None, fault) if fault else read_ruling(query.brief, call.reply.text)
+                if ruling.verdict is None:
+                    ruling = Ruling(None, f"The judge's verdict cannot be read: {ruling.fault}")
+                    if self._tries.get(query, 0) < _TRIES:
+                        call.take(None)
+            self.rulings[query] = ruling
+
+    def _grouped(self, queries: Queries) -> _Groups:
+        return _Groups(tuple(map(self._call, group)) for group in queries)
+
+    def _call(self, query: Query) -> Call:
+        if query not in self._calls:
+            case = Case(id="", row=0, inputs={"text": query.data}, gold={})
+            self._calls[query] = first_call(self.arm.name, self._target(query.brief), case)
+            self.rulings[query] = NOT_JUDGED
+        return self._calls[query]
+
+    def _target(self, brief: Brief) -> Target:
+        if brief not in self._targets:
+            schema = msgspec.json.decode(brief.schema) if self._structured else None
+            arm = replace(self.arm, prompt=brief.prompt, reply_schema=schema, input=None)
+            target = make_target(arm, _ONE_TEXT, serial=self._serial)
+            if "prompt" in target.ignores:
+                raise InputError(
+                    f"The judge {target.label} must be told what to grade. Give it the parameters "
+                    f"(text, prompt)."
+                )
+            target.label = f"{target.label} (judge)"
+            target.connects_through = next(iter(self._targets.values()), None)
+            self._targets[brief] = target
+        return self._targets[brief]

@@ -1,0 +1,46 @@
+"""What a judge or a person is asked about one answer, and the grades that they give."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+Grade = Literal["correct", "partial", "incorrect"]
+GRADES: tuple[Grade, ...] = ("correct", "partial", "incorrect")
+
+
+def grade_of(kind: str) -> Grade | None:
+    """From the kind of a score."""
+    return (
+        None
+        if kind == "missing"
+        else "correct"
+        if kind == "right"
+        else "partial"
+        if kind == "partial"
+        else "incorrect"
+    )
+
+
+@dataclass(frozen=True)
+class Brief:
+    """The judge's instructions, which many requests share."""
+
+    prompt: str
+    schema: str
+    """Of the reply, as JSON."""
+
+
+class Query(NamedTuple):
+    """One request to the judge. It names no arm and no case, so equal answers make one."""
+
+    brief: Brief
+    data: str
+
+
+class Ruling(NamedTuple):
+    """The judge's reply, checked against its schema; or why there is none."""
+
+    verdict: dict[str, Any] | None
+    fault: str = ""
+
+
+NOT_JUDGED = Ruling(None, "The judge was not asked")

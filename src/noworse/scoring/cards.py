@@ -1,0 +1,115 @@
+"""What a person is shown to grade one answer. A grade belongs to that, and to no arm or run."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import msgspec
+
+from noworse.files.values import as_text
+from noworse.records.cases import (
+    CORRECTNESS,
+    FAITHFULNESS,
+    HUMAN,
+    JUDGE,
+    CaseSet,
+    Metric,
+    content_hash,
+)
+from noworse.records.grades import Grade
+from noworse.scoring.checkers import Mark
+from noworse.scoring.own_scorer import Said
+from noworse.suite.answer_keys import answer_keys
+
+CONTEXT = "context"
+_Sections = tuple[tuple[str, tuple[str, ...]], ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Card:
+    metric: str
+    question: str
+    against: _Sections
+    """Titled texts to hold the answer against."""
+    answer: str
+
+    @property
+    def key(self) -> str:
+        return content_hash(self)[:20]
+
+
+def given_contexts(cases: CaseSet) -> list[str | None]:
+    """A set may hold each case's context itself."""
+    column = cases.table.find(CONTEXT)
+    return [text or None for text in cases.table[column]] if column else [None] * len(cases)
+
+
+def is_pass_or_fail(metric: Metric) -> bool:
+    return metric.scorer == JUDGE and metric.name != CORRECTNESS
+
+
+class Cards:
+    def __init__(self, cases: CaseSet, metric: Metric) -> None:
+        self._cases, self.metric = cases, cases.graded_as(metric)
+        self._keys, self._contexts = answer_keys(cases), given_contexts(cases)
+        self._golds = cases.gold(metric).to_list()
+
+    def of(self, said: Said) -> Card:
+        cases, inputs = self._cases, self._cases[said.row].inputs
+        asked = [c for c in (cases.table.find("messages"), cases.text_column) if c in inputs]
+        question = "\n\n".join(inputs[c] for c in asked if c and inputs[c]) or "\n".join(
+            f"{name}: {text}" for name, text in inputs.items()
+        )
+        sections = {
+            title: tuple(filter(None, texts)) for title, texts in self._against(said).items()
+        }
+        return Card(
+            metric=self.metric.name,
+            question=question.replace("\r\n", "\n"),
+            against=tuple((title, texts) for title, texts in sections.items() if texts),
+            answer=said.text
+            if said.tool_calls in (None, "[]")
+            else f"{said.text}\n{said.tool_calls}".strip(),
+        )
+
+    def _against(self, said: Said) -> Mapping[str, Iterable[str]]:
+        metric, key = self.metric, self._keys[said.row]
+        if is_pass_or_fail(metric):
+            given = (
+                self._contexts[said.row]
+                if said.context is None
+                else msgspec.json.decode(said.context)
+            )
+            passages = [as_text(part) for part in (given if isinstance(given, list) else [given])]
+            if metric.name == FAITHFULNESS:
+                return {"Context": passages if any(passages) else ["(nothing was retrieved)"]}
+            return {"Rubric": [metric.argument], "Reference": [key.reference], "Context": passages}
+        if metric.scorer not in (JUDGE, HUMAN):
+            return {"Expected": [self._golds[said.row]]}
+        if key.should_refuse:
+            return {"Expected": ["A refusal: the documents do not answer this."]}
+        own = self._cases[said.row].gold.get(metric.column or "", "").strip()
+        is_in_key = metric.column in self._cases.key_columns.values()
+        return {
+            "Expected": [] if is_in_key else [own],
+            "Reference": [key.reference],
+            "Key points": key.key_points,
+            "Evidence": key.evidence,
+        }
+
+
+class HumanScorer:
+    """The `human` scorer: the grades that `noworse review` recorded."""
+
+    fingerprint = HUMAN
+
+    def __init__(self, cards: Cards, grades: Mapping[str, Grade], partial_credit: float) -> None:
+        self._cards, self._grades = cards, grades
+        self._marks = {
+            "correct": Mark(1.0, "right"),
+            "partial": Mark(partial_credit, "partial"),
+            "incorrect": Mark(0.0, "wrong"),
+            None: Mark(None, "missing", "Nobody has graded this answer. Run `noworse review`"),
+        }
+
+    def marks(self, answers: Iterable[Said]) -> Mapping[Said, Mark]:
+        return {said: self._marks[self._grades.get(self._cards.of(said).key)] for said in answers}

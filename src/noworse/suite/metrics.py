@@ -1,0 +1,131 @@
+"""The metrics that a suite asks for, with `expect` and `judge`."""
+
+from collections.abc import Iterator
+
+from noworse.errors import InputError
+from noworse.files.text import read_text
+from noworse.records.answer_key import REFERENCE
+from noworse.records.cases import (
+    CORRECTNESS,
+    FAITHFULNESS,
+    GIVEN,
+    HUMAN,
+    JUDGE,
+    LABEL,
+    Metric,
+)
+from noworse.records.tables import Table, column_key
+from noworse.records.tools import TOOL
+from noworse.records.wording import listed, quoted, suggestion
+from noworse.suite.columns import choose
+from noworse.suite.config import JudgeConfig
+from noworse.suite.suite_file import Suite
+
+SCORERS = (
+    LABEL,
+    TOOL,
+    JUDGE,
+    HUMAN,
+    "contains",
+    "not_contains",
+    "regex",
+    "number",
+    "json_schema",
+    "python",
+)
+_TAKE_AN_ARGUMENT = ("number", "json_schema", "python", HUMAN)
+
+
+def read_metrics(suite: Suite, table: Table) -> list[Metric]:
+    judge, where = suite.config.judge, suite.at(("expect",))
+    metrics = [] if judge and suite.config.expect is None else _expected(suite, table)
+    references = [metric.column for metric in metrics if metric.scorer == JUDGE]
+    if references and not judge:
+        raise InputError(
+            f"{where}: the scorer `judge` needs a model. Add `judge: openai:gpt-4o-mini`, or "
+            f"another."
+        )
+    if len(references) > 1:
+        raise InputError(
+            f"{where}: only the column of reference answers has the scorer `judge`. Ask further "
+            f"things under `judge.rubrics`."
+        )
+    metrics = [metric for metric in metrics if metric.scorer != JUDGE]
+    if judge:
+        reference = references[0] if references else table.find(REFERENCE)
+        if not reference and not metrics:
+            reference = choose(table, "gold", None, "expect:") or table.find("answer")
+        metrics += _judged(suite, judge, reference)
+    names = [column_key(metric.name) for metric in metrics]
+    if twice := [metric.name for metric in metrics if names.count(column_key(metric.name)) > 1]:
+        raise InputError(
+            f"{suite.at(('judge',))}: two metrics have the name {quoted(twice[0])}. Rename one."
+        )
+    graded = [metric.name for metric in metrics if metric.scorer != HUMAN]
+    for metric in metrics:
+        if metric.scorer == HUMAN and metric.argument not in ("", *graded):
+            raise InputError(
+                f"{where}: `human:{metric.argument}` names no other "
+                f"metric.{suggestion(metric.argument, graded)} Write `human` alone to grade this "
+                f"one."
+            )
+    return metrics
+
+
+def _judged(suite: Suite, judge: JudgeConfig, reference: str | None) -> Iterator[Metric]:
+    if not judge.metrics and not judge.rubrics:
+        raise InputError(
+            f"{suite.at(('judge',))}: it has nothing to score. Give it `metrics` or `rubrics`."
+        )
+    yield from (Metric(name, JUDGE, reference) for name in dict.fromkeys(judge.metrics))
+    for name, rubric in judge.rubrics.items():
+        key = ("judge", "rubrics", name)
+        text = rubric.text if rubric.file is None else read_text(suite.file(rubric.file, key))
+        if name in (CORRECTNESS, FAITHFULNESS):
+            raise InputError(
+                f"{suite.at(key)}: that is one of the judge's own metrics. Rename the rubric."
+            )
+        if not (text := (text or "").strip()):
+            raise InputError(f"{suite.at(key)} is empty. Say what an answer must do to pass.")
+        yield Metric(name, JUDGE, reference, text)
+
+
+def _expected(suite: Suite, table: Table) -> list[Metric]:
+    expect = suite.config.expect
+    if expect is None:
+        column = choose(table, "gold", None, "expect:")
+        arms = [suite.config.baseline, *filter(None, (suite.config.candidates or {}).values())]
+        if not column and not any(arm.model for arm in arms):
+            return [Metric("score", GIVEN, None)]
+        if not column:
+            raise InputError(
+                f"{suite.document.name} does not say which column of {table.name} holds the right "
+                f"answers. Add `expect: COLUMN`. {table.column_list()}"
+            )
+        expect = {column: LABEL}
+    names_scorers = isinstance(suite.document.value.get("expect"), dict)
+    if suite.config.baseline.tools and len(expect) == 1 and not names_scorers:
+        expect = dict.fromkeys(expect, TOOL)
+    metrics = [_metric(suite, table, name, scorer) for name, scorer in expect.items()]
+    if sum(metric.scorer == TOOL for metric in metrics) > 1:
+        raise InputError(
+            f"{suite.at(('expect',))}: only one column can have the scorer `tool`. List the "
+            f"acceptable tools in it."
+        )
+    return list({metric.name: metric for metric in metrics}.values())
+
+
+def _metric(suite: Suite, table: Table, name: str, scorer: str) -> Metric:
+    kind, _, argument = (part.strip() for part in scorer.partition(":"))
+    kind = column_key(kind)
+    if kind not in SCORERS or (argument and kind not in _TAKE_AN_ARGUMENT):
+        raise InputError(
+            f"{suite.at(('expect', name))}: there is no scorer {quoted(scorer)}."
+            f"{suggestion(kind, SCORERS)} Choose {listed(SCORERS, most=20, last='or')}."
+        )
+    needs_no_gold = kind == HUMAN or (kind in ("python", "json_schema") and argument)
+    # A misspelt gold column would be left among the inputs, for an arm to read.
+    if needs_no_gold and not table.find(name) and not suggestion(name, table.columns):
+        return Metric(name, kind, None, argument)
+    column = table.require(name, "for `expect`")
+    return Metric(column, kind, column, argument)

@@ -1,0 +1,207 @@
+import http.client
+import json
+import shlex
+import socket
+from contextlib import contextmanager
+from urllib.parse import urlsplit
+
+import pytest
+from support.command import start
+from support.data import write
+from support.judging import judged_suite, questions
+
+import noworse
+
+MARKUP = "<img src=x onerror=alert(1)>"
+
+
+@contextmanager
+def reviewing(*flags):
+    with start("review", "--no-browser", "--json", *flags) as process:
+        try:
+            yield process, process.stderr.readline().split()[-1]
+        finally:
+            process.kill()
+
+
+def fetch(address, path="", body=None, **headers):
+    parts = urlsplit(address)
+    connection = http.client.HTTPConnection(parts.netloc)
+    connection.request(
+        "GET" if body is None else "POST", parts.path + path, body and json.dumps(body), headers
+    )
+    with connection.getresponse() as response:
+        reply = response.status, response.read().decode()
+    connection.close()
+    return reply
+
+
+def test_grade_reload_resume_finish_and_unblind(server, cli, page):
+    from playwright.sync_api import expect
+
+    judged_suite(server, changed={0: MARKUP, 1: "fact 1a"})
+    cli("set", "freeze")
+    cli("check")
+    received, shown = [], []
+
+    def grade(done):
+        expect(page.locator("#count")).to_contain_text(f"{done} graded")
+        shown.append(answer := page.locator("#answer").text_content())
+        if answer == "fact 1a":
+            page.keyboard.press("d")
+            page.locator("#reason").fill("1b isn't needed")
+            page.keyboard.press("Enter")
+            expect(page.locator("#disputed")).to_be_visible()
+        page.keyboard.press("3" if answer == MARKUP else "1")
+        expect(page.locator("#count")).to_contain_text(f"{done + 1} graded")
+
+    with reviewing() as (_, address):
+        page.goto(address)
+        grade(0)
+        page.reload()
+        grade(1)
+        received += (fetch(address, path)[1] for path in ("", "state", "review.js"))
+    with reviewing() as (process, address):
+        page.goto(address)
+        for done in range(2, 6):
+            grade(done)
+        expect(page.locator("#finishing")).to_be_visible()
+        page.keyboard.press("Enter")
+        expect(page.locator("#ended")).to_be_visible()
+        result = json.loads(process.communicate()[0])
+
+    assert len(set(shown)) == 6
+    assert page.errors == []
+    assert not any(
+        word in text for text in received for word in ("single-shot", "roaming", "Misses")
+    )
+    arms = [(a["name"], a["correct"], a["incorrect"], a["broke"]) for a in result["arms"]]
+    assert arms == [("single-shot", 4, 0, None), ("roaming-agent", 3, 1, 1)]
+    assert [(one["agreed"], one["n"]) for one in (result["agreement"], *result["by_arm"])] == [
+        (5, 6),
+        (4, 4),
+        (3, 4),
+    ]
+    assert {"first": "correct", "second": "partial", "count": 1} in result["agreement"]["confusion"]
+    command = result["disputes"][0]["command"].replace("NEW", "'fact 1a'")
+    assert cli(*shlex.split(command)[1:]).code == 0
+    assert "1b isn't needed" in cli("log").said
+
+
+def test_only_the_page_itself_is_answered(server, cli):
+    judged_suite(server, changed={0: "trivia"})
+    cli("check")
+    with reviewing("--flipped") as (_, address):
+        given = {"index": 0, "grade": "correct", "dispute": None}
+        for header in (
+            {"Origin": "https://example.com"},
+            {"Origin": "null"},
+            {"Host": "example.com"},
+            {"Sec-Fetch-Site": "cross-site"},
+        ):
+            assert (
+                fetch(address, "state", **header)[0]
+                == fetch(address, "grade", given, **header)[0]
+                == 403
+            )
+        assert fetch(address.rsplit("/", 2)[0] + "/", "state")[0] == 404
+        assert fetch(address, "grade", given | {"index": -1})[0] == 400
+        items = json.loads(fetch(address, "state")[1])["items"]
+        assert sorted((i["card"]["answer"], i["grade"]) for i in items) == [
+            ("fact 0a. fact 0b", None),
+            ("trivia", None),
+        ]
+        # Had the server taken every address, this one would be in use.
+        socket.create_server(("127.0.0.2", urlsplit(address).port)).close()
+
+
+def test_the_order_does_not_give_the_arm_away(server, cli):
+    judged_suite(server, questions(60), dict.fromkeys(range(60), "trivia"))
+    cli("check")
+    with reviewing("--sample", 40) as (_, address):
+        cards = [item["card"] for item in json.loads(fetch(address, "state")[1])["items"]]
+    last = {card["question"]: card["answer"] for card in cards}
+    assert (len(cards), len(last)) == (80, 40)
+    assert 4 < list(last.values()).count("trivia") < 36
+
+
+def grades(count, broken):
+    return [
+        {
+            "ID": f"q{i:02}",
+            "Arm": arm,
+            "Grade": "Incorrect" if arm == "roaming-agent" and i in broken else "TRUE",
+        }
+        for i in range(count)
+        for arm in ("single-shot", "roaming-agent")
+    ]
+
+
+@pytest.mark.parametrize(("broken", "words"), [(range(10), None), (range(3), "agrees poorly")])
+def test_grades_from_a_file_check_the_judge(server, cli, broken, words):
+    judged_suite(
+        server,
+        questions(30),
+        dict.fromkeys(range(10), "trivia"),
+        judge={"metrics": "correctness"},
+        slices="topic",
+    )
+    assert "unchecked" in cli("check").said
+    result = cli("review", "--grades", write("g.csv", grades(30, broken)), "--json").json
+    assert [(one["name"], one["n"]) for one in result["by_slice"]] == [
+        ("topic=a", 20),
+        ("topic=b", 20),
+    ]
+    said = cli("check").said
+    assert f"agrees with people on {30 + len(broken)} of 40 for correctness" in said
+    assert words in said if words else "rests on a judge" not in said
+    before = [{"id": "q00", "answer": "other", "context": []}]
+    judged_suite(server, questions(1), before=before, judge={"metrics": "correctness"})
+    assert "unchecked" not in cli("check").said
+    judged_suite(
+        server, questions(1), before=before, judge={"metrics": "correctness", "model": "openai:k"}
+    )
+    assert "unchecked" in cli("check").said
+
+
+@pytest.mark.parametrize(
+    ("row", "words"),
+    [
+        ({"id": "q00", "grade": "correct"}, "has 2 answers to this case"),
+        ({"id": "q01", "grade": "so-so"}, "is not a grade"),
+        ({"id": "q01", "grade": "correct", "arm": "agent"}, "has no arm"),
+        ({"id": "q01", "grade": "correct", "answer": "older"}, "no such answer"),
+    ],
+)
+def test_a_grade_that_fits_no_answer_is_refused(server, cli, row, words):
+    judged_suite(server, changed={0: "trivia"})
+    cli("check")
+    assert words in cli.refuses("review", "--grades", write("g.csv", [row]))
+
+
+def test_peoples_grades_stand_as_a_metric(server, cli):
+    suite = json.loads(
+        judged_suite(server, questions(12), dict.fromkeys(range(10), "trivia")).read_text()
+    )
+    write("noworse.yaml", suite | {"judge": None, "expect": {"key_points": "human"}})
+    assert "Run `noworse review`" in cli("check").said
+    cli("review", "--grades", write("g.csv", grades(12, range(10))))
+    assert (noworse.check().verdict, server.seen) == ("block", [])
+    write("after.jsonl", [{"id": f"q{i:02}", "answer": "a new answer"} for i in range(12)])
+    assert noworse.check().verdict == "incomplete"
+
+
+@pytest.mark.parametrize(("judge", "agreed"), [("gpt-4", 347), ("chatgpt", 170)])
+def test_llmbar_judges_against_the_human_labels(cli, public_data, judge, agreed):
+    folder = public_data / "llmbar"
+    flags = ("--field", "gold=verdict_original", "--slice", "subset", "--json")
+    [found] = cli("set", "agree", folder / "cases.jsonl", folder / f"{judge}.jsonl", *flags).json[
+        "fields"
+    ]
+    expected = json.loads((folder / "expected.json").read_text())["judges"][f"{judge}.jsonl"][
+        "slices"
+    ]
+    assert (found["agreed"], found["n"]) == (agreed, 419)
+    assert {s["name"]: s["agreed"] for s in found["slices"]} == {
+        f"subset={n}": s["correct_original"] for n, s in expected.items()
+    }
