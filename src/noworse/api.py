@@ -41,6 +41,8 @@ class GateOptions(TypedDict, total=False):
     exact: bool
     partial_credit: float | str
     traffic: Mapping[str, Any]
+    threshold: float | str
+    required_accuracy: float | str
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -79,6 +81,7 @@ def compare(
     predicted: str | None = None,
     score: str | Sequence[str] = (),
     fields: str | Sequence[str] = (),
+    orders: Mapping[str, Sequence[str] | None] | None = None,
     out: str | PathLike[str] | None = None,
     **gate: Unpack[GateOptions],
 ) -> Result:
@@ -95,6 +98,7 @@ def compare(
         predicted=_column(predicted),
         scores=_several(score),
         fields=_several(fields),
+        orders={str(column): _several(shown) for column, shown in (orders or {}).items()},
     )
     run = run_compare(
         [baseline, *candidates],
@@ -119,6 +123,7 @@ def check(
     max_age: float | str | None = None,
     max_cost: float | None = None,
     concurrency: int | None = None,
+    orders: int | None = None,
     out: str | PathLike[str] | None = None,
     **gate: Unpack[GateOptions],
 ) -> Result:
@@ -138,7 +143,13 @@ def check(
         stop_early=stop_early,
         seed=seed,
         spend=spend,
-        settings={**gate, "max_age": max_age, "max_cost": max_cost, "concurrency": concurrency},
+        settings={
+            **gate,
+            "max_age": max_age,
+            "max_cost": max_cost,
+            "concurrency": concurrency,
+            "orders": orders,
+        },
     )
     with prepare_check(Path(suite), options) as prepared, run_check(prepared, Watcher()) as run:
         return _result(run, folder)

@@ -287,7 +287,7 @@ def test_a_relabelled_set_is_judged_in_both_versions(server, cli):
         "set", "relabel", "q00", 'key_points=["trivia"]', "--reason", "r", "--arbiter", "lead"
     )
     assert "roaming-agent 3 against single-shot 4, of 4" in relabel.said
-    assert "yet to be graded" in relabel.said
+    assert "left out here. Run `noworse check`" in relabel.said
     versions = noworse.check(fresh=True).set.versions
     assert [[score.right for score in version.scores] for version in versions] == [[4, 3], [3, 4]]
 
@@ -314,3 +314,50 @@ def test_the_rag_template_runs_with_no_key_and_one_line_adds_the_judge(server, c
         ("correctness", 80),
         ("faithfulness", 80),
     ]
+
+
+def test_a_case_without_a_key_is_never_passed_over_in_silence(server, cli):
+    cases = questions()
+    judged_suite(server, [*cases[:3], cases[3] | {"key_points": []}], before=right_answers(cases))
+    assert "Correctness is not judged on 1 case" in cli("check").said
+    assert "blank in 1 case (q03)" in cli("set", "lint").said
+    assert "line 4 must pass" in cli.refuses("check", "--must-pass", "topic=b")
+
+
+def test_stopping_early_spares_the_judge_of_answer_files(server, cli):
+    judged_suite(
+        server,
+        questions(300),
+        dict.fromkeys(range(300), "trivia"),
+        judge={"metrics": "correctness"},
+    )
+    assert "up to 600 to the judge" in cli("check", "--dry-run").said
+    assert noworse.check(stop_early=True).verdict == "block"
+    assert len(server.seen) < 200
+
+
+def test_another_judge_is_another_look_at_a_blind_set(server, cli):
+    judged_suite(server, blind=True)
+    cli("check")
+    judged_suite(server, blind=True, judge={"model": "openai:k"})
+    assert "Running another judge on them is another look" in cli.refuses("check")
+    assert "Not a fresh look" in cli("check", "--spend").said
+
+
+def test_your_own_function_as_the_judge(server, cli):
+    write(
+        "own.py",
+        "def judge(text, prompt):\n    return {'verdict': 'pass' if 'Be kind' in prompt else "
+        "'fail'}\n",
+    )
+    judge = {
+        "model": "python:own.py:judge",
+        "base_url": None,
+        "metrics": [],
+        "rubrics": {"kind": {"text": "Be kind."}},
+    }
+    judged_suite(server, judge=judge)
+    assert "cannot see inside the judge" in cli("check").said
+    judged_suite(server, judge=judge | {"depends_on": "own.py"})
+    results = [noworse.check() for _ in range(2)]
+    assert [(r.arms[1].metrics[0].rate, r.judge.usage.calls) for r in results] == [(1, 4), (1, 0)]

@@ -205,3 +205,14 @@ def test_llmbar_judges_against_the_human_labels(cli, public_data, judge, agreed)
     assert {s["name"]: s["agreed"] for s in found["slices"]} == {
         f"subset={n}": s["correct_original"] for n, s in expected.items()
     }
+
+
+def test_cases_that_differ_in_another_input_are_graded_apart(server, cli):
+    cases = [questions(1)[0] | {"id": plan, "plan": plan} for plan in ("free", "paid")]
+    judged_suite(server, cases)
+    cli("check")
+    with reviewing() as (_, address):
+        cards = [item["card"] for item in json.loads(fetch(address, "state")[1])["items"]]
+        fetch(address, "grade", {"index": 0, "grade": "correct", "dispute": None})
+    assert sorted(card["question"].split()[-1] for card in cards) == ["free", "paid"]
+    assert "Not counted yet: 1 saved grade" in cli("review", "--results").said

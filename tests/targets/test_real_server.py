@@ -1,6 +1,7 @@
 """Against llama.cpp. Its model is too small to be right, so these assert on the protocol."""
 
 import os
+from pathlib import Path
 
 import pytest
 from support.data import tickets, write
@@ -82,3 +83,28 @@ def test_the_judges_request_and_schema_give_a_readable_verdict(metric):
         )
     )
     assert (result.verdict, result.judge.usage.calls) == ("measured", 1), result
+
+
+def test_a_real_model_flips_with_the_order_and_gives_logprobs(cli):
+    cli("init", "options")
+    write("cases.jsonl", "".join(Path("tickets.jsonl").read_text().splitlines(keepends=True)[:16]))
+    arm = {
+        "model": "llamacpp:smol",
+        "base_url": URL,
+        "options": "teams.yaml",
+        "structured": True,
+        "params": {"temperature": 0, "max_tokens": 30, "logprobs": True},
+    }
+    config = {
+        "cases": "cases.jsonl",
+        "expect": "team",
+        "baseline": arm,
+        "orders": 3,
+        "threshold": 0.5,
+    }
+    result = noworse.check(write("noworse.yaml", config), concurrency=1)
+    print(result)
+    [figures] = result.arms
+    assert (figures.orders[0].missing, figures.acting.without_confidence) == (0, 0)
+    assert figures.orders[0].rates[0].flips > 0
+    assert figures.acting.calibration.source == "probabilities"

@@ -15,7 +15,7 @@ from noworse.cli.flags import (
     Spend,
     SuitePath,
     calls_option,
-    with_gate_flags,
+    with_verdict_flags,
 )
 from noworse.cli.output import report, say, show, width, write_bytes
 
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from noworse.workflows.check import Prepared
 
 
-@with_gate_flags
+@with_verdict_flags
 def check(
     suite: SuitePath = DEFAULT_SUITE,
     *,
@@ -44,6 +44,9 @@ def check(
     noise: Annotated[
         bool, Option("--noise", help="Run the baseline against itself, with fresh calls.")
     ] = False,
+    orders: Annotated[
+        int | None, calls_option("--orders", "N", "Ask in this many orders of the options.")
+    ] = None,
     fresh: Annotated[bool, calls_option("--fresh", None, "Ask everything again.")] = False,
     max_age: Annotated[
         str | None, calls_option("--max-age", "AGE", "How far apart the arms' answers may be (1d).")
@@ -71,7 +74,8 @@ def check(
         stop_early=stop_early,
         seed=seed,
         spend=spend or dry_run,
-        settings=gate | {"max_age": max_age, "max_cost": max_cost, "concurrency": concurrency},
+        settings=gate
+        | {"max_age": max_age, "max_cost": max_cost, "concurrency": concurrency, "orders": orders},
     )
     with prepare_check(suite, options, ProgressDisplay()) as prepared:
         if dry_run:

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
-from noworse.cli.flags import Details, Json, Out, with_gate_flags
+from noworse.cli.flags import Details, Json, Out, with_verdict_flags
 from noworse.cli.output import report
 
 
@@ -13,7 +13,7 @@ def _column(name: str, about: str) -> Any:
     return Option(name, metavar="COLUMN", help=about, rich_help_panel="Columns")
 
 
-@with_gate_flags
+@with_verdict_flags
 def compare(
     files: Annotated[
         list[Path],
@@ -42,6 +42,13 @@ def compare(
         list[str] | None,
         _column("--field", "Gold in --cases, and the answer in each arm. Repeatable."),
     ] = None,
+    order: Annotated[
+        list[str] | None,
+        _column(
+            "--order",
+            "Answers in one order of the options, as COLUMN=a,b,c. The given order first.",
+        ),
+    ] = None,
     out: Out = None,
     as_json: Json = False,
     details: Details = False,
@@ -64,6 +71,10 @@ def compare(
         predicted=predicted,
         scores=tuple(score or ()),
         fields=tuple(field or ()),
+        orders={
+            column: shown.split(",") if shown else None
+            for column, _, shown in (one.partition("=") for one in order or ())
+        },
     )
     run = run_compare(files, cases=cases, names=name or (), choice=choice, gate=gate_from(gate))
     if out:

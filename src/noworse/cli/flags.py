@@ -80,9 +80,7 @@ _GATE_FLAGS = {
     ],
     "budget": Annotated[
         _Texts,
-        _gate(
-            "--budget", "NAME=CAP", "Cap cost_per_1k, latency_p95_ms or tool_tokens. Repeatable."
-        ),
+        _gate("--budget", "NAME=CAP", "Cap cost_per_1k, latency_p95_ms, tool_tokens or flip_rate."),
     ],
     "allow_thin": Annotated[bool, _gate("--allow-thin", None, "Exit 0 when checks are only thin.")],
     "missing": Annotated[
@@ -99,6 +97,16 @@ _GATE_FLAGS = {
     "traffic": Annotated[
         _Texts,
         _gate("--traffic", "COLUMN=VALUE:RATE", "A value's real share of traffic. Repeatable."),
+    ],
+}
+
+
+_CONFIDENCE_FLAGS = {
+    "threshold": Annotated[
+        _Text, _gate("--threshold", "RATE", "Act on answers from this confidence.")
+    ],
+    "required_accuracy": Annotated[
+        _Text, _gate("--required-accuracy", "RATE", "Find a threshold that holds this.")
     ],
 }
 
@@ -162,3 +170,4 @@ def _gate_options(flags: dict[str, Any]) -> dict[str, Any]:
 
 
 with_gate_flags = flag_group("gate", _GATE_FLAGS, _gate_options)
+with_verdict_flags = flag_group("gate", _GATE_FLAGS | _CONFIDENCE_FLAGS, _gate_options)

@@ -11,7 +11,7 @@ from noworse.cli.output import say, write_bytes
 
 def init(
     template: Annotated[
-        str, Argument(help="triage (one label), fields (several), tools or rag.")
+        str, Argument(help="triage (one label), fields (several), tools, rag or options.")
     ] = "triage",
     folder: Annotated[Path, Argument(metavar="[DIR]", help="Where to write it.")] = Path(),
 ) -> None:

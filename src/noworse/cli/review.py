@@ -23,6 +23,9 @@ def review(
     flipped: Annotated[
         bool, Option("--flipped", help="Only the cases that broke or were fixed.")
     ] = False,
+    again: Annotated[
+        bool, Option("--again", help="The answers that you have graded, to correct them.")
+    ] = False,
     by: Annotated[str | None, Option(metavar="NAME", help="Who is grading.")] = None,
     grades: Annotated[
         Path | None, Option(metavar="FILE", help="Take grades from a file: id, arm, grade.")
@@ -50,7 +53,7 @@ def review(
     from noworse.workflows.review import Reviewing, ReviewOptions
     from noworse.workflows.unblinding import unblind
 
-    if sum(map(bool, (grades, results, sample or flipped))) > 1:
+    if sum(map(bool, (grades, results, sample or flipped or again))) > 1:
         raise InputError(
             "Give --grades, or --results, or else --sample and --flipped, which draw answers to "
             "grade."
@@ -59,7 +62,7 @@ def review(
     if grades:
         reviewing.record(read_grades(grades, reviewing), "file")
     elif not results:
-        keys, drawn = reviewing.draw(sample, flipped=flipped)
+        keys, drawn = reviewing.draw(sample, flipped=flipped, again=again)
 
         def announce(address: str) -> None:
             say(f"{counted(len(keys), 'answer')} to grade at {address}", stderr=True)
@@ -75,7 +78,7 @@ def review(
             asyncio.run(server.serve(port, announce))
         else:
             say(
-                "You have graded all of these answers. Another person can, with --by NAME.",
+                "No answer is left to grade. See --again, and --by NAME for another person.",
                 stderr=True,
             )
     draw(unblind(reviewing), review_screen, as_json=as_json)

@@ -124,7 +124,10 @@ class Asking:
         ):
             if number and self._used is None:
                 yield f"Asked again, to be comparable: {counted(number, 'cached answer')} {why}."
-        if opaque := [name for name, target in self._lineup.targets.items() if target.opaque]:
+        opaque = [name for name, target in self._lineup.targets.items() if target.opaque]
+        if self._lineup.judge and self._lineup.judge.target.opaque:
+            opaque.append("the judge")
+        if opaque:
             yield (
                 f"noworse cannot see inside {listed(opaque)}, so every run asks anew. List the "
                 f"files "

@@ -13,6 +13,10 @@ from noworse.records.runs import Run
 from noworse.records.wording import counted, listed
 from noworse.suite.slices import empty_slice_notes, sliceable_columns
 
+HOW_TO_GET_CONFIDENCE = (
+    "A chat model needs `params: {logprobs: true}`; a program or a file gives `confidence`."
+)
+
 
 def conclude(
     layout: Layout,
@@ -31,7 +35,14 @@ def conclude(
             f"Add requests with an empty {column}."
         )
     warnings = tuple(
-        dict.fromkeys([*warnings, *_emptiness_warnings(run.findings), *slice_warnings])
+        dict.fromkeys(
+            [
+                *warnings,
+                *_confidence_warnings(layout, run.findings),
+                *_emptiness_warnings(run.findings),
+                *slice_warnings,
+            ]
+        )
     )
     findings = replace(run.findings, warnings=warnings, notes=tuple(notes))
     return replace(run, findings=findings, configuration=configuration)
@@ -66,6 +77,15 @@ def _emptiness_warnings(findings: Findings) -> Iterator[str]:
                 "They count as wrong, so those cases cannot break. If they are failed calls, "
                 "say so in an `error` column, or delete their rows."
             )
+
+
+def _confidence_warnings(layout: Layout, findings: Findings) -> Iterator[str]:
+    answered = [arm for arm in findings.arms if arm.usage.answers and layout.gate.needs_confidence]
+    if lacking := [arm.name for arm in answered if not arm.acting]:
+        yield (
+            f"No threshold can be applied to {listed(lacking)}, which gave no confidence. "
+            f"{HOW_TO_GET_CONFIDENCE}"
+        )
 
 
 def _slice_warnings(layout: Layout) -> Iterator[str]:

@@ -73,7 +73,8 @@ def stored_arm(arm: Arm, redactor: Redactor) -> Any:
     parts["answers"] = arm.answers and arm.answers.written_as
     parts["tools"] = [tool.plain() for tool in arm.tools]
     parts["route"] = arm.route and {
-        parent: list(share) for parent, share in arm.route.shares.items()
+        "fields": {parent: list(share) for parent, share in arm.route.shares.items()},
+        "below": arm.route.below,
     }
     for name in ("price", "caching"):
         parts[name] = parts[name] and parts[name].model_dump(exclude_none=True)

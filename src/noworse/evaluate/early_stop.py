@@ -26,9 +26,14 @@ class EarlyStop:
         for name in changed:
             needed = self._for_each_source({name: everything})
             # What is nearly all paid for already deserves the full rule.
-            is_cheap = len(lineup.calls.pending(needed)) <= _SHARE_WORTH_FINISHING * len(
-                lineup.calls.of(needed)
-            )
+            pending, every = len(lineup.calls.pending(needed)), len(lineup.calls.of(needed))
+            if lineup.judge:
+                queries = lineup.queries(needed)
+                pending, every = (
+                    pending + len(lineup.judge.pending(queries)),
+                    every + sum(map(len, queries)),
+                )
+            is_cheap = pending <= _SHARE_WORTH_FINISHING * every
             self._asked[name] = everything & is_cheap
 
     @property

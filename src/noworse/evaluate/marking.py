@@ -35,7 +35,7 @@ class Marking:
     def queries(self, answers: Iterable[Answers]) -> Queries:
         groups: dict[tuple[int, str], dict[Query, None]] = {}
         for own in answers if self.judge else ():
-            given = Answers(own.frame.filter(order=0), own.repeats)
+            given = own.in_given_order()
             for metric in self.cases.metrics:
                 if scorer := self.judged.get(metric.name):
                     for said in filter(None, said_in(self.cases, metric, given)):

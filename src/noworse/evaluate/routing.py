@@ -1,10 +1,12 @@
 """A router's answers and scores, put together from its parents' with no call."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
+from noworse.errors import InputError
 from noworse.records.answers import (
     ANSWER_COLUMNS,
     Answers,
@@ -15,12 +17,80 @@ from noworse.records.answers import (
 )
 from noworse.records.arms import Route
 from noworse.records.cases import FAITHFULNESS, content_hash
+from noworse.records.wording import quoted
 
 _KEYS = ["case", "order", "repeat"]
 _SUMMED = [name for name in ANSWER_COLUMNS if name.endswith("_tokens") or name == "cost"]
 
 
 def routed(name: str, route: Route, parents: Mapping[str, ScoredArm]) -> ScoredArm:
+    # An order that one parent was not asked in has no whole answer.
+    orders = min(parent.answers.orders for parent in parents.values())
+    parents = {own: _in_orders(parent, orders) for own, parent in parents.items()}
+    first = _by_shares(name, route, parents)
+    return (
+        first
+        if route.below is None
+        else _falling_back(first, route.below[0], parents[route.below[1]])
+    )
+
+
+def _in_orders(arm: ScoredArm, orders: int) -> ScoredArm:
+    kept = pl.col("order") < orders
+    scores = {
+        metric: replace(own, frame=own.frame.filter(kept)) for metric, own in arm.scores.items()
+    }
+    return replace(
+        arm, answers=Answers(arm.answers.frame.filter(kept), arm.answers.repeats), scores=scores
+    )
+
+
+def _falling_back(first: ScoredArm, threshold: float, second: ScoredArm) -> ScoredArm:
+    """An unsure case pays for both arms, and waits for one after the other."""
+    frame = first.answers.frame
+    if (frame["confidence"] > 1).any():
+        raise InputError(
+            f"Arm {quoted(first.name)} routes by a confidence that is over 1. Scale it from 0 to 1."
+        )
+    is_unsure = (pl.col("status") == "answered") & ~(pl.col("confidence") >= threshold).fill_null(
+        value=False
+    )
+    unsure = frame.filter(is_unsure).select(*_KEYS, *_SUMMED, "latency_ms")
+    theirs = _by_shares(first.name, _all_from(second), {second.name: second}).answers.frame
+    asked = unsure.join(theirs, on=_KEYS, how="left", suffix=" too").with_columns(
+        pl.col("status").fill_null("failed"),
+        *(pl.col(column) + pl.col(f"{column} too") for column in (*_SUMMED, "latency_ms")),
+    )
+    scores = {
+        metric: replace(
+            own,
+            frame=pl.concat(
+                [
+                    own.frame.join(unsure, on=_KEYS, how="anti"),
+                    second.scores[metric].frame.join(unsure, on=_KEYS, how="semi"),
+                ]
+            ).sort(_KEYS),
+        )
+        for metric, own in first.scores.items()
+    }
+    answers = pl.concat([frame.filter(~is_unsure), asked.drop("^.* too$")], how="diagonal").sort(
+        _KEYS
+    )
+    given = frame.filter(order=0, status="answered").height
+    return ScoredArm(
+        name=first.name,
+        answers=Answers(answers, first.answers.repeats),
+        scores=scores,
+        sent_on=unsure.filter(order=0).height / given if given else None,
+    )
+
+
+def _all_from(arm: ScoredArm) -> Route:
+    rows = np.ones(int(arm.answers.frame["case"].to_numpy().max(initial=0)) + 1, dtype=np.bool_)
+    return Route({arm.name: dict.fromkeys(arm.scores, rows)})
+
+
+def _by_shares(name: str, route: Route, parents: Mapping[str, ScoredArm]) -> ScoredArm:
     scores = {}
     for metric in next(iter(parents.values())).scores:
         sources = {p: share[metric] for p, share in route.shares.items() if metric in share}
@@ -31,7 +101,10 @@ def routed(name: str, route: Route, parents: Mapping[str, ScoredArm]) -> ScoredA
     used = []
     for parent, share in route.shares.items():
         answers = parents[parent].answers
-        columns = [answers.column(c) for c in (*_KEYS, "status", "error", "latency_ms", *_SUMMED)]
+        columns = [
+            answers.column(c)
+            for c in (*_KEYS, "status", "error", "latency_ms", "confidence", *_SUMMED)
+        ]
         used.append(rows_of(pl.DataFrame(columns), np.logical_or.reduce(list(share.values()))))
     # A case that draws on two arms pays for both, and waits for the slower.
     frame = (
@@ -41,6 +114,7 @@ def routed(name: str, route: Route, parents: Mapping[str, ScoredArm]) -> ScoredA
             pl.col("status").sort().last(),
             pl.col("error").min(),
             _if_known("latency_ms", pl.col("latency_ms").max()),
+            _if_known("confidence", pl.col("confidence").min()),
             *(_if_known(column, pl.col(column).sum()) for column in _SUMMED),
         )
     )

@@ -10,7 +10,7 @@ import polars as pl
 from noworse.errors import InputError
 from noworse.gate.status import Rule
 from noworse.gate.traffic import TrafficMix
-from noworse.records.cases import JUDGE, CaseSet, Mask, Metric, Rows, Slice
+from noworse.records.cases import FAITHFULNESS, JUDGE, CaseSet, Mask, Metric, Rows, Slice
 from noworse.records.labels import NONE
 from noworse.records.settings import EVERY_METRIC, Gate
 from noworse.records.tables import column_key
@@ -53,7 +53,13 @@ class Layout:
         return np.isin(np.arange(len(self.cases)), np.concatenate([[], *rows]))
 
     def without_limits(self) -> "Layout":
-        return replace(self, minimums={}, gate=self.gate.model_copy(update={"budget": None}))
+        return replace(
+            self,
+            minimums={},
+            gate=self.gate.model_copy(
+                update={"budget": None, "threshold": None, "required_accuracy": None}
+            ),
+        )
 
     def unit_names(self) -> list[str]:
         """What counts once: a case's id, or its cluster."""
@@ -80,6 +86,16 @@ def lay_out(cases: CaseSet, gate: Gate, slices: tuple[Slice, ...] | None = None)
         if not mask.any():
             raise InputError(
                 f"{cases.table.name}: {quoted(name)} is empty in every case. Fill it in."
+            )
+    # A refusal is always faithful, so that metric alone guards nothing.
+    guarding = [
+        applies[m.name] for m in cases.metrics if (m.name, m.scorer) != (FAITHFULNESS, JUDGE)
+    ]
+    for piece in (piece for piece in slices if piece.must_pass and guarding):
+        if len(bare := piece.rows[~np.logical_or.reduce(guarding)[piece.rows]]):
+            raise InputError(
+                f"{cases.table.at(int(bare[0]))} must pass, as part of {piece.name}, and has no "
+                f"gold answer to pass by. Fill it in."
             )
     return Layout(
         cases=cases,

@@ -1,6 +1,7 @@
 """The limits that an arm must meet on its own, whatever the baseline does."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 
 from noworse.errors import InputError
 from noworse.gate.case_scores import CaseScores
@@ -10,10 +11,12 @@ from noworse.gate.tally import total
 from noworse.records.answers import ScoredArm
 from noworse.records.results import Shortfall, Usage
 from noworse.records.samples import Sample
+from noworse.records.trust import OrderEffects
 from noworse.records.wording import quoted
 
 _HOW_TO_MEASURE = {
     "tool_tokens": "Give the arm `tools`.",
+    "flip_rate": "Set `orders: 3`, or give a file with answers in several orders.",
     "cost_per_1k": "Give the arm a `price`; a program or a file of answers may give each `cost`.",
     "latency_p95_ms": "Use a hosted model or a program, or a file with a `latency_ms` column.",
 }
@@ -50,12 +53,19 @@ def shortfalls(
 
 
 def overruns(
-    layout: Layout, arm: ScoredArm, usage: Usage, *, must_know: bool
+    layout: Layout, arm: ScoredArm, usage: Usage, orders: Sequence[OrderEffects], *, must_know: bool
 ) -> tuple[Shortfall, ...]:
     """A budget that cannot be measured must not pass for one that is kept."""
-    found, tools = [], sum(arm.tool_tokens.values()) if arm.tool_tokens else None
+    found, figures = (
+        [],
+        {
+            **asdict(usage),
+            "tool_tokens": sum(arm.tool_tokens.values()) if arm.tool_tokens else None,
+            "flip_rate": max((_flip_rate(layout, own) for own in orders), default=None),
+        },
+    )
     for name, cap in layout.gate.caps.items():
-        observed = tools if name == "tool_tokens" else getattr(usage, name)
+        observed = figures[name]
         if arm.sample and name != "tool_tokens":
             continue
         if observed is None and must_know and usage.answers:
@@ -63,6 +73,15 @@ def overruns(
         if observed is not None and observed > cap:
             found.append(Shortfall(kind="budget", name=name, limit=cap, observed=observed))
     return tuple(found)
+
+
+def _flip_rate(layout: Layout, effects: OrderEffects) -> float:
+    """A case that lacks an order might not flip, unless no later run is going to ask for it."""
+    flips, n = (effects.rates[0].flips, effects.rates[0].n) if effects.rates else (0, 0)
+    return round(
+        (flips + effects.missing * (layout.gate.missing == "wrong")) / max(n + effects.missing, 1),
+        9,
+    )
 
 
 def unmeasurable(budget: str, arm: str) -> InputError:

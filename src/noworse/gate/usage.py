@@ -12,9 +12,9 @@ from noworse.records.results import Usage
 
 
 def usage_of(answers: Answers, fair: Mask | None = None) -> Usage:
-    """Totals cover every answer, and averages only the `fair` cases."""
+    """Totals cover every answer, and averages only the `fair` cases in the given order."""
     every = Answers(answers.frame.filter(status="answered"), answers.repeats)
-    typical = every if fair is None else every.of_cases(fair)
+    typical = (every if fair is None else every.of_cases(fair)).in_given_order()
 
     def mean(name: str, digits: int, scale: int = 1) -> float | None:
         summed = _sum(typical, name)

@@ -5,15 +5,19 @@ from typing import Literal
 
 import numpy as np
 
+from noworse.gate.acting import acting
 from noworse.gate.checks import run_checks
 from noworse.gate.figures import metric_figures, pooled_change
 from noworse.gate.layout import Layout
 from noworse.gate.limits import overruns, shortfalls
+from noworse.gate.order_effects import order_effects
 from noworse.gate.pairing import ByMetric, Pairing, any_of, as_counted, case_scores
+from noworse.gate.picks import Picks, picked_metrics
 from noworse.gate.status import level_for
 from noworse.gate.stopping import next_cases
 from noworse.gate.usage import usage_of
 from noworse.records.answers import ScoredArm
+from noworse.records.cases import Mask
 from noworse.records.results import VERDICTS, ArmFigures, Candidate, Check, Findings, Usage, Verdict
 from noworse.records.runs import Run
 
@@ -84,9 +88,12 @@ def _arm_figures(
         for metric, own in counted.items()
     }
     is_judged = role != "baseline" and not arm.unchanged
+    orders = order_effects(layout, arm)
     return ArmFigures(
         name=arm.name,
-        missing=any_of(own.missing for own in scores.values()),
+        missing=any_of(
+            [*(own.missing for own in scores.values()), *_unordered(layout, arm, is_judged)]
+        ),
         metrics=tuple(
             metric_figures(
                 layout,
@@ -98,9 +105,12 @@ def _arm_figures(
             for metric in layout.cases.metrics
         ),
         shortfalls=shortfalls(layout, counted, sample, level)
-        + overruns(layout, arm, usage, must_know=is_judged),
+        + overruns(layout, arm, usage, orders, must_know=is_judged),
         usage=usage,
         tool_tokens=arm.tool_tokens,
+        orders=orders,
+        acting=acting(layout, arm),
+        sent_on=arm.sent_on,
     )
 
 
@@ -108,7 +118,8 @@ def _candidate(pairing: Pairing, figures: ArmFigures, usual: Usage, level: float
     layout, arm, pairs = pairing.layout, pairing.arm, pairing.pairs
     before, after, sample = pairing.before, pairing.after, arm.sample
     checks = run_checks(layout, pairs, level, sample)
-    missing = any_of(side[metric].missing for side in (before, after) for metric in pairs)
+    lacking = (side[metric].missing for side in (before, after) for metric in pairs)
+    missing = any_of([*lacking, *_unordered(layout, arm, is_judged=True)])
     excused = layout.gate.missing == "wrong"
     only_after = any_of(after[metric].missing & ~before[metric].missing for metric in pairs)
     # Only a run that was stopped from outside leaves a candidate in this state.
@@ -137,6 +148,17 @@ def _candidate(pairing: Pairing, figures: ArmFigures, usual: Usage, level: float
         cost_ratio=_ratio(figures.usage.cost_per_1k, usual.cost_per_1k),
         latency_ratio=_ratio(figures.usage.latency_p50_ms, usual.latency_p50_ms),
     )
+
+
+def _unordered(layout: Layout, arm: ScoredArm, is_judged: bool) -> list[Mask]:
+    """A budget for flips needs the answers in every order."""
+    if not is_judged or "flip_rate" not in layout.gate.caps or layout.gate.missing == "wrong":
+        return []
+    asked = arm.sample.asked if arm.sample else np.True_
+    return [
+        asked & ~Picks.of(arm, metric, len(layout.cases)).is_whole
+        for metric in picked_metrics(layout.cases)
+    ]
 
 
 def _ratio(ours: float | None, theirs: float | None) -> float | None:

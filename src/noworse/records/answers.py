@@ -1,7 +1,8 @@
 """What an arm said, and how it scored."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 import polars as pl
@@ -9,10 +10,12 @@ import polars as pl
 from noworse.records.cases import Mask
 from noworse.records.samples import Sample
 
+MOST_ORDERS = 120
 ANSWER_COLUMNS: dict[str, pl.DataType] = {
     "case": pl.UInt32(),  # the row in the set
     "order": pl.UInt16(),  # the order of the options; 0 is the given one
     "repeat": pl.UInt16(),
+    "shown": pl.String(),  # JSON: the options in this order, as a list or by field
     "status": pl.Enum(["answered", "failed", "skipped"]),
     "text": pl.String(),
     "ending": pl.Enum(["complete", "cut_off", "refused"]),
@@ -78,6 +81,13 @@ class Answers:
             name
         )
 
+    @cached_property
+    def orders(self) -> int:
+        return int(self.frame["order"].to_numpy().max(initial=0)) + 1
+
+    def in_given_order(self) -> "Answers":
+        return Answers(self.frame.filter(order=0), self.repeats) if self.orders > 1 else self
+
     def of_cases(self, cases: Mask) -> "Answers":
         return Answers(rows_of(self.frame, cases), self.repeats)
 
@@ -105,5 +115,8 @@ class ScoredArm:
     scores: Mapping[str, Scores]
     unchanged: bool = False
     tool_tokens: Mapping[str, int] | None = None
+    sent_on: float | None = None
+    descriptions: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """Of its options and tools, by field."""
     sample: Sample | None = None
     """Set if some cases were skipped. Those have no rows in its answers or scores."""

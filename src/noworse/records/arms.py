@@ -25,6 +25,7 @@ class AnswerFile:
     digest: str
     predicted: str | None = None
     score: str | None = None
+    orders: Mapping[str, tuple[str, ...] | None] | None = None
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,17 @@ class Route:
     """For each parent and metric, the cases that are taken from it."""
     rules: str = ""
     """As they were written."""
+    below: tuple[float, str] | None = None
+    """Under this confidence, that parent is asked too, and its answer is used."""
+
+    @property
+    def parents(self) -> list[str]:
+        return list(dict.fromkeys([*self.shares, *(self.below or ())[1:]]))
+
+    def renamed(self, names: Mapping[str, str]) -> "Route":
+        shares = {names.get(parent, parent): share for parent, share in self.shares.items()}
+        below = self.below and (self.below[0], names.get(self.below[1], self.below[1]))
+        return Route(shares, self.rules, below)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,6 +75,8 @@ class Arm:
     input: str | None = None
     options: Options = field(default_factory=dict)
     tools: tuple[Tool, ...] = ()
+    questions: Mapping[str, tuple[str, str | None]] = field(default_factory=dict)
+    """By field: System One's type of question, and its instructions."""
     examples: tuple[Mapping[str, str], ...] = ()
     """Each under the set's column names."""
 

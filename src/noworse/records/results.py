@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from noworse.records.trust import Acting, OrderEffects
+
 RESULT_FORMAT = 1
 
 Status = Literal["worse", "suspect", "thin", "safe"]
@@ -201,6 +203,10 @@ class ArmFigures:
     usage: Usage
     tool_tokens: Mapping[str, int] | None
     """For each tool that it offers."""
+    orders: tuple[OrderEffects, ...] = ()
+    acting: Acting | None = None
+    sent_on: float | None = None
+    """For a router: the share of cases that fall below its confidence."""
 
 
 @dataclass(frozen=True, kw_only=True)

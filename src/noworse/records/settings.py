@@ -181,6 +181,9 @@ class Budget(Settings):
     latency_p95_ms: Annotated[float, Field(gt=0)] | None = None
     """Milliseconds within which 95% of answers arrive."""
 
+    flip_rate: Rate | None = None
+    """The share of cases whose answer changes with the order of the options."""
+
     def caps(self) -> dict[str, float]:
         return self.model_dump(exclude_none=True)
 
@@ -218,6 +221,14 @@ class Gate(Settings):
     """What the score `partial` is worth."""
     traffic: Traffic | None = None
     """Requests a day, and each slice's real share."""
+    threshold: Rate | None = None
+    """The confidence from which an answer is acted on. Below it, a person takes the case."""
+    required_accuracy: Annotated[Rate, Field(gt=0, lt=1)] | None = None
+    """Find the threshold that handles most cases while holding this accuracy."""
+
+    @property
+    def needs_confidence(self) -> bool:
+        return self.threshold is not None or self.required_accuracy is not None
 
     @property
     def has_label_slices(self) -> bool:

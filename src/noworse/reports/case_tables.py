@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
+from noworse.gate.picks import Picks, picked_metrics
 from noworse.records.answers import ScoredArm, rows_of
 from noworse.records.cases import Mask, Metric, Slice
 from noworse.records.results import Candidate
@@ -194,3 +195,22 @@ def _for_each(chosen: Mask, by_case: pl.DataFrame) -> pl.DataFrame:
     wanted = pl.DataFrame({"case": np.flatnonzero(chosen)})
     by_case = by_case.cast({"case": pl.Int64})
     return wanted.join(by_case, on="case", how="left", maintain_order="left").drop("case")
+
+
+def flips(run: Run) -> pl.DataFrame | None:
+    """The cases whose answer changes with the order; None if one order was asked."""
+    frames = []
+    for arm in (arm for arm in run.arms if arm.answers.orders > 1 and not arm.unchanged):
+        for metric in picked_metrics(run.cases):
+            picks = Picks.of(arm, metric, len(run.cases))
+            rows = np.flatnonzero(picks.flips > 0).tolist()
+            names = [
+                "given_order",
+                *(f"order_{order + 1}" for order in range(1, arm.answers.orders)),
+            ]
+            answers = pl.DataFrame(
+                list(map(picks.by_order, rows)), dict.fromkeys(names, pl.String), orient="row"
+            )
+            described = _described(run, metric, picks.flips > 0).with_columns(arm=pl.lit(arm.name))
+            frames.append(described.hstack(answers))
+    return pl.concat(frames, how="diagonal") if frames else None

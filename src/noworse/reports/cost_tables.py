@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from noworse.records.results import Candidate, Check, Findings
 from noworse.records.wording import money, shortened
-from noworse.reports.numbers import ABSENT, milliseconds, points, whole
+from noworse.reports.numbers import ABSENT, milliseconds, percent, points, whole
 from noworse.reports.screen import Screen
 from noworse.reports.sentences import check_name
 
@@ -82,6 +82,10 @@ def parents_table(screen: Screen, findings: Findings, router: Candidate) -> None
             "would be": [parent.verdict for parent in router.parents],
         },
     )
+    if (share := findings.arm(router.name).sent_on) is not None:
+        screen.paragraph(
+            f"{percent(share)} of cases fall below its confidence, and pay for both arms."
+        )
 
 
 def _worst(checks: Sequence[Check]) -> Check | None:

@@ -18,12 +18,17 @@ def _calls_to_make(prepared: Prepared) -> int:
     return 0 if prepared.asks_nothing else len(prepared.lineup.calls.pending())
 
 
+def _judge_calls(prepared: Prepared) -> int:
+    return 0 if prepared.asks_nothing else prepared.lineup.most_judge_calls()
+
+
 def render_dry_run(prepared: Prepared, *, width: int) -> Text:
     lineup = prepared.lineup
     screen, calls = Screen(width), lineup.calls
     cached = len(calls.all) - len(calls.pending())
     wanted = counted(_calls_to_make(prepared), "call")
-    headline = f"{wanted} to make and {cached:,} cached; nothing was sent"
+    judged = f", and up to {_judge_calls(prepared):,} to the judge" * bool(lineup.judge)
+    headline = f"{wanted} to make and {cached:,} cached{judged}; nothing was sent"
     screen.banner("dry run", headline)
     screen.warnings(prepared.warnings)
     for arm in lineup.arms.values():
@@ -32,7 +37,7 @@ def render_dry_run(prepared: Prepared, *, width: int) -> Text:
             screen.paragraph(f"{arm.name}: answers from {arm.answers.written_as}", "bold", lead="")
         elif arm.route:
             screen.paragraph(
-                f"{arm.name}: answers from {listed(arm.route.shares)}", "bold", lead=""
+                f"{arm.name}: answers from {listed(arm.route.parents)}", "bold", lead=""
             )
         elif arm.name in lineup.unchanged:
             screen.paragraph(
@@ -40,7 +45,8 @@ def render_dry_run(prepared: Prepared, *, width: int) -> Text:
             )
         else:
             target, first = lineup.targets[arm.name], calls.cases[0]
-            waiting = len({call for call in calls.by_arm[arm.name] if call.entry is None})
+            lanes = (own for lane, own in calls.by_lane.items() if lane[0] == arm.name)
+            waiting = len({call for own in lanes for call in own if call.entry is None})
             screen.paragraph(
                 f"{arm.name}: {counted(0 if prepared.asks_nothing else waiting, 'call')} to "
                 f"{target.label}",
@@ -76,14 +82,20 @@ def render_dry_run(prepared: Prepared, *, width: int) -> Text:
 def dry_run_json(prepared: Prepared) -> Iterator[bytes]:
     """In pieces, since every request repeats the prompt. Each `body` is the exact bytes."""
     lineup, calls = prepared.lineup, prepared.lineup.calls
-    yield b'{"format": %d, "calls": %d, "requests": [' % (DRY_RUN_FORMAT, _calls_to_make(prepared))
+    yield b'{"format": %d, "calls": %d, "judge_calls": %d, "requests": [' % (
+        DRY_RUN_FORMAT,
+        _calls_to_make(prepared),
+        _judge_calls(prepared),
+    )
     separator = b"\n"
-    for name, target in lineup.targets.items():
-        for index, call in enumerate(calls.by_arm[name]):
+    for (name, order), lane in calls.by_lane.items():
+        target = calls.targets[name][order]
+        for index, call in enumerate(lane):
             row, repeat = divmod(index, calls.repeats)
             request: dict[str, Any] = {
                 "arm": name,
                 "case": calls.cases[row].id,
+                "order": order,
                 "repeat": repeat,
                 "cached": call.entry is not None,
                 "to": target.address,

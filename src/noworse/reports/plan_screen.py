@@ -46,7 +46,7 @@ def render_plan(plan: Plan, *, width: int, details: bool) -> Text:
     screen.paragraph(f"A run takes {_outlay(plan.run)}.{grown}", "bold")
     if plan.judge_calls:
         screen.paragraph(
-            f"The judge makes up to {counted(plan.judge_calls, 'call')} more, at its own price."
+            f"The judge adds up to {counted(plan.judge_calls, 'call')} on today's cases."
         )
     notes = [
         "rules out: the smallest drop, in points, that the slice can typically rule out. "

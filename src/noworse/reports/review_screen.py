@@ -19,6 +19,13 @@ def review_screen(screen: Screen, result: Unblinded) -> None:
     if found := result.agreement:
         headline += f"; {scorer} agrees on {found.agreed:,} of {found.n:,}"
     screen.banner("review", headline)
+    if result.unfinished:
+        screen.warnings(
+            [
+                f"Not counted yet: {counted(result.unfinished, 'saved grade')}. Resume the review, "
+                f"and press F to finish it."
+            ]
+        )
     if not result.random:
         screen.warnings(
             ["Some were picked because they flipped, so these figures may not hold for the rest."]

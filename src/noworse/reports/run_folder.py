@@ -16,10 +16,12 @@ from noworse.records.cases import Mask
 from noworse.records.results import Findings
 from noworse.records.runs import RUN_DATA, RUN_FORMAT, Run
 from noworse.records.wording import listed
-from noworse.reports.case_tables import all_cases, regressions
+from noworse.reports.case_tables import all_cases, flips, regressions
+from noworse.reports.policy_file import policy_of
 from noworse.reports.spreadsheet import write_csv
 
-_REPORTS = ("result.json", "regressions.csv", "cases.csv")
+_SOMETIMES = ("flips.csv", "policy.json")
+_REPORTS = ("result.json", "regressions.csv", "cases.csv", *_SOMETIMES)
 
 
 def as_json(value: Any) -> str:
@@ -50,6 +52,12 @@ def write_run(run: Run, folder: Path, result: object = None) -> None:
         _write_data(run, folder / RUN_DATA)
         write_csv(regressions(run), folder / "regressions.csv", whole=False)
         write_csv(all_cases(run), folder / "cases.csv", whole=True)
+        for name in _SOMETIMES:  # an earlier run's must not pass for this one's
+            (folder / name).unlink(missing_ok=True)
+        if (flipped := flips(run)) is not None:
+            write_csv(flipped, folder / "flips.csv", whole=False)
+        if policy := policy_of(run.findings):
+            (folder / "policy.json").write_text(as_json(policy), encoding="utf-8")
         (folder / "result.json").write_text(
             as_json(result) if result else result_json(run.findings), encoding="utf-8"
         )

@@ -24,6 +24,7 @@ _BUDGET_UNITS: dict[str, Callable[[float], str]] = {
     "cost_per_1k": money,
     "latency_p95_ms": milliseconds,
     "tool_tokens": whole,
+    "flip_rate": percent,
 }
 _KINDS = {
     "unparsable": "unparsable",
@@ -33,7 +34,7 @@ _KINDS = {
     "needless_refusal": "refused though answerable",
     "missed_refusal": "answered though unanswerable",
 }
-_NOTICEABLE_MS = 20
+_NOTICEABLE_MS = 100
 _NOTICEABLE_SHARE = 0.1
 
 
@@ -275,6 +276,12 @@ def footnotes(findings: Findings) -> Iterator[str]:
                 f"{figures.metric}, "
                 "taken as the label (none): no answer is right."
             )
+    if any(arm.acting for arm in findings.arms):
+        by_cluster = " One random case stands for each cluster." * bool(findings.gate["cluster"])
+        yield (
+            f"at least: a one-sided 95% lower bound on the accuracy of the handled "
+            f"cases.{by_cluster}"
+        )
     if findings.judge:
         yield judge_words(findings.judge)
     if unpriced := [a.name for a in findings.arms if a.usage.input_tokens and a.usage.cost is None]:

@@ -23,6 +23,7 @@ from noworse.reports.terminal_tables import (
     slice_rates_table,
 )
 from noworse.reports.tool_tables import mistakes_table, tokens_table
+from noworse.reports.trust_tables import trust_sections
 
 COLOURS: dict[Verdict, str] = {
     "block": "red",
@@ -70,6 +71,7 @@ def render(run: Run, *, width: int, folder: Path | None = None, details: bool = 
     mistakes_table(screen, findings)
     usage_table(screen, findings)
     _figures(screen, findings, details=details)
+    trust_sections(screen, findings, details=details)
     if changed or not findings.candidates:
         _nothing_right(screen, run)
         _missing(screen, run)
@@ -111,21 +113,18 @@ def _broken(screen: Screen, run: Run, candidate: Candidate) -> None:
         screen.paragraph(
             "Broken:" if candidate.broken_cases <= _SAMPLES else "Broken, for example:"
         )
-    for case in (
-        broken_cases(run, candidate)
-        .unique("id", keep="first", maintain_order=True)
-        .head(_SAMPLES)
-        .iter_rows(named=True)
-    ):
+    broken = broken_cases(run, candidate)
+    for case_id in broken["id"].unique(maintain_order=True).head(_SAMPLES):
+        case, *_ = by_metric = broken.filter(id=case_id).to_dicts()
         before, after = case["baseline_answer"], case["candidate_answer"]
         if before is None or after is None or before == after:
             change = f"scored {case['baseline_score']:.2g}, now {case['candidate_score']:.2g}"
         else:
             change = f"{shortened(before, 32)} → {shortened(after, 36)}"
         _sample(screen, case["id"], case["text"], change)
-        if case["reason"]:
-            metric = f"{case['metric']}: " if len(candidate.pooled) > 1 else ""
-            screen.paragraph(metric + shortened(case["reason"], 240), lead="    ")
+        for own in (own for own in by_metric if own["reason"]):
+            metric = f"{own['metric']}: " if len(candidate.pooled) > 1 else ""
+            screen.paragraph(metric + shortened(own["reason"], 240), lead="    ")
 
 
 def _sample(screen: Screen, case_id: str, text: str | None, remark: str) -> None:
@@ -182,7 +181,12 @@ def _missing(screen: Screen, run: Run) -> None:
         lacking = pl.concat(frames).filter(pl.col("score").is_null()).unique("id", keep="first")
         reasons = lacking.group_by("reason").agg(pl.col("id").sort(), pl.len())
         screen.gap()
+        reordered = figures.missing - lacking.height
         screen.paragraph(f"{arm.name} is missing {counted(figures.missing, 'case')}:")
+        if reordered > 0:
+            screen.paragraph(
+                f"{reordered:,} in another order, which the budget for flips needs", lead="  - "
+            )
         for reason, ids, _ in (
             reasons.sort("len", "reason", descending=[True, False]).head(4).rows()
         ):
@@ -215,3 +219,7 @@ def _next_steps(screen: Screen, findings: Findings, folder: Path | None) -> None
         screen.paragraph(f"Read {what}: {display(folder / 'regressions.csv')}", "bold")
     elif folder:
         screen.paragraph(f"Every case: {display(folder / 'cases.csv')}")
+    if folder and any(effects.cases for arm in findings.arms for effects in arm.orders):
+        screen.paragraph(f"The cases that flip: {display(folder / 'flips.csv')}")
+    if folder and any(arm.acting and arm.acting.threshold is not None for arm in findings.arms):
+        screen.paragraph(f"The policy: {display(folder / 'policy.json')}")

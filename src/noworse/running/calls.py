@@ -1,7 +1,7 @@
 """Every call that a run needs, and what the cache already holds of them."""
 
 import hashlib
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -14,6 +14,8 @@ from noworse.running.cache import Entry
 from noworse.targets.protocol import CallError, Reply, Target
 
 NOT_ASKED = "Not asked"
+Lane = tuple[str, int]
+"""An arm, and an order of its options."""
 
 
 @dataclass(slots=True, eq=False)
@@ -43,42 +45,43 @@ class Calls:
     def __init__(
         self,
         cases: CaseSet,
-        targets: Mapping[str, Target],
+        targets: Mapping[str, Sequence[Target]],
         repeats: int,
         apart: Collection[str] = (),
     ) -> None:
-        """The arms in `apart`, like opaque ones, share no call with any other."""
+        """An arm has a target for each order. Those in `apart`, like opaque ones, share no call."""
         self.cases = cases
         self.targets = targets
         self.repeats = repeats
-        self.by_arm: dict[str, list[Call]] = {arm: [] for arm in targets}
-        """For each arm, every repeat of the first case, then of the second."""
+        lanes = {(arm, order): t for arm, own in targets.items() for order, t in enumerate(own)}
+        self.by_lane: dict[Lane, list[Call]] = {lane: [] for lane in lanes}
+        """Every repeat of the first case, then of the second."""
         identities = {
-            arm: _identity(arm, target, apart=arm in apart) for arm, target in targets.items()
+            lane: _identity(lane[0], t, apart=lane[0] in apart) for lane, t in lanes.items()
         }
         distinct: dict[bytes, Call] = {}
         for case in cases if targets else ():
-            digests = {arm: _digest(identities[arm], t.request(case)) for arm, t in targets.items()}
+            digests = {
+                lane: _digest(identities[lane], t.request(case)) for lane, t in lanes.items()
+            }
             for repeat in range(repeats):
-                for arm, digest in digests.items():
+                for lane, digest in digests.items():
                     key = digest + repeat.to_bytes(2, "big")
-                    call = distinct.setdefault(key, Call(key, targets[arm], case))
-                    self.by_arm[arm].append(call)
+                    call = distinct.setdefault(key, Call(key, lanes[lane], case))
+                    self.by_lane[lane].append(call)
         self.all = list(distinct.values())
         """With the arms interleaved, so that they are asked at about the same time."""
 
     def side_by_side(self) -> Iterator[tuple[Call, ...]]:
-        """Every arm's call for one case and repeat."""
-        return zip(*self.by_arm.values(), strict=True)
+        """Every arm's calls for one case and repeat."""
+        return zip(*self.by_lane.values(), strict=True)
 
     def served_differently(self) -> Iterator[tuple[Call, Call]]:
-        """Two arms asked one model about a case, and it answered under two names."""
-        for first, second in combinations(self.targets, 2):
-            if (
-                self.targets[first].label == self.targets[second].label
-                and self.targets[first].names_a_model
-            ):
-                for ours, theirs in zip(self.by_arm[first], self.by_arm[second], strict=True):
+        """One model was asked twice about a case, and it answered under two names."""
+        for first, second in combinations(self.by_lane, 2):
+            one, other = self.targets[first[0]][0], self.targets[second[0]][0]
+            if one.label == other.label and one.names_a_model and 0 in (first[1], second[1]):
+                for ours, theirs in zip(self.by_lane[first], self.by_lane[second], strict=True):
                     if ours.reply and theirs.reply and ours.reply.model != theirs.reply.model:
                         yield ours, theirs
 
@@ -86,13 +89,13 @@ class Calls:
         """The calls for each arm's given cases, or all calls, with the arms interleaved."""
         if asked is None:
             return self.all
-        masks = {arm: mask for arm, mask in asked.items() if arm in self.by_arm}
+        masks = {lane: asked[lane[0]] for lane in self.by_lane if lane[0] in asked}
         rows = np.flatnonzero(np.logical_or.reduce(list(masks.values()))).tolist() if masks else []
         calls = (
-            self.by_arm[arm][row * self.repeats + repeat]
+            self.by_lane[lane][row * self.repeats + repeat]
             for row in rows
             for repeat in range(self.repeats)
-            for arm, mask in masks.items()
+            for lane, mask in masks.items()
             if mask[row]
         )
         return list(dict.fromkeys(calls))
@@ -101,17 +104,22 @@ class Calls:
         return [call for call in self.of(asked) if call.entry is None and call.error is None]
 
     def same_requests(self, first: str, second: str) -> bool:
-        return self.by_arm[first] == self.by_arm[second]
+        return self.by_lane[first, 0] == self.by_lane[second, 0]
 
     def answers(self, arm: str, asked: Mask | None = None) -> Answers:
-        indexes = np.arange(len(self.by_arm[arm]))
+        orders = range(len(self.targets[arm]))
+        return Answers(pl.concat(self._frame(arm, order, asked) for order in orders), self.repeats)
+
+    def _frame(self, arm: str, order: int, asked: Mask | None) -> pl.DataFrame:
+        lane, target = self.by_lane[arm, order], self.targets[arm][order]
+        indexes = np.arange(len(lane))
         if asked is not None:
             indexes = indexes[asked[indexes // self.repeats]]
-        calls, target = [self.by_arm[arm][index] for index in indexes.tolist()], self.targets[arm]
+        calls = [lane[index] for index in indexes.tolist()]
         entries = [call.entry for call in calls]
         columns = {
             "case": indexes // self.repeats,
-            "order": [0] * len(calls),
+            "order": [order] * len(calls),
             "repeat": indexes % self.repeats,
             "status": ["answered" if entry else "failed" for entry in entries],
             "error": [None if call.entry else call.error or NOT_ASKED for call in calls],
@@ -126,7 +134,7 @@ class Calls:
             "cached": [call.cached for call in calls],
             "raw": [entry and entry.reply for entry in entries],
         }
-        return Answers(pl.DataFrame(columns, schema_overrides=ANSWER_COLUMNS), self.repeats)
+        return pl.DataFrame(columns, schema_overrides=ANSWER_COLUMNS)
 
 
 def first_call(arm: str, target: Target, case: Case) -> Call:

@@ -1,5 +1,6 @@
 """What a person is shown to grade one answer. A grade belongs to that, and to no arm or run."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
@@ -31,10 +32,12 @@ class Card:
     against: _Sections
     """Titled texts to hold the answer against."""
     answer: str
+    further_inputs: tuple[str, ...]
+    """No part of the key, so that a new column of the set leaves the grades standing."""
 
     @property
     def key(self) -> str:
-        return content_hash(self)[:20]
+        return content_hash([self.metric, self.question, self.against, self.answer])[:20]
 
 
 def given_contexts(cases: CaseSet) -> list[str | None]:
@@ -52,24 +55,37 @@ class Cards:
         self._cases, self.metric = cases, cases.graded_as(metric)
         self._keys, self._contexts = answer_keys(cases), given_contexts(cases)
         self._golds = cases.gold(metric).to_list()
+        self._times_asked = Counter(self._asked(row)[0] for row in range(len(cases)))
 
     def of(self, said: Said) -> Card:
-        cases, inputs = self._cases, self._cases[said.row].inputs
-        asked = [c for c in (cases.table.find("messages"), cases.text_column) if c in inputs]
-        question = "\n\n".join(inputs[c] for c in asked if c and inputs[c]) or "\n".join(
-            f"{name}: {text}" for name, text in inputs.items()
-        )
+        question, further = self._asked(said.row)
+        if self._times_asked[question] > 1:  # only the other inputs tell these cases apart
+            question, further = "\n".join([question, *further]), ()
         sections = {
             title: tuple(filter(None, texts)) for title, texts in self._against(said).items()
         }
         return Card(
             metric=self.metric.name,
-            question=question.replace("\r\n", "\n"),
+            question=question.strip(),
+            further_inputs=further,
             against=tuple((title, texts) for title, texts in sections.items() if texts),
             answer=said.text
             if said.tool_calls in (None, "[]")
             else f"{said.text}\n{said.tool_calls}".strip(),
         )
+
+    def _asked(self, row: int) -> tuple[str, tuple[str, ...]]:
+        cases = self._cases
+        inputs = {
+            name: text.replace("\r\n", "\n") for name, text in cases[row].inputs.items() if text
+        }
+        asked = [
+            inputs.pop(c)
+            for c in (cases.table.find("messages"), cases.text_column)
+            if c and c in inputs
+        ]
+        further = tuple(f"{name}: {text}" for name, text in inputs.items())
+        return ("\n\n".join(asked), further) if asked else ("\n".join(further), ())
 
     def _against(self, said: Said) -> Mapping[str, Iterable[str]]:
         metric, key = self.metric, self._keys[said.row]
@@ -108,7 +124,9 @@ class HumanScorer:
             "correct": Mark(1.0, "right"),
             "partial": Mark(partial_credit, "partial"),
             "incorrect": Mark(0.0, "wrong"),
-            None: Mark(None, "missing", "Nobody has graded this answer. Run `noworse review`"),
+            None: Mark(
+                None, "missing", "No finished review has graded this answer. Run `noworse review`"
+            ),
         }
 
     def marks(self, answers: Iterable[Said]) -> Mapping[Said, Mark]:

@@ -116,14 +116,17 @@ def _uncovered(cases: CaseSet, arms: Sequence[Arm]) -> Iterator[Finding]:
 
 def _blank_gold(cases: CaseSet) -> Iterator[Finding]:
     for metric in cases.metrics:
-        if metric.column and metric.name != cases.tool_field:
-            blank = (cases.table[metric.column].fill_null("").str.strip_chars() == "").arg_true()
-            if blank.len():
+        if metric.name != cases.tool_field:
+            blank = np.flatnonzero(
+                cases.gold(metric) == NONE if metric.has_labels else ~cases.applies(metric)
+            ).tolist()
+            if blank:
                 words, ids = about(cases, blank)
                 meaning = "no answer is right" if metric.has_labels else "it does not apply"
                 yield warning(
                     "blank_gold",
-                    f"The {metric.name} is blank in {words}, which means that {meaning}. Fill in "
+                    f"The gold for {metric.name} is blank in {words}, which means that {meaning}. "
+                    f"Fill in "
                     f"any that were forgotten.",
                     ids,
                 )

@@ -10,7 +10,7 @@ from noworse.errors import InputError
 from noworse.files.text import file_digest, read_text
 from noworse.files.yaml_file import KeyPath
 from noworse.programs.python_name import PYTHON, PythonName
-from noworse.records.arms import AnswerFile, Arm
+from noworse.records.arms import AnswerFile, Arm, provider_of
 from noworse.records.cases import JUDGE, CaseSet
 from noworse.records.tools import Tool
 from noworse.records.wording import listed, quoted, suggestion
@@ -104,6 +104,7 @@ class _ArmReader:
                 digest=file_digest(path),
                 predicted=answers.predicted,
                 score=answers.score,
+                orders=answers.orders,
             )
             return Arm(name=name, place=suite.place, answers=file, price=config.price)
         options = self._source(config.options, (*key, "options"))
@@ -126,6 +127,7 @@ class _ArmReader:
             conversation=config.conversation,
             prompt=self._text(config.prompt, (*key, "prompt")) or None,
             input=config.input,
+            questions=self._questions(config, (*key, "questions")),
             tools=self._tools(config.tools, (*key, "tools")),
             options={}
             if options is None
@@ -186,6 +188,17 @@ class _ArmReader:
                 "or a function that returns that."
             )
         return content
+
+    def _questions(self, config: ArmConfig, key: KeyPath) -> dict[str, tuple[str, str | None]]:
+        fields, questions = self._cases.label_fields, {}
+        for name, question in (config.questions or {}).items():
+            if (field := self._cases.table.find(name)) is None or field not in fields:
+                raise InputError(
+                    f"{self._suite.at(key)}: {quoted(name)} is not a label column in "
+                    f"`expect`.{suggestion(name, fields)}"
+                )
+            questions[field] = (str(question.type), question.instructions)
+        return questions if provider_of(config.model) == "systemone" else {}
 
     def _tools(self, value: object, key: KeyPath) -> tuple[Tool, ...]:
         if value is None or value == []:

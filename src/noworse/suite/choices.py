@@ -42,7 +42,7 @@ def choices(arm: Arm, cases: CaseSet, turns: Turns) -> dict[str, dict[str, Choic
             own.setdefault(label, Choice(None)).examples.append(
                 turns.as_text(example, f"example {number}")
             )
-        if not own:
+        if not own and arm.questions.get(name, ("",))[0] != "noul":
             raise InputError(
                 f"Arm {quoted(arm.name)} gives `{arm.provider}` nothing to pick from for "
                 f"{quoted(name)}. Add `options` or `tools`, with a description of each."

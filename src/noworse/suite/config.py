@@ -4,9 +4,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, JsonValue, model_validator
 
+from noworse.records.answers import MOST_ORDERS
 from noworse.records.cases import LABEL
 from noworse.records.prices import Caching, Price
-from noworse.records.settings import Count, Dollars, Gate, Seconds, Settings, Texts, as_list
+from noworse.records.settings import Count, Dollars, Gate, Rate, Seconds, Settings, Texts, as_list
 
 TYPED_KEYS = ("params", "tools")
 """Under these, YAML numbers and booleans keep their type. Everywhere else they are text."""
@@ -40,6 +41,8 @@ class AnswersConfig(Settings):
     """The column that holds the answers."""
     score: str | None = None
     """A column of ready-made scores, to take in place of scoring the answers."""
+    orders: dict[str, Texts | None] | None = None
+    """A column of answers for each order, the given one first, with the options as shown."""
 
 
 class PromptConfig(Settings):
@@ -62,6 +65,13 @@ class CaseRoute(Settings):
     """The arm that answers them."""
 
 
+class Fallback(Settings):
+    confidence: Rate
+    """An answer below this confidence is not used."""
+    arm: str
+    """The arm that is asked then."""
+
+
 class RouteConfig(Settings):
     cases: tuple[CaseRoute, ...] = ()
     """The first rule that fits a case gives all of its fields."""
@@ -69,12 +79,15 @@ class RouteConfig(Settings):
     """For the other cases, the arm that gives each field."""
     default: str | None = None
     """The arm for everything else. By default, the baseline."""
+    below: Fallback | None = None
+    """Where the chosen arm is unsure, ask another as well."""
 
     @model_validator(mode="after")
     def _routes_something(self) -> Self:
-        if not self.cases and not self.fields:
+        if not self.cases and not self.fields and not self.below:
             raise ValueError(
-                "give `fields: {FIELD: ARM}`, or `cases: [{where: {COLUMN: VALUE}, arm: ARM}]`"
+                "give `fields: {FIELD: ARM}`, `cases: [{where: {COLUMN: VALUE}, arm: ARM}]`, or "
+                "`below: {confidence: RATE, arm: ARM}`"
             )
         return self
 
@@ -83,8 +96,16 @@ class RouteConfig(Settings):
             *(rule.arm for rule in self.cases),
             *self.fields.values(),
             self.default or baseline,
+            *([self.below.arm] if self.below else []),
         ]
         return list(dict.fromkeys(named))
+
+
+class Question(Settings):
+    type: Literal["choice", "noul", "score"] = "choice"
+    """`noul` is yes or no. `score` takes the field's options as levels, the lowest first."""
+    instructions: str | None = None
+    """What is asked about this field, after the prompt."""
 
 
 class ArmConfig(Settings):
@@ -126,6 +147,8 @@ class ArmConfig(Settings):
     """Cases with their answers, shown to the model: a file, or inline."""
     tools: str | list[Any] | dict[str, Any] | None = None
     """Tools to offer: a file, inline, `python:FILE:NAME`, or `mcp:` and a command or an address."""
+    questions: dict[str, Question] | None = None
+    """For System One, how each field is asked."""
     drop: Texts | None = None
     """Blocks to leave out, by the names that `noworse blocks` lists."""
     replace: (
@@ -199,6 +222,8 @@ class Running(Settings):
     """How far apart in time two arms' answers to a case may be."""
     max_cost: Dollars | None = None
     """Dollars that one run may spend."""
+    orders: Annotated[int, Field(ge=1, le=MOST_ORDERS)] = 1
+    """In how many orders of the options or tools each case is asked."""
 
 
 class Overrides(Running, Gate):

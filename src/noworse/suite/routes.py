@@ -59,4 +59,10 @@ def read_route(suite: Suite, config: RouteConfig, cases: CaseSet, key: KeyPath) 
             give(rule.arm, metric, fits)
     for metric, parent in by_field.items():
         give(parent, metric, left.copy())
-    return Route(shares, repr([rule.where for rule in config.cases]))
+    below = (config.below.confidence, config.below.arm) if config.below else None
+    if below and list(shares) == [below[1]]:
+        raise InputError(
+            f"{where}: {quoted(below[1])} would fall back on itself. Name the arm that is asked "
+            f"first, with `default`."
+        )
+    return Route(shares, repr([rule.where for rule in config.cases]), below)

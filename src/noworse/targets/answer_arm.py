@@ -13,6 +13,7 @@ from noworse.suite.columns import ALL_USUAL_NAMES, Role, choose, first_usual
 from noworse.suite.joining import match_rows, row_ids
 from noworse.targets.answer_columns import find_answer_columns
 from noworse.targets.answer_file import AnswerTable
+from noworse.targets.answer_orders import with_a_row_for_each_order
 
 
 def read_answer_arm(file: AnswerFile, cases: CaseSet, gate: Gate) -> tuple[Answers, str]:
@@ -21,8 +22,14 @@ def read_answer_arm(file: AnswerFile, cases: CaseSet, gate: Gate) -> tuple[Answe
     def chooser(role: Role) -> str:
         return f"{role}:"
 
-    named = [*cases.table.columns, *filter(None, [file.predicted, file.score])]
+    named = [
+        *cases.table.columns,
+        *filter(None, [file.predicted, file.score]),
+        *(file.orders or ()),
+    ]
     table = read_table(file.path, expected=[*ALL_USUAL_NAMES, *named])
+    if file.orders:
+        table = with_a_row_for_each_order(table, file.orders)
     if file.score and any(metric.scorer == JUDGE for metric in cases.metrics):
         raise InputError(
             f"{table.name}: its scores come from some other judge than the other arms' would. Give "

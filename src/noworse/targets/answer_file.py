@@ -18,6 +18,7 @@ from noworse.suite.cases import refuse_duplicates
 from noworse.suite.columns import usual_columns
 from noworse.suite.joining import differing
 from noworse.targets.answer_columns import AnswerColumns, Chooser
+from noworse.targets.answer_orders import read_orders
 
 _NO_VALUE = ("", "null", "none", "nan", "na", "n/a", "#n/a")
 _CONTEXT_NAMES = ("context", "contexts", "retrieved_contexts")
@@ -100,13 +101,16 @@ class AnswerTable:
             )
 
     def answers(self, cases: CaseSet, rows: pl.Series, gate: Gate) -> Answers:
-        repeats = self._repeats(gate)
+        orders, shown = read_orders(self.table, self.ids) or (None, None)
+        repeats = self._repeats(gate, orders)
         columns = {"text": self.table[self.columns.reply]} if self.columns.reply else {}
         for metric, column in self.columns.fields.items():
             columns[field_column(metric)] = self.table[column]
         for metric, column in self.columns.scores.items():
             columns[score_column(metric)] = self._scores(column, gate)
-        columns |= self._usage(cases)
+        columns |= self._usage(cases) | self._confidence(cases, gate)
+        if shown is not None:
+            columns["shown"] = shown
         if context := next(filter(None, map(self.table.find, _CONTEXT_NAMES)), None):
             columns["context"] = map_distinct(self.table[context], _as_json)
         self._refuse_misreading(cases, rows, gate)
@@ -114,7 +118,7 @@ class AnswerTable:
             pl.when(pl.col("error").is_null()).then(pl.lit("answered")).otherwise(pl.lit("failed"))
         )
         frame = pl.DataFrame({"case": rows, "repeat": repeats, "error": self.errors, **columns})
-        frame = frame.with_columns(order=0, status=status)
+        frame = frame.with_columns(order=0 if orders is None else orders, status=status)
         keys = {name: ANSWER_COLUMNS[name] for name in ("case", "order", "repeat", "status")}
         most = int(repeats.to_numpy().max()) + 1
         return Answers(
@@ -141,16 +145,34 @@ class AnswerTable:
                     found[name] = amounts.cast(ANSWER_COLUMNS[name])
         return found
 
-    def _repeats(self, gate: Gate) -> pl.Series:
-        """Each row's number among the rows of its case."""
+    def _confidence(self, cases: CaseSet, gate: Gate) -> dict[str, pl.Series]:
+        """A column that holds something else is passed over, unless a threshold needs it."""
+        column, found = self.table.find("confidence"), {}
+        if column and column not in self.columns.taken and column not in cases.gold_columns:
+            values, unreadable = _read_scores(self.table[column], gate)
+            if not (bad := (unreadable & self.errors.is_null()).arg_true()).len():
+                found["confidence"] = values
+            elif gate.needs_confidence:
+                raise InputError(
+                    f"{self.table.at(bad[0])}: the confidence is "
+                    f"{quoted(self.table[column][bad[0]])}. Write a number from 0 to 1, or a "
+                    f"percentage with its %."
+                )
+        if column := self.table.find("probabilities"):
+            found["probabilities"] = self.table[column]
+        return found
+
+    def _repeats(self, gate: Gate, orders: pl.Series | None) -> pl.Series:
+        """Each row's number among the rows of its case and order."""
         if self.ids.n_unique() == len(self.ids):
             return pl.zeros(len(self.ids), dtype=pl.UInt16, eager=True)
-        frame = self.ids.to_frame("id")
-        numbers = frame.select(pl.int_range(pl.len()).over("id")).to_series()
+        frame = self.ids.to_frame("id").with_columns(order=0 if orders is None else orders)
+        numbers = frame.select(pl.int_range(pl.len()).over("id", "order")).to_series()
         if self.columns.repeat:
             marks, hint = self.table[self.columns.repeat], ""
         else:
             marks, hint = numbers % gate.repeats, " If they are repeats, add a `repeat` column."
+        marks = frame.select(pl.struct("order", mark=marks)).to_series()
         refuse_duplicates(self.table, self.ids, by_id=self.by_id, repeats=marks, hint=hint)
         if (numbers >= 1000).any():
             raise InputError(f"{self.table.name} is over the limit of 1,000 repeats of a case.")

@@ -14,6 +14,7 @@ from noworse.suite.columns import Role, choose, first_usual
 from noworse.suite.joining import differing, match_rows, refuse_respelled_ids, row_ids
 from noworse.targets.answer_columns import find_answer_columns, no_answers
 from noworse.targets.answer_file import AnswerTable
+from noworse.targets.answer_orders import OrderColumns, with_a_row_for_each_order
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,12 +27,14 @@ class ColumnChoice:
     predicted: str | None = None
     scores: tuple[str, ...] = ()
     fields: tuple[str, ...] = ()
+    orders: OrderColumns | None = None
 
     def named(self) -> list[str]:
         return [
             *filter(None, [self.id, self.text, self.gold, self.predicted]),
             *self.scores,
             *self.fields,
+            *(self.orders or ()),
         ]
 
 
@@ -58,6 +61,13 @@ def join_answer_files(
     exact: bool,
 ) -> Joined:
     """The files must agree on the gold, and on the `needed` columns that the gate reads."""
+    if choice.orders:
+        if choice.predicted or choice.scores or choice.fields:
+            raise InputError(
+                "--order names the columns of answers itself. Leave out --predicted, --score and "
+                "--field."
+            )
+        tables = [with_a_row_for_each_order(table, choice.orders) for table in tables]
     sources = [*filter(None, [set_table]), *tables]
     ids, texts = _columns(sources, "id", choice.id), _columns(sources, "text", choice.text)
     golds = [None] * len(sources) if choice.fields else _columns(sources, "gold", choice.gold)
@@ -99,6 +109,8 @@ def join_answer_files(
     )
 
     taken = listed(dict.fromkeys(file.columns.summary() for file in files), last="or")
+    if choice.orders:
+        taken = f"answers in each order from {listed(choice.orders)}"
     gold_note = f"gold from {listed(cases.scored_columns)}, " if cases.scored_columns else ""
     note = f"Columns: joined by {ids[0] if by_id else text}; {gold_note}{taken}."
     return Joined(cases=cases, files=files, rows=rows, warnings=warnings, notes=[note])

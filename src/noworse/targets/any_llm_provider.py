@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 from importlib.util import find_spec
 
 import msgspec
@@ -77,6 +78,7 @@ class AnyLLMProvider(Target):
         self.identity += self._tool_names.identity
         self.label = f"{arm.model} through any-llm"
         self.notes = tuple(self._bodies.renderer.notes)
+        self.may_give_confidence = bool(arm.params.get("logprobs"))
         self.secrets = (*url_secrets(self._url or ""), *named_secrets(arm.params))
         vendor = listed_vendor(self._provider)
         self.rates = Rates(arm.price, vendor=vendor, url=self._url or "", model=arm.model_name)
@@ -89,7 +91,9 @@ class AnyLLMProvider(Target):
         return msgspec.json.encode(self._bodies.of(case))
 
     def read(self, raw: bytes) -> Reply:
-        return self._tool_names.restored(read_json(raw, chat_reply))
+        return self._tool_names.restored(
+            read_json(raw, partial(chat_reply, fields=self._bodies.fields))
+        )
 
     @asynccontextmanager
     async def connect(self, watcher: Watcher) -> AsyncIterator[Send]:

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
+from math import exp
 
 import msgspec
 import numpy as np
@@ -20,6 +21,7 @@ from noworse.targets.protocol import Reply, Send, Target
 
 _RULE_VERSION = 1
 _NEAREST_KEPT = 5
+_TEMPERATURE = 0.05
 NO_TOOL_BELOW = 0.2
 _THRESHOLD = "no_tool_below"
 _UNREAD = frozenset(
@@ -39,6 +41,7 @@ _UNREAD = frozenset(
 class LocalModel(Target):
     batch_size = 512
     server = LOCAL
+    may_give_confidence = True
     address = "in this process"
     label = f"{LOCAL} ({REPOSITORY})"
 
@@ -110,12 +113,28 @@ class LocalModel(Target):
     def read(self, raw: bytes) -> Reply:
         nearest = msgspec.json.decode(raw)["nearest"]
         picked = {field: next(iter(near)) for field, near in nearest.items()}
-        if self._tool_field and max(nearest[self._tool_field].values()) < self._none_below:
-            picked[self._tool_field] = NONE
+        if self._tool_field and self._none_below is not None:
+            tools = nearest[self._tool_field]
+            if max(tools.values()) < self._none_below:
+                picked[self._tool_field] = NONE
+            tools[NONE] = max(tools.get(NONE, -1), self._none_below)
+        chances = {field: _softmax(near) for field, near in nearest.items()}
         text = (
             msgspec.json.encode(picked).decode() if len(picked) > 1 else next(iter(picked.values()))
         )
-        return Reply(text=text, model=REPOSITORY, cost=0.0)
+        return Reply(
+            text=text,
+            confidence=min(chances[field][label] for field, label in picked.items()),
+            probabilities=msgspec.json.encode(chances).decode(),
+            model=REPOSITORY,
+            cost=0.0,
+        )
+
+
+def _softmax(nearness: dict[str, float]) -> dict[str, float]:
+    weights = {label: exp(near / _TEMPERATURE) for label, near in nearness.items()}
+    total = sum(weights.values())
+    return {label: round(weight / total, 7) for label, weight in weights.items()}
 
 
 def _threshold(arm: Arm) -> float:

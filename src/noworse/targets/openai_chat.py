@@ -1,5 +1,6 @@
 """OpenAI's Chat Completions, which most other servers also speak."""
 
+from collections.abc import Sequence
 from urllib.parse import SplitResult
 
 from noworse.errors import InputError
@@ -18,6 +19,7 @@ from noworse.targets.hosted import (
     with_format,
 )
 from noworse.targets.http_errors import error_in_reply, is_filtered
+from noworse.targets.logprobs import with_confidence
 from noworse.targets.protocol import Reply
 
 _ENDINGS: dict[str | None, Ending] = {"length": "cut_off", "content_filter": "refused"}
@@ -26,6 +28,7 @@ _ENDINGS: dict[str | None, Ending] = {"length": "cut_off", "content_filter": "re
 class ChatBodies:
     def __init__(self, arm: Arm, cases: CaseSet) -> None:
         self.renderer = renderer = Renderer(arm, cases)
+        self.fields = cases.label_fields
         system = [{"role": "system", "content": renderer.system}] if renderer.system else []
         self._model, self._shared, self._params = (
             arm.model_name,
@@ -51,7 +54,7 @@ class ChatBodies:
         return {"model": self._model, "messages": messages, **self._params}
 
 
-def chat_reply(body: Json) -> Reply:
+def chat_reply(body: Json, fields: Sequence[str]) -> Reply:
     if is_filtered(body):
         return Reply(ending="refused", finish_reason="content_filter", cost=0.0)
     choice = body["choices"][0]
@@ -64,8 +67,8 @@ def chat_reply(body: Json) -> Reply:
         content = "".join(part["text"] for part in content if part.get("type") == "text")
     functions = [call["function"] for call in message.get("tool_calls") or () if "function" in call]
     functions += filter(None, [message.get("function_call")])
-    usage = body.get("usage")
-    return Reply(
+    usage, logprobs = body.get("usage"), choice.get("logprobs")
+    reply = Reply(
         text=text_of(content or message.get("refusal")) or "",
         ending="refused" if message.get("refusal") else _ENDINGS.get(finish, "complete"),
         finish_reason=finish,
@@ -80,6 +83,7 @@ def chat_reply(body: Json) -> Reply:
         reasoning_tokens=count(usage, "completion_tokens_details", "reasoning_tokens"),
         cost=figure(usage, "cost"),
     )
+    return with_confidence(reply, isinstance(logprobs, dict) and logprobs.get("content"), fields)
 
 
 class ChatCompletions(HostedModel):
@@ -90,12 +94,13 @@ class ChatCompletions(HostedModel):
     def prepare(self, cases: CaseSet) -> None:
         self._bodies = ChatBodies(self.arm, cases)
         self.notes = tuple(self._bodies.renderer.notes)
+        self.may_give_confidence = bool(self.arm.params.get("logprobs"))
 
     def body(self, case: Case) -> Json:
         return self._bodies.of(case)
 
     def reply(self, body: Json) -> Reply:
-        return chat_reply(body)
+        return chat_reply(body, self._bodies.fields)
 
     def is_answer(self, status: int, body: bytes) -> bool:
         return status == 400 and is_filtered(body)

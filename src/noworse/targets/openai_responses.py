@@ -8,6 +8,7 @@ from noworse.suite.rendering import Renderer
 from noworse.suite.turns import Message
 from noworse.targets.hosted import HostedModel, Json, count, text_of, tool_calls, with_format
 from noworse.targets.http_errors import error_in_reply, is_filtered
+from noworse.targets.logprobs import with_confidence
 from noworse.targets.protocol import Reply
 
 
@@ -19,7 +20,8 @@ class Responses(HostedModel):
     def prepare(self, cases: CaseSet) -> None:
         self._renderer = renderer = Renderer(self.arm, cases)
         self.notes = tuple(renderer.notes)
-        params = self.arm.params
+        params, self._fields = self.arm.params, cases.label_fields
+        self.may_give_confidence = "logprobs" in str(params.get("include"))
         if renderer.schema:
             wanted = {
                 "type": "json_schema",
@@ -72,7 +74,7 @@ class Responses(HostedModel):
             "incomplete_details" not in body and cap and count(usage, "output_tokens") == cap
         )
         ending: Ending = "cut_off" if status == "incomplete" or is_capped else "complete"
-        return Reply(
+        reply = Reply(
             text="".join(texts or refusals),
             ending="refused" if refusals or reason == "content_filter" else ending,
             finish_reason=reason or status,
@@ -87,6 +89,9 @@ class Responses(HostedModel):
             cache_write_tokens=count(usage, "input_tokens_details", "cache_write_tokens"),
             output_tokens=count(usage, "output_tokens"),
             reasoning_tokens=count(usage, "output_tokens_details", "reasoning_tokens"),
+        )
+        return with_confidence(
+            reply, [t for part in parts for t in part.get("logprobs") or ()], self._fields
         )
 
 

@@ -21,6 +21,7 @@ _ANSWER_KEYS = ("answer", "output")
 _EXTRAS = (
     "context",
     "confidence",
+    "probabilities",
     "tool_calls",
     "cost",
     "model",
@@ -33,6 +34,7 @@ _EXTRAS = (
 class OwnSystem(Target):
     drifts = True
     names_a_model = False
+    may_give_confidence = True
     may_ignore_its_arm = True
     ignores = frozenset(["structured", "conversation", "base_url", "headers"])
 
@@ -115,6 +117,7 @@ class OwnSystem(Target):
             if extras.get("context") is None
             else msgspec.json.encode(extras["context"]).decode(),
             confidence=figure(extras, "confidence"),
+            probabilities=text_of(extras.get("probabilities")),
             tool_calls=self._calls(extras["tool_calls"]) if "tool_calls" in extras else None,
             model=text_of(extras.get("model")),
             input_tokens=count(extras, "input_tokens"),

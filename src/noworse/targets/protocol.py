@@ -70,6 +70,7 @@ class Target(ABC):
     rates: Rates = Rates()
     ignores: frozenset[str] = frozenset()
     """The parts of its arm that never reach it, such as `prompt` or `params.seed`."""
+    may_give_confidence: bool = False
     may_ignore_its_arm: bool = False
     """It is sent the arm's prompt and the rest, but we cannot tell whether it reads them."""
     batch_size: int | None = None

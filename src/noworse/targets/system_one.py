@@ -1,24 +1,32 @@
 """System One: a decision model that picks among options, and says how sure it is."""
 
+from typing import Any
 from urllib.parse import SplitResult
 
 import msgspec
 
 from noworse.errors import InputError
+from noworse.records.answer_key import truth_of
 from noworse.records.cases import Case, CaseSet
 from noworse.records.labels import NONE
-from noworse.records.wording import quoted
+from noworse.records.wording import counted, quoted
 from noworse.suite.choices import Choice, choices
 from noworse.suite.turns import Turns
 from noworse.targets.hosted import HostedModel, Json, count, figure, text_of
 from noworse.targets.protocol import Reply
 
-_MOST_OPTIONS = 255
+_OPTIONS = {"choice": (1, 255), "score": (2, 10)}
+_USUAL_INSTRUCTIONS = {
+    "choice": "Which {} fits best?",
+    "noul": "Does this apply: {}?",
+    "score": "Rate its {}.",
+}
 
 
 class SystemOne(HostedModel):
     path = "/v1/systemone"
     reserved_params = ("state", "questions")
+    may_give_confidence = True
     ignores = frozenset(["structured", "parameters"])
 
     def prepare(self, cases: CaseSet) -> None:
@@ -28,23 +36,54 @@ class SystemOne(HostedModel):
             by_field[cases.tool_field].setdefault(
                 NONE, Choice(None)
             ).description = "No tool should be called."
-        self._questions = {}
+        self._questions: dict[str, Json] = {}
+        self._labels: dict[str, list[str]] = {}
+        """For a score, each level's; for yes or no, those two."""
         for field, own in by_field.items():
-            if len(own) > _MOST_OPTIONS:
-                raise InputError(
-                    f"Arm {quoted(self.arm.name)} has {len(own):,} options for {quoted(field)}, "
-                    f"and "
-                    f"System One takes {_MOST_OPTIONS}. Use a chat model."
-                )
-            # The model is not shown a question's id, so the instructions must name the field.
-            asked = [self.arm.prompt] if self.arm.prompt else []
-            if not asked or len(by_field) > 1:
-                asked.append(f"Which {field} fits best?")
+            kind, instructions = self.arm.questions.get(field, ("choice", None))
+            if not instructions and not (self.arm.prompt and len(by_field) == 1):
+                # The model is not shown a question's id, so the instructions must name the field.
+                instructions = _USUAL_INSTRUCTIONS[kind].format(field)
+            criteria = self._criteria(field, kind, own, cases)
             self._questions[field] = {
-                "type": "choice",
-                "instructions": "\n\n".join(asked),
-                "criteria": {label: _criterion(choice) for label, choice in own.items()},
+                "type": kind,
+                "instructions": "\n\n".join(filter(None, [self.arm.prompt, instructions])),
+                **({"criteria": criteria} if criteria else {}),
             }
+
+    def _criteria(self, field: str, kind: str, own: dict[str, Choice], cases: CaseSet) -> Any:
+        who = f"Arm {quoted(self.arm.name)}"
+        if kind == "noul":
+            spelled = {
+                truth_of(label): label for label in (*cases.labels(field).unique().sort(), *own)
+            }
+            if None in spelled:
+                raise InputError(
+                    f"{who} asks {quoted(field)} as yes or no, and it has the label "
+                    f"{quoted(spelled[None])}. Write true or false."
+                )
+            self._labels[field] = [spelled.get(True, "true"), spelled.get(False, "false")]
+            described = {
+                str(truth_of(label)).lower(): _criterion(choice) for label, choice in own.items()
+            }
+            return {truth: text for truth, text in described.items() if text}
+        fewest, most = _OPTIONS[kind]
+        if not fewest <= len(own) <= most:
+            raise InputError(
+                f"{who} has {counted(len(own), 'option')} for {quoted(field)}, and System One "
+                f"takes {fewest} to {most} for a {kind}."
+            )
+        self._labels[field] = list(own)
+        if kind == "choice":
+            return {label: _criterion(choice) for label, choice in own.items()}
+        if list(own) != list(self.arm.options.get(field, ())):
+            raise InputError(
+                f"{who}: a score needs every level of {quoted(field)} in `options`, the lowest "
+                f"first."
+            )
+        return [
+            _criterion(choice) if choice.description else label for label, choice in own.items()
+        ]
 
     def full_path(self, base: SplitResult) -> str:
         return base.path.removesuffix("/systemone").removesuffix("/v1") + self.path
@@ -59,17 +98,42 @@ class SystemOne(HostedModel):
         }
 
     def reply(self, body: Json) -> Reply:
-        answers = {field: body["answers"][field] for field in self._questions}
-        picked = {field: answer["choice"] for field, answer in answers.items()}
-        sureness = [figure(answer, "confidence") for answer in answers.values()]
-        chances = {field: answer.get("probabilities") for field, answer in answers.items()}
+        answers = {field: self._answer(field, body["answers"][field]) for field in self._questions}
+        picked = {field: answer[0] for field, answer in answers.items()}
+        sureness = [answer[1] for answer in answers.values()]
+        chances = {field: answer[2] for field, answer in answers.items()}
         return Reply(
             text=text_of(picked if len(picked) > 1 else next(iter(picked.values()))) or "",
-            confidence=min((value for value in sureness if value is not None), default=None),
+            confidence=None if None in sureness else min(value or 0.0 for value in sureness),
             probabilities=msgspec.json.encode(chances).decode(),
             model=text_of(body.get("model")),
             input_tokens=count(body, "usage", "input_tokens"),
             output_tokens=count(body, "usage", "output_tokens"),
+        )
+
+    def _answer(self, field: str, answer: Json) -> tuple[str, float | None, Any]:
+        """The label, the confidence, and each label's probability."""
+        kind, labels = self._questions[field]["type"], self._labels[field]
+        if kind == "noul":
+            yes = answer["noul"] + 0.0
+            return (
+                labels[yes < 0.5],
+                round(abs(2 * yes - 1), 9),
+                {labels[0]: yes, labels[1]: round(1 - yes, 9)},
+            )
+        confidence, chances = figure(answer, "confidence"), answer.get("probabilities")
+        if kind == "choice":
+            return answer["choice"], confidence, chances
+        # `score` is a mean, which may lie at a level that is itself unlikely.
+        chances = chances and {
+            label: chances.get(str(level), 0) for level, label in enumerate(labels)
+        }
+        return (
+            max(chances, key=lambda label: chances[label])
+            if chances
+            else labels[round(answer["score"])],
+            confidence,
+            chances,
         )
 
 

@@ -38,9 +38,11 @@ class Forecast:
     blocks: tuple[str, ...]
     calls: int
     cost: float | None
+    judge_calls: int
 
     def words(self) -> str:
         cost = f", about {money(self.cost)}" if self.cost else ""
+        cost += f", and up to {self.judge_calls:,} to the judge" * bool(self.judge_calls)
         return (
             f"{counted(len(self.blocks), 'block')} to leave out in turn: "
             f"{counted(self.calls, 'call')} to make{cost}."
@@ -111,7 +113,7 @@ def _lineup(experiment: Experiment) -> Lineup:
         experiment.without([b.name for b in blocks], name)
         for name, blocks in experiment.chosen.items()
     )
-    return experiment.workspace.lineup([experiment.baseline, *arms])
+    return experiment.workspace.lineup([experiment.baseline, *arms], is_reordered=False)
 
 
 def _forecast(experiment: Experiment, lineup: Lineup, pricing: Pricing) -> Forecast:
@@ -119,4 +121,9 @@ def _forecast(experiment: Experiment, lineup: Lineup, pricing: Pricing) -> Forec
         pricing.meter.shape(experiment.baseline, asks_provider=False)
     )
     calls = len(lineup.calls.pending())
-    return Forecast(blocks=tuple(experiment.chosen), calls=calls, cost=each and each * calls)
+    return Forecast(
+        blocks=tuple(experiment.chosen),
+        calls=calls,
+        cost=each and each * calls,
+        judge_calls=lineup.most_judge_calls(),
+    )

@@ -54,18 +54,7 @@ class Sides:
         )
         # A router that draws on the suite's baseline means today's.
         renamed = {todays.name: names[1]}
-        named = [
-            replace(
-                arm,
-                route=replace(
-                    arm.route,
-                    shares={renamed.get(p, p): share for p, share in arm.route.shares.items()},
-                ),
-            )
-            if arm.route
-            else arm
-            for arm in named
-        ]
+        named = [replace(arm, route=arm.route and arm.route.renamed(renamed)) for arm in named]
         return [old, replace(todays, name=names[1]), *named]
 
     def record(self, cases: CaseSet) -> Against:

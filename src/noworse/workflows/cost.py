@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from noworse.evaluate.asking import Asking
 from noworse.evaluate.lineup import Lineup
 from noworse.gate.usage import usage_of
 from noworse.records.answers import Answers
@@ -72,6 +73,8 @@ def report_costs(
     asks = any((assumptions.tokenizer or one.tokenizer) == PROVIDER for one in lineup.arms.values())
     with workspace.open_run(lineup, writes=asks) as run:
         pricing = Pricing(workspace, run.cache, assumptions, watcher)
+        if any(one.route and one.route.below for one in lineup.arms.values()):
+            Asking(lineup, run)
         arms, words = _arm_costs(lineup, pricing)
         blocks, moves = [], []
         if chosen.model:
@@ -116,7 +119,7 @@ def _arm_costs(lineup: Lineup, pricing: Pricing) -> tuple[list[ArmCost], list[st
             continue
         each = (
             _routed_cost(arm.route, lineup, pricing)
-            if arm.route
+            if arm.route and not arm.route.below  # only the answers tell which cases go on
             else _recorded_cost(lineup.scored(arm.name).answers)
         )
         costs[arm.name] = ArmCost(name=arm.name, per_request=each, per_year=tariff.a_year(each))

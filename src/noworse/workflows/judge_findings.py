@@ -4,10 +4,12 @@ import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from noworse.evaluate.concluding_arms import stored_arm
 from noworse.ledger.events import Review
 from noworse.ledger.grades import settled_grades
-from noworse.records.cases import JUDGE, Metric
+from noworse.records.cases import CORRECTNESS, JUDGE, Metric
 from noworse.records.results import JudgeCheck, JudgeRecord
 from noworse.records.runs import Run
 from noworse.records.secrets import Redactor
@@ -37,6 +39,12 @@ def with_judge(run: Run, workspace: Workspace, books: Books) -> Run:
     warnings = [*run.findings.warnings]
     if run.pairs or not run.findings.candidates:
         warnings += _doubts(record.checks)
+    if unkeyed := int((~workspace.layout.applies.get(CORRECTNESS, np.ones(1, np.bool_))).sum()):
+        warnings.append(
+            f"Correctness is not judged on {counted(unkeyed, 'case')} with no reference, key "
+            f"points or evidence, so a wrong answer there goes unseen. `noworse set lint` lists "
+            f"them."
+        )
     earlier = records_of(books.name, workspace.state.runs()[-_RUNS_TO_LOOK_BACK:])
     if earlier and earlier[-1].arms[0].judge not in (None, fingerprint):
         warnings.append(

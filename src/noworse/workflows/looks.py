@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+import msgspec
 import numpy as np
 
 from noworse.errors import InputError
@@ -37,6 +38,13 @@ class Lookout:
         new = [
             name for name, own in arms.items() if self.is_blind and books.exposure.is_new_to(own)
         ]
+        judges = (
+            {arm.judge for look in books.exposure.looks for arm in look.arms}
+            if self.is_blind
+            else set()
+        )
+        self._judge = workspace.marking.judge_print
+        new += ["another judge"] if judges and self._judge not in judges else []
         if new and not spend:
             raise InputError(
                 f"This set is blind, and {_seen_words(books.exposure)}. Running {listed(new, 3)} "
@@ -52,7 +60,10 @@ class Lookout:
         books, warnings = self.books, list(self._change_warnings())
         if not self.is_blind and not books.ledger.events:
             return Looked(before=None)
-        exposure = books.exposure
+        exposure, arms = (
+            books.exposure,
+            [msgspec.structs.replace(arm, judge=self._judge) for arm in arms],
+        )
         if not self.is_blind:
             # Looking at a copy of blind cases uses them up all the same.
             shared = shown & self._held_out()
@@ -147,8 +158,8 @@ def _seen_words(exposure: Exposure) -> str:
     return f"{share} seen before, in {counted(looks, 'look')} and {counted(decisions, 'decision')}"
 
 
-def _prints(arms: Sequence[Tried]) -> set[str]:
-    return {arm.fingerprint for arm in arms}
+def _prints(arms: Sequence[Tried]) -> set[tuple[str, str | None]]:
+    return {(arm.fingerprint, arm.judge) for arm in arms}
 
 
 def _figures(arms: Sequence[Tried]) -> list[object]:

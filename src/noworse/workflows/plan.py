@@ -103,14 +103,12 @@ def make_plan(suite: Path | None, options: PlanOptions) -> Plan:
     cases = max(need.cases for need in needs)
 
     def outlay(calls: Sequence[Call]) -> Outlay:
-        costs = [prices[call.target] for call in calls]
+        costs = [prices[call.target.connects_through or call.target] for call in calls]
         return Outlay(calls=len(calls), cost=None if None in costs else fsum(filter(None, costs)))
 
     every, pending = outlay(lineup.calls.all), outlay(lineup.calls.pending())
     plan = _plan(needs, settings, flips, changed, pending, every.times(1 / cases))
-    if lineup.judge:
-        new = sum(call.entry is None for call in lineup.calls.all) * len(workspace.marking.judged)
-        plan = replace(plan, judge_calls=new + len(lineup.judge.pending(lineup.queries())))
+    plan = replace(plan, judge_calls=lineup.most_judge_calls())
     return replace(plan, unit="clusters") if layout.gate.cluster else plan
 
 

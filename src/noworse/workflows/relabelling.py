@@ -142,8 +142,12 @@ def _new_labels(cases: CaseSet, values: dict[str, str]) -> Iterator[str]:
 
 
 def _still_to_grade(versions: Sequence[Reading]) -> Iterator[str]:
-    if versions and versions[-1].verdict == "incomplete" != versions[0].verdict:
-        yield "The answers to this case are yet to be graded by its new label. Run `noworse check`."
+    scored = [sum(score.scored for score in version.scores) for version in versions]
+    if scored and scored[-1] < scored[0]:
+        yield (
+            "The answers to this case may need grading by its new label, and are left out here. "
+            "Run `noworse check`."
+        )
 
 
 def _rescored(books: Books, versions: Sequence[tuple[str | None, Workspace]]) -> Iterator[Reading]:

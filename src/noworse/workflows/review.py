@@ -80,8 +80,8 @@ class Reviewing:
     def reviews(self) -> list[Review]:
         return [review for review in self.ledger.of(Review) if review.metric == self.metric.name]
 
-    def draw(self, size: int | None, *, flipped: bool) -> tuple[list[str], Drawn]:
-        """All answers to random cases, shuffled, but for those that this person has graded."""
+    def draw(self, size: int | None, *, flipped: bool, again: bool) -> tuple[list[str], Drawn]:
+        """All answers to random cases, shuffled: those new to this person, or else the others."""
         done = {
             g.card
             for review in self.reviews
@@ -89,11 +89,11 @@ class Reviewing:
             for g in review.grades
             if g.grade
         }
-        left = {key: one.rows for key, one in self.dealt.items() if key not in done}
+        left = {key: one.rows for key, one in self.dealt.items() if (key in done) == again}
         rows = {row for own in left.values() for row in own}
         if flipped:
             rows &= self._flipped()
-        size = size or (len(rows) if flipped or self._is_all_needed else _USUAL_SAMPLE)
+        size = size or (len(rows) if flipped or again or self._is_all_needed else _USUAL_SAMPLE)
         places = shuffled_places(self.run.cases.ids, self._seed)
         chosen = set(sorted(rows, key=places.__getitem__)[:size])
         keys = [key for key, own in left.items() if chosen.intersection(own)]

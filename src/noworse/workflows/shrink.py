@@ -184,7 +184,7 @@ class Shrinker:
                 return None
             arm = self._arm(names, f"trial-{content_hash(sorted(names))[:12]}")
             try:
-                lineup = workspace.lineup([baseline, arm])
+                lineup = workspace.lineup([baseline, arm], is_reordered=False)
             except InputError:  # nothing is left for the model to pick from
                 return Harm.CLEAR
             asking = Asking(lineup, open_run)
@@ -251,7 +251,6 @@ class Shrinker:
         )
         run = replace(run, findings=replace(run.findings, candidates=candidates))
         run = with_judge(run, workspace, self._lookout.books)
-        self._warnings += run.findings.warnings if run.findings.judge else ()
         return with_record(run, lineup, self._lookout.books)
 
     def _note(self, asking: Asking, *, is_trial: bool = False) -> None:

@@ -20,7 +20,7 @@ class Purse:
 
     def __init__(self, searching: Workspace, confirming: Workspace, each: float | None) -> None:
         self._most, self._each = searching.policy.max_cost, each
-        repeats = searching.layout.gate.repeats
+        repeats = searching.layout.gate.repeats * searching.suite.config.orders
         self._calls_to_confirm = 2 * len(confirming.cases) * repeats
 
     def allows(self, calls: int, progress: Progress) -> bool:

@@ -50,6 +50,8 @@ class Unblinded:
     scorer: str
     answers: int
     graded: int
+    unfinished: int
+    """Saved, and not counted until their review is finished."""
     random: bool
     """Whether the graded answers are a random sample of the run's."""
     arms: tuple[ArmGrades, ...]
@@ -85,6 +87,7 @@ def unblind(reviewing: Reviewing) -> Unblinded:
         scorer=metric.scorer,
         answers=len(dealt),
         graded=len(people),
+        unfinished=sum(key in dealt and bool(one.grade) for key, one in reviewing.saved().items()),
         random=len(people) == len(dealt) or "flipped" not in drawn,
         arms=tuple(_arm_grades(reviewing, people)),
         agreement=concord("overall", list(pairs.values())) if pairs else None,

@@ -10,6 +10,7 @@ from typing import Any, Self
 from noworse.evaluate.judge import Judge
 from noworse.evaluate.lineup import Lineup
 from noworse.evaluate.marking import Marking, make_marking
+from noworse.evaluate.preflight import refuse_unmeasurable
 from noworse.gate.layout import Layout, lay_out
 from noworse.ledger.events import Review
 from noworse.ledger.grades import settled_grades
@@ -74,8 +75,12 @@ class Workspace:
             self, layout=layout, marking=_marking(self.suite, layout.cases, self.marking.judge)
         )
 
-    def lineup(self, arms: Sequence[Arm], apart: Collection[str] = ()) -> Lineup:
-        return Lineup(self.marking, arms, self.suite.config, apart)
+    def lineup(
+        self, arms: Sequence[Arm], apart: Collection[str] = (), *, is_reordered: bool = True
+    ) -> Lineup:
+        lineup = Lineup(self.marking, arms, self.suite.config, apart, is_reordered=is_reordered)
+        refuse_unmeasurable(lineup, self.suite.config)
+        return lineup
 
     def recall_verdicts(self, answers: Iterable[Answers]) -> None:
         """What the judge has said of these answers, at any time. It makes no call."""

@@ -60,6 +60,7 @@ function show(index) {
   Object.assign(byId("progress"), { max: items.length, value: done });
   byId("count").textContent = `Answer ${at + 1} of ${items.length} · ${done} graded`;
   byId("question").textContent = card.question;
+  byId("further").textContent = card.further_inputs.join("\n");
   byId("answer").textContent = card.answer;
   byId("against").replaceChildren(...card.against.map(section));
   byId("against").hidden = !card.against.length;

@@ -1,0 +1,63 @@
+"""A chat model's confidence: the probability of the tokens that spell its answer."""
+
+import re
+from collections.abc import Sequence
+from itertools import accumulate
+from math import exp
+from typing import Any
+
+import msgspec
+
+from noworse.records.tables import column_key
+from noworse.targets.protocol import Reply
+
+_REASONING_END = re.compile(rb"</(?:think|thinking|thought|reasoning|scratchpad)>", re.IGNORECASE)
+_JSON_VALUE = re.compile(rb'"([^"\\]+)"\s*:\s*(?:"((?:[^"\\]|\\.)*+)"|([\w.-]+))')
+_WRAPPING = b" \t\r\n\"'`*.!"
+
+
+class _Token(msgspec.Struct):
+    token: str
+    logprob: float
+    bytes: list[int] | None = None
+
+
+def with_confidence(reply: Reply, logprobs: Any, fields: Sequence[str]) -> Reply:
+    """Reasoning and the JSON around a label are left out. The least sure field counts."""
+    if not logprobs:
+        return reply
+    try:
+        tokens = msgspec.convert(logprobs, list[_Token])
+        pieces = [bytes(token.bytes) if token.bytes else token.token.encode() for token in tokens]
+    except (msgspec.ValidationError, ValueError):
+        return reply
+    text, ends = b"".join(pieces), list(accumulate(map(len, pieces)))
+    chances = {}
+    for field, (start, end) in _spans(text, fields).items():
+        inside = (
+            t.logprob
+            for t, piece, stop in zip(tokens, pieces, ends, strict=True)
+            if stop > start and stop - len(piece) < max(end, start + 1)
+        )
+        chances[field] = {text[start:end].decode(errors="replace"): exp(min(sum(inside), 0))}
+    if chances:
+        reply.confidence = min(chance for own in chances.values() for chance in own.values())
+        reply.probabilities = msgspec.json.encode(chances).decode()
+    return reply
+
+
+def _spans(text: bytes, fields: Sequence[str]) -> dict[str, tuple[int, int]]:
+    start = max((found.end() for found in _REASONING_END.finditer(text)), default=0)
+    values = {
+        column_key(found[1].decode(errors="replace")): found.span(2 if found[2] is not None else 3)
+        for found in _JSON_VALUE.finditer(text, start)
+    }
+    if fields and all(column_key(field) in values for field in fields):
+        return {field: values[column_key(field)] for field in fields}
+    answer = text[start:].lstrip(_WRAPPING)
+    start = len(text) - len(answer)
+    return (
+        {next(iter(fields), ""): (start, start + len(answer.rstrip(_WRAPPING)))}
+        if answer and len(fields) < 2
+        else {}
+    )
