@@ -7,12 +7,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from noworse.errors import InputError
+from noworse.records.assignment import assign
 
 if TYPE_CHECKING:
     from noworse.api import Result, check, compare
     from noworse.records.results import Candidate, Check
 
-__all__ = ["Candidate", "Check", "InputError", "Result", "check", "compare"]
+__all__ = ["Candidate", "Check", "InputError", "Result", "assign", "check", "compare"]
 
 
 def __getattr__(name: str) -> Any:
