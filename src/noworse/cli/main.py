@@ -10,6 +10,7 @@ from typing import Annotated
 
 import typer
 
+from noworse.cli.ab import ab
 from noworse.cli.ablate import ablate, shrink
 from noworse.cli.cache import cache
 from noworse.cli.check import check, demo
@@ -46,6 +47,7 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(sets, name="set")
+app.add_typer(ab, name="ab")
 app.add_typer(cache, name="cache")
 
 

@@ -71,16 +71,22 @@ def decide(
 
 
 def log(suite: SuitePath = DEFAULT_SUITE, *, as_json: Json = False) -> None:
-    """Show the timeline of freezes, looks, predictions, decisions and label changes.
+    """Show the timeline of freezes, looks, predictions, decisions, label changes and live tests.
 
     Example: noworse log evals/holdout
     """
     from noworse.reports.ledger_words import log_screen
+    from noworse.reports.live_words import history_screen
     from noworse.workflows.deciding import timeline
+    from noworse.workflows.live.history import live_tests, pools_of
 
     events, folder = timeline(suite)
-    draw(
-        {"format": 1, "events": events},
-        lambda screen, _: log_screen(screen, events, folder),
-        as_json=as_json,
-    )
+    tests = live_tests(events)
+    pools = pools_of(tests)
+
+    def paint(screen: Screen, _: object) -> None:
+        log_screen(screen, events, folder)
+        history_screen(screen, tests, pools)
+
+    result = {"format": 1, "events": events, "live_tests": tests, "pools": pools}
+    draw(result, paint, as_json=as_json)

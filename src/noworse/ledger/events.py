@@ -5,6 +5,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from noworse.records.grades import Grade
+from noworse.records.live import Design, Estimate
 
 LEDGER_FORMAT = 1
 Drawn = Literal["sample", "flipped", "all", "file"]
@@ -155,7 +156,23 @@ class Review(Event, frozen=True, kw_only=True):
     grades: list[Graded]
 
 
+class LivePlan(Event, frozen=True, kw_only=True):
+    name: str
+    salt: str
+    design: Design
+    outcomes_seen: bool
+    """The list held values of the metric already."""
+
+
+class LiveResult(Event, frozen=True, kw_only=True):
+    name: str
+    plan: str
+    """The id of its plan."""
+    estimate: Estimate
+    redo_reason: str | None
+
+
 KINDS: dict[str, type[Event]] = {
     kind.__name__.lower(): kind
-    for kind in (Freeze, Relabel, Look, Prediction, Outcome, Decision, Review)
+    for kind in (Freeze, Relabel, Look, Prediction, Outcome, Decision, Review, LivePlan, LiveResult)
 }

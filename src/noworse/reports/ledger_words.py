@@ -7,6 +7,8 @@ from noworse.ledger.events import (
     Decision,
     Event,
     Freeze,
+    LivePlan,
+    LiveResult,
     Look,
     Outcome,
     Prediction,
@@ -126,13 +128,23 @@ def event_words(event: Event) -> str:
                 + (f" by {event.by}" if event.by else "")
                 + (f"; disputed: {listed(dict.fromkeys(disputes))}" if disputes else "")
             )
+        case LivePlan():
+            design = event.design
+            return (
+                f"{event.name}: {quoted(design.variable, 200)}, by {design.metric}, on "
+                f"{design.size:,}" + ", from a list that held outcomes" * event.outcomes_seen
+            )
+        case LiveResult():
+            redone = f", redone: {quoted(event.redo_reason, 200)}" if event.redo_reason else ""
+            found = " ".join(filter(None, [event.estimate.verdict, event.estimate.winner]))
+            return f"{event.name}: {found}, on {event.estimate.n:,}{redone}"
     return event.id
 
 
 def log_screen(screen: Screen, events: Sequence[Event], folder: str) -> None:
     screen.banner("log", f"{counted(len(events), 'event')} in {folder}")
     screen.gap()
-    several = len({event.suite for event in events}) > 1
+    several = len({event.suite for event in events} - {""}) > 1
     for event in events:
         version = f"v{event.version}" if event.version else ""
         lead = (
@@ -140,7 +152,7 @@ def log_screen(screen: Screen, events: Sequence[Event], folder: str) -> None:
             f"{version:<5} "
         )
         screen.paragraph(
-            f"{event.suite + ': ' if several else ''}{event_words(event)}",
+            f"{event.suite + ': ' if several and event.suite else ''}{event_words(event)}",
             lead=lead,
             lead_style="dim",
         )

@@ -8,9 +8,10 @@ from noworse.files.text import display
 from noworse.ledger.events import Acceptance, Decision, Event, Look, Prediction, Tried
 from noworse.records.results import VERDICTS
 from noworse.records.wording import listed, quoted, suggestion
-from noworse.suite.suite_file import find_suite, read_suite
+from noworse.suite.suite_file import SUITE_NAME, find_suite, read_suite
 from noworse.workflows.against import WORKING_TREE
 from noworse.workflows.books import Books, ledger_of
+from noworse.workflows.live.history import ledger_at
 from noworse.workflows.run_record import RunRecord, read_record, records_of
 from noworse.workflows.workspace import Workspace
 
@@ -127,6 +128,8 @@ def _acceptance(record: RunRecord, chosen: Tried) -> Acceptance:
 
 
 def timeline(path: Path) -> tuple[list[Event], str]:
-    """Every event in the suite's ledger, and where that is."""
-    ledger = ledger_of(read_suite(find_suite(path)))
+    """Every event in the ledger of a suite or a folder, and where that is."""
+    file = path / SUITE_NAME if path.is_dir() else path
+    has_no_suite = file.name == SUITE_NAME and file.parent.is_dir() and not file.exists()
+    ledger = ledger_at(file.parent) if has_no_suite else ledger_of(read_suite(find_suite(path)))
     return ledger.events, display(ledger.folder)

@@ -1,0 +1,1 @@
+"""Live A/B tests: their size, their files and their result."""
