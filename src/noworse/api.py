@@ -13,6 +13,7 @@ from noworse.records.progress import Watcher
 from noworse.records.results import Findings
 from noworse.records.runs import Run
 from noworse.reports import case_tables
+from noworse.reports.page.rendering import notebook_html
 from noworse.reports.run_folder import claim_folder, result_json, write_run
 from noworse.reports.terminal import render
 from noworse.targets.answer_set import ColumnChoice
@@ -59,6 +60,23 @@ class Result(Findings):
     def outcomes(self) -> pl.DataFrame:
         """Every case, with both answers and its outcome."""
         return case_tables.all_cases(self._run)
+
+    def checks(self) -> pl.DataFrame:
+        """A row for each check of each candidate."""
+        return case_tables.checks(self)
+
+    def assert_passes(self) -> None:
+        """Raise AssertionError, with the screen, wherever the command would not exit 0."""
+        __tracebackhide__ = True
+        if self.exit_code:
+            raise AssertionError(f"\n{self!r}")
+
+    def __bool__(self) -> bool:
+        """So that a bare `assert result` cannot pass a block."""
+        return not self.exit_code
+
+    def _repr_html_(self) -> str:
+        return notebook_html(self._run)
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""

@@ -152,3 +152,10 @@ def test_amounts_that_cannot_be_read(cli, value, message):
     ran = analyze(cli, ["$3", value], [1, 2], metric="spent", separator=";")
     assert ran.code == 2
     assert f'outcomes.csv, line 3: the spent "{value}" {message}' in ran.said
+
+
+def test_blanks_in_one_arm_name_no_winner(cli):
+    plan(cli, *RATE)
+    ran = analyze(cli, yes(100, 200), [*yes(100, 150), *[""] * 50], "--blank", "omit")
+    assert (ran.out.split()[0], ran.code) == ("HINT", 3)
+    assert "more blanks" in ran.said

@@ -47,6 +47,7 @@ BLOCK  new is worse than old on channel=email and overall
   Columns: joined by id; gold from gold, answers from predicted.
 
   Read all 35 broken cases: .noworse/runs/0001/regressions.csv
+  In the browser: noworse view .noworse/runs/0001
 """
 
 

@@ -5,6 +5,7 @@ from itertools import permutations
 import numpy as np
 import pytest
 from support.data import read_csv, suite, tickets, write
+from support.repository import begin
 from support.server import calling, failure
 
 import noworse
@@ -137,16 +138,44 @@ def test_the_permutation_test_holds_its_level():
     assert alarms <= 5
 
 
-@pytest.mark.parametrize("marks", [(0, 1), (1, 2), ("Original", "swapped"), ("a|b", "b|a")])
-def test_a_file_with_a_row_for_each_order(marks):
-    rows = [
-        {"id": i, "gold": "a", "order": mark, "predicted": "b" if order and i < 3 else "a"}
+def by_order(*marks):
+    return [
+        {
+            "id": i,
+            "gold": "a",
+            "order": mark,
+            "options": "b|a" if order else "a|b",
+            "predicted": "b" if order and i < 3 else "a",
+        }
         for order, mark in enumerate(marks)
         for i in range(10)
     ]
-    arm = noworse.compare(rows if "|" in str(marks[0]) else rows[::-1]).arms[0]
-    assert (arm.metrics[0].rate, arm.orders[0].rates[0].flips) == (1, 3)
-    assert bool(arm.orders[0].positions) == ("|" in str(marks[0]))
+
+
+@pytest.mark.parametrize("marks", [(0, 1), ("Original", "swapped")])
+def test_a_file_with_a_row_for_each_order(marks):
+    arm = noworse.compare(by_order(*marks)[::-1]).arms[0]
+    assert (
+        arm.metrics[0].rate,
+        arm.orders[0].rates[0].flips,
+        arm.orders[0].positions[0].always,
+    ) == (1, 3, 3)
+
+
+def test_no_other_order_stands_in_for_the_given_one():
+    rows = by_order(0, 1, 2)
+    assert noworse.compare(rows, rows[1:]).verdict == "incomplete"
+    for other in (rows[10:], rows[20:], by_order("a|b", "b|a")):
+        with pytest.raises(noworse.InputError, match="given"):
+            noworse.compare(rows, other)
+
+
+def test_fewer_orders_loosen_a_budget_for_flips(server, cli):
+    keys = {"baseline": {"options": OPTIONS}, "budget": {"flip_rate": 0.1}}
+    suite(server, orders=3, **keys)
+    begin()
+    suite(server, orders=2, **keys)
+    assert "orders went from 3 to 2" in cli("check", "--against", "main").said
 
 
 def test_a_customers_order_number_is_no_order_of_options():

@@ -205,7 +205,7 @@ def test_a_route_sends_unsure_cases_on_and_pays_for_both(cli):
     small = [
         {
             "id": c["id"],
-            "predicted": "x" if i < 3 else c["label"],
+            "predicted": cases[i + 1]["label"] if i < 3 else c["label"],
             "confidence": i / 10,
             "cost": 0.001,
             "latency_ms": 100,
@@ -227,7 +227,7 @@ def test_a_route_sends_unsure_cases_on_and_pays_for_both(cli):
         1000,
     )
     assert cli("cost", "--json").json["arms"][2]["per_request"] == pytest.approx(0.003)
-    write("small.jsonl", [*small[:9], small[9] | {"confidence": 0}])
+    write("small.jsonl", [*small[:9], small[9] | {"predicted": "unreadable"}])
     assert noworse.check(arms="both").arms[1].missing == 1
 
 
@@ -237,3 +237,24 @@ def test_the_options_template_runs_on_local(cli):
     assert "0 of 180 cases flip over 3 orders" in ran.said
     assert "no order bias" in ran.said
     assert "Wrong answers sit at low confidence" in ran.said
+
+
+def test_no_certificate_from_a_part_of_the_traffic():
+    rows = [
+        {
+            "id": i,
+            "user": min(i, 200),
+            "gold": "ab"[i % 2],
+            "predicted": "ab"[(i + (i >= 200)) % 2],
+            "confidence": 0.9,
+        }
+        for i in range(400)
+    ]
+    [clustered] = noworse.compare(rows, cluster="user", required_accuracy=0.95).arms
+    assert clustered.acting.certificate.threshold is None
+    failed = [row | {"error": "timeout" * (row["id"] >= 200)} for row in rows]
+    assert noworse.compare(failed, required_accuracy=0.95).arms[0].acting.certificate is None
+    proof = (
+        noworse.compare(failed, required_accuracy=0.95, missing="wrong").arms[0].acting.certificate
+    )
+    assert (proof.cases, proof.handled) == (400, 200)

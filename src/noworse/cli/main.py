@@ -23,11 +23,12 @@ from noworse.cli.record import decide, log, predict
 from noworse.cli.review import review
 from noworse.cli.sets import sets
 from noworse.cli.tools import tools
+from noworse.cli.view import view
 from noworse.errors import InputError
 
 BAD_INPUT, OUR_BUG, INTERRUPTED = 2, 70, 130
 
-app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, add_completion=False)
+app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
 for command in (
     demo,
     init,
@@ -39,6 +40,7 @@ for command in (
     ablate,
     shrink,
     tools,
+    view,
     review,
     predict,
     decide,

@@ -83,8 +83,22 @@ def _confidence_warnings(layout: Layout, findings: Findings) -> Iterator[str]:
     answered = [arm for arm in findings.arms if arm.usage.answers and layout.gate.needs_confidence]
     if lacking := [arm.name for arm in answered if not arm.acting]:
         yield (
-            f"No threshold can be applied to {listed(lacking)}, which gave no confidence. "
-            f"{HOW_TO_GET_CONFIDENCE}"
+            f"No threshold can be applied to {listed(lacking)}, which gave no readable answer with "
+            f"a confidence. {HOW_TO_GET_CONFIDENCE}"
+        )
+    if not layout.gate.required_accuracy:
+        return
+    if partial := [arm.name for arm in answered if arm.acting and not arm.acting.certificate]:
+        yield (
+            f"No threshold is chosen for {listed(partial)}, since that takes an answer to "
+            f"every case."
+        )
+    cases = layout.cases
+    distinct = cases.table[cases.text_column].n_unique() if cases.text_column else len(cases)
+    if distinct < len(cases) / 2 and not layout.gate.cluster:
+        yield (
+            f"These {len(cases):,} cases have only {distinct:,} different texts. Unless your "
+            f"traffic repeats itself so, a threshold's guarantee does not hold."
         )
 
 

@@ -7,8 +7,10 @@ import numpy as np
 import polars as pl
 
 from noworse.errors import InputError
+from noworse.gate.picks import UNUSABLE
 from noworse.records.answers import (
     ANSWER_COLUMNS,
+    HIGHEST_CONFIDENCE,
     Answers,
     ScoredArm,
     Scores,
@@ -48,13 +50,17 @@ def _in_orders(arm: ScoredArm, orders: int) -> ScoredArm:
 def _falling_back(first: ScoredArm, threshold: float, second: ScoredArm) -> ScoredArm:
     """An unsure case pays for both arms, and waits for one after the other."""
     frame = first.answers.frame
-    if (frame["confidence"] > 1).any():
+    if (frame["confidence"] > HIGHEST_CONFIDENCE).any():
         raise InputError(
             f"Arm {quoted(first.name)} routes by a confidence that is over 1. Scale it from 0 to 1."
         )
     is_unsure = (pl.col("status") == "answered") & ~(pl.col("confidence") >= threshold).fill_null(
         value=False
     )
+    unusable = pl.concat(
+        own.frame.filter(pl.col("kind").is_in(UNUSABLE)) for own in first.scores.values()
+    )
+    is_unsure |= pl.struct(_KEYS).is_in(unusable.select(_KEYS).to_struct().implode())
     unsure = frame.filter(is_unsure).select(*_KEYS, *_SUMMED, "latency_ms")
     theirs = _by_shares(first.name, _all_from(second), {second.name: second}).answers.frame
     asked = unsure.join(theirs, on=_KEYS, how="left", suffix=" too").with_columns(

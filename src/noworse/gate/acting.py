@@ -12,7 +12,7 @@ from noworse.gate.calibration import calibration
 from noworse.gate.layout import Layout
 from noworse.gate.picks import UNUSABLE, Picks, picked_metrics
 from noworse.gate.status import ALPHA
-from noworse.records.answers import ScoredArm
+from noworse.records.answers import HIGHEST_CONFIDENCE, ScoredArm
 from noworse.records.cases import Mask
 from noworse.records.runs import Floats
 from noworse.records.samples import shuffled_places
@@ -34,6 +34,7 @@ class _Outcomes:
 
     counts: Mask
     missing: int
+    sent_on: float
     is_right: Mask
     is_usable: Mask
     confidence: Floats
@@ -50,10 +51,17 @@ def acting(layout: Layout, arm: ScoredArm) -> Acting | None:
         return None
     n = int(own.counts.sum())
     handled, right = counts_above(own.confidence[is_rated], own.is_right[is_rated])
-    proof = (
-        _certificate(n, handled, right, gate.required_accuracy) if gate.required_accuracy else None
-    )
-    threshold = proof.threshold if proof and gate.threshold is None else gate.threshold
+    proof = None
+    # The cases that are missing, or that an early stop left out, need not be like the others.
+    if gate.required_accuracy and not own.missing and not arm.sample:
+        proof = _certificate(
+            n,
+            handled,
+            _short_where_traffic_is(own, right, gate.required_accuracy),
+            gate.required_accuracy,
+        )
+    proved = proof.threshold if proof else None
+    threshold = proved if gate.threshold is None else gate.threshold
     picks = [
         Picks.of(arm, m, len(layout.cases)) for m in picked_metrics(layout.cases) if has_orders
     ]
@@ -65,7 +73,7 @@ def acting(layout: Layout, arm: ScoredArm) -> Acting | None:
         threshold=threshold,
         missing=own.missing,
         without_confidence=int((own.counts & own.is_usable & ~is_rated).sum()),
-        policies=tuple(_policies(layout, own, picks, threshold)),
+        policies=tuple(_policies(layout, own, picks, threshold, proved)),
         doubts=tuple(
             _doubt(kind, own.confidence[is_rated], mask[is_rated], threshold)
             for kind, mask in doubted.items()
@@ -105,7 +113,7 @@ def _outcomes(layout: Layout, arm: ScoredArm) -> _Outcomes:
     confidence = spread(
         arm.answers.frame.with_columns(arm.answers.column("confidence")), pl.col("confidence")
     )
-    if len(odd := np.flatnonzero(confidence > 1)):
+    if len(odd := np.flatnonzero(confidence > HIGHEST_CONFIDENCE)):
         raise InputError(
             f"Arm {quoted(arm.name)} gives case {quoted(layout.cases.ids[int(odd[0])])} a "
             f"confidence of {confidence[odd[0]]:g}. Scale it from 0 to 1."
@@ -118,9 +126,12 @@ def _outcomes(layout: Layout, arm: ScoredArm) -> _Outcomes:
             np.arange(size), shuffled[np.unique(layout.clusters[shuffled], return_index=True)[1]]
         )
     lowest = np.min(scores, axis=0)
+    if layout.gate.missing == "wrong":  # production would hand a failed call to a person
+        is_usable, lowest = is_usable & ~np.isnan(lowest), np.nan_to_num(lowest)
     return _Outcomes(
         counts=wanted & ~np.isnan(lowest),
         missing=int((wanted & np.isnan(lowest)).sum()),
+        sent_on=arm.sent_on or 0,
         is_right=lowest == 1,
         is_usable=is_usable,
         confidence=np.where(is_usable, confidence, np.nan),
@@ -128,7 +139,11 @@ def _outcomes(layout: Layout, arm: ScoredArm) -> _Outcomes:
 
 
 def _policies(
-    layout: Layout, own: _Outcomes, picks: list[Picks], threshold: float | None
+    layout: Layout,
+    own: _Outcomes,
+    picks: list[Picks],
+    threshold: float | None,
+    proved: float | None,
 ) -> Iterator[Policy]:
     rules: dict[PolicyName, tuple[Mask, float]] = {"everything": (own.is_usable, 1)}
     if threshold is not None:
@@ -140,6 +155,8 @@ def _policies(
         rules["orders_agree"] = (agree, 2)
         if threshold is not None:  # an unsure answer needs no second order
             rules["both"] = (agree & is_sure, 1 + float(is_sure[own.counts].mean()))
+    if proved is not None and proved != threshold:
+        rules["certified"] = (own.confidence >= proved, 1)
     for name, (is_handled, calls) in rules.items():
         slices = []
         for piece in layout.slices:
@@ -159,7 +176,10 @@ def _policies(
                         lower=exact_lower_bound(right, handled) if handled else None,
                     )
                 )
-        yield Policy(name=name, calls_per_case=calls, slices=tuple(slices))
+        at = {"threshold": threshold, "both": threshold, "certified": proved}.get(name)
+        yield Policy(
+            name=name, threshold=at, calls_per_case=calls * (1 + own.sent_on), slices=tuple(slices)
+        )
 
 
 def _doubt(
@@ -177,6 +197,13 @@ def _doubt(
         others_mean_confidence=float(others.mean()),
         auroc=1 - float(not_above.mean()) / len(others),
     )
+
+
+def _short_where_traffic_is(own: _Outcomes, right: Floats, accuracy: float) -> Floats:
+    """One case for each cluster proves nothing where large clusters pull all cases under."""
+    is_rated = ~np.isnan(own.confidence)
+    handled, truly_right = counts_above(own.confidence[is_rated], own.is_right[is_rated])
+    return np.where(truly_right < accuracy * handled, 0, right)
 
 
 def _certificate(n: int, handled: Floats, right: Floats, accuracy: float) -> Certificate:

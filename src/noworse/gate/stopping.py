@@ -51,7 +51,7 @@ def next_cases(
             case None:
                 wanting.append((np.flatnonzero(layout.applies[metric]), 1))
 
-    if layout.gate.caps_on_answers and not sample.asked.all():
+    if layout.gate.takes_every_case and not sample.asked.all():
         # One long case can decide a cost, so no sample settles a budget.
         wanting.append((np.arange(len(picked)), _HASTE_WHEN_SUSPECT))
 

@@ -7,7 +7,7 @@ from msgspec import Struct
 Measure = Literal["rate", "amount"]
 Blank = Literal["zero", "omit"]
 Conclusion = Literal["winner", "tie", "inconclusive", "hint"]
-Weakness = Literal["small_plan", "stopped", "noisy", "redone"]
+Weakness = Literal["small_plan", "stopped", "noisy", "redone", "uneven_blanks"]
 
 
 class Design(Struct, frozen=True, kw_only=True):

@@ -13,6 +13,7 @@ from noworse.records.results import Findings
 
 RUN_FORMAT = 1
 RUN_DATA = "run-data"
+PAGE = "report.html"
 
 Floats = NDArray[np.float64]
 

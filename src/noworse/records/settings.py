@@ -241,8 +241,10 @@ class Gate(Settings):
         return self.budget.caps() if self.budget else {}
 
     @property
-    def caps_on_answers(self) -> list[str]:
-        return [name for name in self.caps if name != "tool_tokens"]
+    def takes_every_case(self) -> list[str]:
+        """The settings that take every case."""
+        caps = [f"a budget for {name}" for name in self.caps if name != "tool_tokens"]
+        return caps + ["required_accuracy"] * bool(self.required_accuracy)
 
     def stored(self) -> dict[str, Any]:
         return self.model_dump(mode="json", include=set(Gate.model_fields))

@@ -77,12 +77,13 @@ class Handled:
     """One-sided 95%, exact."""
 
 
-PolicyName = Literal["everything", "threshold", "orders_agree", "both"]
+PolicyName = Literal["everything", "threshold", "orders_agree", "both", "certified"]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Policy:
     name: PolicyName
+    threshold: float | None
     calls_per_case: float
     slices: tuple[Handled, ...]
     """Overall first."""

@@ -1,6 +1,7 @@
 """The cases of a run as tables: all of them with their outcomes, or the broken ones."""
 
 from collections.abc import Sequence
+from dataclasses import fields
 
 import numpy as np
 import polars as pl
@@ -8,7 +9,7 @@ import polars as pl
 from noworse.gate.picks import Picks, picked_metrics
 from noworse.records.answers import ScoredArm, rows_of
 from noworse.records.cases import Mask, Metric, Slice
-from noworse.records.results import Candidate
+from noworse.records.results import Candidate, Check, Findings
 from noworse.records.runs import Floats, Run
 
 _PAIRED_COLUMNS = (
@@ -31,9 +32,11 @@ _PAIRED_COLUMNS = (
 def all_cases(run: Run) -> pl.DataFrame:
     """A row for each case, metric and changed candidate. With none, the baseline's own rows."""
     if not run.pairs:
-        return pl.concat(_alone(run, metric) for metric in run.cases.metrics)
+        return pl.concat(
+            alone(run, metric, run.cases.applies(metric)) for metric in run.cases.metrics
+        )
     return pl.concat(
-        _paired(run, arm, metric, run.cases.applies(metric)).select(_PAIRED_COLUMNS)
+        paired(run, arm, metric, run.cases.applies(metric)).select(_PAIRED_COLUMNS)
         for arm in run.arms
         if arm.name in run.pairs
         for metric in run.cases.metrics
@@ -52,7 +55,7 @@ def regressions(run: Run) -> pl.DataFrame:
 
 def broken_cases(run: Run, candidate: Candidate) -> pl.DataFrame:
     arm = next(arm for arm in run.arms if arm.name == candidate.name)
-    rows_of = {_identity(piece): piece.rows for piece in run.slices}
+    rows_of = {slice_key(piece): piece.rows for piece in run.slices}
     # "overall" holds every case, so it only names those that no slice does.
     ranked = sorted(candidate.checks, key=lambda check: (not check.slice, check.severity))
     frames = []
@@ -60,11 +63,9 @@ def broken_cases(run: Run, candidate: Candidate) -> pl.DataFrame:
         worst = np.zeros(len(run.cases), dtype=np.int64)
         for rank, check in reversed(list(enumerate(ranked))):
             if check.metric == metric.name:
-                worst[
-                    rows_of[check.slice_name, frozenset(check.slice.items()), check.must_pass]
-                ] = rank
+                worst[rows_of[slice_key(check)]] = rank
         broke = run.pairs[candidate.name][metric.name].broke
-        frames.append(_paired(run, arm, metric, broke).with_columns(rank=worst[broke]))
+        frames.append(paired(run, arm, metric, broke).with_columns(rank=worst[broke]))
     names = pl.Series([check.slice_name for check in ranked])
     broken = pl.concat(frames).sort(
         "rank", pl.col("candidate_score") - pl.col("baseline_score"), "id"
@@ -78,11 +79,12 @@ def arm_answers(run: Run, arm: ScoredArm, metric: Metric, chosen: Mask) -> pl.Da
     return _described(run, metric, chosen).hstack(_said(arm, metric, chosen))
 
 
-def _identity(piece: Slice) -> object:
-    return piece.name, frozenset(piece.where.items()), piece.must_pass
+def slice_key(of: Slice | Check) -> object:
+    name, where = (of.name, of.where) if isinstance(of, Slice) else (of.slice_name, of.slice)
+    return name, frozenset(where.items()), of.must_pass
 
 
-def _alone(run: Run, metric: Metric) -> pl.DataFrame:
+def alone(run: Run, metric: Metric, chosen: Mask) -> pl.DataFrame:
     arm, score = run.arms[0], pl.col("score")
     outcome = (
         pl.when(score == 1).then(pl.lit("right"))
@@ -90,13 +92,13 @@ def _alone(run: Run, metric: Metric) -> pl.DataFrame:
         .when(score.is_null()).then(pl.lit("missing"))
         .otherwise(pl.lit("partial"))
     )  # fmt: skip
-    frame = arm_answers(run, arm, metric, run.cases.applies(metric)).with_columns(outcome=outcome)
+    frame = arm_answers(run, arm, metric, chosen).with_columns(outcome=outcome)
     return frame.select(
         "id", "text", "gold", "answer", "outcome", "slices", "metric", "score", "unstable", "reason"
     )
 
 
-def _paired(run: Run, arm: ScoredArm, metric: Metric, chosen: Mask) -> pl.DataFrame:
+def paired(run: Run, arm: ScoredArm, metric: Metric, chosen: Mask) -> pl.DataFrame:
     pair = run.pairs[arm.name][metric.name]
     ours, theirs = _said(run.arms[0], metric, chosen), _said(arm, metric, chosen)
     before, after = pl.col("baseline_score"), pl.col("candidate_score")
@@ -214,3 +216,13 @@ def flips(run: Run) -> pl.DataFrame | None:
             described = _described(run, metric, picks.flips > 0).with_columns(arm=pl.lit(arm.name))
             frames.append(described.hstack(answers))
     return pl.concat(frames, how="diagonal") if frames else None
+
+
+def checks(findings: Findings) -> pl.DataFrame:
+    names = [part.name for part in fields(Check) if part.name != "slice"]
+    rows = [
+        (candidate.name, *(getattr(check, name) for name in names))
+        for candidate in findings.candidates
+        for check in candidate.checks
+    ]
+    return pl.DataFrame(rows, schema=["arm", *names], orient="row", infer_schema_length=None)

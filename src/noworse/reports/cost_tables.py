@@ -41,7 +41,7 @@ def choices_table(screen: Screen, findings: Findings) -> None:
     names = sorted(
         [findings.baseline, *candidates], key=lambda name: (costs[name] is None, costs[name])
     )
-    worst = [_worst(candidates[name].checks) if name in candidates else None for name in names]
+    worst = [worst_check(candidates[name].checks) if name in candidates else None for name in names]
     screen.gap()
     screen.columns(
         "arm",
@@ -88,7 +88,7 @@ def parents_table(screen: Screen, findings: Findings, router: Candidate) -> None
         )
 
 
-def _worst(checks: Sequence[Check]) -> Check | None:
+def worst_check(checks: Sequence[Check]) -> Check | None:
     """Among checks that show no harm, the one that fell most."""
     scored = [check for check in checks if check.n]
     harmed = [check for check in scored if check.status in ("worse", "suspect")]

@@ -20,6 +20,7 @@ _WEAKNESSES: dict[Weakness, str] = {
     "stopped": "it was stopped at {n:,} of the planned {size:,}",
     "noisy": "outcomes vary so much more than planned that it would usually miss {effect}",
     "redone": "it was redone after a result had been seen",
+    "uneven_blanks": "one arm has more blanks, so leaving them out may favour it",
 }
 
 

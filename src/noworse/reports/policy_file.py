@@ -25,6 +25,8 @@ def policy_of(findings: Findings) -> dict[str, Any] | None:
             **dict(zip(("threshold", "cases", "handled", "right"), evidence, strict=True)),
             "certified_accuracy": proof and proof.required_accuracy,
             "level": proof and proof.level,
+            "cluster": findings.gate["cluster"],
+            "missing": acting.missing,
             "models": arm.usage.models,
         }
     return {"format": POLICY_FORMAT, "arms": arms} if arms else None

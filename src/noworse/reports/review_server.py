@@ -13,7 +13,7 @@ from noworse.files.stored import DAMAGE
 from noworse.records.grades import Grade
 from noworse.workflows.review import Reviewing
 
-_PAGES = Path(__file__).parent / "pages"
+_PAGES = Path(__file__).parent / "page" / "assets"
 _FILES = {
     "": "review.html",
     "review.js": "review.js",

@@ -14,14 +14,15 @@ from noworse.files.text import display
 from noworse.records.answers import ANSWER_COLUMNS
 from noworse.records.cases import Mask
 from noworse.records.results import Findings
-from noworse.records.runs import RUN_DATA, RUN_FORMAT, Run
+from noworse.records.runs import PAGE, RUN_DATA, RUN_FORMAT, Run
 from noworse.records.wording import listed
 from noworse.reports.case_tables import all_cases, flips, regressions
+from noworse.reports.page.rendering import report_page
 from noworse.reports.policy_file import policy_of
 from noworse.reports.spreadsheet import write_csv
 
 _SOMETIMES = ("flips.csv", "policy.json")
-_REPORTS = ("result.json", "regressions.csv", "cases.csv", *_SOMETIMES)
+_REPORTS = ("result.json", "regressions.csv", "cases.csv", PAGE, *_SOMETIMES)
 
 
 def as_json(value: Any) -> str:
@@ -52,6 +53,7 @@ def write_run(run: Run, folder: Path, result: object = None) -> None:
         _write_data(run, folder / RUN_DATA)
         write_csv(regressions(run), folder / "regressions.csv", whole=False)
         write_csv(all_cases(run), folder / "cases.csv", whole=True)
+        (folder / PAGE).write_bytes(report_page(run, result))
         for name in _SOMETIMES:  # an earlier run's must not pass for this one's
             (folder / name).unlink(missing_ok=True)
         if (flipped := flips(run)) is not None:

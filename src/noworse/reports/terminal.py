@@ -1,5 +1,6 @@
 """The screen: the verdict, then what to read, then what to do."""
 
+import shlex
 from pathlib import Path
 
 import polars as pl
@@ -219,6 +220,8 @@ def _next_steps(screen: Screen, findings: Findings, folder: Path | None) -> None
         screen.paragraph(f"Read {what}: {display(folder / 'regressions.csv')}", "bold")
     elif folder:
         screen.paragraph(f"Every case: {display(folder / 'cases.csv')}")
+    if folder:
+        screen.paragraph(f"In the browser: noworse view {shlex.quote(display(folder))}")
     if folder and any(effects.cases for arm in findings.arms for effects in arm.orders):
         screen.paragraph(f"The cases that flip: {display(folder / 'flips.csv')}")
     if folder and any(arm.acting and arm.acting.threshold is not None for arm in findings.arms):

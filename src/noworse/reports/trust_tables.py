@@ -10,6 +10,7 @@ from noworse.reports.screen import Row, Screen
 from noworse.reports.trust_words import (
     acting_words,
     certificate_words,
+    flip_words,
     order_words,
     policy_name,
     position_words,
@@ -22,7 +23,7 @@ _MOST_SAMPLES = 3
 def trust_sections(screen: Screen, findings: Findings, *, details: bool) -> None:
     """In full for one arm, or a single candidate; for the others, the first lines."""
     unchanged = {candidate.name for candidate in findings.candidates if candidate.unchanged}
-    arms = [arm for arm in findings.arms if arm.name not in unchanged]
+    arms = [arm for arm in findings.arms if arm.name not in unchanged and arm.usage.answers]
     for arm in arms:
         is_full = details or (arm is arms[-1] and len(arms) <= 2)
         for effects in arm.orders:
@@ -34,23 +35,17 @@ def trust_sections(screen: Screen, findings: Findings, *, details: bool) -> None
 def _orders(
     screen: Screen, arm: ArmFigures, effects: OrderEffects, *, is_full: bool, details: bool
 ) -> None:
-    overall, *slices = effects.rates or [None]
     who = arm.name + f", {effects.metric}" * (len(arm.orders) > 1)
     screen.gap()
-    if overall:
-        screen.paragraph(
-            f"Option order in {who}: {amount(overall.flips)} of {counted(overall.n, 'case')} flip "
-            f"over {effects.orders} orders ({percent(overall.rate)}, 95% interval "
-            f"{rate_interval(overall.low, overall.high)}).",
-            "bold",
-        )
+    if effects.rates:
+        screen.paragraph(f"Option order in {who}: {flip_words(effects)}", "bold")
     for words in order_words(effects):
         screen.paragraph(words)
     if not is_full or not effects.cases:
         return
     if effects.positions:
         screen.paragraph(position_words(effects))
-    ranked = sorted(filter(None, slices), key=lambda rate: -rate.rate)[
+    ranked = sorted(effects.rates[1:], key=lambda rate: -rate.rate)[
         : None if details else _MOST_SLICES
     ]
     if rows := [
@@ -97,7 +92,7 @@ def _acting(screen: Screen, arm: str, acting: Acting, *, is_full: bool, details:
         Row(f"{arm} acts on", (*titles, "calls a case")),
         [
             Row(
-                policy_name(p.name, acting.threshold),
+                policy_name(p),
                 (*_cells(p.slices[0]), f"{p.calls_per_case:.3g}"),
             )
             for p in acting.policies
@@ -109,20 +104,17 @@ def _acting(screen: Screen, arm: str, acting: Acting, *, is_full: bool, details:
         return
     for words in acting_words(acting):
         screen.paragraph(words)
-    slices = next(
-        (policy.slices[1:] for policy in acting.policies if policy.name == "threshold"), ()
-    )
-    ranked = sorted(
-        slices, key=lambda own: (own.accuracy is None, own.accuracy, own.handled / own.n)
-    )
-    if rows := [
-        Row(shortened(own.slice_name), _cells(own))
-        for own in ranked[: None if details else _MOST_SLICES]
-    ]:
-        screen.gap()
-        screen.table(
-            Row(f"{policy_name('threshold', acting.threshold)}, least accurate first", titles), rows
+    for policy in [p for p in acting.policies if p.name in ("threshold", "certified")][-1:]:
+        ranked = sorted(
+            policy.slices[1:],
+            key=lambda own: (own.accuracy is None, own.accuracy, own.handled / own.n),
         )
+        if rows := [
+            Row(shortened(own.slice_name), _cells(own))
+            for own in ranked[: None if details else _MOST_SLICES]
+        ]:
+            screen.gap()
+            screen.table(Row(f"{policy_name(policy)}, worst first", titles), rows)
     if details and acting.calibration:
         screen.gap()
         screen.table(

@@ -2,21 +2,32 @@
 
 from collections.abc import Iterator
 
-from noworse.records.trust import Acting, Certificate, Doubt, OrderEffects, PolicyName
-from noworse.records.wording import counted, listed
-from noworse.reports.numbers import about, p_value, percent, plain_points
+from noworse.records.trust import Acting, Certificate, Doubt, OrderEffects, Policy
+from noworse.records.wording import amount, counted, listed
+from noworse.reports.numbers import about, p_value, percent, plain_points, rate_interval
 
 _SIGNIFICANT = 0.05
 _USEFUL_AUROC = 0.65
 
 
-def policy_name(name: PolicyName, threshold: float | None) -> str:
+def policy_name(policy: Policy) -> str:
     return {
         "everything": "every answer",
-        "threshold": f"confidence ≥ {threshold or 0:.7g}",
+        "threshold": f"confidence ≥ {policy.threshold or 0:.7g}",
+        "certified": f"confidence ≥ {policy.threshold or 0:.7g} (proved)",
         "orders_agree": "two orders agree",
         "both": "both",
-    }[name]
+    }[policy.name]
+
+
+def flip_words(effects: OrderEffects) -> str:
+    overall = effects.rates[0]
+    each = ", on average over the repeats" * bool(effects.randomness)
+    return (
+        f"{amount(overall.flips)} of {counted(overall.n, 'case')} flip over {effects.orders} "
+        f"orders{each} ({percent(overall.rate)}, 95% interval "
+        f"{rate_interval(overall.low, overall.high)})."
+    )
 
 
 def order_words(effects: OrderEffects) -> Iterator[str]:
@@ -68,7 +79,7 @@ def certificate_words(proof: Certificate) -> str:
     if proof.cases_needed is None:
         return (
             f"No threshold is proved to hold {goal}, and more cases like these would not help: "
-            f"even the surer answers are wrong too often."
+            f"even the surest fifth of the answers is wrong too often."
         )
     return (
         f"No threshold is proved to hold {goal}. That takes at least {proof.in_a_row:,} right in a "

@@ -5,6 +5,7 @@ from functools import cache
 
 import polars as pl
 
+from noworse.files.values import as_list
 from noworse.records.answers import Answers, Scores, field_column, score_column
 from noworse.records.arms import Options
 from noworse.records.cases import (
@@ -59,6 +60,7 @@ def _score(
         labels = [
             *cases.gold(metric).unique().sort(),
             *(label for options in offered for label in options.get(metric.name, ())),
+            *_shown_in_a_file(answers),
         ]
         reader = LabelReader(metric.name, labels, exact=cases.exact)
         label = map_distinct(text, lambda answer: reader.read(answer, one_of_several=several))
@@ -79,6 +81,15 @@ def _with_rightful_refusals(scored: pl.DataFrame, cases: CaseSet) -> pl.DataFram
         value=pl.when(is_due).then(1.0).otherwise("value"),
         kind=pl.when(is_due).then(pl.lit("right")).otherwise("kind"),
     )
+
+
+def _shown_in_a_file(answers: Answers) -> list[str]:
+    shown = (
+        answers.frame["shown"].drop_nulls().unique().sort()
+        if "shown" in answers.frame.columns
+        else ()
+    )
+    return [option for own in shown for option in as_list(own) or ()]
 
 
 def _given(values: pl.Series, text: pl.Series) -> pl.DataFrame:

@@ -10,11 +10,12 @@ from noworse.errors import InputError
 from noworse.records.answers import MOST_ORDERS
 from noworse.records.labels import fold, map_distinct
 from noworse.records.tables import Table
+from noworse.records.wording import quoted
 from noworse.suite.answer_keys import items
 from noworse.suite.columns import usual_columns
 
 ORDER, _OPTIONS = "order", "options"
-_GIVEN = ("given", "original", "default")
+_GIVEN = ("0", "0.0", "given", "original")
 OrderColumns = Mapping[str, Sequence[str] | None]
 """A column of answers for each order, the given one first, with the options as they were shown."""
 
@@ -46,24 +47,37 @@ def read_orders(table: Table, ids: pl.Series) -> tuple[pl.Series, pl.Series] | N
     if not (column := table.find(ORDER)):
         return None
     marks = map_distinct(table[column].fill_null(""), fold)
-    frame = pl.DataFrame({"id": ids, "mark": marks}).with_row_index("row")
-    most = frame.select(pl.col("mark").n_unique().over("id").max()).item()
-    if most == 1:
+    frame = pl.DataFrame({"id": ids, "mark": marks})
+    if frame.select(pl.col("mark").n_unique().over("id").max()).item() == 1:
         return None
-    if most > MOST_ORDERS:
-        raise InputError(f"{table.name} is over the limit of {MOST_ORDERS} orders of a case.")
-    numbers = marks.cast(pl.Float64, strict=False)
-    # Cases with options of their own each have their own first order.
-    among = ["mark"] if marks.n_unique() == most else ["id", "mark"]
-    first_seen = (
-        pl.when(pl.col("mark").is_in(_GIVEN)).then(-1).otherwise(pl.col("row").min().over(among))
-    )
-    frame = frame.with_columns(rank=first_seen if numbers.has_nulls() else numbers)
-    rank = pl.col("rank").rank("dense")
-    orders = frame.select(rank if len(among) == 1 else rank.over("id")).to_series() - 1
-    return orders, map_distinct(table[table.find(_OPTIONS) or column], _as_shown)
+    given = [mark for mark in marks.unique().sort() if mark in _GIVEN]
+    if len(given) != 1:
+        raise InputError(
+            f"{table.name}: {quoted(column)} does not say which order of the options is the given "
+            f"one, which the gate scores. Mark its rows with 0 or `given`. The options as shown go "
+            f"in a column `options`."
+        )
+    others = sorted(set(marks) - set(given), key=lambda mark: (len(mark), mark))
+    if len(others) >= MOST_ORDERS:
+        raise InputError(
+            f"{table.name} is over the limit of {MOST_ORDERS} orders. Number them from 0."
+        )
+    orders = marks.replace_strict([*given, *others], range(len(others) + 1), return_dtype=pl.UInt16)
+    shown = table[options] if (options := table.find(_OPTIONS)) else marks.clear(len(marks))
+    return orders, map_distinct(shown, _as_shown)
 
 
 def _as_shown(cell: str) -> str | None:
     options = items(cell, also_between=",;")
     return msgspec.json.encode(options).decode() if len(options) > 1 else None
+
+
+def refuse_other_order_alone(tables: Sequence[Table], orders: Sequence[int]) -> None:
+    """Beside a file with several orders, one that has a single order must have the given one."""
+    for table, own in zip(tables, orders, strict=True):
+        if own == 1 < max(orders) and (column := table.find(ORDER)):
+            is_other = ~map_distinct(table[column].fill_null(""), fold).is_in(_GIVEN)
+            if (rows := is_other.arg_true()).len():
+                raise InputError(
+                    f"{table.at(rows[0])}: this case has no answer in the given order, 0. Add it."
+                )

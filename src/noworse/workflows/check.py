@@ -153,10 +153,10 @@ def _open_run(prepared: Prepared, *, writes: bool) -> AbstractContextManager[Ope
 def _concluded(prepared: Prepared, asking: Asking, samples: Mapping[str, Sample]) -> Run:
     lineup, layout = prepared.lineup, prepared.workspace.layout
     notes = [*lineup.notes, *prepared.notes, *asking.notes()]
-    if samples and (caps := layout.gate.caps_on_answers):
+    if samples and (caps := layout.gate.takes_every_case):
         notes.append(
-            f"A budget for {listed(caps)} takes every case, so --stop-early could only end a block "
-            f"early."
+            f"With {listed(caps)}, a verdict takes every case, so --stop-early could only end a "
+            f"block early."
         )
     if asking.stopped or lineup.has_nothing_to_compare:
         layout = after_a_stop(layout)

@@ -17,6 +17,7 @@ from noworse.records.wording import listed, quoted
 from noworse.scoring.scores import score_answers
 from noworse.suite.columns import ALL_USUAL_NAMES
 from noworse.suite.slices import gate_columns
+from noworse.targets.answer_orders import refuse_other_order_alone
 from noworse.targets.answer_set import ColumnChoice, Joined, join_answer_files
 
 
@@ -45,6 +46,9 @@ def run_compare(
         name: file.answers(joined.cases, rows, gate)
         for name, file, rows in zip(names, joined.files, joined.rows, strict=True)
     }
+    refuse_other_order_alone(
+        [file.table for file in joined.files], [own.orders for own in answers.values()]
+    )
     configuration: Mapping[str, Any] = {
         "columns": asdict(choice),
         "arms": [

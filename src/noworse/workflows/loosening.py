@@ -23,6 +23,8 @@ _LOOSER_WHEN_HIGHER = ("margin", "slice_margin", "tolerance", "partial_credit")
 def loosenings(old: Suite, new: Suite, cases: CaseSet) -> Iterator[str]:
     """Only the files are compared: flags apply to both sides alike."""
     yield from _settings(old.config, new.config)
+    if "flip_rate" in old.config.caps and new.config.orders < old.config.orders:
+        yield _change("orders", old.config.orders, new.config.orders)
     after = lay_out(cases, new.config)
     try:
         old_cases = read_cases(old, old.config)

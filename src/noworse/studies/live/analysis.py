@@ -24,6 +24,7 @@ _Values = NDArray[np.float64]
 
 # Strict, because the split is checked anew each day.
 _IMBALANCE_P = 0.001
+_UNEVEN_BLANKS_P = 0.01
 _LEAST_POWER = 0.5
 
 
@@ -70,6 +71,9 @@ def estimate(
     else:
         difference = mean_difference(a, b)
     weakness = "redone" if is_redone else _weakness(design, a, b)
+    rows = [int((outcomes.in_candidate == side).sum()) for side in (False, True)]
+    if rate_difference(len(a), rows[0], len(b), rows[1]).p < _UNEVEN_BLANKS_P:
+        weakness = "uneven_blanks"
     verdict = "hint" if weakness else _conclusion(design, difference)
     leader = design.arms[(difference.change > 0) != design.lower_is_better]
     return Estimate(

@@ -1,0 +1,1 @@
+"""`report.html`, and the HTML that a notebook shows."""

@@ -1,0 +1,117 @@
+"""The page as one file, which asks the network for nothing."""
+
+import gzip
+import re
+from base64 import b64encode
+from functools import cache
+from hashlib import sha256
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from noworse.records import wording
+from noworse.records.results import VERDICTS
+from noworse.records.runs import Run
+from noworse.reports import advice, ledger_words, numbers, sentences, trust_words
+from noworse.reports.case_tables import broken_cases, slice_key
+from noworse.reports.cost_tables import worst_check
+from noworse.reports.page.cases import page_cases
+from noworse.reports.page.confusion import confusions
+from noworse.reports.page.edits import edits_between
+from noworse.workflows.ablate import Ablation
+
+ASSETS = Path(__file__).parent / "assets"
+_SCRIPTS = ("marks.js", "cases.js", "charts.js", "report.js")
+_STYLES = ("base.css", "report.css")
+_MOST_CHECKS = 1000
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(ASSETS),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    modules = (wording, numbers, sentences, advice, ledger_words, trust_words)
+    environment.globals |= {module.__name__.rpartition(".")[2]: module for module in modules}
+    environment.globals |= {
+        "slice_key": slice_key,
+        "worst_check": worst_check,
+        "most_checks": _MOST_CHECKS,
+    }
+    environment.filters["with_code"] = _with_code
+    return environment
+
+
+def _with_code(sentence: str) -> Markup:
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(sentence))))
+
+
+def _packed(data: bytes) -> str:
+    """Smaller, and no text inside can end its tag."""
+    return b64encode(gzip.compress(data, compresslevel=1, mtime=0)).decode()
+
+
+@cache
+def _plotly() -> str:
+    """The package's own bundle, without importing the package."""
+    spec = find_spec("plotly")
+    return _packed(
+        (Path((spec and spec.origin) or "").parent / "package_data" / "plotly.min.js").read_bytes()
+    )
+
+
+def _joined(names: tuple[str, ...]) -> str:
+    return "\n".join((ASSETS / name).read_text(encoding="utf-8") for name in names)
+
+
+def report_page(run: Run, result: object = None) -> bytes:
+    findings, cases, script = run.findings, page_cases(run), _joined(_SCRIPTS)
+    arms = {arm.name: arm for arm in run.arms}
+    stored: dict[str, Any] = {arm["name"]: arm for arm in run.configuration.get("arms", ())}
+    changed = [candidate for candidate in findings.candidates if not candidate.unchanged]
+    page = (
+        _environment()
+        .get_template("report.html.jinja")
+        .render(
+            findings=findings,
+            ablation=result if isinstance(result, Ablation) else None,
+            candidates=sorted(changed, key=lambda candidate: VERDICTS.index(candidate.verdict)),
+            arm_numbers={name: number for number, name in enumerate(arms)},
+            slices=run.slices,
+            slice_names={piece.name: number for number, piece in enumerate(run.slices)},
+            slice_numbers={slice_key(piece): number for number, piece in enumerate(run.slices)},
+            edits={
+                c.name: list(edits_between(stored[findings.baseline], stored[c.name]))
+                for c in changed
+                if c.name in stored
+            },
+            confusions={c.name: list(confusions(run, arms[c.name])) for c in changed},
+            left_out=cases.left_out,
+            data=_packed(msgspec.json.encode({"arms": list(arms), **cases.data})),
+            plotly=_plotly(),
+            style=_joined(_STYLES),
+            script=script,
+            script_hash=b64encode(sha256(script.encode()).digest()).decode(),
+        )
+    )
+    return page.encode(errors="replace")
+
+
+def notebook_html(run: Run) -> str:
+    changed = [candidate for candidate in run.findings.candidates if not candidate.unchanged]
+    broken = {
+        candidate.name: broken_cases(run, candidate).head(5).to_dicts() for candidate in changed
+    }
+    return (
+        _environment()
+        .get_template("notebook.html.jinja")
+        .render(findings=run.findings, candidates=changed, broken=broken)
+    )

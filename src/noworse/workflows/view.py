@@ -1,0 +1,49 @@
+"""`view`: finding a run's page."""
+
+import shutil
+import zipfile
+import zlib
+from pathlib import Path
+from tempfile import mkdtemp
+
+from noworse.errors import InputError
+from noworse.files.text import display, opening
+from noworse.records.runs import PAGE
+from noworse.workflows.state import State
+
+_LARGEST_PAGE = 512 * 1024 * 1024
+
+
+def find_page(path: Path) -> Path:
+    """`path` is a run's folder or its zip, or a suite or its folder, for the last run there."""
+    with opening(path):
+        path.stat()
+    if path.suffix.lower() == ".zip":
+        return _unzipped(path)
+    folder = path if path.is_dir() else path.parent
+    runs = (run / PAGE for run in reversed(State(folder).runs()))
+    for page in [path] if path.suffix.lower() == ".html" else [folder / PAGE, *runs]:
+        if page.is_file():
+            return page.absolute()
+    raise InputError(
+        f"{display(folder.absolute())} has no run. Name a run's folder or a suite, or run `noworse "
+        f"check` first."
+    )
+
+
+def _unzipped(archive: Path) -> Path:
+    try:
+        with opening(archive), zipfile.ZipFile(archive) as members:
+            pages = [member for member in members.infolist() if Path(member.filename).name == PAGE]
+            if len(pages) != 1 or pages[0].file_size > _LARGEST_PAGE:
+                raise InputError(
+                    f"{display(archive)} does not hold one run. Unpack it, and name a run's folder."
+                )
+            page = Path(mkdtemp(prefix="noworse-")) / PAGE
+            with members.open(pages[0]) as source, page.open("wb") as copy:
+                shutil.copyfileobj(source, copy)
+    except (zipfile.BadZipFile, zlib.error, RuntimeError) as error:
+        raise InputError(
+            f"{display(archive)} cannot be unpacked ({error}). Download it again."
+        ) from None
+    return page
