@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from support.command import wait_until
 from support.data import suite, tickets, write
+from support.markdown import assert_inert
 from support.repository import begin, commit
 
 
@@ -100,8 +101,9 @@ def test_a_decision_keeps_the_losers_and_knows_them_again(cli, server):
         "good": ("ship", 1),
     }
     [page] = Path("noworse-ledger/decisions").glob("*.md")
-    assert "| bad | lost | block | 80 | 50.0% | label=shipping -100.0 (worse) |" in page.read_text()
-    assert not {"<", "@"} & set(page.read_text())
+    row = "| bad | lost | block | 80 | 50.0% | `label=shipping` -100.0 (worse) |"
+    assert row in page.read_text()
+    assert_inert(page.read_text())
     suite(
         server,
         tickets(80),

@@ -1,6 +1,5 @@
 """The ledger in words: for a run's screen, for `log`, and for a decision's Markdown record."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from noworse.ledger.events import (
@@ -16,10 +15,11 @@ from noworse.ledger.events import (
     Review,
     Tried,
 )
-from noworse.records.results import Findings, Reading
+from noworse.records.results import Candidate, Findings, Reading
 from noworse.records.wording import amount, counted, listed, quoted
+from noworse.reports.markdown import prose
 from noworse.reports.numbers import ABSENT, dollars, percent
-from noworse.reports.screen import Screen, printable
+from noworse.reports.screen import Screen
 
 
 def reading_words(reading: Reading) -> str:
@@ -37,13 +37,15 @@ def reading_words(reading: Reading) -> str:
     return f"{'; '.join(parts)}: {reading.verdict}"
 
 
+def accepted_words(candidate: Candidate) -> str:
+    return (
+        f"{candidate.name} is accepted on purpose, so it does not fail the run: "
+        f"{quoted(candidate.accepted or '', 200)}"
+    )
+
+
 def record_lines(findings: Findings) -> Iterator[str]:
-    for candidate in findings.candidates:
-        if candidate.accepted:
-            yield (
-                f"{candidate.name} is accepted on purpose, so it does not fail the run: "
-                f"{quoted(candidate.accepted, 200)}"
-            )
+    yield from (accepted_words(c) for c in findings.candidates if c.accepted)
     if record := findings.set:
         version = f"version {record.version}" if record.version else ""
         if record.fresh:
@@ -158,15 +160,6 @@ def log_screen(screen: Screen, events: Sequence[Event], folder: str) -> None:
         )
 
 
-def _text(text: str) -> str:
-    """Markdown shows it as it is: no markup, link or mention."""
-    return re.sub(
-        r"[\\`*_{}\[\]<>#|!~&@$:]",
-        lambda found: f"&#{ord(found[0])};",
-        printable(" ".join(text.split())),
-    )
-
-
 def decision_markdown(decision: Decision) -> str:
     facts = {
         "Date": decision.time[:10],
@@ -176,11 +169,11 @@ def decision_markdown(decision: Decision) -> str:
         "Commit": decision.commit,
         "Made": "outside noworse, while looking at this set" if decision.outside else None,
     }
-    lines = [f"# Decision: {_text(decision.chosen)}", ""]
-    lines += (f"- {name}: {_text(value)}" for name, value in facts.items() if value)
-    lines += ["", "## Why", "", _text(decision.why)]
+    lines = [f"# Decision: {prose(decision.chosen)}", ""]
+    lines += (f"- {name}: {prose(value)}" for name, value in facts.items() if value)
+    lines += ["", "## Why", "", prose(decision.why)]
     if decision.tried:
-        metrics = _text(" / ".join(decision.tried[-1].rates))
+        metrics = prose(" / ".join(decision.tried[-1].rates))
         lines += [
             "",
             "## Arms tried",
@@ -199,8 +192,8 @@ def decision_markdown(decision: Decision) -> str:
                 arm.worst or ABSENT,
             )
             lines.append(
-                f"| {' | '.join(map(_text, cells))} | {dollars(arm.cost_per_1k)} | "
-                f"{_text(arm.version or ABSENT)} |"
+                f"| {' | '.join(map(prose, cells))} | {dollars(arm.cost_per_1k)} | "
+                f"{prose(arm.version or ABSENT)} |"
             )
         if len({arm.judge for arm in decision.tried}) > 1:
             lines += [
@@ -217,7 +210,7 @@ def decision_markdown(decision: Decision) -> str:
             "",
         ]
         lines += (
-            f"- {_text(f'{check.metric} on {check.slice_name}')} ({check.status})"
+            f"- {prose(f'{check.metric} on {check.slice_name}')} ({check.status})"
             for check in decision.accepted.checks
         )
     return "\n".join(lines) + "\n"
