@@ -64,6 +64,16 @@ def ways_forward(findings: Findings, candidate: Candidate) -> Iterator[str]:
         yield "Pass while nothing looks harmed, with less assurance: --allow-thin"
 
 
+def exit_words(findings: Findings) -> str | None:
+    """Why an inconclusive run passes, or how to complete an incomplete one."""
+    undecided = any(c.verdict == "inconclusive" and not c.accepted for c in findings.candidates)
+    if findings.verdict == "inconclusive" and findings.exit_code == 0 and undecided:
+        return "Passing (exit 0) because thin checks are allowed and none is suspect."
+    if findings.verdict == "incomplete":
+        return "Get the missing answers and run again, or count them as wrong with --missing wrong."
+    return None
+
+
 def _wider_margins(checks: list[Check]) -> str | None:
     """The flags with which every open check would be safe, if they would still mean something."""
     margins: dict[str, float] = {}

@@ -116,6 +116,12 @@ def shortfall_words(shortfall: Shortfall) -> str:
     )
 
 
+def already_missed(findings: Findings) -> str | None:
+    if findings.candidates and (missed := findings.arms[0].shortfalls):
+        return f"{findings.baseline} already {listed(map(shortfall_words, missed))}."
+    return None
+
+
 def hidden_by_average(findings: Findings, candidate: Candidate) -> str | None:
     for check in worst_first(candidate, "worse", "suspect"):
         overall = next(c for c in candidate.checks if c.metric == check.metric and not c.slice)

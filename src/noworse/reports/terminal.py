@@ -3,16 +3,15 @@
 import shlex
 from pathlib import Path
 
-import polars as pl
 from rich.text import Text
 
 from noworse.files.text import display
 from noworse.records.results import VERDICTS, Candidate, Findings, Verdict
 from noworse.records.runs import Run
-from noworse.records.wording import counted, listed, quoted, shortened
+from noworse.records.wording import shortened
 from noworse.reports import sentences
-from noworse.reports.advice import ruled_out, ways_forward
-from noworse.reports.case_tables import arm_answers, broken_cases
+from noworse.reports.advice import exit_words, ruled_out, ways_forward
+from noworse.reports.case_words import Shown, broken_samples, missing_words, nothing_right
 from noworse.reports.cost_tables import choices_table, parents_table, usage_table
 from noworse.reports.ledger_words import record_lines
 from noworse.reports.screen import Screen
@@ -21,6 +20,7 @@ from noworse.reports.terminal_tables import (
     checks_table,
     classes_table,
     miss_list,
+    patterns_broken,
     slice_rates_table,
 )
 from noworse.reports.tool_tables import mistakes_table, tokens_table
@@ -104,43 +104,30 @@ def _candidate(screen: Screen, run: Run, candidate: Candidate, *, details: bool)
 
 
 def _broken(screen: Screen, run: Run, candidate: Candidate) -> None:
-    patterns = [
-        pooled for pooled in candidate.pooled if pooled.broke_as and pooled.broke_as[0].count > 1
-    ]
-    for pooled in patterns:
-        field = f" in {pooled.metric}" if len(candidate.pooled) > 1 else ""
-        screen.paragraph(f"Broken most often{field}: {miss_list(pooled.broke_as, 3)}")
+    patterns = list(patterns_broken(candidate))
+    for pattern in patterns:
+        screen.paragraph(pattern)
     if not patterns:
         screen.paragraph(
             "Broken:" if candidate.broken_cases <= _SAMPLES else "Broken, for example:"
         )
-    broken = broken_cases(run, candidate)
-    for case_id in broken["id"].unique(maintain_order=True).head(_SAMPLES):
-        case, *_ = by_metric = broken.filter(id=case_id).to_dicts()
-        before, after = case["baseline_answer"], case["candidate_answer"]
-        if before is None or after is None or before == after:
-            change = f"scored {case['baseline_score']:.2g}, now {case['candidate_score']:.2g}"
-        else:
-            change = f"{shortened(before, 32)} → {shortened(after, 36)}"
-        _sample(screen, case["id"], case["text"], change)
-        for own in (own for own in by_metric if own["reason"]):
-            metric = f"{own['metric']}: " if len(candidate.pooled) > 1 else ""
-            screen.paragraph(metric + shortened(own["reason"], 240), lead="    ")
+    for case in broken_samples(run, candidate, _SAMPLES):
+        _sample(screen, case)
 
 
-def _sample(screen: Screen, case_id: str, text: str | None, remark: str) -> None:
-    screen.paragraph(remark, lead=f"  {shortened(case_id, 24)}  ")
-    if text:
-        excerpt = Text(shortened(text, screen.width))
+def _sample(screen: Screen, case: Shown) -> None:
+    screen.paragraph(case.remark, lead=f"  {shortened(case.id, 24)}  ")
+    if case.text:
+        excerpt = Text(shortened(case.text, screen.width))
         excerpt.truncate(screen.width - 6, overflow="ellipsis")
         screen.line(f'    "{excerpt.plain}"', "dim")
+    for reason in case.reasons:
+        screen.paragraph(reason, lead="    ")
 
 
 def _figures(screen: Screen, findings: Findings, *, details: bool) -> None:
-    if findings.candidates and (missed := findings.arms[0].shortfalls):
-        screen.paragraph(
-            f"{findings.baseline} already {listed(map(sentences.shortfall_words, missed))}."
-        )
+    if missed := sentences.already_missed(findings):
+        screen.paragraph(missed)
     for arm in findings.arms if details or not findings.candidates else ():
         for figures in arm.metrics:
             slice_rates_table(screen, figures, details=details)
@@ -154,47 +141,19 @@ def _figures(screen: Screen, findings: Findings, *, details: bool) -> None:
 
 
 def _nothing_right(screen: Screen, run: Run) -> None:
-    for arm, arm_figures in zip(run.arms, run.findings.arms, strict=True):
-        for metric, figures in zip(run.cases.metrics, arm_figures.metrics, strict=True):
-            if figures.rate == 0 and not arm.unchanged:
-                screen.gap()
-                screen.paragraph(f"{arm.name} gets no {metric.name} right. Some of its answers:")
-                frame = arm_answers(run, arm, metric, run.cases.applies(metric))
-                for case in (
-                    frame.drop_nulls("score").sort("id").head(_SAMPLES).iter_rows(named=True)
-                ):
-                    said = (
-                        "scored 0"
-                        if case["answer"] is None
-                        else f"answered {quoted(case['answer'], 36)}"
-                    )
-                    gold = f"gold {quoted(case['gold'], 24)}, " if case["gold"] else ""
-                    _sample(screen, case["id"], None, gold + said)
+    for words, samples in nothing_right(run, _SAMPLES):
+        screen.gap()
+        screen.paragraph(words)
+        for case in samples:
+            _sample(screen, case)
 
 
 def _missing(screen: Screen, run: Run) -> None:
-    for arm, figures in zip(run.arms, run.findings.arms, strict=True):
-        if not figures.missing or arm.unchanged:
-            continue
-        frames = [
-            arm_answers(run, arm, metric, run.cases.applies(metric)) for metric in run.cases.metrics
-        ]
-        lacking = pl.concat(frames).filter(pl.col("score").is_null()).unique("id", keep="first")
-        reasons = lacking.group_by("reason").agg(pl.col("id").sort(), pl.len())
+    for words, reasons in missing_words(run):
         screen.gap()
-        reordered = figures.missing - lacking.height
-        screen.paragraph(f"{arm.name} is missing {counted(figures.missing, 'case')}:")
-        if reordered > 0:
-            screen.paragraph(
-                f"{reordered:,} in another order, which the budget for flips needs", lead="  - "
-            )
-        for reason, ids, _ in (
-            reasons.sort("len", "reason", descending=[True, False]).head(4).rows()
-        ):
-            screen.paragraph(
-                f"{shortened(reason, 240)} ({listed((shortened(i, 24) for i in ids), 3)})",
-                lead="  - ",
-            )
+        screen.paragraph(words)
+        for reason in reasons:
+            screen.paragraph(reason, lead="  - ")
 
 
 def _next_steps(screen: Screen, findings: Findings, folder: Path | None) -> None:
@@ -208,12 +167,8 @@ def _next_steps(screen: Screen, findings: Findings, folder: Path | None) -> None
         for way in ways_forward(findings, candidate):
             screen.paragraph(way, lead="  - ")
     screen.gap()
-    if findings.verdict == "inconclusive" and findings.exit_code == 0 and undecided:
-        screen.paragraph("Passing (exit 0) because thin checks are allowed and none is suspect.")
-    if findings.verdict == "incomplete":
-        screen.paragraph(
-            "Get the missing answers and run again, or count them as wrong with --missing wrong."
-        )
+    if words := exit_words(findings):
+        screen.paragraph(words)
     broken = sum(candidate.broken_cases for candidate in findings.candidates)
     if folder and broken:
         what = "the broken case" if broken == 1 else f"all {broken:,} broken cases"

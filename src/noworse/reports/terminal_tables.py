@@ -1,6 +1,6 @@
 """The tables of the terminal report."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from noworse.records.results import (
     STATUSES,
@@ -51,18 +51,21 @@ def checks_table(
         shown = [
             c for rank, c in enumerate(checks) if details or rank < most[status] or not c.slice
         ]
-        meaning = _meaning(findings, status)
+        meaning = status_meaning(findings, status)
         if shown:
             rows.append(Row(f"{status}: {meaning}", style=f"bold {style}"))
-            rows += [_check_row(findings, check) for check in shown]
+            rows += [check_row(findings, check) for check in shown]
         if rest := len(checks) - len(shown):
             more = counted(rest, "more check is", "more checks are")
             rows.append(
                 Row(f"{more} {status}{'' if shown else f': {meaning}'}", mark=mark, style=style)
             )
-    unit = "clusters" if findings.gate["cluster"] else "cases"
-    titles = (
-        unit,
+    screen.table(Row("slice", check_titles(findings, candidate)), rows)
+
+
+def check_titles(findings: Findings, candidate: Candidate) -> tuple[str, ...]:
+    return (
+        "clusters" if findings.gate["cluster"] else "cases",
         "before",
         "after",
         "change",
@@ -70,17 +73,16 @@ def checks_table(
         "broke",
         "fixed",
     )
-    screen.table(Row("slice", titles), rows)
 
 
-def _meaning(findings: Findings, status: Status) -> str:
+def status_meaning(findings: Findings, status: Status) -> str:
     if status != "safe":
         return STATUS_MEANINGS[status]
     overall, sliced = (plain_points(findings.gate[key]) for key in ("margin", "slice_margin"))
     return f"within the margin ({overall} overall, {sliced.split()[0]} a slice)"
 
 
-def _check_row(findings: Findings, check: Check) -> Row:
+def check_row(findings: Findings, check: Check) -> Row:
     role = " (must pass)" if check.must_pass else " (watch)" if check.watch else ""
     cells = (
         f"{check.n:,}",
@@ -96,6 +98,10 @@ def _check_row(findings: Findings, check: Check) -> Row:
 
 
 def arms_table(screen: Screen, findings: Findings) -> None:
+    screen.columns("arm", *arm_columns(findings))
+
+
+def arm_columns(findings: Findings) -> tuple[list[str], dict[str, list[str]]]:
     entries = [
         (arm, arm.metrics[i]) for i in range(len(findings.arms[0].metrics)) for arm in findings.arms
     ]
@@ -110,7 +116,7 @@ def arms_table(screen: Screen, findings: Findings) -> None:
         "macro-F1": [ABSENT if f.macro_f1 is None else f"{f.macro_f1:.3f}" for _, f in entries],
     }
     names = [f"{f.metric}: {arm.name}" if len(arm.metrics) > 1 else arm.name for arm, f in entries]
-    screen.columns("arm", names, columns)
+    return names, columns
 
 
 def slice_rates_table(screen: Screen, figures: MetricFigures, *, details: bool) -> None:
@@ -142,6 +148,13 @@ def classes_table(screen: Screen, arm: str, figures: MetricFigures) -> None:
         screen.table(
             Row(f"{figures.metric} in {arm}", ("cases", "precision", "recall", "F1")), rows
         )
+
+
+def patterns_broken(candidate: Candidate) -> Iterator[str]:
+    for pooled in candidate.pooled:
+        if pooled.broke_as and pooled.broke_as[0].count > 1:
+            field = f" in {pooled.metric}" if len(candidate.pooled) > 1 else ""
+            yield f"Broken most often{field}: {miss_list(pooled.broke_as, 3)}"
 
 
 def miss_list(misses: Sequence[Miss], most: int) -> str:
