@@ -1,6 +1,6 @@
 """What the gate knows before any answer: which checks there are, and how cases are weighed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -106,7 +106,7 @@ def lay_out(cases: CaseSet, gate: Gate, slices: tuple[Slice, ...] | None = None)
         traffic=TrafficMix(cases, gate.traffic.shares)
         if gate.traffic and gate.traffic.shares
         else None,
-        minimums=_minimums(cases, gate),
+        minimums=minimums_by_metric(cases, gate.minimums),
     )
 
 
@@ -116,12 +116,12 @@ def _clusters(cases: CaseSet, name: str) -> Rows:
     return np.where((values == NONE).to_numpy(), -1 - np.arange(len(cases)), shared)
 
 
-def _minimums(cases: CaseSet, gate: Gate) -> dict[str, float]:
+def minimums_by_metric(cases: CaseSet, given: Mapping[str, float]) -> dict[str, float]:
     names = {column_key(metric.name): metric.name for metric in cases.metrics}
     minimums = {}
-    if EVERY_METRIC in gate.minimums:
-        minimums = dict.fromkeys(names.values(), gate.minimums[EVERY_METRIC])
-    for name, rate in gate.minimums.items():
+    if EVERY_METRIC in given:
+        minimums = dict.fromkeys(names.values(), given[EVERY_METRIC])
+    for name, rate in given.items():
         if column_key(name) in names:
             minimums[names[column_key(name)]] = rate
         elif name != EVERY_METRIC:

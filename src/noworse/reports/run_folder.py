@@ -18,11 +18,13 @@ from noworse.records.runs import PAGE, RUN_DATA, RUN_FORMAT, Run
 from noworse.records.wording import listed
 from noworse.reports.case_tables import all_cases, flips, regressions
 from noworse.reports.page.rendering import report_page
+from noworse.reports.junit import junit_xml
 from noworse.reports.policy_file import policy_of
 from noworse.reports.spreadsheet import write_csv
+from noworse.reports.summary import summary_markdown
 
 _SOMETIMES = ("flips.csv", "policy.json")
-_REPORTS = ("result.json", "regressions.csv", "cases.csv", PAGE, *_SOMETIMES)
+_REPORTS = ("result.json", "regressions.csv", "cases.csv", PAGE, "summary.md", "junit.xml", *_SOMETIMES)
 
 
 def as_json(value: Any) -> str:
@@ -54,6 +56,9 @@ def write_run(run: Run, folder: Path, result: object = None) -> None:
         write_csv(regressions(run), folder / "regressions.csv", whole=False)
         write_csv(all_cases(run), folder / "cases.csv", whole=True)
         (folder / PAGE).write_bytes(report_page(run, result))
+        (folder / "summary.md").write_bytes(summary_markdown(run).encode())
+        exit_code = getattr(result, "exit_code", run.findings.exit_code)
+        (folder / "junit.xml").write_bytes(junit_xml(run, exit_code))
         for name in _SOMETIMES:  # an earlier run's must not pass for this one's
             (folder / name).unlink(missing_ok=True)
         if (flipped := flips(run)) is not None:
