@@ -21,7 +21,9 @@ _CASES_AT_A_TIME = 100_000
 def _some_cases(start: int, count: int) -> pl.DataFrame:
     random = np.random.default_rng(start)
     letters = np.array(list("etaoinshrdlucmfwyp"))
-    words = pl.Series(["".join(random.choice(letters, random.integers(2, 10))) for _ in range(5000)])
+    words = pl.Series(
+        ["".join(random.choice(letters, random.integers(2, 10))) for _ in range(5000)]
+    )
     words = pl.concat([words, words.head(300) + ","])
     drawn = words.gather(random.integers(0, len(words), count * 60)).reshape((count, 60))
     gold = random.integers(0, LABELS, count)
@@ -52,7 +54,9 @@ def run(cases: int, ending: str, *, with_pandas: bool = True) -> list[Measured]:
     commands = [ours, [sys.executable, str(PANDAS), *files]] if with_pandas else [ours]
     with tempfile.TemporaryDirectory() as scratch:
         # Apart, since a child's peak memory starts from its parent's.
-        writer = get_context("spawn").Process(target=write_arms, args=(Path(scratch), cases, ending))
+        writer = get_context("spawn").Process(
+            target=write_arms, args=(Path(scratch), cases, ending)
+        )
         writer.start()
         writer.join()
         rounds = [

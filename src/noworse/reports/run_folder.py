@@ -17,14 +17,22 @@ from noworse.records.results import Findings
 from noworse.records.runs import PAGE, RUN_DATA, RUN_FORMAT, Run
 from noworse.records.wording import listed
 from noworse.reports.case_tables import all_cases, flips, regressions
-from noworse.reports.page.rendering import report_page
 from noworse.reports.junit import junit_xml
+from noworse.reports.page.rendering import report_page
 from noworse.reports.policy_file import policy_of
 from noworse.reports.spreadsheet import write_csv
 from noworse.reports.summary import summary_markdown
 
 _SOMETIMES = ("flips.csv", "policy.json")
-_REPORTS = ("result.json", "regressions.csv", "cases.csv", PAGE, "summary.md", "junit.xml", *_SOMETIMES)
+_REPORTS = (
+    "result.json",
+    "regressions.csv",
+    "cases.csv",
+    PAGE,
+    "summary.md",
+    "junit.xml",
+    *_SOMETIMES,
+)
 
 
 def as_json(value: Any) -> str:
