@@ -30,11 +30,11 @@ def _some_cases(start: int, count: int) -> pl.DataFrame:
     old = np.where(random.random(count) < 0.9, gold, random.integers(0, LABELS, count))
     changed = np.where(random.random(count) < 0.9, gold, random.integers(0, LABELS, count))
     labels = {"gold": gold, "old": old, "new": np.where(random.random(count) < 0.3, changed, old)}
-    return pl.select(
+    return pl.DataFrame(labels).select(
         id=pl.format("case-{}", pl.int_range(start, start + count)),
         text=drawn.arr.join(" ").str.head(TEXT_LENGTH),
         group=pl.format("group {}", pl.Series(random.integers(0, SLICES, count))),
-        **{name: pl.format("label_{}", pl.Series(codes)) for name, codes in labels.items()},
+        **{name: pl.format("label_{}", name) for name in labels},
     )
 
 
@@ -44,8 +44,7 @@ def write_arms(folder: Path, cases: int, ending: str) -> None:
     frame = pl.concat(_some_cases(start, min(_CASES_AT_A_TIME, cases - start)) for start in starts)
     for arm, rows in (("old", frame), ("new", frame.sample(fraction=1, shuffle=True, seed=0))):
         rows = rows.select("id", "text", "group", "gold", predicted=arm)
-        writers = {"csv": rows.write_csv, "jsonl": rows.write_ndjson, "parquet": rows.write_parquet}
-        writers[ending](folder / f"{arm}.{ending}")
+        getattr(rows, f"write_{ending.replace('jsonl', 'ndjson')}")(folder / f"{arm}.{ending}")
 
 
 def run(cases: int, ending: str, *, with_pandas: bool = True) -> list[Measured]:

@@ -1,6 +1,7 @@
 """Read back by junitparser. A test fails exactly when the command does."""
 
 import random
+from pathlib import Path
 
 import pytest
 from junitparser import JUnitXml
@@ -86,7 +87,7 @@ def test_an_ablation_finds_drops_and_does_not_fail(cli, server):
     suite(server, tickets(40), baseline={"prompt": "prompt.md"}, candidates={})
     ran = cli("ablate", "--out", "out")
     assert ran.code == 0
-    assert "skipped" in outcomes(ran.code).values()
+    assert not Path("out/junit.xml").exists()
 
 
 def test_failures_agree_with_the_exit_code_on_random_runs():
@@ -108,8 +109,6 @@ def test_failures_agree_with_the_exit_code_on_random_runs():
         )
         outcomes(result.exit_code)
         codes.add(result.exit_code)
-        # Without the excuse that ablate gets, which would hide a disagreement.
-        assert "This command" not in JUnitXml.fromfile("out/junit.xml").tostring().decode()
     assert codes == {0, 1, 3, 4}
 
 

@@ -48,7 +48,7 @@ def ablate(
 
     from noworse.cli.progress import ProgressDisplay
     from noworse.reports.ablation_screen import render_ablation
-    from noworse.reports.run_folder import claim_folder, write_run
+    from noworse.reports.run_folder import claim_folder, write_ablation
     from noworse.workflows.ablate import forecast, run_ablation
     from noworse.workflows.experiment import Experiment, ExperimentOptions
 
@@ -66,7 +66,7 @@ def ablate(
     if out:
         claim_folder(out)
     with ProgressDisplay() as progress, run_ablation(experiment, progress) as (ablation, run):
-        write_run(run, folder := out or experiment.workspace.state.new_run_folder(), ablation)
+        write_ablation(run, folder := out or experiment.workspace.state.new_run_folder(), ablation)
         emit(
             ablation,
             lambda: render_ablation(ablation, width=width(), folder=folder, details=details),

@@ -71,11 +71,11 @@ def draw(result: _Result, paint: Callable[[Screen, _Result], None], *, as_json: 
     emit(result, painted, as_json=as_json)
 
 
-def report(run: "Run", folder: Path, *, as_json: bool, details: bool) -> None:
+def report(run: "Run", folder: Path, *, as_json: bool, details: bool, in_full: bool = True) -> None:
     from noworse.reports.run_folder import result_json, write_run
     from noworse.reports.terminal import render
 
-    write_run(run, folder)
+    write_run(run, folder, in_full=in_full)
     if as_json:
         write_bytes(result_json(run.findings).encode())
     else:

@@ -129,11 +129,9 @@ def _read_body(layout: _Layout, header_index: int, width: int) -> pl.DataFrame:
 
 def _is_tidy(layout: _Layout, grid: pl.DataFrame) -> bool:
     """Polars pads a short row in silence, and cannot tell a stray quote mark from a meant one."""
-    within = grid.select(pl.all().str.count_matches(layout.separator, literal=True)).fill_null(0)
-    crowded = grid.filter(within.max_horizontal() >= grid.width - 1)
-    spanning = crowded.filter(
-        pl.any_horizontal(pl.all().str.contains("\n", literal=True))
-    ).fill_null("")
+    within = pl.all().str.count_matches(layout.separator, literal=True).fill_null(0)
+    spanning = grid.filter(pl.any_horizontal(pl.all().str.contains("\n", literal=True)))
+    spanning = spanning.filter(pl.max_horizontal(within) >= grid.width - 1).fill_null("")
     if any(_swallows_rows(row, layout.separator) for row in spanning.iter_rows()):
         return False
     if not grid[:, -1].has_nulls():
@@ -141,7 +139,10 @@ def _is_tidy(layout: _Layout, grid: pl.DataFrame) -> bool:
     with layout.path.open("rb") as file:
         chunks = iter(lambda: file.read(1 << 20), b"")
         separators = sum(chunk.count(layout.separator.encode()) for chunk in chunks)
-    return bool(separators == grid.height * (grid.width - 1) + within.sum_horizontal().sum())
+    return bool(
+        separators
+        == grid.height * (grid.width - 1) + grid.select(within.sum()).sum_horizontal().item()
+    )
 
 
 def _swallows_rows(row: Row, separator: str) -> bool:

@@ -49,7 +49,12 @@ def table_from_grid(
     named = {column: title for column, title in zip(body.columns, titles, strict=False) if title}
     blank = pl.all_horizontal(pl.col(column).str.strip_chars() == "" for column in body.columns)
     repeated = pl.all_horizontal(pl.col(column) == title for column, title in named.items())
-    kept = body.fill_null("").select(~blank & ~(repeated & (len(named) > 1))).to_series()
+    # One cell tells nearly every row from those, which spares a pass over the long texts.
+    first, title = next(iter(named.items()), (body.columns[0], ""))
+    doubtful = body[first].fill_null("").str.strip_chars().is_in(["", title]).arg_true()
+    dropped = body[doubtful].fill_null("").select(blank | (repeated & (len(named) > 1))).to_series()
+    kept = pl.ones(body.height, dtype=pl.Boolean, eager=True).scatter(doubtful, ~dropped)
     rows = kept.arg_true()
-    frame = pl.DataFrame({title: body[column].filter(kept) for column, title in named.items()})
+    body = body if len(rows) == body.height else body.filter(kept)
+    frame = pl.DataFrame({title: body[column] for column, title in named.items()})
     return Table(name, frame, lambda row: position(rows[row]))

@@ -11,6 +11,7 @@ import msgspec
 import polars as pl
 
 from noworse.errors import InputError
+from noworse.files.json_columns import tidy_columns
 from noworse.files.text import (
     ENCODING,
     MOST_RECORD_BYTES,
@@ -37,6 +38,8 @@ def read_json_lines(path: Path) -> Table:
         return f"line {next(islice(_filled_lines(path), row, None))[0]}"
 
     with opening(path):
+        if (frame := tidy_columns(path)) is not None:
+            return Table(name, _merge_respelled(frame), position)
         records = (decode_json(text, name, line) for line, text in _filled_lines(path))
         return table_from_records(name, records, position)
 

@@ -13,7 +13,10 @@ _DIGITS = 9
 
 def total(values: Floats) -> float:
     """A sum that does not depend on the order of the rows, and is an int when it is whole."""
-    rounded = round(fsum(values[values != 0].tolist()), _DIGITS)
+    ones = values == 1
+    rounded = round(
+        fsum([np.count_nonzero(ones), *values[(values != 0) & ~ones].tolist()]), _DIGITS
+    )
     return int(rounded) if rounded.is_integer() else rounded
 
 

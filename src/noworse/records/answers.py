@@ -95,7 +95,7 @@ class Answers:
 
 def rows_of(frame: pl.DataFrame, cases: Mask) -> pl.DataFrame:
     """The answers or scores of these cases."""
-    return frame.filter(cases[frame["case"].to_numpy()])
+    return frame if cases.all() else frame.filter(cases[frame["case"].to_numpy()])
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,8 @@ def map_distinct(values: pl.Series, convert: Callable[[str], str | None]) -> pl.
     """Convert each distinct value once. Nulls stay null."""
     distinct = values.drop_nulls().unique()
     converted = pl.Series([convert(value) for value in distinct], dtype=pl.String)
+    if converted.equals(distinct):
+        return values
     return values.replace_strict(distinct, converted, default=None, return_dtype=pl.String)
 
 
@@ -31,4 +33,6 @@ def unify(values: pl.Series, *, exact: bool) -> pl.Series:
     spellings = {NONE: NONE}
     for value in counts.sort("count", "value", descending=[True, False])["value"]:
         spellings.setdefault(label_key(value, exact=exact), value if exact else value.strip())
-    return map_distinct(values, lambda value: spellings[label_key(value, exact=exact)])
+    chosen = {value: spellings[label_key(value, exact=exact)] for value in counts["value"]}
+    respelled = {value: spelling for value, spelling in chosen.items() if value != spelling}
+    return values.replace(respelled) if respelled else values

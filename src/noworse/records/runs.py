@@ -13,6 +13,9 @@ from noworse.records.results import Findings
 
 RUN_FORMAT = 1
 RUN_DATA = "run-data"
+RUN_TABLES = ("cases", "answers", "scores")
+MOST_CASES_IN_FULL = 200_000
+"""Past this, `compare` writes what holds every case only on request."""
 PAGE = "report.html"
 
 Floats = NDArray[np.float64]

@@ -1,7 +1,8 @@
 """Rows of text, whatever kind of file they came from."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import polars as pl
 
@@ -15,6 +16,12 @@ def column_key(name: str) -> str:
     return "_".join(fold(name).replace("-", " ").replace("_", " ").split())
 
 
+def text_hashes(texts: pl.Series) -> pl.Series:
+    """An empty or absent text stays so. They are short enough to take no memory of their own."""
+    hashes = (texts.hash() % 10**12).cast(pl.String)
+    return hashes.set(texts == "", "").set(texts.is_null(), None)
+
+
 @dataclass(frozen=True)
 class Table:
     """Every column is text. An empty or null value is "", and only an absent key is null."""
@@ -25,6 +32,8 @@ class Table:
     """Where a row stands in its source, such as `line 12`."""
     names_its_file: bool = False
     """Its rows come from several files, and `position` says which."""
+    hashed: str | None = None
+    """A column that holds hashes in place of its texts."""
 
     def __len__(self) -> int:
         return self.frame.height
@@ -35,6 +44,13 @@ class Table:
     @property
     def columns(self) -> list[str]:
         return self.frame.columns
+
+    def with_column(self, column: pl.Series) -> Self:
+        return replace(self, frame=self.frame.with_columns(column))
+
+    def with_hashed(self, column: str) -> Self:
+        """Without the memory of a column that is only to be compared."""
+        return replace(self.with_column(text_hashes(self[column])), hashed=column)
 
     def at(self, row: int) -> str:
         return self.position(row) if self.names_its_file else f"{self.name}, {self.position(row)}"

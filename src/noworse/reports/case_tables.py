@@ -8,7 +8,7 @@ import polars as pl
 
 from noworse.gate.picks import Picks, picked_metrics
 from noworse.records.answers import ScoredArm, rows_of
-from noworse.records.cases import Mask, Metric, Slice
+from noworse.records.cases import Mask, Metric, Rows, Slice
 from noworse.records.results import Candidate, Check, Findings
 from noworse.records.runs import Floats, Run
 
@@ -53,19 +53,28 @@ def regressions(run: Run) -> pl.DataFrame:
     return pl.concat(broken_cases(run, candidate).select(columns) for candidate in changed)
 
 
-def broken_cases(run: Run, candidate: Candidate) -> pl.DataFrame:
+def broken_cases(run: Run, candidate: Candidate, most: int | None = None) -> pl.DataFrame:
+    """With `most`, at least the first so many cases, each with all its broken metrics."""
     arm = next(arm for arm in run.arms if arm.name == candidate.name)
     rows_of = {slice_key(piece): piece.rows for piece in run.slices}
     # "overall" holds every case, so it only names those that no slice does.
     ranked = sorted(candidate.checks, key=lambda check: (not check.slice, check.severity))
-    frames = []
+    pairs, worst = run.pairs[candidate.name], {}
     for metric in run.cases.metrics:
-        worst = np.zeros(len(run.cases), dtype=np.int64)
+        worst[metric.name] = own = np.zeros(len(run.cases), dtype=np.int64)
         for rank, check in reversed(list(enumerate(ranked))):
             if check.metric == metric.name:
-                worst[rows_of[slice_key(check)]] = rank
-        broke = run.pairs[candidate.name][metric.name].broke
-        frames.append(paired(run, arm, metric, broke).with_columns(rank=worst[broke]))
+                own[rows_of[slice_key(check)]] = rank
+    soonest = np.min(
+        [np.where(pairs[name].broke, own, np.inf) for name, own in worst.items()], axis=0
+    )
+    wanted = soonest <= (
+        np.partition(soonest, most)[most] if most and most < len(soonest) else np.inf
+    )
+    frames = []
+    for metric in run.cases.metrics:
+        broke = pairs[metric.name].broke & wanted
+        frames.append(paired(run, arm, metric, broke).with_columns(rank=worst[metric.name][broke]))
     names = pl.Series([check.slice_name for check in ranked])
     broken = pl.concat(frames).sort(
         "rank", pl.col("candidate_score") - pl.col("baseline_score"), "id"
@@ -160,13 +169,18 @@ def _described(run: Run, metric: Metric, chosen: Mask) -> pl.DataFrame:
 
 
 def _slice_names(slices: Sequence[Slice], chosen: Mask) -> pl.Series:
-    members = [piece.rows[chosen[piece.rows]] for piece in slices]
-    which = np.repeat(np.arange(len(slices)), [len(rows) for rows in members])
-    names = pl.Series([piece.name for piece in slices], dtype=pl.String).gather(which)
-    frame = pl.DataFrame({"case": np.concatenate([np.empty(0, np.int64), *members]), "name": names})
-    return _for_each(chosen, frame.group_by("case").agg(pl.col("name").str.join("; ")))[
-        "name"
-    ].fill_null("")
+    """Joined layer by layer: each case's first slice, then its second, and so on."""
+    places, layers = np.cumsum(chosen) - 1, list[Rows]()
+    depth = np.zeros(int(chosen.sum()), dtype=np.int64)
+    for number, piece in enumerate(slices, 1):
+        own = places[piece.rows[chosen[piece.rows]]]
+        for layer in np.unique(depth[own]):
+            layers += [np.zeros_like(depth)] if layer == len(layers) else []
+            layers[layer][own[depth[own] == layer]] = number
+        depth[own] += 1
+    names = pl.Series([None, *(piece.name for piece in slices)], dtype=pl.String)
+    parts = [names.gather(layer).alias(str(index)) for index, layer in enumerate(layers or [depth])]
+    return pl.select(pl.concat_str(parts, separator="; ", ignore_nulls=True)).to_series()
 
 
 def _said(arm: ScoredArm, metric: Metric, chosen: Mask) -> pl.DataFrame:

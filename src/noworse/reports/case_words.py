@@ -20,7 +20,7 @@ class Shown:
 
 
 def broken_samples(run: Run, candidate: Candidate, most: int) -> Iterator[Shown]:
-    broken, several = broken_cases(run, candidate), len(candidate.pooled) > 1
+    broken, several = broken_cases(run, candidate, most), len(candidate.pooled) > 1
     for case_id in broken["id"].unique(maintain_order=True).head(most):
         case, *_ = by_metric = broken.filter(id=case_id).to_dicts()
         before, after = case["baseline_answer"], case["candidate_answer"]

@@ -28,12 +28,9 @@ class _Test(NamedTuple):
         return _Test(self.name, "skipped", f"{self.message} {why}")
 
 
-def junit_xml(run: Run, exit_code: int) -> bytes:
-    """`exit_code` is the command's: `ablate` exits 0 whatever its checks show."""
+def junit_xml(run: Run) -> bytes:
     root, every = Element("testsuites", name="noworse"), []
     for arm, tests in _suites(run):
-        if not exit_code:
-            tests = [test.excused("This command does not fail on it.") for test in tests]
         every += tests
         suite = SubElement(root, "testsuite", _counts(tests), name=_valid(arm))
         for test in tests:

@@ -1,9 +1,10 @@
 """The folder that a run leaves: its reports, and enough data to rescore it with no call."""
 
 import io
+from collections.abc import Mapping
 from dataclasses import asdict, fields
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 import numpy as np
@@ -14,7 +15,7 @@ from noworse.files.text import display
 from noworse.records.answers import ANSWER_COLUMNS
 from noworse.records.cases import Mask
 from noworse.records.results import Findings
-from noworse.records.runs import PAGE, RUN_DATA, RUN_FORMAT, Run
+from noworse.records.runs import PAGE, RUN_DATA, RUN_FORMAT, RUN_TABLES, Run
 from noworse.records.wording import listed
 from noworse.reports.case_tables import all_cases, flips, regressions
 from noworse.reports.junit import junit_xml
@@ -23,7 +24,9 @@ from noworse.reports.policy_file import policy_of
 from noworse.reports.spreadsheet import write_csv
 from noworse.reports.summary import summary_markdown
 
-_SOMETIMES = ("flips.csv", "policy.json")
+if TYPE_CHECKING:
+    from noworse.workflows.ablate import Ablation
+
 _REPORTS = (
     "result.json",
     "regressions.csv",
@@ -31,7 +34,8 @@ _REPORTS = (
     PAGE,
     "summary.md",
     "junit.xml",
-    *_SOMETIMES,
+    "flips.csv",
+    "policy.json",
 )
 
 
@@ -57,31 +61,48 @@ def claim_folder(folder: Path) -> None:
         raise _unwritable(folder, error) from None
 
 
-def write_run(run: Run, folder: Path, result: object = None) -> None:
+def write_run(run: Run, folder: Path, result: object = None, *, in_full: bool = True) -> None:
     """`result` stands in for the findings, for a command that has a result of its own."""
+    reports = {"summary.md": summary_markdown(run).encode(), "junit.xml": junit_xml(run)}
+    if in_full:
+        reports[PAGE] = report_page(run)
+    if policy := policy_of(run.findings):
+        reports["policy.json"] = as_json(policy).encode()
+    _write(
+        run,
+        folder,
+        as_json(result) if result else result_json(run.findings),
+        reports,
+        in_full=in_full,
+    )
+
+
+def write_ablation(run: Run, folder: Path, ablation: "Ablation") -> None:
+    """It gives no verdict, so it has nothing for a pull request."""
+    _write(run, folder, as_json(ablation), {PAGE: report_page(run, ablation)}, in_full=True)
+
+
+def _write(
+    run: Run, folder: Path, result: str, reports: Mapping[str, bytes], *, in_full: bool
+) -> None:
     try:
-        _write_data(run, folder / RUN_DATA)
+        for name in (*_REPORTS, *(f"{RUN_DATA}/{table}.parquet" for table in RUN_TABLES)):
+            (folder / name).unlink(missing_ok=True)  # an earlier run's must not pass for this one's
+        _describe(run, folder / RUN_DATA)
         write_csv(regressions(run), folder / "regressions.csv", whole=False)
-        write_csv(all_cases(run), folder / "cases.csv", whole=True)
-        (folder / PAGE).write_bytes(report_page(run, result))
-        (folder / "summary.md").write_bytes(summary_markdown(run).encode())
-        exit_code = getattr(result, "exit_code", run.findings.exit_code)
-        (folder / "junit.xml").write_bytes(junit_xml(run, exit_code))
-        for name in _SOMETIMES:  # an earlier run's must not pass for this one's
-            (folder / name).unlink(missing_ok=True)
+        if in_full:
+            _write_data(run, folder / RUN_DATA)
+            write_csv(all_cases(run), folder / "cases.csv", whole=True)
         if (flipped := flips(run)) is not None:
             write_csv(flipped, folder / "flips.csv", whole=False)
-        if policy := policy_of(run.findings):
-            (folder / "policy.json").write_text(as_json(policy), encoding="utf-8")
-        (folder / "result.json").write_text(
-            as_json(result) if result else result_json(run.findings), encoding="utf-8"
-        )
+        for name, content in reports.items():
+            (folder / name).write_bytes(content)
+        (folder / "result.json").write_text(result, encoding="utf-8")
     except OSError as error:
         raise _unwritable(folder, error) from None
 
 
 def _write_data(run: Run, folder: Path) -> None:
-    folder.mkdir(exist_ok=True)
     cases = run.cases
     answers = [arm.answers.frame.with_columns(arm=pl.lit(arm.name)) for arm in run.arms]
     answers += (
@@ -103,6 +124,11 @@ def _write_data(run: Run, folder: Path) -> None:
         data = io.BytesIO()
         frame.write_parquet(data)
         (folder / f"{name}.parquet").write_bytes(data.getbuffer())
+
+
+def _describe(run: Run, folder: Path) -> None:
+    folder.mkdir(exist_ok=True)
+    cases = run.cases
     described = {
         "format": RUN_FORMAT,
         "id_column": cases.id_column,

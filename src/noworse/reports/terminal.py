@@ -7,7 +7,7 @@ from rich.text import Text
 
 from noworse.files.text import display
 from noworse.records.results import VERDICTS, Candidate, Findings, Verdict
-from noworse.records.runs import Run
+from noworse.records.runs import MOST_CASES_IN_FULL, PAGE, Run
 from noworse.records.wording import shortened
 from noworse.reports import sentences
 from noworse.reports.advice import exit_words, ruled_out, ways_forward
@@ -173,10 +173,14 @@ def _next_steps(screen: Screen, findings: Findings, folder: Path | None) -> None
     if folder and broken:
         what = "the broken case" if broken == 1 else f"all {broken:,} broken cases"
         screen.paragraph(f"Read {what}: {display(folder / 'regressions.csv')}", "bold")
-    elif folder:
+    elif folder and (folder / "cases.csv").exists():
         screen.paragraph(f"Every case: {display(folder / 'cases.csv')}")
-    if folder:
+    if folder and (folder / PAGE).exists():
         screen.paragraph(f"In the browser: noworse view {shlex.quote(display(folder))}")
+    elif folder:
+        screen.paragraph(
+            f"Past {MOST_CASES_IN_FULL:,} cases, the page and cases.csv take --all-reports."
+        )
     if folder and any(effects.cases for arm in findings.arms for effects in arm.orders):
         screen.paragraph(f"The cases that flip: {display(folder / 'flips.csv')}")
     if folder and any(arm.acting and arm.acting.threshold is not None for arm in findings.arms):

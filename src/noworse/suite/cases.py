@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
 
 from noworse.errors import InputError
@@ -73,9 +74,16 @@ def hashed_ids(inputs: pl.DataFrame) -> pl.Series:
     return pl.Series("id", ["h" + values_hash(row)[:15] for row in inputs.iter_rows(named=True)])
 
 
+def are_distinct(ids: pl.Series) -> bool:
+    """By their hashes, which is quick. Only distinct ids can have distinct hashes."""
+    return bool(np.diff(np.sort(ids.hash().to_numpy())).all()) or ids.n_unique() == len(ids)
+
+
 def refuse_duplicates(
     table: Table, ids: pl.Series, *, by_id: bool, repeats: pl.Series | None = None, hint: str = ""
 ) -> None:
+    if are_distinct(ids):
+        return
     keys = ids if repeats is None else pl.DataFrame({"id": ids, "repeat": repeats}).to_struct()
     again = (~keys.is_first_distinct()).arg_true()
     if not again.len():

@@ -24,14 +24,21 @@ def row_ids(table: Table, id_column: str | None, text_column: str | None) -> pl.
     return hashed_ids(table[text_column].fill_null("").alias("text").to_frame())
 
 
+def places_in(known: pl.Series, ids: pl.Series) -> pl.Series:
+    """Where each id stands among the known, which are distinct; null if it does not."""
+    index = known.to_frame("id").with_row_index("case")
+    if ids.equals(known):
+        return index["case"]
+    return ids.to_frame("id").join(index, on="id", how="left", maintain_order="left")["case"]
+
+
 def match_rows(cases: CaseSet, table: Table, ids: pl.Series, *, by_id: bool) -> pl.Series:
     """The case of each row, given its `row_ids`."""
     known = cases.ids
     if not by_id:
         known = row_ids(cases.table, None, cases.text_column)
         refuse_duplicates(cases.table, known, by_id=False)
-    index = known.to_frame("id").with_row_index("case")
-    rows = ids.to_frame("id").join(index, on="id", how="left", maintain_order="left")["case"]
+    rows = places_in(known, ids)
     if (unknown := rows.is_null().arg_true()).len():
         if not by_id:
             raise InputError(

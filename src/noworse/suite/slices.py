@@ -155,7 +155,11 @@ def _groups(
     columns: dict[str, str] = {}
     for index, name in enumerate(names):
         columns[str(index)], members = _memberships(cases, name)
-        frame = frame.join(members.rename({"value": str(index)}), on="row", maintain_order="left")
+        members = members.rename({"value": str(index)})
+        if members.height == len(cases):  # no case has several values
+            frame = frame.with_columns(members[str(index)].gather(frame["row"]))
+        else:
+            frame = frame.join(members, on="row", maintain_order="left")
     grouped = frame.group_by(list(columns)).agg("row").sort(list(columns))
     _refuse_too_many(grouped.height, f" Is {listed(map(quoted, names), last='or')} an id column?")
     for values, group in zip(grouped.drop("row").iter_rows(), grouped["row"], strict=True):

@@ -14,7 +14,7 @@ from noworse.records.labels import fold, label_key, map_distinct
 from noworse.records.settings import Gate
 from noworse.records.tables import Table
 from noworse.records.wording import counted, listed, quoted
-from noworse.suite.cases import refuse_duplicates
+from noworse.suite.cases import are_distinct, refuse_duplicates
 from noworse.suite.columns import usual_columns
 from noworse.suite.joining import differing
 from noworse.targets.answer_columns import AnswerColumns, Chooser
@@ -48,6 +48,8 @@ class AnswerTable:
     def claims(self, column: str) -> pl.Series:
         """What the rows say about their cases. The blanks of a failed row say nothing."""
         values = self.table[column]
+        if self.columns.error is None:
+            return values
         return values.set((values == "").fill_null(value=False) & self.errors.is_not_null(), None)
 
     def gold_columns(self, cases: CaseSet) -> dict[str, str]:
@@ -164,7 +166,7 @@ class AnswerTable:
 
     def _repeats(self, gate: Gate, orders: pl.Series | None) -> pl.Series:
         """Each row's number among the rows of its case and order."""
-        if self.ids.n_unique() == len(self.ids):
+        if are_distinct(self.ids):
             return pl.zeros(len(self.ids), dtype=pl.UInt16, eager=True)
         frame = self.ids.to_frame("id").with_columns(order=0 if orders is None else orders)
         numbers = frame.select(pl.int_range(pl.len()).over("id", "order")).to_series()

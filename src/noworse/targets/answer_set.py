@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
 import polars as pl
 
 from noworse.errors import InputError
 from noworse.records.cases import GIVEN, LABEL, CaseSet, Metric
-from noworse.records.tables import Table
+from noworse.records.tables import Table, text_hashes
 from noworse.records.wording import counted, listed, quoted
-from noworse.suite.cases import load_cases, refuse_absent_gold
+from noworse.suite.cases import are_distinct, load_cases, refuse_absent_gold
 from noworse.suite.columns import Role, choose, first_usual
-from noworse.suite.joining import differing, match_rows, refuse_respelled_ids, row_ids
+from noworse.suite.joining import differing, match_rows, places_in, refuse_respelled_ids, row_ids
 from noworse.targets.answer_columns import find_answer_columns, no_answers
 from noworse.targets.answer_file import AnswerTable
 from noworse.targets.answer_orders import OrderColumns, with_a_row_for_each_order
@@ -82,16 +83,12 @@ def join_answer_files(
     if not choice.fields and not (set_table and golds[0]):
         _refuse_answers_as_gold(files, gold)
     if set_table is None:
-        cases = _union(files, ids[0] if by_id else None, metrics, exact=exact)
+        cases, rows = _union(files, ids[0] if by_id else None, metrics, exact=exact)
     else:
         cases = load_cases(
             set_table, id_column=ids[0], text_column=texts[0], metrics=metrics, exact=exact
         )
-    rows = [
-        match_rows(cases, file.table, file.ids, by_id=file.by_id or set_table is None)
-        for file in files
-    ]
-
+        rows = [match_rows(cases, file.table, file.ids, by_id=file.by_id) for file in files]
     for file, own in zip(files, rows, strict=True):
         if file.columns.fields and (not choice.fields or first_usual(file.table, "predicted")):
             file.refuse_copy_of_gold(cases, own)
@@ -195,25 +192,17 @@ def _refuse_answers_as_gold(files: Sequence[AnswerTable], gold: str | None) -> N
 
 def _union(
     files: Sequence[AnswerTable], id_column: str | None, metrics: Sequence[Metric], *, exact: bool
-) -> CaseSet:
-    """Every case that any file has: one that an arm lacks is missing there."""
+) -> tuple[CaseSet, list[pl.Series]]:
+    """Every case that any file has, and each row's case. One that an arm lacks is missing there."""
     first = files[0]
-    for other in files[1:]:
-        theirs = other.ids.filter(~other.ids.is_in(first.ids.implode()))
-        if theirs.len() and first.by_id:
-            ours = first.ids.filter(~first.ids.is_in(other.ids.implode()))
-            refuse_respelled_ids(other.table.name, theirs, first.table.name, ours)
-        if theirs.len() == other.ids.len():
-            raise InputError(
-                f"{first.table.name} and {other.table.name} have no case in common: their ids "
-                "begin "
-                f"{quoted(first.ids[0])} and {quoted(other.ids[0])}. Name a column that both share "
-                "with `--id COLUMN`."
-            )
-    origins = pl.concat(
-        file.ids.to_frame("id").with_row_index("row").with_columns(file=index)
-        for index, file in enumerate(files)
-    ).unique("id", keep="first", maintain_order=True)
+    origins, rows = _first_rows(first, 0, pl.ones(len(first.ids), dtype=pl.Boolean, eager=True)), []
+    for index, file in enumerate(files):
+        places = places_in(origins["id"], file.ids)
+        if places.has_nulls():
+            _refuse_strangers(first, file)
+            origins = pl.concat([origins, _first_rows(file, index, places.is_null())])
+            places = places_in(origins["id"], file.ids)
+        rows.append(places)
 
     def origin(case: int) -> str:
         return files[int(origins["file"][case])].table.at(origins["row"][case])
@@ -222,7 +211,7 @@ def _union(
     table = Table(
         name, origins.select(pl.col("id").alias(id_column or "id")), origin, names_its_file=True
     )
-    return CaseSet(
+    cases = CaseSet(
         table=table,
         ids=origins["id"],
         id_column=id_column or "id",
@@ -230,6 +219,36 @@ def _union(
         metrics=tuple(metrics),
         exact=exact,
     )
+    return cases, rows
+
+
+def _first_rows(file: AnswerTable, index: int, among: pl.Series) -> pl.DataFrame:
+    frame = file.ids.to_frame("id").with_row_index("row").with_columns(file=index).filter(among)
+    return (
+        frame
+        if are_distinct(frame["id"])
+        else frame.unique("id", keep="first", maintain_order=True)
+    )
+
+
+def _refuse_strangers(first: AnswerTable, other: AnswerTable) -> None:
+    theirs = other.ids.filter(~other.ids.is_in(first.ids.implode()))
+    if first.by_id:
+        ours = first.ids.filter(~first.ids.is_in(other.ids.implode()))
+        refuse_respelled_ids(other.table.name, theirs, first.table.name, ours)
+    if theirs.len() == other.ids.len():
+        raise InputError(
+            f"{first.table.name} and {other.table.name} have no case in common: their ids begin "
+            f"{quoted(first.ids[0])} and {quoted(other.ids[0])}. Name a column that both share "
+            f"with `--id COLUMN`."
+        )
+
+
+def _by_case(claims: pl.Series, rows: pl.Series, size: int) -> pl.Series:
+    """Gathering shares the texts' memory, where scattering would copy them."""
+    filled, sources = claims.is_not_null().to_numpy(), np.full(size, -1)
+    sources[rows.to_numpy()[filled]] = np.flatnonzero(filled)
+    return claims.gather(pl.Series(sources).set(pl.Series(sources < 0), None))
 
 
 def _absorb(
@@ -249,20 +268,23 @@ def _absorb(
             name = rename.get(column, cases.table.find(column) or column)
             if name is None or column in file.columns.taken:
                 continue
-            values = pl.repeat(None, len(cases), dtype=pl.String, eager=True).alias(name)
             claims = file.claims(column)
-            values = values.scatter(file_rows.filter(claims.is_not_null()), claims.drop_nulls())
-            if name in cases.table.columns:
-                values = cases.table[name].fill_null(values)
-            cases = replace(
-                cases, table=replace(cases.table, frame=cases.table.frame.with_columns(values))
-            )
+            values = cases.table[name] if name in cases.table.columns else None
+            if values is None or values.has_nulls():
+                own = _by_case(claims, file_rows, len(cases)).alias(name)
+                if file.table.hashed == column:
+                    own = own.clear(len(own))
+                if values is None and len(file_rows) == len(cases) == own.count():
+                    cases = replace(cases, table=cases.table.with_column(own))
+                    continue  # one row for each case, and nothing yet to disagree with
+                values = own if values is None else values.fill_null(own)
+            cases = replace(cases, table=cases.table.with_column(values))
             if name in cases.gold_columns or name in map(cases.table.find, needed):
                 file.refuse_disagreement(column, file_rows, cases, name)
             elif name != text:
                 if (claims != values.gather(file_rows)).any():
                     disputed.add(name)
-            elif conflicts := differing(claims, values.gather(file_rows), exact=False):
+            elif conflicts := _other_texts(file.table, claims, values, file_rows):
                 warnings.append(
                     f"{counted(len(conflicts), 'case')} in {file.table.name}, such as "
                     f"{quoted(file.ids[conflicts[0]])}, have another {name} than in "
@@ -279,3 +301,9 @@ def _absorb(
             )
     frame = cases.table.frame.drop(disputed - own_columns)
     return replace(cases, table=replace(cases.table, frame=frame), text_column=text), warnings
+
+
+def _other_texts(table: Table, claims: pl.Series, texts: pl.Series, rows: pl.Series) -> list[int]:
+    if table.hashed == claims.name:
+        return list((claims != text_hashes(texts).gather(rows)).arg_true())
+    return differing(claims, texts.gather(rows), exact=False)

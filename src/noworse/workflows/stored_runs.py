@@ -12,7 +12,7 @@ from noworse.files.stored import DAMAGE, decode_stored
 from noworse.files.text import display
 from noworse.records.answers import Answers, ScoredArm, Scores
 from noworse.records.cases import CaseSet, Metric
-from noworse.records.runs import RUN_DATA, RUN_FORMAT
+from noworse.records.runs import RUN_DATA, RUN_FORMAT, RUN_TABLES
 from noworse.records.settings import Gate
 from noworse.records.tables import Table
 
@@ -45,7 +45,7 @@ def read_run(folder: Path) -> StoredRun:
         described = read_described(folder, _Described)
         cases, answers, scores = (
             pl.read_parquet((folder / RUN_DATA / f"{name}.parquet").read_bytes())
-            for name in ("cases", "answers", "scores")
+            for name in RUN_TABLES
         )
     except (OSError, *DAMAGE, pl.exceptions.PolarsError):
         raise InputError(

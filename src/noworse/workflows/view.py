@@ -21,10 +21,13 @@ def find_page(path: Path) -> Path:
     if path.suffix.lower() == ".zip":
         return _unzipped(path)
     folder = path if path.is_dir() else path.parent
-    runs = (run / PAGE for run in reversed(State(folder).runs()))
-    for page in [path] if path.suffix.lower() == ".html" else [folder / PAGE, *runs]:
-        if page.is_file():
-            return page.absolute()
+    if path.suffix.lower() == ".html":
+        return path.absolute()
+    for run in (folder, *reversed(State(folder).runs())):
+        if (run / PAGE).is_file():
+            return (run / PAGE).absolute()
+        if (run / "result.json").is_file():
+            raise InputError(f"{display(run)} has no page. Run `compare` again with --all-reports.")
     raise InputError(
         f"{display(folder.absolute())} has no run. Name a run's folder or a suite, or run `noworse "
         f"check` first."

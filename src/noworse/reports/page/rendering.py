@@ -7,7 +7,7 @@ from functools import cache
 from hashlib import sha256
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -22,7 +22,9 @@ from noworse.reports.cost_tables import worst_check
 from noworse.reports.page.cases import page_cases
 from noworse.reports.page.confusion import confusions
 from noworse.reports.page.edits import edits_between
-from noworse.workflows.ablate import Ablation
+
+if TYPE_CHECKING:
+    from noworse.workflows.ablate import Ablation
 
 ASSETS = Path(__file__).parent / "assets"
 _SCRIPTS = ("marks.js", "cases.js", "charts.js", "report.js")
@@ -35,6 +37,7 @@ def _environment() -> Environment:
     environment = Environment(
         loader=FileSystemLoader(ASSETS),
         autoescape=True,
+        optimized=False,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -72,7 +75,7 @@ def _joined(names: tuple[str, ...]) -> str:
     return "\n".join((ASSETS / name).read_text(encoding="utf-8") for name in names)
 
 
-def report_page(run: Run, result: object = None) -> bytes:
+def report_page(run: Run, ablation: "Ablation | None" = None) -> bytes:
     findings, cases, script = run.findings, page_cases(run), _joined(_SCRIPTS)
     arms = {arm.name: arm for arm in run.arms}
     stored: dict[str, Any] = {arm["name"]: arm for arm in run.configuration.get("arms", ())}
@@ -82,7 +85,7 @@ def report_page(run: Run, result: object = None) -> bytes:
         .get_template("report.html.jinja")
         .render(
             findings=findings,
-            ablation=result if isinstance(result, Ablation) else None,
+            ablation=ablation,
             candidates=sorted(changed, key=lambda candidate: VERDICTS.index(candidate.verdict)),
             arm_numbers={name: number for number, name in enumerate(arms)},
             slices=run.slices,
@@ -108,7 +111,7 @@ def report_page(run: Run, result: object = None) -> bytes:
 def notebook_html(run: Run) -> str:
     changed = [candidate for candidate in run.findings.candidates if not candidate.unchanged]
     broken = {
-        candidate.name: broken_cases(run, candidate).head(5).to_dicts() for candidate in changed
+        candidate.name: broken_cases(run, candidate, 5).head(5).to_dicts() for candidate in changed
     }
     return (
         _environment()

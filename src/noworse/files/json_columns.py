@@ -1,0 +1,65 @@
+"""A tidy JSON Lines file straight into columns, several times as fast as record by record."""
+
+from codecs import BOM_UTF8
+from collections.abc import Sequence
+from decimal import Decimal
+from operator import attrgetter
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import polars as pl
+
+from noworse.files.text import MOST_RECORD_BYTES
+from noworse.files.values import as_text
+
+# Small enough that a batch of records stays in the processor's cache.
+_BATCH_BYTES = 1 << 20
+_MOST_KEYS = 200
+
+
+def tidy_columns(path: Path) -> pl.DataFrame | None:
+    """None if anything is amiss, for the reader that can name the line."""
+    keys: list[str] = []
+    frames, decoder = [], _decoder(keys)
+    try:
+        with path.open("rb") as file:
+            file.seek(len(BOM_UTF8) * (file.read(len(BOM_UTF8)) == BOM_UTF8))
+            while batch := file.read(_BATCH_BYTES) + file.readline(
+                MOST_RECORD_BYTES - _BATCH_BYTES
+            ):
+                try:
+                    records = decoder.decode_lines(batch)
+                except msgspec.ValidationError:  # a key that is new
+                    seen = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode_lines(batch)
+                    keys = list(dict.fromkeys([*keys, *(key for record in seen for key in record)]))
+                    if len(keys) > _MOST_KEYS:
+                        return None
+                    records = (decoder := _decoder(keys)).decode_lines(batch)
+                if not keys or len(records) != batch.rstrip().count(b"\n") + 1:
+                    return None
+                frames.append(
+                    pl.DataFrame({key: _column(records, i) for i, key in enumerate(keys)})
+                )
+    except (ValueError, RecursionError, ArithmeticError):
+        return None
+    return pl.concat(frames, how="diagonal", rechunk=True) if frames else None
+
+
+def _decoder(keys: Sequence[str]) -> msgspec.json.Decoder[Any]:
+    fields = [
+        (f"key{i}", Any, msgspec.field(default=msgspec.UNSET, name=key))
+        for i, key in enumerate(keys)
+    ]
+    record = msgspec.defstruct("Record", fields, forbid_unknown_fields=True, gc=False)
+    return msgspec.json.Decoder(record, float_hook=Decimal)
+
+
+def _column(records: Sequence[Any], index: int) -> pl.Series:
+    values = list(map(attrgetter(f"key{index}"), records))
+    kinds = set(map(type, values))
+    if kinds == {int}:
+        values = list(map(str, values))
+    elif kinds != {str}:
+        values = [None if value is msgspec.UNSET else as_text(value) for value in values]
+    return pl.Series(values, dtype=pl.String)
