@@ -66,7 +66,7 @@ def test_flip_rates_come_from_the_last_run(cli, server):
 def test_real_harm_is_not_taken_for_noise(cli):
     old, new = arms(({}, (600, 370, 30, 0)))
     cli("compare", write("old.csv", old), write("new.csv", new), "--out", "run")
-    assert cli("plan", "--size", 100, "--from", "run", "--json").json["slices"][0][
+    assert cli("plan", "--size", 100, "--run", "run", "--json").json["slices"][0][
         "flip_rate"
     ] == pytest.approx(0.06, abs=0.002)
 

@@ -29,28 +29,16 @@ from noworse.errors import InputError
 BAD_INPUT, OUR_BUG, INTERRUPTED = 2, 70, 130
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
-for command in (
-    demo,
-    init,
-    check,
-    compare,
-    plan,
-    blocks,
-    cost,
-    ablate,
-    shrink,
-    tools,
-    view,
-    review,
-    predict,
-    decide,
-    log,
-    schema,
-):
-    app.command()(command)
-app.add_typer(sets, name="set")
-app.add_typer(ab, name="ab")
-app.add_typer(cache, name="cache")
+for panel, commands in {
+    "Start": (demo, init, schema),
+    "Get a verdict": (check, compare, plan, view, review),
+    "Make it cheaper": (blocks, cost, ablate, shrink, tools),
+    "Keep a record": (predict, decide, log),
+}.items():
+    for command in commands:
+        app.command(rich_help_panel=panel)(command)
+for name, group in {"set": sets, "ab": ab, "cache": cache}.items():
+    app.add_typer(group, name=name, rich_help_panel="Sets, live tests and the cache")
 
 
 def _print_version(asked: bool) -> None:

@@ -29,7 +29,7 @@ def plan(
     ] = None,
     earlier_run: Annotated[
         Path | None,
-        Option("--from", metavar="RUN", help="Take flip rates from this run; by default the last."),
+        Option("--run", metavar="DIR", help="Take flip rates from this run; by default the last."),
     ] = None,
     size: Annotated[
         list[str] | None,

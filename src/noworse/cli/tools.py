@@ -37,7 +37,7 @@ def tools(
     audit: Annotated[bool, Option("--audit", help="Guess the job of every sentence.")] = False,
     earlier_run: Annotated[
         Path | None,
-        Option("--from", metavar="RUN", help="Take confusions from this run; by default the last."),
+        Option("--run", metavar="DIR", help="Take confusions from this run; by default the last."),
     ] = None,
     pick: Annotated[
         Path | None,

@@ -44,6 +44,11 @@ def read_text(path: Path) -> str:
         return path.read_text(encoding=ENCODING)
 
 
+def read_bytes(path: Path) -> bytes:
+    with opening(path):
+        return path.read_bytes()
+
+
 def too_large(where: str) -> InputError:
     return InputError(f"{where} is over the limit of 64 MB for one record. Shorten or split it.")
 

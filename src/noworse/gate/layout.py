@@ -2,19 +2,20 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
 
 from noworse.errors import InputError
-from noworse.gate.status import Rule
+from noworse.gate.status import Rule, level_for
 from noworse.gate.traffic import TrafficMix
 from noworse.records.cases import FAITHFULNESS, JUDGE, CaseSet, Mask, Metric, Rows, Slice
 from noworse.records.labels import NONE
 from noworse.records.settings import EVERY_METRIC, Gate
 from noworse.records.tables import column_key
 from noworse.records.wording import listed, quoted
+from noworse.stats.sample_size import smallest_size
 from noworse.suite.slices import make_slices
 
 
@@ -47,6 +48,22 @@ class Layout:
     def tests(self) -> int:
         """The number of checks that rest on statistics."""
         return sum(not piece.must_pass for m in self.cases.metrics for piece, _ in self.checks(m))
+
+    def size(self, rows: Rows) -> int:
+        """Cases, or their clusters."""
+        return len(rows if self.clusters is None else np.unique(self.clusters[rows]))
+
+    def too_small(self) -> dict[str, str]:
+        """The slices that could not be safe even if no case changed, each as `12 of 35`."""
+        short = {}
+        for metric in self.cases.metrics:
+            for piece, rows in self.checks(metric):
+                fewest = (
+                    smallest_size(partial(self.rule(piece, level_for(1)).is_safe, 0, 0), 1) or 0
+                )
+                if self.size(rows) < fewest and not (piece.watch or piece.must_pass):
+                    short[piece.name] = f"{self.size(rows):,} of {fewest:,}"
+        return short
 
     def must_pass(self) -> Mask:
         rows = [piece.rows for piece in self.slices if piece.must_pass]

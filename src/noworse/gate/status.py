@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 from math import fsum
+from typing import Self
 
 from noworse.gate.tally import Tally
 from noworse.records.results import Status
+from noworse.records.settings import Gate
 from noworse.stats.intervals import rules_out_drop
 from noworse.stats.paired_tests import mcnemar_one_sided
 from noworse.stats.sample_size import smallest_size
@@ -31,6 +33,12 @@ class Rule:
         if self.is_safe(tally.broke, tally.fixed, tally.n):
             return "safe"
         return "suspect" if self.looks_harmed(tally) else "thin"
+
+    @classmethod
+    def of(cls, gate: Gate, level: float, *, is_overall: bool) -> Self:
+        """For a check that has no settings of its own."""
+        margin = gate.margin if is_overall else gate.slice_margin
+        return cls(margin=margin, tolerance=gate.tolerance, min_cases=gate.min_cases, level=level)
 
     def is_safe(self, broke: float, fixed: float, n: int) -> bool:
         return n >= self.min_cases and rules_out_drop(broke, fixed, n, self.margin, self.level)

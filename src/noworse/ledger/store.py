@@ -12,7 +12,7 @@ import msgspec
 
 from noworse.errors import InputError
 from noworse.files.stored import DAMAGE, decode_stored
-from noworse.files.text import display, opening, write_whole
+from noworse.files.text import display, read_bytes, write_whole
 from noworse.ledger.events import KINDS, LEDGER_FORMAT, CaseList, Event
 
 FOLDER_NAME = "noworse-ledger"
@@ -45,8 +45,9 @@ class Ledger:
         """Oldest first."""
         events = []
         for path in self.folder.glob("[!.]*.json"):
-            if kind := KINDS.get(self._read(path, _Header).kind):
-                events.append(self._read(path, kind))
+            data = read_bytes(path)
+            if kind := KINDS.get(self._decoded(data, _Header, path).kind):
+                events.append(self._decoded(data, kind, path))
         return sorted(events, key=lambda event: (event.time, event.id))
 
     def of(self, kind: type[_Event]) -> list[_Event]:
@@ -54,9 +55,8 @@ class Ledger:
 
     def cases(self, name: str) -> CaseList:
         if name not in self._case_lists:
-            self._case_lists[name] = self._read(
-                self.folder / "cases" / f"{Path(name).name}.json", CaseList
-            )
+            path = self.folder / "cases" / f"{Path(name).name}.json"
+            self._case_lists[name] = self._decoded(read_bytes(path), CaseList, path)
         return self._case_lists[name]
 
     def add_cases(self, cases: CaseList) -> str:
@@ -91,9 +91,8 @@ class Ledger:
                 f"{display(self.folder)} cannot be written ({error.strerror})"
             ) from None
 
-    def _read(self, path: Path, part: type[_Part]) -> _Part:
-        with opening(path):
-            data = path.read_bytes()
+    @staticmethod
+    def _decoded(data: bytes, part: type[_Part], path: Path) -> _Part:
         try:
             return decode_stored(data, part, newest=LEDGER_FORMAT, source=path)
         except DAMAGE as error:

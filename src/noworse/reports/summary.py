@@ -10,6 +10,7 @@ from noworse.records.wording import counted, listed, shortened
 from noworse.reports import sentences
 from noworse.reports.advice import exit_words, ruled_out, ways_forward
 from noworse.reports.case_words import Shown, broken_samples, missing_words, nothing_right
+from noworse.reports.footnotes import footnotes
 from noworse.reports.ledger_words import record_lines
 from noworse.reports.markdown import code, prose, table
 from noworse.reports.terminal_tables import (
@@ -166,7 +167,7 @@ def _figures(findings: Findings) -> Iterator[_Part]:
     pooled = [
         f"{c.name}: {sentences.pooled_words(findings, c)}" for c in findings.candidates if c.pooled
     ]
-    if notes := dict.fromkeys([*pooled, *sentences.footnotes(findings), *findings.notes]):
+    if notes := dict.fromkeys([*pooled, *footnotes(findings), *findings.notes]):
         blocks.append(_bullets(notes))
     if blocks:
         folded = ["<details><summary>Figures and notes</summary>", *blocks, "</details>"]

@@ -13,6 +13,7 @@ from noworse.reports import sentences
 from noworse.reports.advice import exit_words, ruled_out, ways_forward
 from noworse.reports.case_words import Shown, broken_samples, missing_words, nothing_right
 from noworse.reports.cost_tables import choices_table, parents_table, usage_table
+from noworse.reports.footnotes import footnotes
 from noworse.reports.ledger_words import record_lines
 from noworse.reports.screen import Screen
 from noworse.reports.terminal_tables import (
@@ -76,7 +77,7 @@ def render(run: Run, *, width: int, folder: Path | None = None, details: bool = 
     if changed or not findings.candidates:
         _nothing_right(screen, run)
         _missing(screen, run)
-    screen.notes([*sentences.footnotes(findings), *findings.notes])
+    screen.notes([*footnotes(findings), *findings.notes])
     _next_steps(screen, findings, folder)
     return screen.text()
 

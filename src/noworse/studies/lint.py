@@ -1,18 +1,15 @@
 """What is wrong with a set, as far as can be seen without asking a model."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 
 import numpy as np
 
 from noworse.gate.layout import Layout
-from noworse.gate.status import level_for
 from noworse.records.arms import Arm
 from noworse.records.cases import CaseSet
 from noworse.records.labels import NONE, label_key
 from noworse.records.tools import EITHER
 from noworse.records.wording import listed, quoted
-from noworse.stats.sample_size import smallest_size
 from noworse.studies.lint_findings import Finding, about, warning
 from noworse.studies.lint_matches import conflicts, duplicates, leaks, near_leaks, texts_of
 from noworse.studies.personal_data import personal_data
@@ -75,13 +72,7 @@ def _unoffered(cases: CaseSet, arms: Sequence[Arm]) -> Iterator[Finding]:
 
 
 def _sizes(layout: Layout) -> Iterator[Finding]:
-    short = {}
-    for metric in layout.cases.metrics:
-        for piece, rows in layout.checks(metric):
-            fewest = smallest_size(partial(layout.rule(piece, level_for(1)).is_safe, 0, 0), 1) or 0
-            has = len(rows) if layout.clusters is None else len(np.unique(layout.clusters[rows]))
-            if has < fewest and not (piece.watch or piece.must_pass):
-                short[piece.name] = f"{has:,} of {fewest:,}"
+    short = layout.too_small()
     if overall := short.pop(layout.slices[0].name, None):
         yield warning(
             "too_few_cases",

@@ -7,7 +7,6 @@ from math import fsum
 from pathlib import Path
 from typing import Annotated, Any
 
-import numpy as np
 from pydantic import Field
 
 from noworse.errors import InputError
@@ -124,12 +123,7 @@ def _from_flags(settings: PlanSettings, options: PlanOptions) -> Plan:
             family=OVERALL if name == OVERALL else "",
             cases=cases,
             flip_rate=flips.usual,
-            rule=Rule(
-                margin=gate.margin if name == OVERALL else gate.slice_margin,
-                tolerance=gate.tolerance,
-                min_cases=gate.min_cases,
-                level=level_for(changed),
-            ),
+            rule=Rule.of(gate, level_for(changed), is_overall=name == OVERALL),
         )
         for name, cases in {OVERALL: overall, **sizes}.items()
     ]
@@ -176,9 +170,7 @@ def _needs(layout: Layout, flips: FlipRates, level: float) -> Iterator[Need]:
                     slice_name=piece.name,
                     metric=metric.name,
                     family=",".join(sorted(piece.where)),
-                    cases=len(rows)
-                    if layout.clusters is None
-                    else len(np.unique(layout.clusters[rows])),
+                    cases=layout.size(rows),
                     flip_rate=flips.of(metric.name, piece.name),
                     rule=layout.rule(piece, level),
                     watch=piece.watch,

@@ -1,15 +1,9 @@
 """What `shrink` makes sure of before it spends: enough cases, and enough money, to confirm."""
 
-from functools import partial
-
-import numpy as np
-
 from noworse.errors import InputError
 from noworse.gate.layout import Layout
-from noworse.gate.status import level_for
 from noworse.records.progress import Progress
 from noworse.records.wording import listed, money
-from noworse.stats.sample_size import smallest_size
 from noworse.workflows.workspace import Workspace
 
 _SAFETY_ON_ESTIMATED_COST = 1.2
@@ -38,24 +32,12 @@ class Purse:
 
 
 def refuse_too_small(confirming: Layout, search_share: float) -> None:
-    """Even with no case changing, each check needs a number of cases to be safe."""
-    short = {}
-    for metric in confirming.cases.metrics:
-        for piece, rows in confirming.checks(metric):
-            rule = confirming.rule(piece, level_for(1))
-            fewest = smallest_size(partial(rule.is_safe, 0, 0), 1) or 0
-            has = (
-                len(rows)
-                if confirming.clusters is None
-                else len(np.unique(confirming.clusters[rows]))
-            )
-            if has < fewest and not (piece.must_pass or piece.watch):
-                short[piece.name] = f"{piece.name} ({has:,} of {fewest:,})"
+    short = [f"{name} ({size})" for name, size in confirming.too_small().items()]
     if short and not confirming.gate.allow_thin:
         raise InputError(
             f"The set is too small to confirm anything, so nothing was spent. The "
             f"{1 - search_share:.0%} "
-            f"that is kept for confirming has too few cases in {listed(short.values())}, even if "
+            f"that is kept for confirming has too few cases in {listed(short)}, even if "
             f"none "
             "changes. Add cases (`noworse plan` says how many the kept part needs), widen --margin "
             "and --slice-margin, watch the small slices, or pass --allow-thin."

@@ -210,12 +210,7 @@ def _contests(
     pairs |= near.close_pairs() if near else set()
     column = lists.workspace and lists.workspace.cases.tool_field
     coverage = PairCoverage(lists.workspace.layout, column) if lists.workspace and column else None
-    rule = Rule(
-        margin=gate.slice_margin,
-        tolerance=gate.tolerance,
-        min_cases=gate.min_cases,
-        level=level_for(1),
-    )
+    rule = Rule.of(gate, level_for(1), is_overall=False)
     needed = (
         smallest_size(lambda n: chance_safe(n, ASSUMED_FLIP_RATE, rule, 1) >= _POWER_OF_A_PAIR, 1)
         or 0

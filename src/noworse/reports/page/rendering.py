@@ -19,6 +19,7 @@ from noworse.records.runs import Run
 from noworse.reports import advice, ledger_words, numbers, sentences, trust_words
 from noworse.reports.case_tables import broken_cases, slice_key
 from noworse.reports.cost_tables import worst_check
+from noworse.reports.footnotes import footnotes
 from noworse.reports.page.cases import page_cases
 from noworse.reports.page.confusion import confusions
 from noworse.reports.page.edits import edits_between
@@ -46,6 +47,7 @@ def _environment() -> Environment:
     environment.globals |= {module.__name__.rpartition(".")[2]: module for module in modules}
     environment.globals |= {
         "slice_key": slice_key,
+        "footnotes": footnotes,
         "worst_check": worst_check,
         "most_checks": _MOST_CHECKS,
     }

@@ -1,0 +1,115 @@
+"""The small print under a result."""
+
+from collections.abc import Iterator
+
+from noworse.records.results import (
+    Findings,
+    JudgeRecord,
+)
+from noworse.records.wording import counted, listed, money
+from noworse.reports.numbers import plain_points
+from noworse.reports.sentences import check_names
+
+_KINDS = {
+    "unparsable": "unparsable",
+    "cut_off": "cut off",
+    "refused": "refused",
+    "contradicted": "with a contradiction",
+    "needless_refusal": "refused though answerable",
+    "missed_refusal": "answered though unanswerable",
+}
+
+
+def footnotes(findings: Findings) -> Iterator[str]:
+    if note := _interval_note(findings):
+        yield note
+    for arm in findings.arms:
+        for figures in arm.metrics:
+            who = f"{arm.name}, {figures.metric}" if len(arm.metrics) > 1 else arm.name
+            odd = [
+                f"{figures.kinds[kind]:,} {words}"
+                for kind, words in _KINDS.items()
+                if kind in figures.kinds
+            ]
+            if figures.empty_answers and not figures.empty_gold and figures.classes:
+                odd.append(f"{figures.empty_answers:,} empty")
+            if (
+                "partial" in figures.kinds
+                and findings.judge
+                and not findings.gate["partial_credit"]
+            ):
+                odd.append(f"{figures.kinds['partial']:,} partial")
+            if odd:
+                yield f"Among the wrong answers of {who}: {listed(odd)}."
+            if "cut_off" in figures.kinds:
+                thought = ", which reasoning counts against" if arm.usage.reasoning_tokens else ""
+                yield f"A reply is cut off at the token cap{thought}: raise it in `params`."
+            if figures.unstable:
+                yield f"{counted(figures.unstable, 'case')} of {who} changed score between repeats."
+    for figures in findings.arms[0].metrics:
+        if figures.empty_gold:
+            yield (
+                f"{counted(figures.empty_gold, 'case has', 'cases have')} an empty "
+                f"{figures.metric}, "
+                "taken as the label (none): no answer is right."
+            )
+    if any(arm.acting for arm in findings.arms):
+        by_cluster = " One random case stands for each cluster." * bool(findings.gate["cluster"])
+        yield (
+            f"at least: a one-sided 95% lower bound on the accuracy of the handled "
+            f"cases.{by_cluster}"
+        )
+    if findings.judge:
+        yield _judge_words(findings.judge)
+    if unpriced := [a.name for a in findings.arms if a.usage.input_tokens and a.usage.cost is None]:
+        yield f"Price unknown for {listed(unpriced)}: set `price`, in dollars a million tokens."
+    for candidate in findings.candidates:
+        if len(candidate.differs_in) > 1 and not candidate.unchanged:
+            yield (
+                f"{candidate.name} differs from {findings.baseline} in more than one thing "
+                f"({listed(candidate.differs_in)}), so this run cannot tell which one matters."
+            )
+    if any(candidate.skipped for candidate in findings.candidates):
+        yield (
+            "Each check rests on a random sample of its own slice, and each arm's figures on one "
+            "of "
+            "the whole set. The intervals of changes allow for stopping early."
+        )
+    if against := findings.against:
+        yield f"The baseline is commit {against.commit[:10]}, the merge base with {against.ref}."
+    if cluster := findings.gate["cluster"]:
+        yield f"Cases that share a {cluster} count once together."
+
+
+def _interval_note(findings: Findings) -> str | None:
+    checks = (check for candidate in findings.candidates for check in candidate.checks)
+    clear = [
+        c
+        for c in checks
+        if c.status != "worse" and not c.must_pass and not c.skipped and (c.high or 0) < 0
+    ]
+    if not clear:
+        return None
+    return (
+        "An interval can lie below zero while its check is not worse, as on "
+        f"{check_names(findings, clear, 3)}: "
+        "worse takes an exact test, corrected for the number of checks, and a drop of over "
+        f"{plain_points(findings.gate['tolerance'])}."
+    )
+
+
+def _judge_words(judge: JudgeRecord) -> str:
+    usage = judge.usage
+    cost = "price unknown" if usage.cost is None else money(usage.cost)
+    spent = f" ({cost}, apart from the arms)" if usage.calls else ""
+    checked = [
+        f"{check.agreed:,} of {check.graded:,} for {check.metric}"
+        + ("" if check.kappa is None else f" (kappa {check.kappa:.2f})")
+        for check in judge.checks
+        if check.graded
+    ]
+    agrees = f" It agrees with people on {listed(checked)}." if checked else ""
+    return (
+        f"Judged by {judge.model}: {counted(usage.calls, 'call')}{spent}, {usage.cached:,} "
+        f"cached.{agrees}"
+    )
