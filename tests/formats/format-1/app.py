@@ -1,0 +1,2 @@
+def pick(text):
+    return text.split()[-1]

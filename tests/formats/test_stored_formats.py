@@ -1,0 +1,76 @@
+"""What a release stored must open whole in every later one. The samples are never rewritten."""
+
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from noworse.ledger.events import KINDS
+
+
+@pytest.fixture(params=sorted(Path(__file__).parent.glob("format-*")), ids=lambda path: path.name)
+def sample(request, monkeypatch):
+    shutil.copytree(request.param, ".", dirs_exist_ok=True)
+    monkeypatch.setenv("NOWORSE_DIR", "state")
+
+
+@pytest.mark.parametrize(("suite", "run"), [("noworse.yaml", "0002"), ("providers.yaml", "0003")])
+def test_the_cache_still_answers_every_request(sample, cli, suite, run):
+    waiting = cli("check", suite, "--dry-run", "--json").json
+    assert (waiting["calls"], waiting["judge_calls"]) == (0, 0)
+    now, then = (
+        cli("check", suite, "--json").json,
+        json.loads(Path("state/runs", run, "result.json").read_text()),
+    )
+    for ours, theirs in zip(now["candidates"], then["candidates"], strict=True):
+        assert [(c["n"], c["broke"], c["fixed"]) for c in ours["checks"]] == [
+            (c["n"], c["broke"], c["fixed"]) for c in theirs["checks"]
+        ]
+
+
+def test_the_ledger_still_knows_the_set_the_arms_and_the_decision(sample, cli):
+    log = cli("log", "--json").json
+    assert len(log["events"]) == len(list(Path("noworse-ledger").glob("*.json")))
+    result = cli("check", "--json").json
+    assert (result["exit_code"], result["candidates"][0]["accepted"]) == (0, "cheaper")
+    assert (
+        [v["version"] for v in result["set"]["versions"]],
+        result["set"]["changed_since_freeze"],
+    ) == (["1", "1.1"], [])
+    assert cli("ab", "analyze", "t", "outcomes.csv", "--json").json["winner"] == "B"
+
+
+def test_a_run_and_its_grades_still_open(sample, cli):
+    review = cli("review", "--results", "--run", "state/runs/0002", "--json").json
+    assert (review["answers"], review["graded"], review["unfinished"]) == (3, 1, 1)
+    assert cli("plan", "--size", 100, "--run", "state/runs/0002").code == 0
+
+
+def test_the_newest_sample_has_every_kind_of_event():
+    newest = max(Path(__file__).parent.glob("format-*"))
+    assert {
+        json.loads(path.read_text())["kind"] for path in newest.glob("noworse-ledger/*.json")
+    } == set(KINDS)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "command"),
+    [
+        ("noworse-ledger/*-freeze-*.json", ["log"]),
+        ("state/runs/0002/run-data/run.json", ["decide", "single-shot", "--why", "w"]),
+        ("state/runs/0002/result.json", ["plan", "--run", "state/runs/0002"]),
+        ("state/reviews/*.json", ["review", "--results"]),
+        ("state/cache.sqlite", ["check"]),
+    ],
+)
+def test_a_newer_format_is_refused(sample, cli, pattern, command):
+    [path] = Path().glob(pattern)
+    if path.suffix == ".json":
+        path.write_text('{"format": 999}')
+    else:
+        with closing(sqlite3.connect(path)) as cache:
+            cache.execute("PRAGMA user_version = 999")
+    assert "from a newer noworse" in cli.refuses(*command)
