@@ -35,18 +35,21 @@ def read_json_lines(path: Path) -> Table:
     name = display(path)
 
     def position(row: int) -> str:
-        return f"line {next(islice(_filled_lines(path), row, None))[0]}"
+        return f"line {next(islice(filled_lines(path), row, None))[0]}"
 
     with opening(path):
         if (frame := tidy_columns(path)) is not None:
             return Table(name, _merge_respelled(frame), position)
-        records = (decode_json(text, name, line) for line, text in _filled_lines(path))
+        records = (decode_json(text, name, line) for line, text in filled_lines(path))
         return table_from_records(name, records, position)
 
 
 def read_json(path: Path) -> Table:
     name = display(path)
-    document = decode_json(read_text(path), name, 1)
+    return table_from_document(name, decode_json(read_text(path), name, 1))
+
+
+def table_from_document(name: str, document: Any) -> Table:
     if isinstance(document, dict):
         lists = [
             v for v in document.values() if isinstance(v, list) and v and isinstance(v[0], dict)
@@ -105,7 +108,7 @@ def _merge_respelled(frame: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame(merged)
 
 
-def _filled_lines(path: Path) -> Iterator[tuple[int, str]]:
+def filled_lines(path: Path) -> Iterator[tuple[int, str]]:
     with path.open(encoding=ENCODING) as file:
         for number, text in enumerate(iter(lambda: file.readline(MOST_RECORD_BYTES + 1), ""), 1):
             if len(text) > MOST_RECORD_BYTES:

@@ -20,7 +20,10 @@ TABLE_ENDINGS = ".csv, .tsv, .jsonl, .json, .parquet or .xlsx"
 
 def read_table(source: Any, *, name: str = "the table", expected: Collection[str] = ()) -> Table:
     """`expected` column names help to find the header; `name` stands in for a file's name."""
-    table = _read(source, name, expected)
+    return usable(_read(source, name, expected))
+
+
+def usable(table: Table) -> Table:
     if patterns := [
         c for c in table.columns if c == "*" or (c.startswith("^") and c.endswith("$"))
     ]:

@@ -13,6 +13,7 @@ from noworse.records.wording import suggestion
 ENCODING = "utf-8-sig"
 MOST_NESTING = 100
 MOST_RECORD_BYTES = 64 * 1024 * 1024
+MOST_UNPACKED_BYTES = 8 * 1024**3
 
 
 def display(path: Path) -> str:

@@ -12,11 +12,10 @@ import polars as pl
 
 from noworse.errors import InputError
 from noworse.files.grid import SAMPLE_ROWS, find_header, names_in, table_from_grid
-from noworse.files.text import display, opening
+from noworse.files.text import MOST_UNPACKED_BYTES, display, opening
 from noworse.records.tables import Table
 from noworse.records.wording import listed, quoted
 
-_MOST_UNPACKED_BYTES = 8 * 1024**3
 _NAMES_OF_A_LIKELY_SHEET = 2
 _ERROR_CELL = re.compile(rb'<c r="(\w+)"[^>]* t="e"')
 _UNCALCULATED_CELL = re.compile(
@@ -53,7 +52,7 @@ def read_workbook(path: Path, expected: Collection[str]) -> Table:
 def _visible_sheets(path: Path) -> dict[str, pl.DataFrame]:
     try:
         with opening(path), zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > _MOST_UNPACKED_BYTES:
+            if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_BYTES:
                 raise InputError(f"{display(path)} unpacks past the limit of 8 GB. Use Parquet.")
         book = fastexcel.read_excel(path)
         sheets = [
