@@ -93,6 +93,7 @@ def compare(
     *candidates: Any,
     cases: Any = None,
     names: Sequence[str] = (),
+    arms: str | Sequence[str] = (),
     id: str | None = None,
     text: str | None = None,
     gold: str | None = None,
@@ -105,7 +106,8 @@ def compare(
 ) -> Result:
     """Give the verdict on answers that already exist, as `noworse compare` does.
 
-    Each arm, and `cases`, is a path, a list of dicts, or a pandas or Polars frame.
+    Each arm, and `cases`, is a path, a list of dicts, or a pandas or Polars frame. A path may
+    be another eval tool's log, and `arms` chooses and orders the arms of one that holds several.
     Reports are written only if `out` names a folder. Bad input raises InputError.
     """
     folder = _claimed(out)
@@ -122,6 +124,7 @@ def compare(
         [baseline, *candidates],
         cases=cases,
         names=_several(names),
+        arms=_several(arms),
         choice=choice,
         gate=gate_from(gate),
     )

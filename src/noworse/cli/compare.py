@@ -19,7 +19,8 @@ def compare(
         list[Path],
         Argument(
             metavar="BASELINE [CANDIDATE...]",
-            help="Answers: CSV, TSV, JSONL, JSON, Parquet or xlsx.",
+            help="Answers: CSV, TSV, JSONL, JSON, Parquet or xlsx, or the logs of Inspect, "
+            "promptfoo, pydantic-evals or lm-evaluation-harness.",
         ),
     ],
     *,
@@ -31,12 +32,19 @@ def compare(
         list[str] | None,
         Option(metavar="NAME", help="What to call each arm, in order. Repeatable."),
     ] = None,
+    arm: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME",
+            help="An arm to take from a log that holds several, the baseline first. Repeatable.",
+        ),
+    ] = None,
     id_column: Annotated[str | None, _column("--id", "The case's id.")] = None,
     text: Annotated[str | None, _column("--text", "The input.")] = None,
     gold: Annotated[str | None, _column("--gold", "The right answer.")] = None,
     predicted: Annotated[str | None, _column("--predicted", "The arm's answer.")] = None,
     score: Annotated[
-        list[str] | None, _column("--score", "A ready-made score. Repeatable.")
+        list[str] | None, _column("--score", "A ready-made score, or a log's scorer. Repeatable.")
     ] = None,
     field: Annotated[
         list[str] | None,
@@ -57,6 +65,8 @@ def compare(
     """Give the verdict on files of answers that you already have.
 
     Example: noworse compare old.csv new.csv --slice channel
+
+    From promptfoo: noworse compare results.json --arm old --arm new
     """
     from noworse.reports.run_folder import claim_folder
     from noworse.targets.answer_set import ColumnChoice
@@ -76,7 +86,9 @@ def compare(
             for column, _, shown in (one.partition("=") for one in order or ())
         },
     )
-    run = run_compare(files, cases=cases, names=name or (), choice=choice, gate=gate_from(gate))
+    run = run_compare(
+        files, cases=cases, names=name or (), arms=arm or (), choice=choice, gate=gate_from(gate)
+    )
     if out:
         claim_folder(out)
     report(run, out or State(Path()).new_run_folder(), as_json=as_json, details=details)

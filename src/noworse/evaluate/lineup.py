@@ -26,7 +26,7 @@ from noworse.scoring.scores import score_answers
 from noworse.scoring.tool import refuse_bad_gold
 from noworse.suite.config import SuiteConfig
 from noworse.suite.orders import listings, reordered
-from noworse.targets.answer_arm import priced, read_answer_arm
+from noworse.targets.answer_arm import answers_in, priced, read_answer_files
 from noworse.targets.protocol import Target
 from noworse.targets.providers import make_target
 from noworse.targets.tokenizers import text_counter, tool_tokens
@@ -54,11 +54,12 @@ class Lineup:
         self.earlier_markings: Sequence[Marking] = ()
         """On earlier versions of the labels, whose results are reported too."""
         self.from_files: dict[str, Answers] = {}
-        for arm in arms:
-            if arm.answers:
-                answers, note = read_answer_arm(arm.answers, cases, config)
-                self.from_files[arm.name] = priced(answers, arm.price)
-                self.notes.append(note)
+        files = {arm.name: arm.answers for arm in arms if arm.answers}
+        tables, self.file_warnings = read_answer_files(files, cases)
+        for name, file in files.items():
+            answers, note = answers_in(tables[name], file, cases, config)
+            self.from_files[name] = priced(answers, self.arms[name].price)
+            self.notes.append(note)
         serial = config.concurrency == 1
         self.targets = {
             arm.name: make_target(arm, cases, serial=serial) for arm in arms if arm.model
@@ -124,6 +125,7 @@ class Lineup:
                 arm.answers.predicted,
                 arm.answers.score,
                 arm.answers.orders,
+                *filter(None, [arm.answers.arm]),
             ]
         elif arm.route:
             parts = [

@@ -65,6 +65,11 @@ def score_column(metric: str) -> str:
     return f"score:{metric}"
 
 
+def reason_column(metric: str) -> str:
+    """Why a ready-made score is what it is."""
+    return f"reason:{metric}"
+
+
 @dataclass(frozen=True)
 class Answers:
     """One row for each case, order and repeat that an arm has anything for.

@@ -23,6 +23,7 @@ class AnswerFile:
     path: Path
     written_as: str
     digest: str
+    arm: str | None = None
     predicted: str | None = None
     score: str | None = None
     orders: Mapping[str, tuple[str, ...] | None] | None = None

@@ -71,6 +71,8 @@ class Metric:
     """The column of the set that holds its gold answers."""
     argument: str = ""
     """What follows the scorer's name and a colon."""
+    exempt: tuple[str, ...] = ()
+    """The ids of the cases for which the tool that gave its scores had no such scorer."""
 
     @property
     def has_labels(self) -> bool:
@@ -190,6 +192,8 @@ class CaseSet:
 
     def applies(self, metric: Metric) -> Mask:
         """An empty gold is the label `(none)`; to other scorers it means "does not apply"."""
+        if metric.exempt:
+            return ~self.ids.is_in(metric.exempt).to_numpy()
         metric = self.graded_as(metric)
         needs_gold = metric.name == CORRECTNESS if metric.scorer == JUDGE else metric.column
         if metric.has_labels or not needs_gold:

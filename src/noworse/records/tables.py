@@ -1,8 +1,8 @@
 """Rows of text, whatever kind of file they came from."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
+from collections.abc import Callable, Mapping
 
 import polars as pl
 
@@ -34,6 +34,8 @@ class Table:
     """Its rows come from several files, and `position` says which."""
     hashed: str | None = None
     """A column that holds hashes in place of its texts."""
+    roles: Mapping[str, tuple[str, ...]] | None = None
+    """The columns for each role, where its source tells them. Usual names then mean nothing."""
 
     def __len__(self) -> int:
         return self.frame.height

@@ -6,7 +6,7 @@ from functools import cache
 import polars as pl
 
 from noworse.files.values import as_list
-from noworse.records.answers import Answers, Scores, field_column, score_column
+from noworse.records.answers import Answers, Scores, field_column, reason_column, score_column
 from noworse.records.arms import Options
 from noworse.records.cases import (
     CORRECTNESS,
@@ -50,7 +50,8 @@ def _score(
     is_field = field_column(metric.name) in frame.columns
     text = _text(metric, answers)
     if score_column(metric.name) in frame.columns:
-        scored = _given(frame[score_column(metric.name)], text)
+        reasons = frame.get_column(reason_column(metric.name), default=None)
+        scored = _given(frame[score_column(metric.name)], text, reasons)
     elif metric.scorer == TOOL:
         scored = _called(cases, metric, answers, text)
     elif scorer:
@@ -92,11 +93,11 @@ def _shown_in_a_file(answers: Answers) -> list[str]:
     return [option for own in shown for option in as_list(own) or ()]
 
 
-def _given(values: pl.Series, text: pl.Series) -> pl.DataFrame:
+def _given(values: pl.Series, text: pl.Series, reasons: pl.Series | None) -> pl.DataFrame:
     value = pl.col("value")
     kind = pl.when(value == 1).then(pl.lit("right")).when(value == 0).then(pl.lit("wrong"))
     return pl.DataFrame({"value": values, "answer": text}).with_columns(
-        kind=kind.otherwise(pl.lit("partial")), reason=pl.lit(None, pl.String)
+        kind=kind.otherwise(pl.lit("partial")), reason=pl.lit(reasons, pl.String)
     )
 
 

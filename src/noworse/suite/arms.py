@@ -102,6 +102,7 @@ class _ArmReader:
                 path=path,
                 written_as=answers.file,
                 digest=file_digest(path),
+                arm=answers.arm,
                 predicted=answers.predicted,
                 score=answers.score,
                 orders=answers.orders,

@@ -21,6 +21,8 @@ ALL_USUAL_NAMES = tuple(name for names in USUAL_NAMES.values() for name in names
 
 
 def usual_columns(table: Table, role: Role) -> list[str]:
+    if table.roles is not None:
+        return list(table.roles[role])
     return [column for name in USUAL_NAMES[role] if (column := table.find(name))]
 
 

@@ -36,7 +36,9 @@ def _text_shorthand(value: object) -> object:
 
 class AnswersConfig(Settings):
     file: str
-    """A file with a row for each case."""
+    """A file with a row for each case, or another eval tool's log."""
+    arm: str | None = None
+    """Which arm to take from a log that holds several."""
     predicted: str | None = None
     """The column that holds the answers."""
     score: str | None = None

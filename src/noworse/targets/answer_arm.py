@@ -1,33 +1,61 @@
 """A suite's `answers` arm: a file of answers to the suite's cases."""
 
+from collections.abc import Mapping
+
 import polars as pl
 
 from noworse.errors import InputError
-from noworse.files.tables import read_table
+from noworse.files.logs.recognising import read_answers
 from noworse.records.answers import Answers
 from noworse.records.arms import AnswerFile
 from noworse.records.cases import JUDGE, CaseSet
 from noworse.records.prices import Price
 from noworse.records.settings import Gate
+from noworse.records.tables import Table
 from noworse.suite.columns import ALL_USUAL_NAMES, Role, choose, first_usual
 from noworse.suite.joining import match_rows, row_ids
 from noworse.targets.answer_columns import find_answer_columns
 from noworse.targets.answer_file import AnswerTable
 from noworse.targets.answer_orders import with_a_row_for_each_order
+from noworse.targets.log_arms import one_arm
+from noworse.targets.log_scores import Picked, grading_warnings, pick_scores, usual_scores
+from noworse.targets.log_tables import can_match_by_id, log_table, unfinished_warnings
 
 
-def read_answer_arm(file: AnswerFile, cases: CaseSet, gate: Gate) -> tuple[Answers, str]:
+def read_answer_files(
+    files: Mapping[str, AnswerFile], cases: CaseSet
+) -> tuple[dict[str, Table], list[str]]:
+    """Each arm's table, and warnings about those that are other tools' logs."""
+    tables, logs, scored = {}, [], []
+    for name, file in files.items():
+        named = [*filter(None, [file.predicted, file.score]), *(file.orders or ())]
+        found = read_answers(file.path, expected=[*ALL_USUAL_NAMES, *cases.table.columns, *named])
+        if isinstance(found, Table):
+            if file.arm is not None:
+                raise InputError(f"{found.name} is a table of one arm's answers. Leave out `arm`.")
+            tables[name] = found
+            continue
+        logs.append(log := one_arm(found, file.arm, file.written_as))
+        scores: Picked = {own: own for own in usual_scores(log)}
+        if file.score:
+            [own] = pick_scores([log], [file.score])[0].values()
+            scores = {file.score: own}
+            scored.append((log, {cases.metrics[0].name: own}))
+        by_id = bool(cases.id_column) and can_match_by_id([log], [cases.ids.to_list()])
+        tables[name] = log_table(log, scores, by_id=by_id, known_cases=None)
+    warnings = list(unfinished_warnings(logs))
+    if scored:
+        graded, picked = zip(*scored, strict=True)
+        warnings += grading_warnings(graded, picked, by_id=can_match_by_id(graded, ()))
+    return tables, warnings
+
+
+def answers_in(table: Table, file: AnswerFile, cases: CaseSet, gate: Gate) -> tuple[Answers, str]:
     """The answers, and a note of which columns were taken."""
 
     def chooser(role: Role) -> str:
         return f"{role}:"
 
-    named = [
-        *cases.table.columns,
-        *filter(None, [file.predicted, file.score]),
-        *(file.orders or ()),
-    ]
-    table = read_table(file.path, expected=[*ALL_USUAL_NAMES, *named])
     if file.orders:
         table = with_a_row_for_each_order(table, file.orders)
     if file.score and any(metric.scorer == JUDGE for metric in cases.metrics):
@@ -41,12 +69,13 @@ def read_answer_arm(file: AnswerFile, cases: CaseSet, gate: Gate) -> tuple[Answe
     text_column = (cases.text_column and table.find(cases.text_column)) or first_usual(
         table, "text"
     )
+    score = file.score and (table.roles["score"][0] if table.roles else file.score)
     try:
         columns = find_answer_columns(
             table,
             cases.metrics,
             predicted=file.predicted,
-            scores={cases.metrics[0].name: file.score} if file.score else {},
+            scores={cases.metrics[0].name: score} if score else {},
             by_name=False,
             chooser=chooser,
         )

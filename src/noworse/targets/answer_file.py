@@ -8,7 +8,13 @@ import polars as pl
 
 from noworse.errors import InputError
 from noworse.files.values import as_list
-from noworse.records.answers import ANSWER_COLUMNS, Answers, field_column, score_column
+from noworse.records.answers import (
+    ANSWER_COLUMNS,
+    Answers,
+    field_column,
+    reason_column,
+    score_column,
+)
 from noworse.records.cases import LABEL, CaseSet
 from noworse.records.labels import fold, label_key, map_distinct
 from noworse.records.settings import Gate
@@ -20,10 +26,11 @@ from noworse.suite.joining import differing
 from noworse.targets.answer_columns import AnswerColumns, Chooser
 from noworse.targets.answer_orders import read_orders
 
+USAGE_NAMES = ("cost", "latency_ms", "input_tokens", "cache_read_tokens", "output_tokens")
 _NO_VALUE = ("", "null", "none", "nan", "na", "n/a", "#n/a")
 _CONTEXT_NAMES = ("context", "contexts", "retrieved_contexts")
 _NO_ERROR = (*_NO_VALUE, "false", "no", "0")
-_SCORE_WORDS = {
+SCORE_WORDS = {
     **dict.fromkeys(("true", "yes", "pass", "passed", "correct"), 1.0),
     **dict.fromkeys(("false", "no", "fail", "failed", "incorrect"), 0.0),
 }
@@ -110,6 +117,8 @@ class AnswerTable:
             columns[field_column(metric)] = self.table[column]
         for metric, column in self.columns.scores.items():
             columns[score_column(metric)] = self._scores(column, gate)
+            if reason_column(column) in self.table.columns:
+                columns[reason_column(metric)] = self.table[reason_column(column)]
         columns |= self._usage(cases) | self._confidence(cases, gate)
         if shown is not None:
             columns["shown"] = shown
@@ -131,7 +140,7 @@ class AnswerTable:
     def _usage(self, cases: CaseSet) -> dict[str, pl.Series]:
         """A column with one of these names is taken only if it holds nothing but amounts."""
         found = {}
-        for name in ("cost", "latency_ms", "input_tokens", "output_tokens"):
+        for name in USAGE_NAMES:
             column = self.table.find(name)
             if column and column not in self.columns.taken and column not in cases.gold_columns:
                 text = self.table[column].str.strip_chars(" $").replace("", None)
@@ -242,7 +251,7 @@ def _read_scores(texts: pl.Series, gate: Gate) -> tuple[pl.Series, pl.Series]:
         .cast(pl.Float64, strict=False)
     )
     number /= text.str.ends_with("%").cast(pl.Float64) * 99 + 1
-    words = _SCORE_WORDS | {"partial": gate.partial_credit}
+    words = SCORE_WORDS | {"partial": gate.partial_credit}
     values = text.replace_strict(words, default=None, return_dtype=pl.Float64).fill_null(number)
     valid = values.is_between(0, 1).fill_null(value=False)
     return values.set(~valid, None), ~valid & ~text.is_in(_NO_VALUE)

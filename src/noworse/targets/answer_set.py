@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from noworse.errors import InputError
+from noworse.records.answers import reason_column
 from noworse.records.cases import GIVEN, LABEL, CaseSet, Metric
 from noworse.records.tables import Table, text_hashes
 from noworse.records.wording import counted, listed, quoted
@@ -14,7 +15,7 @@ from noworse.suite.cases import are_distinct, load_cases, refuse_absent_gold
 from noworse.suite.columns import Role, choose, first_usual
 from noworse.suite.joining import differing, match_rows, places_in, refuse_respelled_ids, row_ids
 from noworse.targets.answer_columns import find_answer_columns, no_answers
-from noworse.targets.answer_file import AnswerTable
+from noworse.targets.answer_file import USAGE_NAMES, AnswerTable
 from noworse.targets.answer_orders import OrderColumns, with_a_row_for_each_order
 
 
@@ -251,6 +252,14 @@ def _by_case(claims: pl.Series, rows: pl.Series, size: int) -> pl.Series:
     return claims.gather(pl.Series(sources).set(pl.Series(sources < 0), None))
 
 
+def _is_about_the_arm(file: AnswerTable, column: str) -> bool:
+    """Only a log tells that."""
+    if file.table.roles is None:
+        return False
+    scores = file.table.roles["score"]
+    return column in (*USAGE_NAMES, *scores, *map(reason_column, scores))
+
+
 def _absorb(
     cases: CaseSet,
     files: Sequence[AnswerTable],
@@ -266,7 +275,7 @@ def _absorb(
     for file, file_rows, rename in zip(files, rows, renames, strict=True):
         for column in file.table.columns:
             name = rename.get(column, cases.table.find(column) or column)
-            if name is None or column in file.columns.taken:
+            if name is None or column in file.columns.taken or _is_about_the_arm(file, column):
                 continue
             claims = file.claims(column)
             values = cases.table[name] if name in cases.table.columns else None

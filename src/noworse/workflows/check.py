@@ -105,6 +105,7 @@ def prepare_check(
             warnings=[
                 *(sides.warnings(lineup) if sides else ()),
                 *(finding.message for finding in quick_findings(cases, arms)),
+                *lineup.file_warnings,
                 *tool_warnings(workspace.layout, lineup, watcher or Watcher()),
             ],
             notes=list(sides.notes(lineup)) if sides else [],

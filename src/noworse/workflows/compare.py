@@ -8,17 +8,25 @@ from typing import Any
 
 from noworse.errors import InputError
 from noworse.evaluate.concluding import conclude
+from noworse.files.logs.recognising import read_answers
+from noworse.files.logs.shape import LoggedArm
 from noworse.files.tables import read_table
 from noworse.gate.layout import lay_out
 from noworse.records.answers import ScoredArm
 from noworse.records.runs import Run
 from noworse.records.settings import Gate
+from noworse.records.tables import Table
 from noworse.records.wording import listed, quoted
 from noworse.scoring.scores import score_answers
 from noworse.suite.columns import ALL_USUAL_NAMES
 from noworse.suite.slices import gate_columns
 from noworse.targets.answer_orders import refuse_other_order_alone
 from noworse.targets.answer_set import ColumnChoice, Joined, join_answer_files
+from noworse.targets.log_arms import choose_arms, own_names
+from noworse.targets.log_set import line_up
+
+_Held = Sequence[Sequence[Table | LoggedArm]]
+"""The arms of each source."""
 
 
 def run_compare(
@@ -28,19 +36,29 @@ def run_compare(
     names: Sequence[str],
     choice: ColumnChoice,
     gate: Gate,
+    arms: Sequence[str] = (),
 ) -> Run:
-    """`sources` are the baseline's answers, then each candidate's."""
-    names = list(names) or _arm_names(sources)
-    if len(set(names)) != len(sources) or len(names) != len(sources):
-        raise InputError(f"Give one different name for each of the {len(sources)} arms.")
+    """`sources` are the baseline's answers, then each candidate's. A log may hold several."""
     needed = gate_columns(gate)
     expected = [*ALL_USUAL_NAMES, *choice.named(), *needed]
-    tables = [
-        read_table(source, name=name, expected=expected)
-        for name, source in zip(names, sources, strict=True)
-    ]
+    labels = list(names) if len(names) == len(sources) else _arm_names(sources)
+    held = choose_arms(
+        [
+            read_answers(source, name=label, expected=expected)
+            for label, source in zip(labels, sources, strict=True)
+        ],
+        arms,
+    )
+    found = [arm for own in held for arm in own]
+    names = list(names) or _found_names(labels, held)
+    if len(set(names)) != len(found) or len(names) != len(found):
+        raise InputError(f"Give one different name for each of the {len(found)} arms.")
     set_table = None if cases is None else read_table(cases, name="cases", expected=expected)
-    joined = join_answer_files(tables, set_table, choice, needed, exact=gate.exact)
+    logs = line_up(found, set_table, choice)
+    tables = logs.tables
+    joined = logs.exempting(
+        join_answer_files(tables, set_table, logs.choice, needed, exact=gate.exact)
+    )
     layout = lay_out(joined.cases, gate)
     answers = {
         name: file.answers(joined.cases, rows, gate)
@@ -55,16 +73,16 @@ def run_compare(
             {"name": name, "answers": table.name} for name, table in zip(names, tables, strict=True)
         ],
     }
-    arms = [
+    scored = [
         ScoredArm(name=name, answers=own, scores=score_answers(joined.cases, own, (), {}))
         for name, own in answers.items()
     ]
     return conclude(
         layout,
-        arms,
+        scored,
         configuration=configuration,
-        warnings=[*_judge_warnings(joined), *joined.warnings],
-        notes=joined.notes,
+        warnings=[*logs.warnings, *_judge_warnings(joined), *joined.warnings],
+        notes=[*_baseline_note(held, names, arms), *logs.notes, *joined.notes],
     )
 
 
@@ -81,6 +99,29 @@ def _judge_warnings(joined: Joined) -> Iterator[str]:
                 f"The files' scores come from a different {name} ({listed(map(quoted, odd), 3)}), "
                 f"so a difference may be the {name}'s. Score all arms with one."
             )
+
+
+def _baseline_note(held: _Held, names: Sequence[str], asked: Sequence[str]) -> Iterator[str]:
+    if len(held[0]) > 1 and not asked:
+        yield (
+            f"{names[0]} is the baseline, as the first arm in the file. To choose and order the "
+            "arms, give `--arm NAME` for each."
+        )
+
+
+def _found_names(labels: Sequence[str], held: _Held) -> list[str]:
+    """The tools' own names where they tell the arms apart, and otherwise the files'."""
+    arms = [(label, arm) for label, own in zip(labels, held, strict=True) for arm in own]
+    logs = [arm for _, arm in arms if isinstance(arm, LoggedArm)]
+    if own := logs and own_names(logs):
+        names = [own.pop(0) if isinstance(arm, LoggedArm) else label for label, arm in arms]
+        if len(set(names)) == len(names):
+            return names
+    return [
+        f"{label} {arm.name}" if len(own_arms) > 1 else label
+        for label, own_arms in zip(labels, held, strict=True)
+        for arm in own_arms
+    ]
 
 
 def _arm_names(sources: Sequence[Any]) -> list[str]:
