@@ -58,6 +58,14 @@ def compare(
         ),
     ] = None,
     out: Out = None,
+    all_reports: Annotated[
+        bool,
+        Option(
+            "--all-reports",
+            help="Write the page and cases.csv even past 200,000 cases.",
+            rich_help_panel="Output",
+        ),
+    ] = False,
     as_json: Json = False,
     details: Details = False,
     gate: dict[str, Any],
@@ -68,6 +76,7 @@ def compare(
 
     From promptfoo: noworse compare results.json --arm old --arm new
     """
+    from noworse.records.runs import MOST_CASES_IN_FULL
     from noworse.reports.run_folder import claim_folder
     from noworse.targets.answer_set import ColumnChoice
     from noworse.workflows.compare import run_compare
@@ -91,5 +100,12 @@ def compare(
     )
     if out:
         claim_folder(out)
-    report(run, out or State(Path()).new_run_folder(), as_json=as_json, details=details)
+    in_full = all_reports or len(run.cases) <= MOST_CASES_IN_FULL
+    report(
+        run,
+        out or State(Path()).new_run_folder(),
+        as_json=as_json,
+        details=details,
+        in_full=in_full,
+    )
     raise Exit(run.findings.exit_code)

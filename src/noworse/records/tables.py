@@ -1,8 +1,8 @@
 """Rows of text, whatever kind of file they came from."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Self
-from collections.abc import Callable, Mapping
 
 import polars as pl
 

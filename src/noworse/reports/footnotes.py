@@ -62,7 +62,10 @@ def footnotes(findings: Findings) -> Iterator[str]:
     if findings.judge:
         yield _judge_words(findings.judge)
     if unpriced := [a.name for a in findings.arms if a.usage.input_tokens and a.usage.cost is None]:
-        yield f"Price unknown for {listed(unpriced)}: set `price`, in dollars a million tokens."
+        yield (
+            f"Price unknown for {listed(unpriced)}: give the arm a `price` in a suite, or its file "
+            f"a `cost` column."
+        )
     for candidate in findings.candidates:
         if len(candidate.differs_in) > 1 and not candidate.unchanged:
             yield (

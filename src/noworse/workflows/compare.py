@@ -8,7 +8,6 @@ from typing import Any
 
 from noworse.errors import InputError
 from noworse.evaluate.concluding import conclude
-from noworse.files.logs.recognising import read_answers
 from noworse.files.logs.shape import LoggedArm
 from noworse.files.tables import read_table
 from noworse.gate.layout import lay_out
@@ -22,6 +21,7 @@ from noworse.suite.columns import ALL_USUAL_NAMES
 from noworse.suite.slices import gate_columns
 from noworse.targets.answer_orders import refuse_other_order_alone
 from noworse.targets.answer_set import ColumnChoice, Joined, join_answer_files
+from noworse.targets.answer_sources import read_sources
 from noworse.targets.log_arms import choose_arms, own_names
 from noworse.targets.log_set import line_up
 
@@ -42,18 +42,12 @@ def run_compare(
     needed = gate_columns(gate)
     expected = [*ALL_USUAL_NAMES, *choice.named(), *needed]
     labels = list(names) if len(names) == len(sources) else _arm_names(sources)
-    held = choose_arms(
-        [
-            read_answers(source, name=label, expected=expected)
-            for label, source in zip(labels, sources, strict=True)
-        ],
-        arms,
-    )
+    set_table = None if cases is None else read_table(cases, name="cases", expected=expected)
+    held = choose_arms(read_sources(sources, labels, choice, needed, set_table), arms)
     found = [arm for own in held for arm in own]
     names = list(names) or _found_names(labels, held)
     if len(set(names)) != len(found) or len(names) != len(found):
         raise InputError(f"Give one different name for each of the {len(found)} arms.")
-    set_table = None if cases is None else read_table(cases, name="cases", expected=expected)
     logs = line_up(found, set_table, choice)
     tables = logs.tables
     joined = logs.exempting(

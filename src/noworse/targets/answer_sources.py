@@ -1,0 +1,70 @@
+"""Reading `compare`'s files so that large ones hold the cases' text only once."""
+
+import os
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import Any
+
+from noworse.files.logs.recognising import read_answers
+from noworse.files.logs.shape import LoggedArm
+from noworse.records.tables import Table
+from noworse.suite.columns import ALL_USUAL_NAMES, first_usual
+from noworse.targets.answer_set import ColumnChoice
+
+LARGE_BYTES = 50_000_000
+Held = Table | list[LoggedArm]
+
+
+def read_sources(
+    sources: Sequence[Any],
+    labels: Sequence[str],
+    choice: ColumnChoice,
+    needed: Collection[str],
+    set_table: Table | None,
+) -> list[Held]:
+    """A large candidate is read before the baseline, and keeps only hashes of its texts."""
+
+    def read(index: int) -> Held:
+        return read_answers(
+            sources[index],
+            name=labels[index],
+            expected=[*ALL_USUAL_NAMES, *choice.named(), *needed],
+        )
+
+    def has_ids(held: Held) -> bool:
+        return isinstance(held, Table) and bool(
+            held.find(choice.id) if choice.id else first_usual(held, "id")
+        )
+
+    def spare_text(held: Held) -> str | None:
+        if not isinstance(held, Table) or not has_ids(held):
+            return None
+        column = held.find(choice.text) if choice.text else first_usual(held, "text")
+        others = [name for name in (*choice.named(), *needed) if name != choice.text]
+        return None if column in map(held.find, others) else column
+
+    def lean(held: Held) -> Held:
+        return (
+            held.with_hashed(column)
+            if isinstance(held, Table) and (column := spare_text(held))
+            else held
+        )
+
+    early = {
+        index: lean(read(index)) for index in range(1, len(sources)) if _is_large(sources[index])
+    }
+    found = [early[index] if index in early else read(index) for index in range(len(sources))]
+    if spare_text(found[0]) and all(map(has_ids, [*found, *filter(None, [set_table])])):
+        return found
+    # The texts are needed after all: to match by, or because the baseline lacks them.
+    return [
+        read(i) if isinstance(own, Table) and own.hashed else own for i, own in enumerate(found)
+    ]
+
+
+def _is_large(source: Any) -> bool:
+    return (
+        isinstance(source, str | os.PathLike)
+        and Path(source).is_file()
+        and Path(source).stat().st_size > LARGE_BYTES
+    )
