@@ -106,7 +106,8 @@ def _read_body(layout: _Layout, header_index: int, width: int) -> pl.DataFrame:
                 glob=False,
             )
             if [cell or "" for cell in grid.row(0)] == header and _is_tidy(layout, grid):
-                return grid[1:].fill_null("")
+                # In one piece, or every later lookup of rows would copy the columns.
+                return grid.rechunk()[1:].fill_null("")
         except pl.exceptions.PolarsError:
             pass
     # Polars is fast, but takes only tidy files and cannot say which line is at fault.

@@ -47,7 +47,7 @@ def table_from_pandas(name: str, frame: Any) -> Table:
 
 
 def _table(name: str, columns: list[pl.Series]) -> Table:
-    return Table(name, pl.DataFrame(columns).fill_null(""), lambda row: f"row {row + 1}")
+    return Table(name, pl.DataFrame(columns).rechunk().fill_null(""), lambda row: f"row {row + 1}")
 
 
 def _polars_text(column: pl.Series) -> pl.Series:

@@ -1,6 +1,7 @@
 """From a score for each repeat to one score for each case."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -25,7 +26,7 @@ class CaseScores:
         grid[~applies] = np.nan
         return cls(np.sort(grid, axis=1), applies)
 
-    @property
+    @cached_property
     def mean(self) -> Floats:
         """NaN unless every repeat has a score."""
         means: Floats = self.by_repeat.mean(axis=1).round(_DIGITS)

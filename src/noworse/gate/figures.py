@@ -1,5 +1,6 @@
 """The figures that stand beside the verdict."""
 
+from collections import Counter
 from statistics import fmean
 
 import numpy as np
@@ -7,6 +8,7 @@ import polars as pl
 
 from noworse.gate.case_scores import CaseScores
 from noworse.gate.layout import Layout
+from noworse.gate.picks import UNUSABLE
 from noworse.gate.tally import Tally, total
 from noworse.records.answers import Scores, rows_of
 from noworse.records.cases import LABEL, Mask, Metric
@@ -31,7 +33,7 @@ def metric_figures(
     rate, low, high = _rate(means[scored])
     answers = _answers(layout, metric, scores, ~np.isnan(means))
     is_label = metric.scorer in (LABEL, TOOL) and answers["answer"].null_count() == 0
-    classes = _classes(answers) if is_label else ()
+    classes = _classes(answers, has_repeats=by_case.by_repeat.shape[1] > 1) if is_label else ()
     slices = []
     for piece, rows in layout.checks(metric) if with_slices else ():
         values = means[rows][~np.isnan(means[rows])]
@@ -97,26 +99,25 @@ def _answers(layout: Layout, metric: Metric, scores: Scores, cases: Mask) -> pl.
     return frame.with_columns(gold=layout.cases.gold(metric).gather(frame["case"]))
 
 
-def _classes(answers: pl.DataFrame) -> tuple[ClassFigures, ...]:
+def _classes(answers: pl.DataFrame, *, has_repeats: bool) -> tuple[ClassFigures, ...]:
     """Over the gold classes: an answer that is no class lowers a recall, and no precision."""
-    if answers["gold"].n_unique() > _MOST_CLASSES:
-        return ()
+    cases = pl.col("case").n_unique() if has_repeats else pl.len()
     gold = answers.group_by("gold").agg(
-        pl.col("case").n_unique(), pl.len(), (pl.col("value") == 1).sum()
+        cases=cases, asked=pl.len(), right=(pl.col("value") == 1).sum()
     )
-    readable = answers.filter(~pl.col("kind").is_in(["unparsable", "refused", "cut_off"]))
+    if gold.height > _MOST_CLASSES:
+        return ()
     # One of several acceptable tools counts for the class that accepts it.
-    readable = readable.with_columns(
-        answer=pl.when(pl.col("value") == 1).then("gold").otherwise("answer")
-    )
-    picked = dict(readable["answer"].value_counts().iter_rows())
+    picked = Counter(dict(gold.select("gold", "right").iter_rows()))
+    mistaken = answers.filter(pl.col("value") < 1).filter(~pl.col("kind").is_in(UNUSABLE))
+    picked.update(dict(mistaken["answer"].value_counts().iter_rows()))
     return tuple(
         ClassFigures(
             label=label,
             cases=cases,
-            precision=right / picked[label] if label in picked else 0.0,
+            precision=right / picked[label] if picked[label] else 0.0,
             recall=right / asked,
-            f1=2 * right / (asked + picked.get(label, 0)),
+            f1=2 * right / (asked + picked[label]),
         )
         for label, cases, asked, right in gold.sort("gold").iter_rows()
     )

@@ -165,6 +165,11 @@ def _labelled(gold: pl.Series, label: pl.Series, text: pl.Series) -> pl.DataFram
 
 def _with_failures(scored: pl.DataFrame, answers: Answers) -> pl.DataFrame:
     """A refused or cut-off answer is wrong whatever it says. A failed call has no score."""
+    if "ending" not in answers.frame.columns and (answers.frame["status"] == "answered").all():
+        kind = pl.when(pl.col("value").is_null()).then(pl.lit("missing")).otherwise("kind")
+        return answers.frame.select("case", "order", "repeat").hstack(
+            scored.select("value", kind.alias("kind"), "answer", "reason")
+        )
     ending = pl.col("ending").cast(pl.String)
     spoiled = ending.is_in(["cut_off", "refused"]).fill_null(value=False)
     failed = pl.col("status") != "answered"

@@ -72,6 +72,8 @@ def _refuse_strangers(first: AnswerTable, other: AnswerTable) -> None:
 
 def _by_case(claims: pl.Series, rows: pl.Series, size: int) -> pl.Series:
     """Gathering shares the texts' memory, where scattering would copy them."""
+    if len(rows) == size and rows.is_sorted() and not claims.has_nulls() and are_distinct(rows):
+        return claims
     filled, sources = claims.is_not_null().to_numpy(), np.full(size, -1)
     sources[rows.to_numpy()[filled]] = np.flatnonzero(filled)
     return claims.gather(pl.Series(sources).set(pl.Series(sources < 0), None))

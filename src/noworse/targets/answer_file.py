@@ -206,16 +206,17 @@ class AnswerTable:
             column = self.columns.fields.get(metric.name, self.columns.reply)
             if metric.scorer != LABEL or column is None or metric.name in self.columns.scores:
                 continue
-            gold = cases.gold(metric).gather(rows)
             if not cases.exact:
-                self._refuse_float_labels(column, set(gold.unique()))
+                self._refuse_float_labels(column, cases.gold(metric))
             if self.columns.rival_score:
+                gold = cases.gold(metric).gather(rows)
                 self._refuse_rival_score(column, self.columns.rival_score, gold, cases, gate)
 
-    def _refuse_float_labels(self, column: str, labels: set[str]) -> None:
+    def _refuse_float_labels(self, column: str, labels: pl.Series) -> None:
         values = self.table[column]
-        for value in values.filter(values.str.contains(r"^-?\d+\.0$")).unique().sort():
-            if value not in labels and (whole := value.removesuffix(".0")) in labels:
+        for value in values.filter(values.str.ends_with(".0")).unique().sort().head(1000):
+            whole = value.removesuffix(".0")
+            if value not in labels and whole in labels and whole.lstrip("-").isdecimal():
                 raise InputError(
                     f"{self.table.at((values == value).arg_true()[0])} answers {quoted(value)}, "
                     f"where the label is {quoted(whole)}. A spreadsheet or data frame may have "
