@@ -144,6 +144,7 @@ def check(
     max_age: float | str | None = None,
     max_cost: float | None = None,
     concurrency: int | None = None,
+    ray: bool | str | None = None,
     orders: int | None = None,
     out: str | PathLike[str] | None = None,
     **gate: Unpack[GateOptions],
@@ -169,6 +170,7 @@ def check(
             "max_age": max_age,
             "max_cost": max_cost,
             "concurrency": concurrency,
+            "ray": ray,
             "orders": orders,
         },
     )

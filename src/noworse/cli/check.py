@@ -54,6 +54,14 @@ def check(
     spend: Spend = False,
     max_cost: MaxCost = None,
     concurrency: Concurrency = None,
+    ray: Annotated[
+        str | None,
+        calls_option(
+            "--ray",
+            "WHERE",
+            "Run Python arms on Ray: true (here), a cluster's HOST:PORT, or false.",
+        ),
+    ] = None,
     out: Out = None,
     as_json: Json = False,
     details: Details = False,
@@ -75,7 +83,13 @@ def check(
         seed=seed,
         spend=spend or dry_run,
         settings=gate
-        | {"max_age": max_age, "max_cost": max_cost, "concurrency": concurrency, "orders": orders},
+        | {
+            "max_age": max_age,
+            "max_cost": max_cost,
+            "concurrency": concurrency,
+            "ray": ray,
+            "orders": orders,
+        },
     )
     with prepare_check(suite, options, ProgressDisplay()) as prepared:
         if dry_run:

@@ -14,6 +14,7 @@ from noworse.evaluate.edits import differences, refuse_unreadable_edit
 from noworse.evaluate.judge import Queries
 from noworse.evaluate.marking import Marking
 from noworse.evaluate.routing import routed
+from noworse.programs.on_ray.session import RaySession
 from noworse.records.answers import Answers, ScoredArm
 from noworse.records.arms import LOCAL, Arm
 from noworse.records.cases import Mask, content_hash
@@ -60,9 +61,9 @@ class Lineup:
             answers, note = answers_in(tables[name], file, cases, config)
             self.from_files[name] = priced(answers, self.arms[name].price)
             self.notes.append(note)
-        serial = config.concurrency == 1
+        serial, ray = config.concurrency == 1, RaySession.of(config.ray, config.concurrency)
         self.targets = {
-            arm.name: make_target(arm, cases, serial=serial) for arm in arms if arm.model
+            arm.name: make_target(arm, cases, serial=serial, ray=ray) for arm in arms if arm.model
         }
         self.paid = [*self.targets.values(), *([self.judge.target] if self.judge else [])]
         self.redactor = Redactor(secret for target in self.paid for secret in target.secrets)

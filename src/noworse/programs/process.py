@@ -1,9 +1,12 @@
 """One worker process, and the calls that are out to it."""
 
+import os
+import signal
 import subprocess
+import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from itertools import count
@@ -36,14 +39,17 @@ class Process:
         task: dict[str, Any],
         say: Callable[[str], None] | None,
         secrets: Sequence[str],
+        *,
+        python: str | None = None,
+        environment: Mapping[str, str] | None = None,
     ) -> None:
-        """`say` is given each line that the user's code prints."""
-        python = interpreter(place)
+        """`say` is given each line printed. `python` and `environment` replace the project's."""
+        python = python or interpreter(place)
         try:
             self._child = subprocess.Popen(
                 [python, "-u", str(GUEST / "worker.py"), msgspec.json.encode(task).decode()],
                 cwd=place.folder,
-                env=variables(place),
+                env=environment or variables(place),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
@@ -93,6 +99,12 @@ class Process:
             assert self._child.stdin
             self._child.stdin.close()
         self._printing.join(1)
+
+    def close_with_children(self) -> None:
+        if sys.platform != "win32":
+            with suppress(OSError):
+                os.killpg(self._child.pid, signal.SIGKILL)
+        self.close()
 
     def _listen(self, replies: IO[bytes]) -> None:
         with replies:

@@ -52,6 +52,8 @@ class PythonName:
     source: str
     """A file, or a module's dotted name."""
     name: str
+    folders: Sequence[Path] = ()
+    """Where to look for modules before the usual places."""
 
     @classmethod
     def parse(cls, written: str, place: Place, where: str) -> Self:
@@ -118,7 +120,7 @@ class PythonName:
             "module": self.source,
             "name": self.name,
             "root": str(root),
-            "paths": [str(self.place.folder), str(root / "src"), str(root)],
+            "paths": [str(path) for path in (*self.folders, self.place.folder, root / "src", root)],
             "wants_value": wants_value,
             "serial": serial,
         }

@@ -1,5 +1,6 @@
 """The keys of the suite file."""
 
+import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, JsonValue, model_validator
@@ -32,6 +33,19 @@ def _model_shorthand(value: object) -> object:
 
 def _text_shorthand(value: object) -> object:
     return {"text": value} if isinstance(value, str) else value
+
+
+def _ray(value: object) -> bool | str:
+    text = str(value).strip()
+    if (word := text.lower()) in ("true", "yes", "false", "no"):
+        return word in ("true", "yes")
+    found = re.fullmatch(r"(?:[\w.-]+|\[[\da-fA-F:]+\]):([0-9]{1,5})", text)
+    if not found or int(found[1]) > 65_535:
+        raise ValueError(
+            "write true for a local instance, false, or the HOST:PORT of a cluster's head node, "
+            "as for `ray start --address`"
+        )
+    return text
 
 
 class AnswersConfig(Settings):
@@ -216,6 +230,8 @@ class JudgeConfig(Settings):
 class Running(Settings):
     concurrency: Count = 8
     """Calls in flight."""
+    ray: Annotated[bool | str, BeforeValidator(_ray)] = False
+    """Run `python:` arms on Ray: true for a local instance, or a cluster's HOST:PORT."""
     timeout: Annotated[Seconds, Field(gt=0)] = 300
     """How long to wait for one answer."""
     retries: Annotated[int, Field(ge=0, le=20)] = 5

@@ -1,14 +1,15 @@
 """The user's own Python function, in a process of its own."""
 
-import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 
 import msgspec
 
 from noworse.errors import InputError
-from noworse.programs.process import Process
+from noworse.programs.on_ray.parcel import Parcel
+from noworse.programs.on_ray.session import RayLostError, RaySession
 from noworse.programs.python_name import Function, PythonName
+from noworse.programs.serving import Caller, serving
 from noworse.records.arms import Arm
 from noworse.records.cases import Case, CaseSet, content_hash
 from noworse.records.progress import Watcher
@@ -29,10 +30,11 @@ class OwnFunction(OwnSystem):
 
     may_ignore_its_arm = False
 
-    def __init__(self, arm: Arm, cases: CaseSet, *, serial: bool) -> None:
+    def __init__(self, arm: Arm, cases: CaseSet, *, serial: bool, ray: RaySession | None) -> None:
         super().__init__(arm, cases)
         self._name = PythonName.parse(arm.model or "", arm.place, f"Arm {quoted(arm.name)}")
         self._serial = serial
+        self._ray = ray
         function = self._name.function()
         self.server = self.label = self._name.written
         self.address = f"as arguments of {self.label}"
@@ -113,34 +115,24 @@ class OwnFunction(OwnSystem):
 
     @asynccontextmanager
     async def connect(self, watcher: Watcher) -> AsyncIterator[Send]:
-        def start() -> Process:
-            return self._name.start(serial=self._serial, say=watcher.say, secrets=self.secrets)
+        async with self._serving(watcher) as call:
 
-        process, awaited = start(), 0
+            async def send(request: bytes) -> bytes:
+                try:
+                    outcome = await call(request)
+                except RayLostError as error:
+                    raise CallError(str(error), Failure.EVERY_CASE) from None
+                if outcome.error is None:
+                    return bytes(outcome.value)
+                if outcome.died:
+                    raise CallError(outcome.error, Failure.PASSING)
+                raise exception_error(outcome.error, outcome.status)
 
-        async def send(request: bytes) -> bytes:
-            nonlocal process, awaited
-            if not process.is_alive:
-                process.close()
-                process = start()
-            awaited += 1
-            try:
-                outcome = await asyncio.wrap_future(process.call(request))
-            except asyncio.CancelledError:
-                if awaited == 1:  # only this frees the thread of a call that hangs
-                    process.close()
-                raise
-            finally:
-                awaited -= 1
-            if outcome.error is None:
-                return bytes(outcome.value)
-            if outcome.died:
-                raise CallError(outcome.error, Failure.PASSING)
-            raise exception_error(outcome.error, outcome.status)
-
-        try:
-            await asyncio.wrap_future(process.greeting)
-            self._name.greeting(process)
             yield send
-        finally:
-            process.close()
+
+    def _serving(self, watcher: Watcher) -> AbstractAsyncContextManager[Caller]:
+        name = self._name
+        if self._ray is None:
+            return serving(name, serial=self._serial, say=watcher.say, secrets=self.secrets)
+        parcel = Parcel(name=name, serial=self._serial, secrets=self.secrets)
+        return self._ray.serving(parcel, self.arm.depends_on, watcher.say)

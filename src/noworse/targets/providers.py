@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from noworse.errors import InputError
+from noworse.programs.on_ray.session import RaySession
 from noworse.records.arms import LOCAL, Arm
 from noworse.records.cases import CaseSet
 from noworse.records.prices import Price
@@ -73,15 +74,17 @@ _HOSTED: dict[str, tuple[type[HostedModel], Provider]] = {
 }
 
 
-def make_target(arm: Arm, cases: CaseSet, *, serial: bool = False) -> Target:
-    """`serial` says that only one call is in flight at a time."""
+def make_target(
+    arm: Arm, cases: CaseSet, *, serial: bool = False, ray: RaySession | None = None
+) -> Target:
+    """`serial` says that only one call is in flight at a time. A function runs on `ray`."""
     if arm.provider == LOCAL and not arm.model_name:
         return LocalModel(arm, cases)
     if arm.provider in _HOSTED:
         wire, provider = _HOSTED[arm.provider]
         return wire(arm, cases, provider)
     if arm.provider == "python":
-        return OwnFunction(arm, cases, serial=serial)
+        return OwnFunction(arm, cases, serial=serial, ray=ray)
     if arm.provider == "command":
         return OwnCommand(arm, cases)
     if arm.provider in ("http", "https") or (arm.model or "").startswith("${"):
