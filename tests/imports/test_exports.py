@@ -45,7 +45,7 @@ def test_every_inspect_log(exports, expected):
 @pytest.mark.parametrize("name", ["results.json", "results.jsonl"])
 def test_promptfoo(exports, expected, name):
     for arm, own in expected["promptfoo"].items():
-        result = noworse.compare(exports / "promptfoo" / name, arms=arm)
+        result = noworse.compare(exports / "promptfoo" / name, arms=arm, minimums={"*": 0})
         assert result.baseline == own["label"]
         assert counts(result) == (own["n"], own["correct"], own["errors"])
 

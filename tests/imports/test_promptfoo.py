@@ -44,7 +44,12 @@ def test_arms_are_named_by_provider_when_the_prompt_is_the_same(log, rows):
 
 def test_a_failed_call_gets_its_target_from_the_variables(log, rows):
     del row_of(rows, 1, 3)["response"]
-    assert compare(log, arms="without_block").outcomes().filter(id="t0014")["gold"][0] == "shipping"
+    assert (
+        compare(log, arms="without_block", minimums={"*": 0})
+        .outcomes()
+        .filter(id="t0014")["gold"][0]
+        == "shipping"
+    )
 
 
 def test_the_providers_data_is_no_column(cli, log):
@@ -118,3 +123,16 @@ def test_another_grader_is_named_without_its_key(log, rows):
     said = warned(compare(log))
     assert "j1" in said
     assert "sk-" not in said
+
+
+def test_one_arm_alone_is_no_pass(cli, log):
+    assert "--arm BASELINE --arm without_block" in cli.refuses(
+        "compare", *saved(log), "--arm", "without_block"
+    )
+
+
+def test_when_every_call_failed_the_cause_is_shown(cli, log, rows):
+    for row in rows:
+        row |= {"failureReason": 2, "error": "401 bad key", "success": False, "gradingResult": None}
+    ran = cli("compare", *saved(log))
+    assert (ran.code, "401 bad key" in ran.said) == (4, True)

@@ -76,3 +76,10 @@ def test_an_arm_whose_every_call_failed_is_incomplete():
     new["failures"] += [case | {"error_message": "none"} for case in new["cases"]]
     new["cases"] = []
     assert compare(old, new).candidates[0].missing == 4
+
+
+def test_one_tools_different_scorers_are_not_compared_unasked(cli):
+    old, new = both("pydantic")
+    for case in new["cases"]:
+        case["assertions"] = {"IsShort": case["assertions"]["EqualsExpected"] | {"name": "IsShort"}}
+    assert "--score EqualsExpected --score IsShort" in cli.refuses("compare", *saved(old, new))

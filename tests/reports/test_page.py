@@ -178,3 +178,13 @@ def test_one_assertion_for_pytest_and_frames_for_a_notebook():
         20,
     )
     assert "<td>-20.0</td>" in blocked._repr_html_()
+
+
+def test_an_incomplete_page_says_why_and_what_to_do(page):
+    before, after = arms(({}, (5, 0, 0, 0)))
+    result = noworse.compare(before, [row | {"error": "401 bad key"} for row in after], out="out")
+    visit(page)
+    expect(page.locator("header")).to_contain_text("401 bad key")
+    expect(page.locator("header")).to_contain_text("Get the missing answers")
+    assert (page.locator(".forest").count(), page.errors) == (0, [])
+    assert "401 bad key" in result._repr_html_()

@@ -18,7 +18,7 @@ def column_key(name: str) -> str:
 
 def text_hashes(texts: pl.Series) -> pl.Series:
     """An empty or absent text stays so. They are short enough to take no memory of their own."""
-    hashes = (texts.hash() % 10**12).cast(pl.String)
+    hashes = (texts.str.strip_chars().hash() % 10**12).cast(pl.String)
     return hashes.set(texts == "", "").set(texts.is_null(), None)
 
 

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from noworse.reports.screen import printable
 
 _WORD = re.compile(
-    r"""(?<!\S)(?P<code>\(?`\w[\w -]*`[.,:;)]*)(?!\S)
+    r"""(?<!\S)(?P<code>\(?`-{0,2}\w[\w -]*`[.,:;)]*)(?!\S)
     | (?<!\S)--[a-z-]+ (?:[ ](?:--[a-z-]+ | [\d.]*\d | \w+=\w+)(?!\S))+  # flags, to copy whole
     | (?P<delimiter>[`|] | (?<!\S)[-+<>/&](?!\S))
     | [^\s`|]+""",

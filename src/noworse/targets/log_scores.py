@@ -17,7 +17,7 @@ _COMMON_NAME = "score"
 
 
 def pick_scores(logs: Sequence[LoggedArm], asked: Sequence[str]) -> list[Picked]:
-    """Those that were `asked` for, or else all. Logs with one each need not name it alike."""
+    """Those that were `asked` for, or else all. Two tools may name their only one apart."""
     known = {column_key(name): name for log in logs for name in log.score_names}
     for name in asked:
         if column_key(name) not in known:
@@ -29,7 +29,9 @@ def pick_scores(logs: Sequence[LoggedArm], asked: Sequence[str]) -> list[Picked]
         dict.fromkeys(name for log in logs for name in usual_scores(log))
     )
     # An arm whose every call failed may name no scorer. It is missing, whatever the metrics.
-    telling = [log for log in logs if any(trial.error is None for trial in log.trials)] or logs
+    telling = [log for log in logs if any(trial.error is None for trial in log.trials)]
+    if not telling:
+        return [{name: name for name in wanted or [_COMMON_NAME]} for _ in logs]
     for log in telling:
         if not wanted or not (log.score_names and _has_scores(log)):
             raise InputError(
@@ -39,7 +41,7 @@ def pick_scores(logs: Sequence[LoggedArm], asked: Sequence[str]) -> list[Picked]
     own = [[name for name in wanted if name in log.score_names] for log in telling]
     if all(names == wanted for names in own):
         picked: list[Picked] = [{name: name for name in wanted} for _ in logs]
-    elif all(len(names) == 1 for names in own):
+    elif all(len(names) == 1 for names in own) and (asked or len({log.tool for log in logs}) > 1):
         picked = [
             {_COMMON_NAME: next((n for n in wanted if n in log.score_names), wanted[0])}
             for log in logs

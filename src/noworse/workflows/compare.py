@@ -1,6 +1,7 @@
 """`compare`: the verdict from answer files."""
 
 import os
+import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -45,6 +46,11 @@ def run_compare(
     set_table = None if cases is None else read_table(cases, name="cases", expected=expected)
     held = choose_arms(read_sources(sources, labels, choice, needed, set_table), arms)
     found = [arm for own in held for arm in own]
+    if arms and len(found) == 1 and not (gate.minimums or gate.caps):
+        raise InputError(
+            f"One --arm leaves nothing to compare. Name the baseline first, as in `--arm BASELINE "
+            f"--arm {shlex.quote(arms[0])}`; or give a --minimum."
+        )
     names = list(names) or _found_names(labels, held)
     if len(set(names)) != len(found) or len(names) != len(found):
         raise InputError(f"Give one different name for each of the {len(found)} arms.")

@@ -18,7 +18,7 @@ from noworse.records.progress import Progress, Watcher
 from noworse.records.results import Findings
 from noworse.records.runs import Run
 from noworse.records.settings import Rate, Settings
-from noworse.records.wording import counted
+from noworse.records.wording import counted, listed
 from noworse.running.reuse import OpenRun
 from noworse.studies.billing import Tariff
 from noworse.studies.block_costs import BlockCosts, Saving
@@ -249,7 +249,11 @@ class Shrinker:
         candidates = tuple(
             replace(candidate, differs_in=()) for candidate in run.findings.candidates
         )
-        run = replace(run, findings=replace(run.findings, candidates=candidates))
+        note = (
+            f"{lineup.candidates[0].name} leaves out {listed(names, 10)}. The search never saw "
+            f"these cases."
+        )
+        run = replace(run, findings=replace(run.findings, candidates=candidates, notes=(note,)))
         run = with_judge(run, workspace, self._lookout.books)
         return with_record(run, lineup, self._lookout.books)
 

@@ -9,6 +9,7 @@ from tempfile import mkdtemp
 from noworse.errors import InputError
 from noworse.files.text import display, opening
 from noworse.records.runs import PAGE
+from noworse.workflows.run_record import read_record
 from noworse.workflows.state import State
 
 _LARGEST_PAGE = 512 * 1024 * 1024
@@ -23,15 +24,21 @@ def find_page(path: Path) -> Path:
     folder = path if path.is_dir() else path.parent
     if path.suffix.lower() == ".html":
         return path.absolute()
-    for run in (folder, *reversed(State(folder).runs())):
+    runs = reversed(State(folder).runs())
+    for run in (folder, *runs) if path.is_dir() else (run for run in runs if _is_of(run, path)):
         if (run / PAGE).is_file():
             return (run / PAGE).absolute()
         if (run / "result.json").is_file():
             raise InputError(f"{display(run)} has no page. Run `compare` again with --all-reports.")
     raise InputError(
-        f"{display(folder.absolute())} has no run. Name a run's folder or a suite, or run `noworse "
-        f"check` first."
+        f"{display(path.absolute())} has no run. Run `noworse check` first; or, after --out, name "
+        f"that folder."
     )
+
+
+def _is_of(run: Path, suite: Path) -> bool:
+    record = read_record(run)
+    return record is not None and Path(record.suite).name == suite.name
 
 
 def _unzipped(archive: Path) -> Path:

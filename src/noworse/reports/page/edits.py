@@ -12,7 +12,6 @@ from noworse.files.values import as_text
 _SETTINGS = (
     "model",
     "answers",
-    "route",
     "base_url",
     "params",
     "structured",
@@ -34,6 +33,8 @@ class Edit:
 
 def edits_between(baseline: Mapping[str, Any], arm: Mapping[str, Any]) -> Iterator[Edit]:
     """The arms are as the run folder stores them, with no secret in them."""
+    if arm.get("route"):
+        return
     before, after = _parts(baseline), _parts(arm)
     for part in before if arm.get("model") and baseline.get("model") else ["settings"]:
         if before[part] != after[part] and (arm.get("model") or baseline.get("model")):

@@ -18,11 +18,13 @@ from noworse.records.results import VERDICTS
 from noworse.records.runs import Run
 from noworse.reports import advice, ledger_words, numbers, sentences, trust_words
 from noworse.reports.case_tables import broken_cases, slice_key
+from noworse.reports.case_words import missing_words
 from noworse.reports.cost_tables import worst_check
 from noworse.reports.footnotes import footnotes
 from noworse.reports.page.cases import page_cases
 from noworse.reports.page.confusion import confusions
 from noworse.reports.page.edits import edits_between
+from noworse.reports.terminal_tables import check_row, check_titles
 
 if TYPE_CHECKING:
     from noworse.workflows.ablate import Ablation
@@ -47,6 +49,8 @@ def _environment() -> Environment:
     environment.globals |= {module.__name__.rpartition(".")[2]: module for module in modules}
     environment.globals |= {
         "slice_key": slice_key,
+        "check_row": check_row,
+        "check_titles": check_titles,
         "footnotes": footnotes,
         "worst_check": worst_check,
         "most_checks": _MOST_CHECKS,
@@ -80,6 +84,7 @@ def _joined(names: tuple[str, ...]) -> str:
 def report_page(run: Run, ablation: "Ablation | None" = None) -> bytes:
     findings, cases, script = run.findings, page_cases(run), _joined(_SCRIPTS)
     arms = {arm.name: arm for arm in run.arms}
+    names = [f"without {name}" if ablation and number else name for number, name in enumerate(arms)]
     stored: dict[str, Any] = {arm["name"]: arm for arm in run.configuration.get("arms", ())}
     changed = [candidate for candidate in findings.candidates if not candidate.unchanged]
     page = (
@@ -88,6 +93,7 @@ def report_page(run: Run, ablation: "Ablation | None" = None) -> bytes:
         .render(
             findings=findings,
             ablation=ablation,
+            missing=list(missing_words(run)) if changed or not findings.candidates else [],
             candidates=sorted(changed, key=lambda candidate: VERDICTS.index(candidate.verdict)),
             arm_numbers={name: number for number, name in enumerate(arms)},
             slices=run.slices,
@@ -100,7 +106,7 @@ def report_page(run: Run, ablation: "Ablation | None" = None) -> bytes:
             },
             confusions={c.name: list(confusions(run, arms[c.name])) for c in changed},
             left_out=cases.left_out,
-            data=_packed(msgspec.json.encode({"arms": list(arms), **cases.data})),
+            data=_packed(msgspec.json.encode({"arms": names, **cases.data})),
             plotly=_plotly(),
             style=_joined(_STYLES),
             script=script,
@@ -118,5 +124,10 @@ def notebook_html(run: Run) -> str:
     return (
         _environment()
         .get_template("notebook.html.jinja")
-        .render(findings=run.findings, candidates=changed, broken=broken)
+        .render(
+            findings=run.findings,
+            candidates=changed,
+            broken=broken,
+            missing=list(missing_words(run)) if changed or not run.findings.candidates else [],
+        )
     )

@@ -14,7 +14,7 @@ const isOneOf = (...outcomes) => (row) => outcomes.includes(row.outcome);
 const PAIRED_FILTERS = {
   Broke: isOneOf("broke"),
   Fixed: isOneOf("fixed"),
-  "Still wrong": isOneOf("both_wrong", "same_score"),
+  "Still wrong": isOneOf("both_wrong"),
 };
 const OTHER_FILTERS = { Missing: isOneOf("missing"), Flipped: (row) => row.flips, All: () => true };
 const SEARCHED = ["id", "text", "gold", "baseline_answer", "candidate_answer", "baseline_reason", "candidate_reason"];
@@ -80,6 +80,7 @@ class CaseList {
 
   article(row) {
     const { baseline_answer: before, candidate_answer: after } = row;
+    const isAsked = row.outcome !== "skipped";
     const [was, now] = before && after ? marked(before, after) : [[before], [after]];
     const article = element(
       "article",
@@ -97,8 +98,8 @@ class CaseList {
         "div",
         "sides",
         row.gold ? side("Expected", [row.gold]) : null,
-        this.arm > 0 && side(scored(this.arms[0], row.baseline_score), was, row.baseline_reason),
-        side(scored(this.arms[this.arm], row.candidate_score), now, row.candidate_reason),
+        this.arm > 0 && side(scored(this.arms[0], row.baseline_score), was, isAsked && row.baseline_reason),
+        side(scored(this.arms[this.arm], row.candidate_score), now, isAsked && row.candidate_reason),
       ),
       row.flips && element("p", "faint small text", `In each order of the options: ${row.flips}`),
     );

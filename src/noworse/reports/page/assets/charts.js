@@ -56,7 +56,7 @@ function drawForest(forest) {
   });
   plot(place, [{ ...margins, line: { ...margins.line, dash: "4px,3px", width: 1 } }, ...traces], {
     margin: { l: 10, r: 10, t: 0, b: AXIS_HEIGHT },
-    xaxis: { rangemode: points[0].status === "measured" ? "normal" : "tozero", tickangle: 0 },
+    xaxis: { rangemode: points[0].status === "measured" ? "normal" : "tozero", tickangle: 0, nticks: Math.max(3, Math.floor(first.width / 55)) },
     yaxis: { range: [rows.length - 0.5, -0.5], visible: false },
   });
 }
@@ -69,7 +69,7 @@ const CHARTS = {
       y: column(2).map(percent),
       text: column(0).map(literal),
       mode: "markers+text",
-      textposition: "top center",
+      textposition: points.map((_, index) => ["top center", "bottom center", "middle right", "middle left"][index % 4]),
       cliponaxis: false,
       marker: { size: 12, color: column(3).map((status) => colour(TONES[status])), symbol: column(3).map((status) => SYMBOLS[status]) },
     };
