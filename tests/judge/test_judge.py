@@ -284,7 +284,7 @@ def test_a_relabelled_set_is_judged_in_both_versions(server, cli):
     cli("set", "freeze")
     cli("check")
     relabel = cli(
-        "set", "relabel", "q00", 'key_points=["trivia"]', "--reason", "r", "--arbiter", "lead"
+        "set", "relabel", "q00", 'key_points=["trivia"]', "--why", "r", "--arbiter", "lead"
     )
     assert "roaming-agent 3 against single-shot 4, of 4" in relabel.said
     assert "left out here. Run `noworse check`" in relabel.said

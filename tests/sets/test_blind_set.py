@@ -93,7 +93,7 @@ def test_the_whole_history(cli, first_version):
     ]
     assert states(cli) == {"1": ("spent", 3), "2": ("seen", 0)}
 
-    ruling = ["--reason", "the documents do answer it", "--arbiter", "legal"]
+    ruling = ["--why", "the documents do answer it", "--arbiter", "legal"]
     both = (
         "Version 2: agent 9 against retrieval 10, of 16: inconclusive. Version 2.1: agent 10 "
         "against retrieval 10, of 16: inconclusive."
@@ -249,4 +249,4 @@ def test_another_column_does_not_refresh_a_set_with_no_text_column(server):
     ("setting", "cause"), [("zone=eu", "as COLUMN=VALUE"), ("text=别的", "makes another case")]
 )
 def test_relabel_changes_only_labels_and_types(cli, first_version, setting, cause):
-    assert cause in cli.refuses("set", "relabel", "q1", setting, "--reason", "x", "--arbiter", "y")
+    assert cause in cli.refuses("set", "relabel", "q1", setting, "--why", "x", "--arbiter", "y")

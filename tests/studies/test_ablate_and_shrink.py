@@ -211,7 +211,9 @@ def test_a_service_that_ignores_its_prompt_is_not_shrunk(cli, planted, server):
 
 def test_a_set_too_small_to_confirm_costs_nothing(cli, planted, server):
     planted(90)
-    assert "too small to confirm anything" in cli.refuses("shrink")
+    said = cli.refuses("shrink")
+    assert "too small to confirm anything" in said
+    assert "the set needs 1.7 times as many" in said
     assert server.seen == []
 
 

@@ -159,3 +159,17 @@ def test_the_budget_is_on_the_whole_list_and_shows_its_breakdown(cli, scenario):
         cli("tools", *source, "--budget", long - 1).code
         for source in ([], ["long.json"], ["short.json"])
     ] == [1, 1, 0]
+
+
+def test_a_pattern_passes_over_the_blocks_that_the_model_does_not_read(cli):
+    cli("init", "tools")
+    for name in ("tools/search_documents/*", "tools/search_documents"):
+        assert cli("ablate", "--block", name, "--dry-run").code == 0
+    assert "does not read" in cli.refuses("ablate", "--block", "tools/search_documents/query")
+
+
+def test_tools_takes_its_budget_and_its_output_as_other_commands_do(cli):
+    cli("init", "tools")
+    assert cli("tools", "tools.json", "--budget", "tool_tokens=100").code == 1
+    assert "`noworse set add`" in cli("tools", "--pick", "unlabelled.jsonl", "--out", "a.csv").said
+    assert "the column between, which the set lacks" in cli("set", "add", "a.csv").said

@@ -24,7 +24,7 @@ def init(
     names = write_template(template, folder)
     here = folder == Path()
     say(f"Wrote {', '.join(names)}{'' if here else f' in {folder}'}.")
-    say(f"Run it: noworse check {'' if here else shlex.quote(str(folder))}")
+    say(f"Run it: noworse check{'' if here else f' {shlex.quote(str(folder))}'}")
     say("Then edit noworse.yaml: its comments show how to use your own cases and model.")
 
 

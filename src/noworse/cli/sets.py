@@ -116,20 +116,20 @@ def relabel(
         list[str], Argument(metavar="LABEL|COLUMN=VALUE...", help="What it should have.")
     ],
     *,
-    reason: Annotated[str, Option(metavar="TEXT", help="Why.")],
+    why: Annotated[str, Option(metavar="TEXT", help="The reason.")],
     arbiter: Annotated[str, Option(metavar="NAME", help="Who ruled.")],
     suite: SuiteOption = DEFAULT_SUITE,
     as_json: Json = False,
 ) -> None:
     """Correct a label or a type of a frozen set, as a new version.
 
-    Example: noworse set relabel t0412 refund --reason "no bank is involved" --arbiter support-lead
+    Example: noworse set relabel t0412 refund --why "no bank is involved" --arbiter support-lead
     """
     from noworse.reports.set_screens import relabelled_screen
     from noworse.workflows import relabelling
 
     draw(
-        relabelling.relabel(suite, case, values, reason=reason, arbiter=arbiter),
+        relabelling.relabel(suite, case, values, reason=why, arbiter=arbiter),
         relabelled_screen,
         as_json=as_json,
     )

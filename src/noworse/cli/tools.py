@@ -51,7 +51,8 @@ def tools(
         int, Option(metavar="N", min=1, help="How many to pick.", rich_help_panel=_PICKING)
     ] = 50,
     sheet: Annotated[
-        Path, Option(metavar="FILE", help="The CSV file to write.", rich_help_panel=_PICKING)
+        Path,
+        Option("--out", metavar="FILE", help="The CSV file to write.", rich_help_panel=_PICKING),
     ] = Path("to-label.csv"),
     as_json: Json = False,
     details: Details = False,
@@ -70,6 +71,8 @@ def tools(
     if pick:
         _pick(lists, pick, count, sheet, as_json=as_json)
         return
+    if budget:
+        budget = budget.removeprefix("tool_tokens=")  # as `check` spells it
     report = report_tools(
         lists, budget=budget, earlier_run=earlier_run, flags=assumptions, watcher=ProgressDisplay()
     )

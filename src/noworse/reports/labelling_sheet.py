@@ -17,7 +17,7 @@ def write_sheet(sheet: Sheet, path: Path) -> dict[str, Any]:
     """Returns the JSON result."""
     if path.exists():
         raise InputError(
-            f"{display(path)} exists, and may hold labels. Name another file with --sheet."
+            f"{display(path)} exists, and may hold labels. Name another file with --out."
         )
     try:
         if sheet.rows.height:
@@ -54,8 +54,8 @@ def render_sheet(sheet: Sheet, path: Path, *, width: int) -> Text:
         screen.gap()
         screen.paragraph(
             f"In {display(path)}, replace each {UNLABELLED} under {sheet.gold_column} with the "
-            f"right tool, or "
-            "with nothing if none should be called. Then add the rows to your cases.",
+            "right tool, or with nothing if none should be called. Then add the rows to your "
+            "cases with `noworse set add`.",
             "bold",
         )
     screen.notes(

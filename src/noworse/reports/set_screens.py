@@ -102,10 +102,12 @@ def added_screen(screen: Screen, result: Added) -> None:
     if short := listed(f"{n:,} more for {name}" for name, n in result.still_needed.items()):
         screen.warnings([f"The pool ran short: {short}."])
     places = ", ".join(result.duplicates_at[:5])
+    columns = result.left_out_columns
+    lacking = f"the column{'s' if len(columns) > 1 else ''} {listed(columns)}, which the set lacks"
     left_out = {
         f"{counted(result.duplicates, 'duplicate')} ({places})": result.duplicates,
         f"{result.unlabelled:,} still to be labelled": result.unlabelled,
-        f"{listed(result.left_out_columns)}, not in the set's columns": result.left_out_columns,
+        lacking: columns,
     }
     if words := [what for what, any_there in left_out.items() if any_there]:
         screen.notes([f"Left out: {'; '.join(words)}."])

@@ -70,7 +70,9 @@ def render_shrinking(
     ending = Screen(width)
     if written := result.written:
         ending.paragraph(
-            f"Wrote {listed([*written.files, written.diff], 10)}. To use them:", "bold"
+            f"Wrote {listed([*written.files, written.diff], 10)}. To use them, add under "
+            "`candidates:` in the suite:",
+            "bold",
         )
         ending.line(f"    {SHRUNK}: {json.dumps(written.candidate, ensure_ascii=False)}")
     elif result.verdict != "incomplete":

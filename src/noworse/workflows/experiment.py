@@ -11,7 +11,7 @@ from noworse.ledger.events import Tried
 from noworse.records.arms import Arm
 from noworse.records.cases import content_hash
 from noworse.records.progress import Watcher
-from noworse.records.wording import quoted
+from noworse.records.wording import listed, quoted
 from noworse.running.reuse import OpenRun
 from noworse.suite.arms import read_baseline
 from noworse.suite.blocks import Block, Blocks
@@ -43,24 +43,36 @@ class Experiment:
         self._spend = options.spend
         self.blocks = Blocks(baseline, workspace.cases)
         self._target = self._alone.targets[baseline.name]
-        self.chosen = self.select(options.blocks, "--block") or {
-            name: [block]
-            for name, block in self.blocks.all.items()
-            if block.kind not in self._target.ignores
-        }
+        self.chosen = self._choose(options.blocks)
         """By name: a block, or the blocks of a group."""
-        for name, blocks in self.chosen.items():
-            if any(block.kind in self._target.ignores for block in blocks):
-                raise InputError(
-                    f"--block: {self._target.label} does not read {name}, so leaving it out would "
-                    f"show nothing."
-                )
         if not self.chosen:
             raise InputError(
                 f"Arm {quoted(baseline.name)} has no block that its model reads. Give it a "
                 f"`prompt`, "
                 "`examples`, or `options` or `tools` with descriptions."
             )
+
+    def _choose(self, written: Sequence[str]) -> dict[str, list[Block]]:
+        """Of the named blocks, or of all, those that the model reads."""
+        if not written:
+            return self._read({name: [block] for name, block in self.blocks.all.items()})
+        chosen: dict[str, list[Block]] = {}
+        for one in written:
+            named = self.blocks.select(one, "--block")
+            if not (read := self._read(named)):
+                raise InputError(
+                    f"--block: {self._target.label} does not read {listed(named)}, so leaving it "
+                    f"out would show nothing."
+                )
+            chosen |= read
+        return chosen
+
+    def _read(self, groups: dict[str, list[Block]]) -> dict[str, list[Block]]:
+        return {
+            name: read
+            for name, blocks in groups.items()
+            if (read := [block for block in blocks if block.kind not in self._target.ignores])
+        }
 
     def select(self, written: Sequence[str], flag: str) -> dict[str, list[Block]]:
         return {name: own for one in written for name, own in self.blocks.select(one, flag).items()}

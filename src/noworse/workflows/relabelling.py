@@ -52,7 +52,7 @@ def relabel(
             "`noworse set freeze` first."
         )
     if not reason.strip() or not arbiter.strip():
-        raise InputError("A label changes only with a --reason and an --arbiter. Give both.")
+        raise InputError("A label changes only with a --why and an --arbiter. Give both.")
     if not (rows := (old.ids == case_id.strip()).arg_true()).len():
         raise InputError(
             f"{old.table.name} has no case "

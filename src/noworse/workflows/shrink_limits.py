@@ -34,11 +34,10 @@ class Purse:
 def refuse_too_small(confirming: Layout, search_share: float) -> None:
     short = [f"{name} ({size})" for name, size in confirming.too_small().items()]
     if short and not confirming.gate.allow_thin:
+        kept = 1 - search_share
         raise InputError(
-            f"The set is too small to confirm anything, so nothing was spent. The "
-            f"{1 - search_share:.0%} "
-            f"that is kept for confirming has too few cases in {listed(short)}, even if "
-            f"none "
-            "changes. Add cases (`noworse plan` says how many the kept part needs), widen --margin "
-            "and --slice-margin, watch the small slices, or pass --allow-thin."
+            f"The set is too small to confirm anything, so nothing was spent. The {kept:.0%} that "
+            f"is kept for confirming has too few cases in {listed(short)}, even if none changes. "
+            f"Add cases (the set needs {1 / kept:.1f} times as many as that part does), widen "
+            "--margin and --slice-margin, --watch the small slices, or pass --allow-thin."
         )

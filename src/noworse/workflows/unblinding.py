@@ -159,7 +159,7 @@ def _disputes(reviewing: Reviewing) -> Iterator[Dispute]:
         words = [
             case_id,
             f"{column}=NEW",
-            f"--reason={' '.join(reason.split())}",
+            f"--why={' '.join(reason.split())}",
             "--arbiter",
             "NAME",
             *suite,
