@@ -132,7 +132,7 @@ def main() -> None:
     parser.add_argument(
         "--peers",
         type=lambda path: Path(path).absolute(),
-        help="the folder that holds the peers; see docs/speed.md",
+        help="the folder that holds the peers; see docs/figures.md",
     )
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
