@@ -147,7 +147,7 @@ def test_only_failed_calls_are_asked_again(cli, server):
     suite(server, tickets(10), candidates={}, retries=0)
     ran = cli("check")
     assert ran.code == 4
-    assert "HTTP 500: it failed (t000 and t001)" in ran.said
+    assert "HTTP 500: it failed (cases t000 and t001)" in ran.said
     server.take()
     server.script = lambda seen: seen.label
     assert cli("check", "--json").json["arms"][0]["metrics"][0]["rate"] == 0.8

@@ -30,7 +30,7 @@ def write_sample(server):
     noworse("set", "freeze", "--arms")
     noworse("predict", "it falls", "--verdict", "block")
     noworse("check")
-    noworse("set", "relabel", "q01", 'key_points=["fact 1a"]', "--reason", "r", "--arbiter", "lead")
+    noworse("set", "relabel", "q01", 'key_points=["fact 1a"]', "--why", "r", "--arbiter", "lead")
     noworse("check")
     noworse("review", "--grades", write("grades.csv", [{"id": "q01", "grade": "correct"}]))
     noworse("decide", "roaming-agent", "--accept", "--why", "cheaper")

@@ -250,3 +250,11 @@ def test_another_column_does_not_refresh_a_set_with_no_text_column(server):
 )
 def test_relabel_changes_only_labels_and_types(cli, first_version, setting, cause):
     assert cause in cli.refuses("set", "relabel", "q1", setting, "--why", "x", "--arbiter", "y")
+
+
+def test_runs_from_before_the_set_was_blind_count(server, cli):
+    suite(server)
+    cli("check")
+    suite(server, candidates={"other": {"prompt": {"text": "other"}}}, blind=True)
+    assert "seen before, in 1 look" in cli.refuses("check")
+    assert "Not a fresh look" in cli("check", "--spend").said

@@ -66,7 +66,8 @@ def missing_words(run: Run) -> Iterator[tuple[str, list[str]]]:
         reasons = lacking.group_by("reason").agg(pl.col("id").sort(), pl.len())
         commonest = reasons.sort("len", "reason", descending=[True, False]).head(4)
         lines = [
-            f"{shortened(reason, 240)} ({listed((shortened(i, 24) for i in ids), 3)})"
+            f"{shortened(reason, 240)} ({'case' if len(ids) == 1 else 'cases'} "
+            f"{listed((shortened(i, 24) for i in ids), 3)})"
             for reason, ids, _ in commonest.rows()
         ]
         if (reordered := figures.missing - lacking.height) > 0:

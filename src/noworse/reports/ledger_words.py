@@ -49,8 +49,12 @@ def record_lines(findings: Findings) -> Iterator[str]:
     if record := findings.set:
         version = f"version {record.version}" if record.version else ""
         if record.fresh:
-            how = "this repeats the first look" if record.repeat else "this is the first look"
-            yield f"Fresh: {how} at {version + ' of ' if version else ''}this blind set."
+            whose = f"{version + ' of ' if version else ''}this blind set"
+            yield (
+                f"This repeats the first look at {whose}, which was fresh."
+                if record.repeat
+                else f"Fresh: this is the first look at {whose}."
+            )
         elif version and not record.versions:
             yield f"The set is {version}."
         if part := record.fresh_part:

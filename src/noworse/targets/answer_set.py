@@ -145,7 +145,8 @@ def _metrics(
     if gold:
         return [Metric(gold, LABEL, gold)]
     if not has_answers and set_table is None:
-        raise no_answers(tables[0], _flag)
+        fields = "With a column for each field, give `--cases GOLD --field COLUMN`."
+        raise InputError(f"{no_answers(tables[0], _flag)} {fields}")
     table = set_table or tables[0]
     how = (
         "`--gold COLUMN`, or `--field COLUMN`"

@@ -1,6 +1,7 @@
 """Looking at a set's results: what must hold before any call, and what is recorded after."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import msgspec
@@ -9,6 +10,7 @@ import numpy as np
 from noworse.errors import InputError
 from noworse.ledger.events import Freeze, Look, Tried
 from noworse.ledger.exposure import Exposure
+from noworse.ledger.hashes import seen_keys
 from noworse.ledger.store import UnwritableError
 from noworse.ledger.versions import moved_ids
 from noworse.records.cases import Mask
@@ -16,7 +18,11 @@ from noworse.records.settings import Gate
 from noworse.records.wording import counted, listed
 from noworse.workflows.books import Books
 from noworse.workflows.loosening import ANOTHER_JUDGE, changes_since
+from noworse.workflows.run_record import read_record
+from noworse.workflows.stored_runs import read_run
 from noworse.workflows.workspace import Workspace
+
+_RUNS_TO_LOOK_BACK = 50
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +40,8 @@ class Lookout:
         self.books = books = Books(workspace.suite, workspace.cases)
         self.is_blind = workspace.suite.config.blind
         books.refuse_edited()
+        if self.is_blind and not books.exposure.events:
+            self._count_earlier_runs(workspace)
         self.changes = list(self._changes(workspace, arms))
         new = [
             name for name, own in arms.items() if self.is_blind and books.exposure.is_new_to(own)
@@ -115,6 +123,29 @@ class Lookout:
             else "Fresh: this is the first look at this blind set."
         )
         return Looked(before=before, is_repeat=bool(repeated), warnings=warnings, notes=[words])
+
+    def _count_earlier_runs(self, workspace: Workspace) -> None:
+        """A set that is marked blind only now may have been looked at before."""
+        books, own = self.books, set(self.books.exposure.keys)
+        looks = {}
+        for folder in workspace.state.runs()[-_RUNS_TO_LOOK_BACK:]:
+            if (record := read_record(folder)) and any(arm.scored for arm in record.arms):
+                with suppress(InputError):  # a folder that is no longer whole
+                    if keys := own.intersection(seen_keys(read_run(folder).cases)):
+                        looks[frozenset(_prints(record.arms))] = record.arms, keys
+        with suppress(UnwritableError):
+            for arms, keys in looks.values():
+                books.add(
+                    Look(
+                        command="check",
+                        cases=books.seen_list(keys),
+                        size=len(keys),
+                        arms=arms,
+                        is_complete=True,
+                        blind=False,
+                    )
+                )
+        del books.exposure
 
     def _held_out(self) -> Mask:
         ledger, own = self.books.ledger, set(self.books.exposure.keys)
