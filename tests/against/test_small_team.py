@@ -57,6 +57,7 @@ def test_a_readme_change_passes_with_no_call(gate, server):
     assert "working-tree is unchanged from main" in ran.said
 
 
+@pytest.mark.slow
 def test_most_harmless_edits_pass(gate):
     codes = []
     for edit in range(40):

@@ -68,11 +68,13 @@ def test_pooling():
 
 
 @pytest.mark.parametrize("truth", [TRUTHS[0], TRUTHS[-1]], ids=lambda truth: truth.name)
+@pytest.mark.slow
 def test_a_a_tests_analysed_daily_name_a_winner_at_most_5_percent_of_the_time(truth):
     # With two standard errors of so short a simulation. The benchmark runs a longer one.
     assert winners(truth, 2000) <= 0.05 + 0.01
 
 
+@pytest.mark.slow
 def test_that_is_owed_to_the_recorded_result():
     assert winners(TRUTHS[1], 100, keep_ledger=False) > 0.08
 

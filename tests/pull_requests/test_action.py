@@ -146,6 +146,7 @@ def test_pull_request_target_is_refused(push, server):
     assert (job.code, server.seen) == (2, [])
 
 
+@pytest.mark.slow
 def test_it_installs_itself_and_runs_the_suite_with_the_jobs_python_and_no_token(
     push, runner, tmp_path, monkeypatch
 ):

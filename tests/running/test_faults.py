@@ -146,6 +146,7 @@ def findings(result):
     return result["verdict"], result["candidates"], [arm["metrics"] for arm in result["arms"]]
 
 
+@pytest.mark.slow
 def test_faults_and_twenty_kills_change_nothing(server, monkeypatch):
     concurrency, kills = 32, 20
     suite(server, tickets(5000), concurrency=concurrency, timeout=3, retries=10)

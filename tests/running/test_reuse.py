@@ -175,4 +175,7 @@ def test_a_long_prompt_is_not_stored_with_each_answer(server):
         suite(server, tickets(200), baseline={"prompt": {"text": prompt}}), out=".noworse/run"
     )
     files = [path for path in Path(".noworse").rglob("*") if path.is_file()]
-    assert sum(path.read_bytes().count(prompt[:200].encode()) for path in files) == 1
+    copies = {
+        path.name: n for path in files if (n := path.read_bytes().count(prompt[:200].encode()))
+    }
+    assert copies == {"run.json": 1, "report.html": 1}
