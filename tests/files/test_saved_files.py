@@ -97,7 +97,7 @@ def test_an_empty_gold_and_an_empty_answer_are_the_label_none():
     [
         ("a.csv", "", "a.csv is empty"),
         ("a.csv", "id,score\n", "a.csv has no rows"),
-        ("a.csv", "id,score\n1,1\n".encode("utf-16"), "not UTF-8"),
+        ("a.csv", "id,score\n1,1\n".encode("utf-16")[:-1], "not UTF-8 or UTF-16"),
         ("a.csv", b"id,text,score\n" + b"1,a,1\n" * 9000 + b"2,caf\xe9,1\n", "not UTF-8"),
         ("a.csv", "id,text,score\n1,a,1\n2,b, c,1\n", "line 3 has 4 cells"),
         ("a.csv", 'id,text,score\n1,"open,1\n2,b,1\n', "line 2: a cell opens with a quote"),

@@ -10,7 +10,7 @@ import polars as pl
 
 from noworse.errors import InputError
 from noworse.files.grid import SAMPLE_ROWS, Row, find_header, names_in, table_from_grid
-from noworse.files.text import ENCODING, MOST_RECORD_BYTES, display, opening, too_large
+from noworse.files.text import MOST_RECORD_BYTES, display, encoding_of, opening, too_large
 from noworse.records.tables import Table
 
 _SEPARATORS = ",\t;|"
@@ -26,7 +26,7 @@ class _Layout:
     def records(self, *, strict: bool = False) -> Iterator[tuple[int, Row]]:
         """Each record, with the line on which it starts."""
         csv.field_size_limit(max(csv.field_size_limit(), MOST_RECORD_BYTES))
-        with self.path.open(encoding=ENCODING, newline="") as file:
+        with self.path.open(encoding=encoding_of(self.path), newline="") as file:
             reader = csv.reader(
                 file, delimiter=self.separator, skipinitialspace=self.padded, strict=strict
             )
@@ -95,7 +95,7 @@ def _fit(sample: list[Row], expected: Collection[str]) -> tuple[int, int]:
 def _read_body(layout: _Layout, header_index: int, width: int) -> pl.DataFrame:
     schema = {f"column {index}": pl.String() for index in range(width)}
     header_line, header = next(islice(layout.records(), header_index, None))
-    if not layout.padded:
+    if not layout.padded and encoding_of(layout.path).startswith("utf-8"):
         try:
             grid = pl.read_csv(
                 layout.path,

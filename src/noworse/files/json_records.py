@@ -13,9 +13,9 @@ import polars as pl
 from noworse.errors import InputError
 from noworse.files.json_columns import tidy_columns
 from noworse.files.text import (
-    ENCODING,
     MOST_RECORD_BYTES,
     display,
+    encoding_of,
     not_unicode,
     opening,
     read_text,
@@ -109,7 +109,7 @@ def _merge_respelled(frame: pl.DataFrame) -> pl.DataFrame:
 
 
 def filled_lines(path: Path) -> Iterator[tuple[int, str]]:
-    with path.open(encoding=ENCODING) as file:
+    with path.open(encoding=encoding_of(path)) as file:
         for number, text in enumerate(iter(lambda: file.readline(MOST_RECORD_BYTES + 1), ""), 1):
             if len(text) > MOST_RECORD_BYTES:
                 raise too_large(f"{display(path)}, line {number}")

@@ -1,6 +1,7 @@
 """Text files, and the errors that opening any file can raise."""
 
 import hashlib
+import json
 import os
 import secrets
 from collections.abc import Iterator
@@ -10,7 +11,6 @@ from pathlib import Path
 from noworse.errors import InputError
 from noworse.records.wording import suggestion
 
-ENCODING = "utf-8-sig"
 MOST_NESTING = 100
 MOST_RECORD_BYTES = 64 * 1024 * 1024
 MOST_UNPACKED_BYTES = 8 * 1024**3
@@ -35,14 +35,29 @@ def opening(path: Path) -> Iterator[None]:
         raise InputError(f"{display(path)} cannot be read: {error.strerror or error}.") from None
     except UnicodeDecodeError:
         raise InputError(
-            f"{display(path)} is not UTF-8 text. Save it again with the encoding UTF-8 "
+            f"{display(path)} is not UTF-8 or UTF-16 text. Save it again with the encoding UTF-8 "
             '(in Excel: "CSV UTF-8").'
         ) from None
 
 
+def encoding_of(path: Path) -> str:
+    with opening(path), path.open("rb") as file:
+        return json.detect_encoding(file.read(4))
+
+
 def read_text(path: Path) -> str:
     with opening(path):
-        return path.read_text(encoding=ENCODING)
+        return path.read_text(encoding=encoding_of(path))
+
+
+def line_end_of(path: Path) -> str:
+    with opening(path), path.open(encoding=encoding_of(path), newline="") as file:
+        return "\r\n" if file.readline().endswith("\r\n") else "\n"
+
+
+def saved_like(original: Path, text: str) -> bytes:
+    """With the encoding and the line ends of `original`."""
+    return text.replace("\n", line_end_of(original)).encode(encoding_of(original))
 
 
 def read_bytes(path: Path) -> bytes:

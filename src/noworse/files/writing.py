@@ -13,12 +13,11 @@ import polars as pl
 
 from noworse.files.delimited import numbered_records, separator_of
 from noworse.files.grid import SAMPLE_ROWS, find_header
-from noworse.files.text import read_text
+from noworse.files.text import encoding_of, line_end_of, read_text, saved_like
 from noworse.records.tables import Table, column_key
 
 _DELIMITED = (".csv", ".tsv", ".tab", ".txt")
 _LINES = (".jsonl", ".ndjson")
-_BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 _decoder = msgspec.json.Decoder(float_hook=Decimal)
 _encoder = msgspec.json.Encoder(decimal_format="number")
 
@@ -42,19 +41,23 @@ def changed_file(original: Path, before: Table, after: pl.DataFrame) -> bytes:
         lists = [document] if isinstance(document, list) else document.values()
         records = next(v for v in lists if isinstance(v, list) and v and isinstance(v[0], dict))
         _update(records, before, after)
-        return msgspec.json.format(_encoder.encode(document), indent=2) + b"\n"
+        return saved_like(original, _as_json(document, indent=2) + "\n")
     if ending in _LINES:
-        lines = [line.encode() for line in read_text(original).split("\n") if line.strip()]
+        lines = [line for line in read_text(original).split("\n") if line.strip()]
         records = [_decoder.decode(line) for line in lines]
         for row in _update(records, before, after):
-            lines[row : row + 1] = [msgspec.json.format(_encoder.encode(records[row]), indent=0)]
-        return b"".join(line + b"\n" for line in lines)
+            lines[row : row + 1] = [_as_json(records[row], indent=0)]
+        return saved_like(original, "".join(line + "\n" for line in lines))
     data = io.BytesIO()
     if writable_ending(original) == ".csv":
         after.write_csv(data, include_bom=True)
     else:
         after.write_ndjson(data)
     return data.getvalue()
+
+
+def _as_json(value: Any, *, indent: int) -> str:
+    return msgspec.json.format(_encoder.encode(value), indent=indent).decode()
 
 
 def _changes(before: Table, after: pl.DataFrame) -> Iterator[tuple[int, _Cells]]:
@@ -96,8 +99,8 @@ def _update(records: list[dict[str, Any]], before: Table, after: pl.DataFrame) -
 
 
 def _delimited(original: Path, before: Table, after: pl.DataFrame) -> bytes:
-    """With its title, its unnamed columns, its separator and its line ends."""
-    separator, raw = separator_of(original, before.columns), original.read_bytes()
+    """With its title, its unnamed columns, its separator, its line ends and its encoding."""
+    separator = separator_of(original, before.columns)
     records = numbered_records(original, before.columns)
     rows = list(records.values())
     header = rows[find_header(rows[:SAMPLE_ROWS], before.columns) or 0]
@@ -114,6 +117,5 @@ def _delimited(original: Path, before: Table, after: pl.DataFrame) -> bytes:
         for name, text in cells.items():
             record[places[name]] = text
     stream = io.StringIO()
-    line_end = "\r\n" if raw.partition(b"\n")[0].endswith(b"\r") else "\n"
-    csv.writer(stream, delimiter=separator, lineterminator=line_end).writerows(rows)
-    return _BYTE_ORDER_MARK * raw.startswith(_BYTE_ORDER_MARK) + stream.getvalue().encode()
+    csv.writer(stream, delimiter=separator, lineterminator=line_end_of(original)).writerows(rows)
+    return stream.getvalue().encode(encoding_of(original))

@@ -57,7 +57,19 @@ def read_yaml(path: Path, *, typed_keys: Collection[str] = (), typed: bool = Fal
             f"{where} is not valid YAML: {problem}. Indent with spaces, and put quotes around "
             'text that holds ": " or starts with a brace or other sign.'
         ) from None
+    except InputError:
+        raise
+    except (ValueError, OverflowError, AssertionError):  # ruamel.yaml lets these through
+        raise InputError(
+            f"{document.name} is not valid YAML: it has an escape for no character, or for half "
+            "of one, or an unknown %YAML version. Delete or mend it."
+        ) from None
     return document
+
+
+def _text_of(node: Node) -> str:
+    """JSON escapes an emoji as two halves, which ruamel.yaml leaves apart."""
+    return str(node.value).encode("utf-16", "surrogatepass").decode("utf-16")
 
 
 @dataclass
@@ -82,7 +94,7 @@ class _Converter:
         if kind == "null" or (typed and kind in ("bool", "int", "float")):
             try:
                 return self.yaml.constructor.construct_object(node)
-            except (ValueError, KeyError):
+            except (ValueError, LookupError):
                 pass  # an explicit tag that its text does not fit
         after = _NUMBER_SIGN.match(self.text, node.end_mark.index)
         if (
@@ -95,7 +107,7 @@ class _Converter:
                 f"{self.document.name}, line {node.end_mark.line + 1}: YAML takes "
                 f"{quoted(after[0], 30)} for a comment. Put the text in quotes, or a space after #."
             )
-        return node.value
+        return _text_of(node)
 
     def _mapping(self, node: MappingNode, path: KeyPath, *, typed: bool) -> dict[str, Any]:
         own: dict[str, Any] = {}
@@ -106,7 +118,7 @@ class _Converter:
             if not isinstance(key_node, ScalarNode):
                 raise InputError(f'{where}: put quotes around text that starts with "{{{{".')
             self._count(key_node)
-            key = key_node.value
+            key = _text_of(key_node)
             if str(key_node.tag).endswith(":merge"):
                 sources = self.convert(value_node, path, typed=typed)
                 for source in sources if isinstance(sources, list) else [sources]:

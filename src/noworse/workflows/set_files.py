@@ -12,7 +12,7 @@ import polars as pl
 from ruamel.yaml import YAML
 
 from noworse.errors import InputError
-from noworse.files.text import display, read_text, write_whole
+from noworse.files.text import display, read_text, saved_like, write_whole
 from noworse.files.writing import changed_file, writable_ending
 from noworse.workflows.workspace import Workspace
 
@@ -62,7 +62,7 @@ def update_suite(workspace: Workspace, path: Path, rule: Mapping[str, Any] | Non
         edited = stream.getvalue()
     try:
         if edited != text:
-            write_whole(suite.path, edited.encode())
+            write_whole(suite.path, saved_like(suite.path, edited))
     except OSError as error:
         raise InputError(
             f"{display(suite.path)} cannot be written ({error.strerror}). Set `cases: {written}` "

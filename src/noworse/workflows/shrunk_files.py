@@ -14,7 +14,7 @@ from ruamel.yaml import YAML
 
 from noworse.errors import InputError
 from noworse.files.tables import read_table
-from noworse.files.text import display, read_text
+from noworse.files.text import display, encoding_of, line_end_of, read_text
 from noworse.files.tool_file import as_written
 from noworse.programs.mcp_server import MCP
 from noworse.programs.python_name import PYTHON
@@ -54,9 +54,14 @@ def write_shrunk(
             break
     contents = {path: rewrite.after for path, rewrite in zip(paths, rewrites, strict=True)}
     contents[diff] = "".join(_diff(rewrite, folder) for rewrite in rewrites)
+    encodings = {
+        path: encoding_of(rewrite.original)
+        for path, rewrite in zip(paths, rewrites, strict=True)
+        if rewrite.original.is_file()
+    }
     for path, text in contents.items():
         try:
-            with path.open("x", encoding="utf-8", newline="") as file:
+            with path.open("x", encoding=encodings.get(path, "utf-8"), newline="") as file:
                 file.write(text)
         except OSError as error:
             raise InputError(
@@ -133,7 +138,7 @@ def _rewrites(
 
 
 def _with_its_line_ends(rewrite: Rewrite) -> Rewrite:
-    is_windows = rewrite.original.is_file() and b"\r\n" in rewrite.original.read_bytes()
+    is_windows = rewrite.original.is_file() and line_end_of(rewrite.original) == "\r\n"
     if not is_windows or rewrite.original.suffix.lower() in (
         ".csv",
         ".tsv",
