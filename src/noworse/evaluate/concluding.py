@@ -11,6 +11,7 @@ from noworse.records.labels import NONE
 from noworse.records.results import Findings
 from noworse.records.runs import Run
 from noworse.records.wording import counted, listed
+from noworse.suite.cases import mixed_truths
 from noworse.suite.slices import empty_slice_notes, sliceable_columns
 
 HOW_TO_GET_CONFIDENCE = (
@@ -38,6 +39,7 @@ def conclude(
         dict.fromkeys(
             [
                 *warnings,
+                *filter(None, (mixed_truths(layout.cases, c) for c in layout.cases.label_fields)),
                 *_confidence_warnings(layout, run.findings),
                 *_emptiness_warnings(run.findings),
                 *slice_warnings,

@@ -112,12 +112,9 @@ def _read_body(layout: _Layout, header_index: int, width: int) -> pl.DataFrame:
             pass
     # Polars is fast, but takes only tidy files and cannot say which line is at fault.
     rows: list[list[str | None]] = []
-    for line, row in islice(layout.records(strict=True), header_index + 1, None):
+    for line, row in _unshifted(layout, header_index, width):
         if any(cell.strip() for cell in row[width:]):
-            raise InputError(
-                f"{display(layout.path)}, line {line} has {len(row)} cells, but the header has "
-                f"{width}. Put quotes around a cell that holds {layout.separator!r}."
-            )
+            raise _too_many_cells(layout, line, row, width)
         if _swallows_rows(row, layout.separator):
             raise InputError(
                 f"{display(layout.path)}, line {line}: a quote mark opens a cell that takes in the "
@@ -126,6 +123,25 @@ def _read_body(layout: _Layout, header_index: int, width: int) -> pl.DataFrame:
             )
         rows.append([*row[:width], *[None] * (width - len(row))])
     return pl.DataFrame(rows, schema=schema, orient="row")
+
+
+def _unshifted(layout: _Layout, header_index: int, width: int) -> Iterator[tuple[int, Row]]:
+    """Where the last cell may be empty, a stray separator adds no filled cell to give it away."""
+    longer, ends_empty = None, False
+    for line, row in islice(layout.records(strict=True), header_index + 1, None):
+        yield line, row
+        if len(row) > width and row[width - 1].strip():
+            longer = longer or (line, row)
+        ends_empty |= len(row) == width and not row[-1].strip() and any(row)
+    if longer and ends_empty:
+        raise _too_many_cells(layout, *longer, width)
+
+
+def _too_many_cells(layout: _Layout, line: int, row: Row, width: int) -> InputError:
+    return InputError(
+        f"{display(layout.path)}, line {line} has {len(row)} cells, but the header has "
+        f"{width}. Put quotes around a cell that holds {layout.separator!r}."
+    )
 
 
 def _is_tidy(layout: _Layout, grid: pl.DataFrame) -> bool:

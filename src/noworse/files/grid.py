@@ -10,6 +10,7 @@ from noworse.records.tables import Table, column_key
 from noworse.records.wording import quoted
 
 SAMPLE_ROWS = 50
+_MARK = "\ufeff"
 
 Row = Sequence[str]
 
@@ -48,10 +49,16 @@ def table_from_grid(
             raise InputError(f"{name} has {times} columns named {quoted(title)}. Rename one.")
     named = {column: title for column, title in zip(body.columns, titles, strict=False) if title}
     blank = pl.all_horizontal(pl.col(column).str.strip_chars() == "" for column in body.columns)
-    repeated = pl.all_horizontal(pl.col(column) == title for column, title in named.items())
+    repeated = pl.all_horizontal(
+        # Files that were joined end to end each bring their byte-order mark.
+        pl.col(column).str.strip_prefix(_MARK) == title
+        for column, title in named.items()
+    )
     # One cell tells nearly every row from those, which spares a pass over the long texts.
     first, title = next(iter(named.items()), (body.columns[0], ""))
-    doubtful = body[first].fill_null("").str.strip_chars().is_in(["", title]).arg_true()
+    doubtful = (
+        body[first].fill_null("").str.strip_chars().is_in(["", title, _MARK + title]).arg_true()
+    )
     dropped = body[doubtful].fill_null("").select(blank | (repeated & (len(named) > 1))).to_series()
     kept = pl.ones(body.height, dtype=pl.Boolean, eager=True).scatter(doubtful, ~dropped)
     rows = kept.arg_true()

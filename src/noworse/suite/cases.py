@@ -8,6 +8,7 @@ import polars as pl
 from noworse.errors import InputError
 from noworse.records.cases import LABEL, CaseSet, Metric, values_hash
 from noworse.records.labels import fold
+from noworse.records.spellings import are_truths, meaning_among
 from noworse.records.tables import Table
 from noworse.records.tools import TOOL
 from noworse.records.wording import counted, quoted
@@ -96,6 +97,24 @@ def refuse_duplicates(
         f"{table.name}: {table.position(first)} and {table.position(second)} have {what}.{others} "
         f"Delete one, or give each case its own id.{hint}"
     )
+
+
+def mixed_truths(cases: CaseSet, column: str) -> str | None:
+    """`yes` and `TRUE` in one column pass for two labels, or two slices."""
+    labels = cases.labels(column)
+    distinct = labels.unique(maintain_order=True)
+    if cases.exact or not are_truths(distinct):
+        return None
+    meaning = meaning_among(distinct)
+    seen: dict[str, str] = {}
+    for label in distinct:
+        if (first := seen.setdefault(meaning(label), label)) != label:
+            return (
+                f"{cases.table.at((labels == label).arg_true()[0])} has the {column} "
+                f"{quoted(label)}, where rows above have {quoted(first)}. They count as different: "
+                "write them one way, or set `exact` if that is meant."
+            )
+    return None
 
 
 def refuse_absent_gold(cases: CaseSet, among: pl.Series | None = None) -> None:

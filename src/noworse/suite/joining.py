@@ -9,7 +9,10 @@ from noworse.records.cases import CaseSet
 from noworse.records.labels import fold, label_key
 from noworse.records.tables import Table
 from noworse.records.wording import counted, listed, quoted
-from noworse.suite.cases import hashed_ids, refuse_duplicates, written_ids
+from noworse.suite.cases import are_distinct, hashed_ids, refuse_duplicates, written_ids
+
+# Past 15 digits a float has lost some, and three zeros may be thousands.
+_WHOLE_NUMBER = r"^(0|-?[1-9]\d{0,14})(?:[.,]00?)?$"
 
 
 def row_ids(table: Table, id_column: str | None, text_column: str | None) -> pl.Series:
@@ -32,6 +35,16 @@ def places_in(known: pl.Series, ids: pl.Series) -> pl.Series:
     return ids.to_frame("id").join(index, on="id", how="left", maintain_order="left")["case"]
 
 
+def spelled_as(known: pl.Series, ids: pl.Series) -> pl.Series:
+    """`1.0` is the id `1`, if all ids are whole numbers and no file has one in both spellings."""
+    ours, theirs = known.unique(), ids.unique()
+    numbers = [side.str.extract(_WHOLE_NUMBER) for side in (ours, theirs)]
+    if any(side.has_nulls() or not are_distinct(side) for side in numbers):
+        return ids
+    respelled = ours.gather(places_in(*numbers)).fill_null(theirs)
+    return respelled.gather(places_in(theirs, ids))
+
+
 def match_rows(cases: CaseSet, table: Table, ids: pl.Series, *, by_id: bool) -> pl.Series:
     """The case of each row, given its `row_ids`."""
     known = cases.ids
@@ -39,6 +52,8 @@ def match_rows(cases: CaseSet, table: Table, ids: pl.Series, *, by_id: bool) -> 
         known = row_ids(cases.table, None, cases.text_column)
         refuse_duplicates(cases.table, known, by_id=False)
     rows = places_in(known, ids)
+    if rows.has_nulls():
+        rows = places_in(known, spelled_as(known, ids))
     if (unknown := rows.is_null().arg_true()).len():
         if not by_id:
             raise InputError(

@@ -1,6 +1,6 @@
 """The slices of a set, made from the rules before any answer is looked at."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,7 +13,9 @@ from noworse.records.cases import CaseSet, Rows, Slice
 from noworse.records.labels import NONE, label_key, unify
 from noworse.records.results import Where
 from noworse.records.settings import Gate, SliceRule
+from noworse.records.spellings import meaning_among
 from noworse.records.wording import listed, quoted, suggestion
+from noworse.suite.cases import mixed_truths
 
 MOST_CHECKS = 10_000
 _MOST_DEFAULT_LABELS = 100
@@ -115,8 +117,7 @@ def slices_of(cases: CaseSet, gate: Gate, rule: SliceRule) -> Iterator[Slice]:
         exact = cases.exact or column == (cases.id_column or "id")
         if column == cases.key_columns.get(SHOULD_REFUSE):
             wanted = tuple(v if truth_of(v) is None else str(truth_of(v)).lower() for v in wanted)
-        spelled = {label_key(value, exact=exact): value for value in members["value"].unique()}
-        values = sorted({spelled.get(label_key(v.strip(), exact=exact), v.strip()) for v in wanted})
+        values = sorted(set(_as_spelled(wanted, members["value"].unique(), exact=exact)))
         where[column] = values[0] if len(values) == 1 else tuple(values)
         rows = np.intersect1d(rows, members.filter(pl.col("value").is_in(values))["row"].to_numpy())
 
@@ -143,6 +144,20 @@ def slices_of(cases: CaseSet, gate: Gate, rule: SliceRule) -> Iterator[Slice]:
             min_cases=rule.min_cases or gate.min_cases,
             must_pass=rule.must_pass,
         )
+
+
+def _as_spelled(wanted: Sequence[str], values: pl.Series, *, exact: bool) -> Iterator[str]:
+    """`true` also finds a column's `yes`, and `1` its `1.0`, if only one value can be meant."""
+    spelled = {label_key(value, exact=exact): value for value in values}
+    meaning = meaning_among(values)
+    for value in map(str.strip, wanted):
+        if known := spelled.get(label_key(value, exact=exact)):
+            yield known
+        else:
+            # Not 1.1 for 1.10, which may be versions.
+            is_loose = not exact and "." not in meaning(value)
+            alike = [own for own in values if meaning(own) == meaning(value)] if is_loose else []
+            yield alike[0] if len(alike) == 1 else value
 
 
 def _groups(
@@ -172,6 +187,8 @@ def _memberships(cases: CaseSet, name: str) -> tuple[str, pl.DataFrame]:
     if (cases.table.find(name) or name) == (cases.id_column or "id"):
         return cases.id_column or "id", pl.DataFrame({"row": rows, "value": cases.ids})
     column = cases.table.require(name, "to slice by")
+    if column not in cases.gold_columns and (mixed := mixed_truths(cases, column)):
+        raise InputError(mixed)
     members = pl.DataFrame({"row": rows, "value": cases.labels(column)})
     bracketed = members["value"].filter(members["value"].str.starts_with("[")).unique()
     tags = {value: items or [""] for value in bracketed if (items := as_list(value)) is not None}

@@ -12,7 +12,7 @@ from noworse.records.cases import CaseSet, Metric
 from noworse.records.tables import Table, text_hashes
 from noworse.records.wording import counted, quoted
 from noworse.suite.cases import are_distinct
-from noworse.suite.joining import differing, places_in, refuse_respelled_ids
+from noworse.suite.joining import differing, places_in, refuse_respelled_ids, spelled_as
 from noworse.targets.answer_file import USAGE_NAMES, AnswerTable
 
 
@@ -24,6 +24,9 @@ def union(
     origins, rows = _first_rows(first, 0, pl.ones(len(first.ids), dtype=pl.Boolean, eager=True)), []
     for index, file in enumerate(files):
         places = places_in(origins["id"], file.ids)
+        if places.has_nulls():
+            file = replace(file, ids=spelled_as(origins["id"], file.ids))
+            places = places_in(origins["id"], file.ids)
         if places.has_nulls():
             _refuse_strangers(first, file)
             origins = pl.concat([origins, _first_rows(file, index, places.is_null())])

@@ -18,6 +18,7 @@ from noworse.records.answers import (
 from noworse.records.cases import LABEL, CaseSet
 from noworse.records.labels import fold, label_key, map_distinct
 from noworse.records.settings import Gate
+from noworse.records.spellings import LONGEST_SPELLING, meaning_among
 from noworse.records.tables import Table
 from noworse.records.wording import counted, listed, quoted
 from noworse.suite.cases import are_distinct, refuse_duplicates
@@ -207,19 +208,23 @@ class AnswerTable:
             if metric.scorer != LABEL or column is None or metric.name in self.columns.scores:
                 continue
             if not cases.exact:
-                self._refuse_float_labels(column, cases.gold(metric))
+                self._refuse_respelled_labels(column, cases.gold(metric).unique().sort().to_list())
             if self.columns.rival_score:
                 gold = cases.gold(metric).gather(rows)
                 self._refuse_rival_score(column, self.columns.rival_score, gold, cases, gate)
 
-    def _refuse_float_labels(self, column: str, labels: pl.Series) -> None:
-        values = self.table[column]
-        for value in values.filter(values.str.ends_with(".0")).unique().sort().head(1000):
-            whole = value.removesuffix(".0")
-            if value not in labels and whole in labels and whole.lstrip("-").isdecimal():
+    def _refuse_respelled_labels(self, column: str, labels: list[str]) -> None:
+        """A `yes` beside answers of `true` is the model's own slip, and counts as wrong."""
+        values, meaning = self.table[column], meaning_among(labels)
+        short = values.filter(values.str.len_bytes() <= LONGEST_SPELLING).unique().sort()
+        known, given = set(map(fold, labels)), set(map(fold, short))
+        by_meaning = {meaning(label): label for label in labels}
+        for value in short:
+            label = None if fold(value) in known else by_meaning.get(meaning(value))
+            if label and (fold(label) not in given or value == f"{label}.0"):
                 raise InputError(
                     f"{self.table.at((values == value).arg_true()[0])} answers {quoted(value)}, "
-                    f"where the label is {quoted(whole)}. A spreadsheet or data frame may have "
+                    f"where the label is {quoted(label)}. A spreadsheet or data frame may have "
                     "rewritten the column: keep it as text. With `exact`, they count as different."
                 )
 

@@ -11,7 +11,7 @@ from noworse.records.tables import Table
 from noworse.studies.agreement import Concord, Labelled, by_group, concord
 from noworse.suite.cases import refuse_duplicates
 from noworse.suite.columns import ALL_USUAL_NAMES, choose, first_usual
-from noworse.suite.joining import row_ids
+from noworse.suite.joining import row_ids, spelled_as
 
 _ARM = "arm"
 _Shared = list[tuple[str, int, int]]
@@ -57,9 +57,12 @@ def agree(
         for table in tables
     ]
     arms = [table.find(_ARM) for table in tables]
+    known, others = (
+        row_ids(table, own if all(id_columns) else None, first_usual(table, "text"))
+        for table, own in zip(tables, id_columns, strict=True)
+    )
     rows = []
-    for table, own, arm in zip(tables, id_columns, arms, strict=True):
-        ids = row_ids(table, own if all(id_columns) else None, first_usual(table, "text"))
+    for table, ids, arm in zip(tables, (known, spelled_as(known, others)), arms, strict=True):
         if arm and all(arms):
             ids = ids + " in " + table[arm].fill_null("").str.strip_chars().str.to_lowercase()
         refuse_duplicates(table, ids, by_id=all(id_columns))
