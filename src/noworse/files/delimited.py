@@ -1,7 +1,9 @@
 """CSV and TSV, with whichever separator the file uses."""
 
 import csv
+from collections import deque
 from collections.abc import Collection, Iterator
+from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -10,7 +12,14 @@ import polars as pl
 
 from noworse.errors import InputError
 from noworse.files.grid import SAMPLE_ROWS, Row, find_header, names_in, table_from_grid
-from noworse.files.text import MOST_RECORD_BYTES, display, encoding_of, opening, too_large
+from noworse.files.text import (
+    MOST_RECORD_BYTES,
+    bounded_lines,
+    display,
+    encoding_of,
+    opening,
+    too_large,
+)
 from noworse.records.tables import Table
 
 _SEPARATORS = ",\t;|"
@@ -26,7 +35,7 @@ class _Layout:
     def records(self, *, strict: bool = False) -> Iterator[tuple[int, Row]]:
         """Each record, with the line on which it starts."""
         csv.field_size_limit(max(csv.field_size_limit(), MOST_RECORD_BYTES))
-        with self.path.open(encoding=encoding_of(self.path), newline="") as file:
+        with closing(bounded_lines(self.path, newline="")) as file:
             reader = csv.reader(
                 file, delimiter=self.separator, skipinitialspace=self.padded, strict=strict
             )
@@ -73,6 +82,7 @@ def read_delimited(path: Path, expected: Collection[str]) -> Table:
     with opening(path):
         layout, header_index = _layout_of(path, expected)
         header = layout.sample()[header_index]
+        _refuse_long_line(layout)
         body = _read_body(layout, header_index, len(header))
 
     def position(row: int) -> str:
@@ -80,6 +90,16 @@ def read_delimited(path: Path, expected: Collection[str]) -> Table:
         return f"line {line}"
 
     return table_from_grid(display(path), header, body, position)
+
+
+def _refuse_long_line(layout: _Layout) -> None:
+    """Polars would hold it whole. A few probes find any that is far past the limit."""
+    with layout.path.open("rb") as file:
+        for offset in range(0, layout.path.stat().st_size, MOST_RECORD_BYTES):
+            file.seek(offset)
+            if len(file.readline(MOST_RECORD_BYTES)) == MOST_RECORD_BYTES:
+                deque(layout.records(), maxlen=0)  # passes if its lines end in a bare CR
+                return
 
 
 def _fit(sample: list[Row], expected: Collection[str]) -> tuple[int, int]:

@@ -38,11 +38,13 @@ def table_from_pandas(name: str, frame: Any) -> Table:
     columns = []
     for title, column in frame.items():
         cells = zip(column.tolist(), column.isna().tolist(), strict=True)
-        texts = ["" if empty else as_text(value) for value, empty in cells]
         try:
+            texts = ["" if empty else as_text(value) for value, empty in cells]
             columns.append(pl.Series(str(title), texts, dtype=pl.String))
         except UnicodeEncodeError as error:
             raise not_unicode(name, error) from None
+        except RecursionError:
+            raise too_deep(f"A value in {name}") from None
     return _table(name, columns)
 
 

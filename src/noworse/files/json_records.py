@@ -13,14 +13,12 @@ import polars as pl
 from noworse.errors import InputError
 from noworse.files.json_columns import tidy_columns
 from noworse.files.text import (
-    MOST_RECORD_BYTES,
+    bounded_lines,
     display,
-    encoding_of,
     not_unicode,
     opening,
     read_text,
     too_deep,
-    too_large,
 )
 from noworse.files.values import as_text
 from noworse.records.tables import Table, column_key
@@ -84,6 +82,8 @@ def table_from_records(
                     columns[key][index] = value if type(value) is str else as_text(value)
             except RecursionError:
                 raise too_deep(f"{name}, {position(row)}") from None
+            except UnicodeEncodeError as error:
+                raise not_unicode(name, error) from None
         try:
             texts = {
                 str(key): pl.Series(values, dtype=pl.String) for key, values in columns.items()
@@ -109,12 +109,7 @@ def _merge_respelled(frame: pl.DataFrame) -> pl.DataFrame:
 
 
 def filled_lines(path: Path) -> Iterator[tuple[int, str]]:
-    with path.open(encoding=encoding_of(path)) as file:
-        for number, text in enumerate(iter(lambda: file.readline(MOST_RECORD_BYTES + 1), ""), 1):
-            if len(text) > MOST_RECORD_BYTES:
-                raise too_large(f"{display(path)}, line {number}")
-            if not text.isspace():
-                yield number, text
+    return ((n, text) for n, text in enumerate(bounded_lines(path), 1) if not text.isspace())
 
 
 def decode_json(

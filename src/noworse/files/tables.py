@@ -11,7 +11,7 @@ from noworse.errors import InputError
 from noworse.files.delimited import read_delimited
 from noworse.files.frames import read_parquet, table_from_pandas, table_from_polars
 from noworse.files.json_records import read_json, read_json_lines, table_from_records
-from noworse.files.text import display, opening
+from noworse.files.text import MOST_RECORD_BYTES, display, opening, too_large
 from noworse.records.tables import Table
 from noworse.records.wording import quoted
 
@@ -33,6 +33,9 @@ def usable(table: Table) -> Table:
         )
     if not len(table):
         raise InputError(f"{table.name} has no rows. It needs a header and a row for each case.")
+    sizes = pl.sum_horizontal(pl.all().str.len_bytes())
+    if (rows := table.frame.select(sizes > MOST_RECORD_BYTES).to_series().arg_true()).len():
+        raise too_large(table.at(rows[0]))
     return table
 
 

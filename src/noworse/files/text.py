@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -48,6 +48,23 @@ def encoding_of(path: Path) -> str:
 def read_text(path: Path) -> str:
     with opening(path):
         return path.read_text(encoding=encoding_of(path))
+
+
+def read_record(path: Path) -> str:
+    """A file that is one value, such as a prompt or a list of tools."""
+    with opening(path):
+        if path.stat().st_size > MOST_RECORD_BYTES:
+            raise too_large(display(path))
+    return read_text(path)
+
+
+def bounded_lines(path: Path, *, newline: str | None = None) -> Generator[str, None, None]:
+    """A line past the limit is refused before all of it is in memory."""
+    with path.open(encoding=encoding_of(path), newline=newline) as file:
+        for number, line in enumerate(iter(lambda: file.readline(MOST_RECORD_BYTES + 1), ""), 1):
+            if len(line) > MOST_RECORD_BYTES:
+                raise too_large(f"{display(path)}, line {number}")
+            yield line
 
 
 def line_end_of(path: Path) -> str:

@@ -9,7 +9,7 @@ import msgspec
 
 from noworse.errors import InputError
 from noworse.files.json_records import decode_json
-from noworse.files.text import MOST_RECORD_BYTES, display, opening, read_text, too_deep, too_large
+from noworse.files.text import display, read_record, too_deep
 from noworse.files.values import as_text
 from noworse.files.yaml_file import read_yaml
 from noworse.records.labels import NONE, fold
@@ -37,19 +37,16 @@ _SHAPE = 'Write a list of tools, each as {"name": ..., "description": ..., "para
 
 def read_tool_file(path: Path) -> tuple[Tool, ...]:
     name, ending = display(path), path.suffix.lower()
-    with opening(path):
-        if path.stat().st_size > MOST_RECORD_BYTES:
-            raise too_large(name)
     if ending in (".yaml", ".yml"):
         return tools_from(read_yaml(path, typed=True).value, name)
     if ending in (".jsonl", ".ndjson"):
-        lines = enumerate(read_text(path).split("\n"), 1)
+        lines = enumerate(read_record(path).split("\n"), 1)
         return tools_from(
             [decode_json(text, name, line, _plain) for line, text in lines if text.strip()], name
         )
     if ending != ".json":
         raise InputError(f"{name}: tools are read from .json, .jsonl or .yaml. {_SHAPE}")
-    return tools_from(decode_json(read_text(path), name, 1, _plain), name)
+    return tools_from(decode_json(read_record(path), name, 1, _plain), name)
 
 
 def tools_from(value: Any, where: str) -> tuple[Tool, ...]:

@@ -3,7 +3,10 @@
 import posixpath
 import re
 import zipfile
+import zlib
 from collections.abc import Collection
+from functools import partial, reduce
+from itertools import chain
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -21,6 +24,9 @@ _ERROR_CELL = re.compile(rb'<c r="(\w+)"[^>]* t="e"')
 _UNCALCULATED_CELL = re.compile(
     rb'<c r="(\w+)"(?: s="\d+")?><f[^>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>'
 )
+_MOST_CELLS = 100_000_000
+_DIMENSION = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')
+_FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^<>]*(?<!/)>')
 _MIDNIGHT = r"^(\d{4}-\d\d-\d\d) 00:00:00$"
 
 
@@ -54,17 +60,43 @@ def _visible_sheets(path: Path) -> dict[str, pl.DataFrame]:
         with opening(path), zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_BYTES:
                 raise InputError(f"{display(path)} unpacks past the limit of 8 GB. Use Parquet.")
+            _refuse_far_cells(path, archive)
         book = fastexcel.read_excel(path)
         sheets = [
             book.load_sheet(title, header_row=None, skip_rows=0, dtypes="string")
             for title in book.sheet_names
         ]
         return {sheet.name: sheet.to_polars() for sheet in sheets if sheet.visible == "visible"}
-    except (zipfile.BadZipFile, fastexcel.FastExcelError):
+    except (zipfile.BadZipFile, zlib.error, fastexcel.FastExcelError):
         raise InputError(
             f"{display(path)} is damaged, has a password, or is not a workbook. "
             "Save it again as .xlsx or .csv."
         ) from None
+
+
+def _refuse_far_cells(path: Path, archive: zipfile.ZipFile) -> None:
+    """The reader allocates every cell up to the farthest filled one, and aborts if it cannot."""
+    for member in archive.namelist():
+        if not (member.startswith("xl/worksheets/") and member.endswith(".xml")):
+            continue
+        with archive.open(member) as sheet:
+            stated = _DIMENSION.search(start := sheet.read(4096))
+            if not stated or _column_number(stated[1]) * int(stated[2]) <= _MOST_CELLS:
+                continue
+            # The stated size also counts cells that are only formatted.
+            width = height = 0
+            for chunk in chain([start], iter(partial(sheet.read, 1 << 20), b"")):
+                for column, row in _FILLED_CELL.findall(chunk):
+                    width, height = max(width, _column_number(column)), max(height, int(row))
+                    if width * height > _MOST_CELLS:
+                        raise InputError(
+                            f"{display(path)}: cell {(column + row).decode()} takes its sheet past "
+                            "the limit of 100 million cells. Delete stray cells, or use Parquet."
+                        )
+
+
+def _column_number(letters: bytes) -> int:
+    return reduce(lambda number, letter: number * 26 + letter - ord("A") + 1, letters, 0)
 
 
 def _refuse_cells_without_a_value(path: Path, title: str) -> None:

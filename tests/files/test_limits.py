@@ -1,0 +1,116 @@
+"""What is past a limit is refused without being held in memory."""
+
+import json
+import os
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import openpyxl
+import polars as pl
+import pytest
+from support.data import write
+from support.logs import load, members_of, save_archive
+
+import noworse
+from noworse.files.tables import read_table
+
+MB = 2**20
+DEEP = "[" * 300_000
+BOMB = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))
+# One process for all, since starting it takes longer than they do.
+CAPPED = """
+import contextlib, io, json, resource, sys
+resource.setrlimit(resource.RLIMIT_DATA, (1200 * 2**20,) * 2)
+from noworse.cli.main import run
+for arguments in json.loads(sys.argv[1]):
+    with contextlib.redirect_stderr(io.StringIO()) as said:
+        code = run(arguments)
+    print(json.dumps([code, " ".join(said.getvalue().split())]), flush=True)
+"""
+
+
+def huge(name, start=""):
+    """It ends in a line of 4 GB, which takes no room on disk."""
+    os.truncate(write(name, start), 4096 * MB)
+    return name
+
+
+def check(key, file):
+    arm = {"model": "openai:m", "base_url": "http://127.0.0.1:9", key: str(file)}
+    write("cases.csv", "id,text,label\n1,hi,a\n")
+    suite = write(f"{key}-{file}.yaml", {"cases": "cases.csv", "baseline": arm})
+    return "check", suite, "--dry-run"
+
+
+def workbook(name, far_cell=None, claimed_size=None):
+    book = openpyxl.Workbook()
+    book.active.append(["id", "score"])
+    book.active.append([1, 1])
+    if far_cell:
+        book.active[far_cell] = "x"
+    book.save(name)
+    if claimed_size:
+        with zipfile.ZipFile(name, "a") as archive:
+            archive.writestr("xl/large.bin", b"")
+            archive.filelist[-1].file_size = claimed_size
+    return name
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs sparse files and a cap on memory")
+def test_each_limit_is_refused_under_a_cap_on_memory():
+    members = members_of(load("inspect-with"))
+    many = write("many.csv", "id,k,score\n" + "".join(f"{n},{n},1\n" for n in range(10_001)))
+    refusals = {
+        "limit of 1 MB": [("check", huge("huge.yaml")), ("check", write("bomb.yaml", BOMB))],
+        "limit of 100 levels": [
+            ("check", write("deep.yaml", "- " * 100_000)),
+            ("compare", write("deep.json", DEEP)),
+            ("compare", write("deep.jsonl", '{"id": 1}\n{"id": ' + DEEP)),
+            check("tools", "deep.json"),
+            check("options", "deep.yaml"),
+        ],
+        "limit of 64 MB": [
+            ("compare", huge("early.csv", "id,text\n1,")),
+            ("compare", huge("late.csv", "id,text\n" + "1,a\n" * 100 + "2,")),
+            ("compare", huge("late.jsonl", '{"id": 1}\n{"id": "')),
+            ("compare", save_archive("member.eval", members, 64 * MB + 1)),
+            check("prompt", huge("prompt.md")),
+            check("tools", huge("tools.json")),
+        ],
+        "limit of 8 GB": [
+            ("compare", save_archive("whole.eval", members, 2**31 - 1)),
+            ("compare", workbook("whole.xlsx", claimed_size=2**33)),
+        ],
+        "limit of 100 million cells": [("compare", workbook("far.xlsx", far_cell="XFD1048576"))],
+        "limit of 10,000": [("compare", many, many, "--slice", "k")],
+    }
+    cases = [(limit, list(map(str, one))) for limit, own in refusals.items() for one in own]
+    done = subprocess.run(
+        [sys.executable, "-c", CAPPED, json.dumps([arguments for _, arguments in cases])],
+        capture_output=True,
+        text=True,
+        # Each thread's stack counts towards the cap.
+        env=os.environ | {"POLARS_MAX_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
+    )
+    assert done.returncode == 0, done.stderr[-2000:]
+    for (limit, arguments), line in zip(cases, done.stdout.splitlines(), strict=True):
+        code, said = json.loads(line)
+        assert (code, limit in said) == (2, True), (arguments, said)
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.json", "a.parquet"])
+def test_a_record_counts_whole_in_any_format(name, monkeypatch):
+    monkeypatch.setattr("noworse.files.tables.MOST_RECORD_BYTES", 100)
+    rows = [{"id": "1", "a": "", "b": ""}, {"id": "2", "a": "x" * 60, "b": "é" * 30}]
+    pl.DataFrame(rows).write_parquet(name) if name == "a.parquet" else write(name, rows)
+    with pytest.raises(noworse.InputError, match=r"(line 3|item 2|row 2) is over the limit"):
+        read_table(Path(name))
+
+
+def test_a_far_cell_that_is_only_formatted_is_harmless():
+    book = openpyxl.load_workbook(workbook("a.xlsx"))
+    book.active["XFD1048576"].number_format = "0.00"
+    book.save("a.xlsx")
+    assert read_table("a.xlsx").frame.rows() == [("1", "1")]
