@@ -2,15 +2,18 @@
 
 import json
 import os
+import shlex
 import subprocess
 import sys
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 
 import openpyxl
 import polars as pl
 import pytest
-from support.data import write
+from aiohttp import web
+from support.data import suite, tickets, write
 from support.logs import load, members_of, save_archive
 
 import noworse
@@ -107,6 +110,22 @@ def test_a_record_counts_whole_in_any_format(name, monkeypatch):
     pl.DataFrame(rows).write_parquet(name) if name == "a.parquet" else write(name, rows)
     with pytest.raises(noworse.InputError, match=r"(line 3|item 2|row 2) is over the limit"):
         read_table(Path(name))
+
+
+def test_an_endless_reply_is_cut_off(cli, server):
+    async def endless(seen):
+        await (response := web.StreamResponse()).prepare(seen.http)
+        with suppress(ConnectionError):
+            for _ in range(1000):
+                await response.write(b" " * MB)
+        return response
+
+    server.script = endless
+    write("talk.py", "while True: print(' ' * 2**20)")
+    program = {"model": f"command:{shlex.quote(sys.executable)} talk.py", "base_url": None}
+    for arm in ({}, program):
+        suite(server, tickets(1), baseline=arm, candidates={})
+        assert "over the limit of 64 MB" in cli("check").said
 
 
 def test_a_far_cell_that_is_only_formatted_is_harmless():

@@ -2,7 +2,7 @@
 
 import openpyxl
 import pytest
-from support.data import read_csv, write
+from support.data import read_csv, suite, write
 
 import noworse
 from noworse.files.tables import read_table
@@ -125,6 +125,12 @@ def test_an_empty_gold_and_an_empty_answer_are_the_label_none():
 )
 def test_a_bad_file_is_named_with_its_cause(cli, name, content, message):
     assert message in cli.refuses("compare", write(name, content))
+
+
+def test_a_code_fence_is_not_an_option(cli, server):
+    write("options.csv", "```csv\nlabel,description\nbilling,Money\nshipping,Parcels\n```\n")
+    suite(server, baseline={"options": "options.csv"})
+    assert "line 5 is a code fence" in cli.refuses("check", "--dry-run")
 
 
 def test_a_mistyped_name_gets_a_suggestion(cli):

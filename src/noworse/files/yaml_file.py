@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +45,10 @@ def read_yaml(path: Path, *, typed_keys: Collection[str] = (), typed: bool = Fal
         text = read_text(path)
         root = yaml.compose(text)
         if root is not None:
+            if _expanded_size(root, {}) > _MOST_BYTES:
+                raise InputError(
+                    f"{document.name} expands past the limit of 1 MB. Use fewer aliases."
+                )
             document.value = _Converter(document, yaml, typed_keys, text).convert(
                 root, (), typed=typed
             )
@@ -67,6 +72,16 @@ def read_yaml(path: Path, *, typed_keys: Collection[str] = (), typed: bool = Fal
     return document
 
 
+def _expanded_size(node: Node, known: dict[int, int]) -> int:
+    """Each anchor is measured once, however often it is used."""
+    if isinstance(node, ScalarNode):
+        return 1 + len(node.value)
+    if id(node) not in known:
+        inner = chain.from_iterable(node.value) if isinstance(node, MappingNode) else node.value
+        known[id(node)] = 1 + sum(_expanded_size(part, known) for part in inner)
+    return known[id(node)]
+
+
 def _text_of(node: Node) -> str:
     """JSON escapes an emoji as two halves, which ruamel.yaml leaves apart."""
     return str(node.value).encode("utf-16", "surrogatepass").decode("utf-16")
@@ -78,12 +93,10 @@ class _Converter:
     yaml: YAML
     typed_keys: Collection[str]
     text: str
-    expanded: int = 0
 
     def convert(self, node: Node, path: KeyPath, *, typed: bool) -> Any:
         if len(path) > MOST_NESTING:
             raise RecursionError
-        self._count(node)
         if isinstance(node, MappingNode):
             return self._mapping(node, path, typed=typed)
         if isinstance(node, SequenceNode):
@@ -117,7 +130,6 @@ class _Converter:
             where = f"{self.document.name}, line {line}"
             if not isinstance(key_node, ScalarNode):
                 raise InputError(f'{where}: put quotes around text that starts with "{{{{".')
-            self._count(key_node)
             key = _text_of(key_node)
             if str(key_node.tag).endswith(":merge"):
                 sources = self.convert(value_node, path, typed=typed)
@@ -132,10 +144,3 @@ class _Converter:
             self.document.lines[*path, key] = line
             own[key] = self.convert(value_node, (*path, key), typed=typed or key in self.typed_keys)
         return merged | own
-
-    def _count(self, node: Node) -> None:
-        self.expanded += 1 + (len(node.value) if isinstance(node, ScalarNode) else 0)
-        if self.expanded > _MOST_BYTES:
-            raise InputError(
-                f"{self.document.name} expands past the limit of 1 MB. Use fewer aliases."
-            )

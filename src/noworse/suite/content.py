@@ -53,6 +53,8 @@ def _options_file(path: Path) -> Any:
         return read_yaml(path).value
     table = read_table(path, expected=("label", "description"))
     label = table.require("label", "to name the options")
+    if (fences := table[label].str.starts_with("```").arg_true()).len():
+        raise InputError(f"{table.at(fences[0])} is a code fence, and not an option. Delete it.")
     description = table.find("description")
     return [{row[label]: row.get(description or "")} for row in table.frame.iter_rows(named=True)]
 
