@@ -30,8 +30,10 @@ _SOURCE_COLUMNS = (
     "title",
 )
 _PLACE_COLUMNS = ("chunk_index", "chunk_number", "index", "position", "chunk", "chunk_id")
+# As in a browser, a script or comment that never closes takes in the rest.
 _UNSEEN_MARKUP = re.compile(
-    r"<(script|style)\b.*?</\1>|<!--.*?-->|<[^<>]*>", re.DOTALL | re.IGNORECASE
+    r"<(script|style)(?=[\s>])[^<>]*+(?<!/)>.*?(?:</\1\s*>|\Z)|<!--.*?(?:-->|\Z)|<[^<>]*>",
+    re.DOTALL | re.IGNORECASE,
 )
 
 

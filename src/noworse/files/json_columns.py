@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+import numpy as np
 import polars as pl
 
 from noworse.files.text import MOST_RECORD_BYTES
@@ -36,7 +37,7 @@ def tidy_columns(path: Path) -> pl.DataFrame | None:
                     if len(keys) > _MOST_KEYS:
                         return None
                     records = (decoder := _decoder(keys)).decode_lines(batch)
-                if not keys or len(records) != batch.rstrip().count(b"\n") + 1:
+                if not keys or not _one_to_a_line(batch, len(records)):
                     return None
                 frames.append(
                     pl.DataFrame({key: _column(records, i) for i, key in enumerate(keys)})
@@ -44,6 +45,19 @@ def tidy_columns(path: Path) -> pl.DataFrame | None:
     except (ValueError, RecursionError, ArithmeticError):
         return None
     return pl.concat(frames, how="diagonal", rechunk=True) if frames else None
+
+
+def _one_to_a_line(batch: bytes, records: int) -> bool:
+    """The decoder takes any white space between records, and line ends within one."""
+    data = np.frombuffer(batch.rstrip(), np.uint8)
+    ends = np.flatnonzero(data == ord("\n"))
+    returns = data[ends - 1] == ord("\r")
+    return bool(
+        len(ends) == records - 1
+        and (data[ends - 1 - returns] == ord("}")).all()
+        and (data[ends + 1] == ord("{")).all()
+        and (b"\r" not in batch or np.count_nonzero(data == ord("\r")) == returns.sum())
+    )
 
 
 def _decoder(keys: Sequence[str]) -> msgspec.json.Decoder[Any]:

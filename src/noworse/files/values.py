@@ -1,6 +1,8 @@
 """Any value as text, spelled the same whichever format held it."""
 
+import ast
 import math
+import warnings
 from collections.abc import Mapping
 from datetime import date, datetime, time
 from decimal import Decimal
@@ -65,5 +67,20 @@ def as_list(text: str) -> list[str] | None:
         return [
             as_text(item) for item in msgspec.json.Decoder(list, float_hook=Decimal).decode(text)
         ]
-    except (msgspec.DecodeError, RecursionError):
+    except (msgspec.DecodeError, RecursionError, ArithmeticError):
         return None
+
+
+def python_expression(text: str) -> ast.expr:
+    """Parsed and never run. Its warnings are not ours to print."""
+    with warnings.catch_warnings(action="ignore"):
+        return ast.parse(text, mode="eval").body
+
+
+def is_storable(value: Any) -> bool:
+    """Not nested past the limit, and without half a character or an endless integer."""
+    try:
+        as_text(value).encode()
+    except (RecursionError, ValueError, TypeError):
+        return False
+    return True

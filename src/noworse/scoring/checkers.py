@@ -23,7 +23,8 @@ class Mark(NamedTuple):
 
 
 Test = Callable[[str], Mark]
-_JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
+# Taking in a string that never closes spares a new search from each quote mark within it.
+_JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"?')
 RIGHT = Mark(1.0, "right")
 UNSEEN = Mark(
     None, "missing", "The answer gave away a secret from the environment, which was hidden"
@@ -108,6 +109,8 @@ def schema(gold: str) -> Test:
             fault = best_match(validator.iter_errors(msgspec.json.decode(without_fence(answer))))
         except (msgspec.DecodeError, RecursionError):
             return wrong("It is not JSON", "unparsable")
+        except OverflowError:
+            return wrong("It has a number too large to check", "unparsable")
         except Unresolvable as error:
             return Mark(None, "missing", f"The schema refers to {error.ref}, which is not in it")
         return wrong(f"At {fault.json_path}: {shortened(fault.message, 200)}") if fault else RIGHT

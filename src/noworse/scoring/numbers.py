@@ -5,9 +5,10 @@ import unicodedata
 from decimal import Decimal
 
 _NUMBER = re.compile(
-    r"(?<![A-Za-z\d.])(-?)[$€£¥]?(\d+(?:[.,]\d+|[ '_]\d{3}(?!\d))*|\.\d+)([eE][-+]?\d{1,3}(?!\d))?",
+    r"(?<![A-Za-z\d.])(-?)[$€£¥]?(\d+(?:[.,]\d+|[ '_]\d{3}(?!\d))*|\.\d+)([eE][-+]?\d+)?",
     re.ASCII,
 )
+_MOST_DIGITS = 10_000
 _GROUPED = r"[1-9]\d{{0,2}}(?:\{0}\d{{3}})+(?:\{1}\d+)?"
 _STATES_THE_ANSWER = re.compile(r"####|\\boxed|\banswer\b", re.IGNORECASE)
 _ASIDE = re.compile(r"\W*(confidence|sources?|references?|note)\b", re.IGNORECASE)
@@ -64,6 +65,8 @@ def _plain(text: str) -> str:
 
 
 def _value(found: re.Match[str]) -> Decimal | None:
+    if len(found[2]) > _MOST_DIGITS or len((found[3] or "").lstrip("eE+-")) > 3:
+        return None
     digits = re.sub("[ '_]", "", found[2])
     if re.fullmatch(_GROUPED.format(",", "."), digits):
         digits = digits.replace(",", "")

@@ -9,7 +9,7 @@ from typing import Any, cast
 import msgspec
 
 from noworse.errors import InputError
-from noworse.files.values import as_text
+from noworse.files.values import as_text, is_storable, python_expression
 from noworse.records.arms import Arm
 from noworse.records.cases import CaseSet
 from noworse.records.labels import NONE, fold, label_key
@@ -93,7 +93,7 @@ def calls_made(tool_calls: str | None, text: str, field: str) -> list[ToolCall] 
 def _written_call(name: str, arguments: str) -> ToolCall | None:
     """`pay(amount=5)`"""
     try:
-        keywords = cast("ast.Call", ast.parse(f"f{arguments or '()'}", mode="eval").body).keywords
+        keywords = cast("ast.Call", python_expression(f"f{arguments or '()'}")).keywords
         given: Any = {keyword.arg: ast.literal_eval(keyword.value) for keyword in keywords}
     except (SyntaxError, ValueError, TypeError, AttributeError, RecursionError, MemoryError):
         given = arguments
@@ -148,8 +148,8 @@ def _argument_faults(wanted: Any, given: Any, *, exact: bool) -> list[str]:
 def _decoded(arguments: Any) -> Any:
     if isinstance(arguments, str):
         with suppress(msgspec.DecodeError, RecursionError):
-            return msgspec.json.decode(arguments or "{}")
-    return arguments
+            arguments = msgspec.json.decode(arguments or "{}")
+    return arguments if is_storable(arguments) else "unreadable"
 
 
 def _spelled(value: Any, *, exact: bool) -> Any:

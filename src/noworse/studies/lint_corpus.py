@@ -21,7 +21,7 @@ _SHORTEST_OVERLAP = 4
 _LONGEST_QUOTE = 200
 _ALIKE = str.maketrans("。、“”„「」『』«»‘’'–—―‐−【】《》", '.,""""""""""""-----[]<>')  # noqa: RUF001
 _LINK = re.compile(r"\[([^\[\]]*)\]\([^()\s]*\)")
-_DECORATION = re.compile(r"[*_`#|\u00ad\u200b-\u200d\ufeff]|^\s*(?:>+|[-•] )", re.MULTILINE)
+_DECORATION = re.compile(r"[*_`#|\u00ad\u200b-\u200d\ufeff]|^[^\S\n]*(?:>+|[-•] )", re.MULTILINE)
 _HYPHEN_IN_A_WORD = re.compile(r"(?<=[^\W\d])-\s*(?=[^\W\d])")
 _SENTENCE = re.compile(r"\S.*?(?:[.!?](?=\s)|[。！？]|\n\s*\n|\Z)", re.DOTALL)
 _SPACED_LETTER = r"[0-9a-z\u00c0-\u052f]"

@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 
 from noworse.errors import InputError
-from noworse.files.values import as_list, as_text
+from noworse.files.values import as_list, as_text, is_storable, python_expression
 from noworse.records.answer_key import (
     ABSENT_TERMS,
     EVIDENCE,
@@ -66,7 +66,8 @@ def items(cell: str, also_between: str = "") -> tuple[str, ...]:
     found = as_list(cell)
     if found is None and re.match(r"""\s*\[\s*['"]""", cell):
         with suppress(ValueError, SyntaxError, MemoryError, RecursionError, TypeError):
-            found = [as_text(item) for item in ast.literal_eval(cell.strip())]
+            listed = ast.literal_eval(python_expression(cell.strip()))
+            found = list(map(as_text, listed)) if is_storable(listed) else None
     if found is None:
         found = [_BULLET.sub("", part) for part in re.split(f"[\r\n|{also_between}]", cell)]
     return tuple(dict.fromkeys(item.strip() for item in found if item.strip()))

@@ -12,7 +12,7 @@ _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.*)")
 _OPENING_TAG = re.compile(r"\s*<([^\W\d][\w.:-]*)(\s[^<>]*)?(?<!/)>")
 _ANY_TAG = re.compile(r"<(/?)([^\W\d][\w.:-]*)(?:\s[^<>]*)?(?<!/)>")
 _TAG_NAME = re.compile(r"""\b(?:name|id|title)=["']([^"']+)""")
-_FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,})")
+_FENCE = re.compile(r"\s*(`{3,}+(?!.*`)|~{3,})")
 _SENTENCE_END = re.compile(
     r"""[.!?]["')\]”’]*\s+(?![a-z\s])|[。！？]+[」』”’]*\s*|\n\s*(?=[-*•]\s|\d+[.)]\s)|\n\s*\n\s*"""
 )

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from itertools import accumulate
-from math import exp
+from math import exp, inf, isnan
 from typing import Any
 
 import msgspec
@@ -30,6 +30,8 @@ def with_confidence(reply: Reply, logprobs: Any, fields: Sequence[str]) -> Reply
         tokens = msgspec.convert(logprobs, list[_Token])
         pieces = [bytes(token.bytes) if token.bytes else token.token.encode() for token in tokens]
     except (msgspec.ValidationError, ValueError):
+        return reply
+    if any(isnan(token.logprob) or token.logprob == inf for token in tokens):
         return reply
     text, ends = b"".join(pieces), list(accumulate(map(len, pieces)))
     chances = {}

@@ -25,7 +25,7 @@ from noworse.records.cases import content_hash
 
 TOOL = "Inspect"
 _KNOWN_VERSION = 2
-_AFTER_THE_REQUEST = re.compile(r"\w+\(.\\nRequest:.*?\\n\}\\n\\n(.+).\)")
+_AFTER_THE_REQUEST = re.compile(r"\w+\(.\\nRequest:(?>.*?\\n\}\\n\\n)(.+).\)")
 _LETTERS = {"C": "1", "I": "0", "P": "0.5", "N": "0"}
 
 

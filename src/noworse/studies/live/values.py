@@ -79,8 +79,12 @@ def read_amounts(table: Table, column: str, decimal: DecimalMark | None) -> NDAr
 
 def _readings(text: str) -> dict[DecimalMark, float]:
     """Its value under each decimal mark that fits."""
-    bare = _CURRENCY.sub("", unicodedata.normalize("NFKC", text), count=1).strip()
-    bare = re.sub(r"^\(\s*(.*?)\s*\)$", r"-\1", bare)  # an accountant's minus
+    before, *after = _CURRENCY.split(unicodedata.normalize("NFKC", text), maxsplit=1)
+    if re.search(r"\d", before) and re.search(r"\d", "".join(after)):
+        return {}  # 1€50 is not 150
+    bare = "".join([before, *after]).strip()
+    if bare.startswith("(") and bare.endswith(")"):  # an accountant's minus
+        bare = "-" + bare[1:-1].strip()
     bare = re.sub(r"^[-\u2013\u2212]\s*", "-", bare)
     ways = {}
     for mark, pattern in _NUMBERS.items():
