@@ -92,7 +92,7 @@ if __name__ == "__main__":
         share, coverage = over_splits(*rated)
         print(
             f"Banking77, {len(rated[0]):,} cases, {rated[1].mean():.1%} right: {share:.1%} fall "
-            f"short"
+            "short"
         )
         print(
             f"Of the best coverage: {np.mean(coverage):.0%} on average, at least "

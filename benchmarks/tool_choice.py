@@ -32,11 +32,11 @@ def main() -> None:
     tools, foreseen = len(report["tools"]), predicted & confused.keys()
     print(
         f"{len(predicted)} of {tools * (tools - 1) // 2} pairs are close, and {len(foreseen)} of "
-        f"those were confused."
+        "those were confused."
     )
     print(
         f"They hold {sum(confused[pair] for pair in foreseen)} of {sum(confused.values())} "
-        f"wrong-tool answers."
+        "wrong-tool answers."
     )
     for pair in sorted(confused, key=lambda pair: -confused[pair])[:5]:
         print(

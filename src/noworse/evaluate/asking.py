@@ -80,17 +80,15 @@ class Asking:
         ):
             yield (
                 f"This resumes a run of {duration(max(time.time() - self._run.started, 0))} ago, "
-                f"with "
-                f"{counted(reused, 'answer')} from it. If you have since changed something that "
-                "your program reads, run with --fresh."
+                f"with {counted(reused, 'answer')} from it. If you have since changed something "
+                "that your program reads, run with --fresh."
             )
         candidates = self._lineup.candidates
         deaf = [arm.name for arm in candidates if self._lineup.seems_to_ignore(arm.name)]
         if deaf and (each_arm_matters or len(deaf) == len(candidates)):
             yield (
                 f"{listed(deaf, 3)} gave the baseline's very answers. If the program reads its own "
-                f"files, "
-                "and not what it is sent under `_arm`, the edit was never tested."
+                "files, and not what it is sent under `_arm`, the edit was never tested."
             )
         if judge := self._lineup.judge:
             yield from judge.warnings(self._lineup.queries())
@@ -130,7 +128,6 @@ class Asking:
         if opaque:
             yield (
                 f"noworse cannot see inside {listed(opaque)}, so every run asks anew. List the "
-                f"files "
-                "that decide the answers in `depends_on` to reuse them, and to pass without a call "
-                "when none has changed."
+                "files that decide the answers in `depends_on` to reuse them, and to pass without "
+                "a call when none has changed."
             )

@@ -65,7 +65,7 @@ def _emptiness_warnings(findings: Findings) -> Iterator[str]:
             ):
                 yield (
                     f"{arm.name} gave {counted(figures.empty_answers, 'empty answer')}, which a "
-                    f"scorer such as not_contains passes."
+                    "scorer such as not_contains passes."
                 )
         if own.rate == 0 and any(figures.rate for figures in theirs):
             yield (
@@ -75,9 +75,8 @@ def _emptiness_warnings(findings: Findings) -> Iterator[str]:
         elif own.empty_answers > fewest and not own.empty_gold and own.classes:
             yield (
                 f"{baseline.name} has {counted(own.empty_answers, 'empty answer')} for "
-                f"{own.metric}. "
-                "They count as wrong, so those cases cannot break. If they are failed calls, "
-                "say so in an `error` column, or delete their rows."
+                f"{own.metric}. They count as wrong, so those cases cannot break. If they are "
+                "failed calls, say so in an `error` column, or delete their rows."
             )
 
 
@@ -92,15 +91,15 @@ def _confidence_warnings(layout: Layout, findings: Findings) -> Iterator[str]:
         return
     if partial := [arm.name for arm in answered if arm.acting and not arm.acting.certificate]:
         yield (
-            f"No threshold is chosen for {listed(partial)}, since that takes an answer to "
-            f"every case."
+            f"No threshold is chosen for {listed(partial)}, since that takes an answer to every "
+            "case."
         )
     cases = layout.cases
     distinct = cases.table[cases.text_column].n_unique() if cases.text_column else len(cases)
     if distinct < len(cases) / 2 and not layout.gate.cluster:
         yield (
             f"These {len(cases):,} cases have only {distinct:,} different texts. Unless your "
-            f"traffic repeats itself so, a threshold's guarantee does not hold."
+            "traffic repeats itself so, a threshold's guarantee does not hold."
         )
 
 

@@ -65,7 +65,6 @@ def refuse_unreadable_edit(baseline: Arm, arm: Arm, before: Target, after: Targe
         raise InputError(
             f"Arm {quoted(arm.name)} changes {listed(edits)}, which "
             f"`{LOCAL if arm.provider == LOCAL else after.label}` cannot read, so its verdict "
-            f"would "
-            f"say nothing about that change. "
+            "would say nothing about that change. "
             f"{_HOW_TO_REACH.get(arm.provider or '', 'Take it out.')}"
         )

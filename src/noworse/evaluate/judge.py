@@ -128,7 +128,7 @@ class Judge:
         if versions := {call.reply.model or "" for pair in pairs for call in pair if call.reply}:
             yield (
                 f"The judge answered as {listed(sorted(versions))}, and not alike for both arms, "
-                f"so a difference may come from the judge. Pin its version."
+                "so a difference may come from the judge. Pin its version."
             )
         cautions = (c.target.caution(c.case, c.reply) for c in self._calls.values() if c.reply)
         yield from dict.fromkeys(filter(None, cautions))
@@ -172,7 +172,7 @@ class Judge:
             if "prompt" in target.ignores:
                 raise InputError(
                     f"The judge {target.label} must be told what to grade. Give it the parameters "
-                    f"(text, prompt)."
+                    "(text, prompt)."
                 )
             target.label = f"{target.label} (judge)"
             target.connects_through = next(iter(self._targets.values()), None)

@@ -45,8 +45,8 @@ def _refuse_secret_gold(lineup: Lineup) -> None:
             if lineup.redactor.text(gold) != gold:
                 raise InputError(
                     f"{cases.table.at((golds == gold).arg_true()[0])}: the {column} holds the "
-                    f"value of an environment variable that is named like a secret. noworse hides "
-                    f"such values in answers, so it could not score this. Rename the variable."
+                    "value of an environment variable that is named like a secret. noworse hides "
+                    "such values in answers, so it could not score this. Rename the variable."
                 )
 
 
@@ -58,8 +58,8 @@ def _refuse_lack_of_context(lineup: Lineup) -> None:
     if lacking:
         raise InputError(
             f"Arm {quoted(lacking[0])} gives no `context`, and the cases have no such column, so "
-            f"the judge cannot check its faithfulness. Add one, or write `judge: "
-            f"{{model: MODEL, metrics: correctness}}`."
+            "the judge cannot check its faithfulness. Add one, or write `judge: {model: MODEL, "
+            "metrics: correctness}`."
         )
 
 
@@ -83,5 +83,5 @@ def _refuse_fleeting_answers(lineup: Lineup) -> None:
     if opaque and any(metric.scorer == HUMAN for metric in lineup.marking.cases.metrics):
         raise InputError(
             f"Arm {quoted(opaque[0])} is asked anew in every run, so people's grades would be for "
-            f"answers that are gone. List its files in `depends_on`."
+            "answers that are gone. List its files in `depends_on`."
         )

@@ -67,7 +67,7 @@ def read_corpus(path: Path) -> Corpus:
     if not chunks:
         raise InputError(
             f"{display(path)} has no text to search. Give text, Markdown or HTML files, or a table "
-            f"of chunks; export PDF and Word files as text first."
+            "of chunks; export PDF and Word files as text first."
         )
     unread = set(files) - set(known)
     return Corpus(

@@ -107,8 +107,7 @@ def _tool(written: Any, where: str) -> Tool:
     if (kind := written.get("type")) not in (None, "function", "custom"):
         raise InputError(
             f"{where} has the type {quoted(as_text(kind))}, which the provider would run by "
-            f"itself. "
-            "Tools are only offered here: take it out, or describe it as a function."
+            "itself. Tools are only offered here: take it out, or describe it as a function."
         )
     own: Mapping[str, Any] = (
         written["function"] if isinstance(written.get("function"), dict) else written

@@ -112,7 +112,7 @@ def lay_out(cases: CaseSet, gate: Gate, slices: tuple[Slice, ...] | None = None)
         if len(bare := piece.rows[~np.logical_or.reduce(guarding)[piece.rows]]):
             raise InputError(
                 f"{cases.table.at(int(bare[0]))} must pass, as part of {piece.name}, and has no "
-                f"gold answer to pass by. Fill it in."
+                "gold answer to pass by. Fill it in."
             )
     return Layout(
         cases=cases,

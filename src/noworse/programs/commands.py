@@ -46,10 +46,8 @@ class Command:
             return found
         raise InputError(
             f"{self._where}: {quoted(Redactor(self.secrets).text(Path(word).name))} is no program "
-            f"that "
-            "can be run. Check its name and that it is executable, or put its interpreter before "
-            "it, "
-            "as in `python app.py`."
+            "that can be run. Check its name and that it is executable, or put its interpreter "
+            "before it, as in `python app.py`."
         )
 
 
@@ -61,9 +59,8 @@ def _words(written: str, where: str) -> list[str]:
     if not words or _SHELL_WORDS & set(words) or "{{" in written or "=" in words[0]:
         raise InputError(
             f"{where}: a command is a program and its arguments, as in `python app.py`, and gets "
-            f"its "
-            "input as JSON on standard input. No shell runs it: close every quote, and put pipes "
-            "and variables in a script."
+            "its input as JSON on standard input. No shell runs it: close every quote, and put "
+            "pipes and variables in a script."
         )
     return words
 

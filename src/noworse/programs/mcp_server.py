@@ -29,7 +29,7 @@ def list_tools(
     if find_spec("mcp") is None:
         raise InputError(
             f"{where}: listing an MCP server's tools needs noworse's extra `mcp`. Install it, or "
-            f"save the list as JSON."
+            "save the list as JSON."
         )
     is_address = re.match("https?://", written) is not None
     if is_address and place.is_old:

@@ -62,7 +62,7 @@ class PythonName:
         if not re.fullmatch(_DOTTED, name) or not (is_file or re.fullmatch(_DOTTED, source)):
             raise InputError(
                 f"{where}: write {quoted(written)} as python:FILE:NAME, such as "
-                f"python:app.py:answer."
+                "python:app.py:answer."
             )
         if is_file and not (file := place.path(source)).is_file():
             near = suggestion(file.name, [other.name for other in file.parent.glob("*.py")])

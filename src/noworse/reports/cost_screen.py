@@ -46,8 +46,7 @@ def render_blocks(costs: Costs, *, width: int) -> Text:
             *(f"This arm's model does not read the {kind}." for kind in unread),
             f"Tokens are from {arm.counted_by} (--tokenizer NAME, or provider).",
             f"A candidate can leave one out, as in `drop: [{costs.blocks[-1].name}]`, or `replace` "
-            f"it. "
-            "A name's first steps take a whole group.",
+            "it. A name's first steps take a whole group.",
         ]
     )
     return screen.text()

@@ -50,13 +50,12 @@ def footnotes(findings: Findings) -> Iterator[str]:
         if figures.empty_gold:
             yield (
                 f"{counted(figures.empty_gold, 'case has', 'cases have')} an empty "
-                f"{figures.metric}, "
-                "taken as the label (none): no answer is right."
+                f"{figures.metric}, taken as the label (none): no answer is right."
             )
     if any(arm.acting for arm in findings.arms):
         by_cluster = " One random case stands for each cluster." * bool(findings.gate["cluster"])
         yield (
-            f"at least: a one-sided 95% lower bound on the accuracy of the handled "
+            "at least: a one-sided 95% lower bound on the accuracy of the handled "
             f"cases.{by_cluster}"
         )
     if findings.judge:
@@ -64,7 +63,7 @@ def footnotes(findings: Findings) -> Iterator[str]:
     if unpriced := [a.name for a in findings.arms if a.usage.input_tokens and a.usage.cost is None]:
         yield (
             f"Price unknown for {listed(unpriced)}: give the arm a `price` in a suite, or its file "
-            f"a `cost` column."
+            "a `cost` column."
         )
     for candidate in findings.candidates:
         if len(candidate.differs_in) > 1 and not candidate.unchanged:
@@ -75,8 +74,7 @@ def footnotes(findings: Findings) -> Iterator[str]:
     if any(candidate.skipped for candidate in findings.candidates):
         yield (
             "Each check rests on a random sample of its own slice, and each arm's figures on one "
-            "of "
-            "the whole set. The intervals of changes allow for stopping early."
+            "of the whole set. The intervals of changes allow for stopping early."
         )
     if against := findings.against:
         yield f"The baseline is commit {against.commit[:10]}, the merge base with {against.ref}."
@@ -95,9 +93,8 @@ def _interval_note(findings: Findings) -> str | None:
         return None
     return (
         "An interval can lie below zero while its check is not worse, as on "
-        f"{check_names(findings, clear, 3)}: "
-        "worse takes an exact test, corrected for the number of checks, and a drop of over "
-        f"{plain_points(findings.gate['tolerance'])}."
+        f"{check_names(findings, clear, 3)}: worse takes an exact test, corrected for the number "
+        f"of checks, and a drop of over {plain_points(findings.gate['tolerance'])}."
     )
 
 

@@ -62,7 +62,7 @@ def render_plan(plan: Plan, *, width: int, details: bool) -> Text:
     if plan.candidates > 1:
         notes.append(
             f"This allows for {plan.candidates} candidates in one run; one alone needs fewer cases "
-            f"(--arm)."
+            "(--arm)."
         )
     if plan.run_after.cost:
         notes.append("Costs are estimates, with no discount for the provider's cache.")

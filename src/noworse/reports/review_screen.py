@@ -23,7 +23,7 @@ def review_screen(screen: Screen, result: Unblinded) -> None:
         screen.warnings(
             [
                 f"Not counted yet: {counted(result.unfinished, 'saved grade')}. Resume the review, "
-                f"and press F to finish it."
+                "and press F to finish it."
             ]
         )
     if not result.random:

@@ -87,7 +87,7 @@ def relabelled_screen(screen: Screen, result: Relabelled) -> None:
     screen.notes(
         [
             f"Recorded as made {seen} results were seen. The suite now reads {result.file}; the "
-            f"old file is as it was."
+            "old file is as it was."
         ]
     )
 

@@ -79,7 +79,7 @@ def certificate_words(proof: Certificate) -> str:
     if proof.cases_needed is None:
         return (
             f"No threshold is proved to hold {goal}, and more cases like these would not help: "
-            f"even the surest fifth of the answers is wrong too often."
+            "even the surest fifth of the answers is wrong too often."
         )
     return (
         f"No threshold is proved to hold {goal}. That takes at least {proof.in_a_row:,} right in a "

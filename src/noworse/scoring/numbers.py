@@ -25,7 +25,7 @@ def gold_number(text: str) -> Decimal:
     if re.fullmatch(r"[1-9]\d{0,2},\d{3}", found[2]):
         raise ValueError(
             f"could mean {found[2].replace(',', '')} or {found[2].replace(',', '.')}. Write one of "
-            f"those"
+            "those"
         )
     return value
 

@@ -98,7 +98,7 @@ class Tariff:
         if (price := self.price(shape)) is None:
             yield (
                 f"The price of {model} is unknown. Set `price`, or --price input=0.15 --price "
-                f"output=0.6."
+                "output=0.6."
             )
             return
         rates = price.model_dump(exclude_none=True, exclude={"request"})
@@ -111,7 +111,7 @@ class Tariff:
         whose = "your" if self._rates.is_given or self._prices else "list"
         yield (
             f"{model or 'The model'}, at {whose} prices a million tokens: {each or 'none'} "
-            f"(--price NAME=DOLLARS)."
+            "(--price NAME=DOLLARS)."
         )
         if self._must_be_asked:
             yield (
@@ -131,6 +131,5 @@ class Tariff:
             yield (
                 f"A prefix of {self.minimum:,} tokens or more is cached (--cache-minimum) for "
                 f"{duration(self._lifetime)} (--cache-lifetime), and {self._hit_rate:.0%} of "
-                f"requests "
-                f"find it there, {arrivals} (--hit-rate)."
+                f"requests find it there, {arrivals} (--hit-rate)."
             )

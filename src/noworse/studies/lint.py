@@ -83,7 +83,7 @@ def _sizes(layout: Layout) -> Iterator[Finding]:
         yield warning(
             "small_slice",
             f"Too few cases to be safe even if none changes: {names}. Add some, or watch these "
-            f"slices.",
+            "slices.",
         )
 
 
@@ -101,7 +101,7 @@ def _uncovered(cases: CaseSet, arms: Sequence[Arm]) -> Iterator[Finding]:
             yield warning(
                 "option_without_cases",
                 f"No case has the {field} {listed(idle, last='or')}, so a change could break it "
-                f"unseen.",
+                "unseen.",
             )
 
 
@@ -117,8 +117,7 @@ def _blank_gold(cases: CaseSet) -> Iterator[Finding]:
                 yield warning(
                     "blank_gold",
                     f"The gold for {metric.name} is blank in {words}, which means that {meaning}. "
-                    f"Fill in "
-                    f"any that were forgotten.",
+                    "Fill in any that were forgotten.",
                     ids,
                 )
 
@@ -133,6 +132,6 @@ def _personal_data(cases: CaseSet) -> Iterator[Finding]:
         yield warning(
             "personal_data",
             f"What looks like {kind} is in {words}. Redact it before the set goes to a provider or "
-            f"into git.",
+            "into git.",
             ids,
         )

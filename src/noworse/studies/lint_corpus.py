@@ -123,8 +123,8 @@ def corpus_findings(cases: CaseSet, corpus: Corpus) -> Iterator[Finding]:
     if not any(key.evidence or key.absent_terms for key in keys):
         raise InputError(
             f"--corpus checks `{EVIDENCE}` and `{ABSENT_TERMS}`, and {cases.table.name} has "
-            f"neither as part of an answer key. Add them, with a column `key_points` or "
-            f"`should_refuse`."
+            "neither as part of an answer key. Add them, with a column `key_points` or "
+            "`should_refuse`."
         )
     search = _Search(corpus.chunks)
     faults = [
@@ -156,12 +156,12 @@ def corpus_findings(cases: CaseSet, corpus: Corpus) -> Iterator[Finding]:
         yield warning(
             "not_checked",
             f"With no evidence or absent terms, {words} could not be checked against the "
-            f"documents.",
+            "documents.",
             ids,
         )
     if corpus.unread:
         yield warning(
             "unread_documents",
             f"Not searched: {listed(corpus.unread, 4)}. Export them as text, or an absent term may "
-            f"be there.",
+            "be there.",
         )

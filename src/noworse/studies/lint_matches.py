@@ -65,7 +65,7 @@ def leaks(cases: CaseSet, texts: Sequence[str], arms: Sequence[Arm]) -> Iterator
         words, ids = about(cases, rows)
         message = (
             f"Leaked into the {place} of {listed(names, 3)}: {words}. That flatters the score; "
-            f"take them out of one or the other."
+            "take them out of one or the other."
         )
         yield Finding(rule="leak", severity="error", message=message, cases=ids)
 
@@ -84,7 +84,7 @@ def conflicts(cases: CaseSet) -> Iterator[Finding]:
         words, ids = about(cases, differs.arg_true())
         message = (
             f"The same input has different labels in {words}, so no arm can get them all right. "
-            f"Settle on one."
+            "Settle on one."
         )
         yield Finding(rule="conflict", severity="error", message=message, cases=ids)
 
@@ -110,8 +110,8 @@ def duplicates(cases: CaseSet, texts: Sequence[str], encoder: Encoder | None) ->
         _, ids = about(cases, (row for pair in own for row in pair))
         a, b = own[0]
         what = (
-            f"{'Nearly the' if is_near else 'The'} same text is in {counted(len(own), 'pair')} "
-            f"of cases"
+            f"{'Nearly the' if is_near else 'The'} same text is in {counted(len(own), 'pair')} of "
+            "cases"
         )
         why = ", and so counts twice" if agree else ", with different labels"
         rule = ("near_" if is_near else "") + (

@@ -178,7 +178,7 @@ class Meter:
         if not call.reply:
             raise InputError(
                 f"Tokens cannot be counted by {call.target.address}. {call.error} Or name a "
-                f"tokenizer."
+                "tokenizer."
             )
         return [call]
 

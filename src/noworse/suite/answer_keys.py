@@ -34,7 +34,7 @@ def _key(cells: dict[str, str], cases: CaseSet, row: int) -> AnswerKey:
     if (should_refuse := truth_of(cells.get(SHOULD_REFUSE, ""))) is None:
         raise InputError(
             f"{cases.table.at(row)}: {SHOULD_REFUSE} is {quoted(cells[SHOULD_REFUSE])}. Write true "
-            f"or false."
+            "or false."
         )
     key = AnswerKey(
         reference=cells.get(REFERENCE, "").strip(),
@@ -46,7 +46,7 @@ def _key(cells: dict[str, str], cases: CaseSet, row: int) -> AnswerKey:
     if should_refuse and (key.key_points or key.evidence):
         raise InputError(
             f"{cases.table.at(row)} should be refused, and yet has key points or evidence. Take "
-            f"out one or the other."
+            "out one or the other."
         )
     if key.absent_terms and not should_refuse and not key.points:
         raise InputError(
@@ -56,7 +56,7 @@ def _key(cells: dict[str, str], cases: CaseSet, row: int) -> AnswerKey:
     if len(key.key_points) > MOST_KEY_POINTS:
         raise InputError(
             f"{cases.table.at(row)} is over the limit of {MOST_KEY_POINTS} key points. Split the "
-            f"question."
+            "question."
         )
     return key
 

@@ -57,9 +57,8 @@ def _refuse_unreachable_edit(suite: Suite, name: str, changes: ArmConfig) -> Non
     if edits and (changes.route or inherits_a_file):
         raise InputError(
             f"{suite.at(('candidates', name))}: it changes {listed(f'`{key}`' for key in edits)}, "
-            f"but "
-            "takes answers that already exist, which no edit can reach. Give the edit to an arm "
-            "with a `model`."
+            "but takes answers that already exist, which no edit can reach. Give the edit to an "
+            "arm with a `model`."
         )
 
 
@@ -88,7 +87,7 @@ class _ArmReader:
         if config.route and key == ("baseline",):
             raise InputError(
                 f"{suite.at(key)}: only a candidate can be a `route`. Give the baseline a `model` "
-                f"or `answers`."
+                "or `answers`."
             )
         if config.route:
             return Arm(
@@ -185,8 +184,7 @@ class _ArmReader:
             wanted = "text" if is_text else "a list or a dict"
             raise InputError(
                 f"{self._suite.at(key)}: {value} is {quoted(repr(content), 30)}. It must be "
-                f"{wanted}, "
-                "or a function that returns that."
+                f"{wanted}, or a function that returns that."
             )
         return content
 

@@ -112,7 +112,7 @@ class Blocks:
             spelled = (name if "/" in name else f"{name}/*" for name in names)
             raise InputError(
                 f"{where}: {quoted(written)} could be {listed(spelled, last='or')}. Write one in "
-                f"full."
+                "full."
             )
         return {name: groups[name] for name in names}
 

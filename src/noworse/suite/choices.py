@@ -24,7 +24,7 @@ def choices(arm: Arm, cases: CaseSet, turns: Turns) -> dict[str, dict[str, Choic
     if not cases.picked_fields:
         raise InputError(
             f"Arm {quoted(arm.name)}: `{arm.provider}` only picks labels and tools. Use a chat "
-            f"model."
+            "model."
         )
     by_field = {}
     for name in cases.picked_fields:

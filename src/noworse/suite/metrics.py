@@ -43,12 +43,12 @@ def read_metrics(suite: Suite, table: Table) -> list[Metric]:
     if references and not judge:
         raise InputError(
             f"{where}: the scorer `judge` needs a model. Add `judge: openai:gpt-4o-mini`, or "
-            f"another."
+            "another."
         )
     if len(references) > 1:
         raise InputError(
             f"{where}: only the column of reference answers has the scorer `judge`. Ask further "
-            f"things under `judge.rubrics`."
+            "things under `judge.rubrics`."
         )
     metrics = [metric for metric in metrics if metric.scorer != JUDGE]
     if judge:
@@ -67,7 +67,7 @@ def read_metrics(suite: Suite, table: Table) -> list[Metric]:
             raise InputError(
                 f"{where}: `human:{metric.argument}` names no other "
                 f"metric.{suggestion(metric.argument, graded)} Write `human` alone to grade this "
-                f"one."
+                "one."
             )
     return metrics
 
@@ -110,7 +110,7 @@ def _expected(suite: Suite, table: Table) -> list[Metric]:
     if sum(metric.scorer == TOOL for metric in metrics) > 1:
         raise InputError(
             f"{suite.at(('expect',))}: only one column can have the scorer `tool`. List the "
-            f"acceptable tools in it."
+            "acceptable tools in it."
         )
     return list({metric.name: metric for metric in metrics}.values())
 

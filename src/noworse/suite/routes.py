@@ -63,6 +63,6 @@ def read_route(suite: Suite, config: RouteConfig, cases: CaseSet, key: KeyPath) 
     if below and list(shares) == [below[1]]:
         raise InputError(
             f"{where}: {quoted(below[1])} would fall back on itself. Name the arm that is asked "
-            f"first, with `default`."
+            "first, with `default`."
         )
     return Route(shares, repr([rule.where for rule in config.cases]), below)

@@ -40,7 +40,7 @@ class Suite:
         if self.place.is_ignored(written):
             raise InputError(
                 f"{self.at(key)}: git ignores {quoted(written)}, so it has no earlier version. "
-                f"Commit it."
+                "Commit it."
             )
         return self.place.path(written)
 

@@ -24,8 +24,7 @@ def names_by_wire(tools: Sequence[Tool], arm: str) -> dict[str, str]:
         if (other := names.setdefault(wire_name(tool.name), tool.name)) != tool.name:
             raise InputError(
                 f"Arm {quoted(arm)}: providers allow only letters, digits, _ and - in a tool's "
-                f"name, so "
-                f"{quoted(other)} and {quoted(tool.name)} would both be "
+                f"name, so {quoted(other)} and {quoted(tool.name)} would both be "
                 f"{quoted(wire_name(other))}. Rename one."
             )
     return names

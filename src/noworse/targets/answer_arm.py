@@ -61,7 +61,7 @@ def answers_in(table: Table, file: AnswerFile, cases: CaseSet, gate: Gate) -> tu
     if file.score and any(metric.scorer == JUDGE for metric in cases.metrics):
         raise InputError(
             f"{table.name}: its scores come from some other judge than the other arms' would. Give "
-            f"its answers, with `predicted`."
+            "its answers, with `predicted`."
         )
     if file.score and len(cases.metrics) > 1:
         raise InputError(f"{table.name}: one `score` column cannot stand for several fields.")

@@ -69,7 +69,7 @@ def _refuse_strangers(first: AnswerTable, other: AnswerTable) -> None:
         raise InputError(
             f"{first.table.name} and {other.table.name} have no case in common: their ids begin "
             f"{quoted(first.ids[0])} and {quoted(other.ids[0])}. Name a column that both share "
-            f"with `--id COLUMN`."
+            "with `--id COLUMN`."
         )
 
 
@@ -127,8 +127,8 @@ def absorb(
                 warnings.append(
                     f"{counted(len(conflicts), 'case')} in {file.table.name}, such as "
                     f"{quoted(file.ids[conflicts[0]])}, have another {name} than in "
-                    f"{cases.table.name}. "
-                    "If the ids are only row numbers, different cases are being compared."
+                    f"{cases.table.name}. If the ids are only row numbers, different cases are "
+                    "being compared."
                 )
     for name in needed:
         if not cases.table.find(name) and any(

@@ -89,9 +89,8 @@ class AnswerTable:
             raise InputError(
                 f"{self.table.name}: {listed(map(quoted, names))} equals the gold in every row, so "
                 "it may be a copy of it, with the answers in "
-                f"{listed(map(quoted, spare), last='or')}. "
-                f"Name the column of answers with `{self.chooser('predicted')} COLUMN`, "
-                "or delete the other columns."
+                f"{listed(map(quoted, spare), last='or')}. Name the column of answers with "
+                f"`{self.chooser('predicted')} COLUMN`, or delete the other columns."
             )
 
     def refuse_disagreement(
@@ -104,10 +103,10 @@ class AnswerTable:
             ids = cases.ids.gather(rows.gather(conflicts)).unique(maintain_order=True)
             raise InputError(
                 f"{self.table.at(row)} gives case {quoted(ids[0])} the {column} "
-                f"{quoted(ours[row])}, "
-                f"but {cases.table.at(rows[row])} gives it {quoted(others[row])}. They differ on "
-                f"{counted(len(ids), 'case')}: {listed(map(quoted, ids))}. "
-                "Make the files agree, since both arms must face the same cases."
+                f"{quoted(ours[row])}, but {cases.table.at(rows[row])} gives it "
+                f"{quoted(others[row])}. They differ on {counted(len(ids), 'case')}: "
+                f"{listed(map(quoted, ids))}. Make the files agree, since both arms must face the "
+                "same cases."
             )
 
     def answers(self, cases: CaseSet, rows: pl.Series, gate: Gate) -> Answers:
@@ -150,8 +149,7 @@ class AnswerTable:
                     raise InputError(
                         f"{self.table.at(grouped[0])}: the comma in the {name} "
                         f"{quoted(text[grouped[0]])} could mark thousands or decimals. Take it "
-                        f"out, "
-                        "or write a point."
+                        "out, or write a point."
                     )
                 if amounts.null_count() == text.null_count() and amounts.is_between(0, 2**40).all():
                     found[name] = amounts.cast(ANSWER_COLUMNS[name])
@@ -168,7 +166,7 @@ class AnswerTable:
                 raise InputError(
                     f"{self.table.at(bad[0])}: the confidence is "
                     f"{quoted(self.table[column][bad[0]])}. Write a number from 0 to 1, or a "
-                    f"percentage with its %."
+                    "percentage with its %."
                 )
         if column := self.table.find("probabilities"):
             found["probabilities"] = self.table[column]
@@ -195,9 +193,8 @@ class AnswerTable:
         if (bad := (unreadable & self.errors.is_null()).arg_true()).len():
             raise InputError(
                 f"{self.table.at(bad[0])}: {quoted(self.table[column][bad[0]])} in "
-                f"{quoted(column)} "
-                f"is not a score ({counted(bad.len(), 'row')} in all). Write a number from 0 to 1, "
-                "true or false, or correct, partial or incorrect."
+                f"{quoted(column)} is not a score ({counted(bad.len(), 'row')} in all). Write a "
+                "number from 0 to 1, true or false, or correct, partial or incorrect."
             )
         return values
 

@@ -54,8 +54,8 @@ def read_orders(table: Table, ids: pl.Series) -> tuple[pl.Series, pl.Series] | N
     if len(given) != 1:
         raise InputError(
             f"{table.name}: {quoted(column)} does not say which order of the options is the given "
-            f"one, which the gate scores. Mark its rows with 0 or `given`. The options as shown go "
-            f"in a column `options`."
+            "one, which the gate scores. Mark its rows with 0 or `given`. The options as shown go "
+            "in a column `options`."
         )
     others = sorted(set(marks) - set(given), key=lambda mark: (len(mark), mark))
     if len(others) >= MOST_ORDERS:

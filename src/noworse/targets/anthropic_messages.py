@@ -152,5 +152,5 @@ def _arguments(text: str) -> Any:
     except (msgspec.DecodeError, RecursionError):
         raise InputError(
             f"The arguments {quoted(text)} of an earlier tool call are not a JSON object. Correct "
-            f"them."
+            "them."
         ) from None

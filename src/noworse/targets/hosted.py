@@ -157,7 +157,7 @@ def with_format(arm: Arm, key: str, inner: str | None, value: Json) -> Json:
     if given and (inner is None or not isinstance(given, dict) or inner in given):
         raise InputError(
             f"Arm {quoted(arm.name)} has both `structured` and its own `{key}` in `params`. Keep "
-            f"one."
+            "one."
         )
     return {**arm.params, key: given | {inner: value} if inner else value}
 

@@ -99,10 +99,9 @@ def make_target(
         else "install noworse with its extra `providers` for Bedrock, Vertex and others"
     )
     raise InputError(
-        f"Arm {quoted(arm.name)}: {quoted(arm.provider or '')} is no known provider."
-        f"{suggestion(arm.provider or '', [LOCAL, *ours, *others])} Write `local`, an http(s) "
-        f"address, "
-        f"or PROVIDER:NAME with {listed(ours, 20, 'or')}; or {further}."
+        f"Arm {quoted(arm.name)}: {quoted(arm.provider or '')} is no known "
+        f"provider.{suggestion(arm.provider or '', [LOCAL, *ours, *others])} Write `local`, an "
+        f"http(s) address, or PROVIDER:NAME with {listed(ours, 20, 'or')}; or {further}."
     )
 
 

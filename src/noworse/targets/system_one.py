@@ -79,7 +79,7 @@ class SystemOne(HostedModel):
         if list(own) != list(self.arm.options.get(field, ())):
             raise InputError(
                 f"{who}: a score needs every level of {quoted(field)} in `options`, the lowest "
-                f"first."
+                "first."
             )
         return [
             _criterion(choice) if choice.description else label for label, choice in own.items()

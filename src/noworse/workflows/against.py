@@ -75,13 +75,13 @@ class Sides:
         if locks := [name for name in self.changed if re.fullmatch(_LIBRARY_LIST, Path(name).name)]:
             yield (
                 f"{listed(locks, 3)} changed, but both sides run with today's libraries, so that "
-                f"change is not tested."
+                "change is not tested."
             )
         code = [name for name in self.changed if Path(name).suffix in _CODE and "test" not in name]
         if code and todays.name in lineup.unchanged and todays.provider == "command":
             yield (
                 f"This change edits {listed(code, 4)}, which `depends_on` does not list. If the "
-                f"command runs that code, list it."
+                "command runs that code, list it."
             )
 
     def _service_warnings(self, lineup: Lineup) -> Iterator[str]:
@@ -95,9 +95,8 @@ class Sides:
         if all(old.request(case) == new.request(case) for case in lineup.calls.cases):
             raise InputError(
                 f"Both sides would send the same requests to {new.label}, so the code of "
-                f"{self.ref} "
-                "would never run. Start that version at another address and make today's a "
-                "candidate, or run the code as `python:` or `command:`."
+                f"{self.ref} would never run. Start that version at another address and make "
+                "today's a candidate, or run the code as `python:` or `command:`."
             )
         yield f"Both sides ask {new.label}. Only what it is sent is tested, and not its code."
 
@@ -111,9 +110,8 @@ def both_sides(path: Path, ref: str) -> Iterator[Sides]:
     if not has_file(repository, commit, path):
         raise InputError(
             f"{display(path)} does not exist where this branch left {ref} (commit {commit[:10]}), "
-            f"so "
-            "there is no baseline to read. Merge the suite first; until then, run `noworse check` "
-            "without --against."
+            "so there is no baseline to read. Merge the suite first; until then, run `noworse "
+            "check` without --against."
         )
     with TemporaryDirectory(prefix="noworse-", ignore_cleanup_errors=True) as scratch:
         copy = Path(scratch).resolve() / repository.name

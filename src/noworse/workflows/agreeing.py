@@ -71,7 +71,7 @@ def agree(
     if not shared:
         raise InputError(
             f"{first.name} and {second.name} have no case in common. Name a column that both share "
-            f"with --id."
+            "with --id."
         )
     slices = list(dict.fromkeys([*[_ARM] * any(arms), *slices]))
     taken = (id_columns[0], first_usual(first, "text"), *map(first.find, slices))

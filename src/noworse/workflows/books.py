@@ -64,11 +64,9 @@ class Books:
         if self.edits:
             raise InputError(
                 f"{self.cases.table.name} is not version {self.versions[-1].version} as it was "
-                f"frozen: "
-                f"{self.edits.words()}. Undo that; or make a version, with `noworse set relabel` "
-                f"for a "
-                "label or a type, `noworse set add` for new cases, or `noworse set freeze "
-                "--new-version`."
+                f"frozen: {self.edits.words()}. Undo that; or make a version, with `noworse set "
+                "relabel` for a label or a type, `noworse set add` for new cases, or `noworse set "
+                "freeze --new-version`."
             )
 
     def own(self, kind: type[_Event]) -> list[_Event]:

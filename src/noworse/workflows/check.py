@@ -157,7 +157,7 @@ def _concluded(prepared: Prepared, asking: Asking, samples: Mapping[str, Sample]
     if samples and (caps := layout.gate.takes_every_case):
         notes.append(
             f"With {listed(caps)}, a verdict takes every case, so --stop-early could only end a "
-            f"block early."
+            "block early."
         )
     if asking.stopped or lineup.has_nothing_to_compare:
         layout = after_a_stop(layout)

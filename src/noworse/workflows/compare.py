@@ -48,7 +48,7 @@ def run_compare(
     found = [arm for own in held for arm in own]
     if arms and len(found) == 1 and not (gate.minimums or gate.caps):
         raise InputError(
-            f"One --arm leaves nothing to compare. Name the baseline first, as in `--arm BASELINE "
+            "One --arm leaves nothing to compare. Name the baseline first, as in `--arm BASELINE "
             f"--arm {shlex.quote(arms[0])}`; or give a --minimum."
         )
     names = list(names) or _found_names(labels, held)

@@ -185,5 +185,5 @@ def _dearer_though_shorter(
     if dearer := [block.name for block in blocks if (block.per_request or 0) < 0]:
         yield (
             f"Dropping {listed(dearer, 4, 'or')} would raise the bill: the prefix would be too "
-            f"short to be cached."
+            "short to be cached."
         )

@@ -72,7 +72,7 @@ def decide(path: Path, choice: Choice) -> tuple[Decision, Books]:
             )
             raise InputError(
                 f"No run of this suite has an arm {quoted(choice.chosen)}.{known} For a decision "
-                f"made without noworse, pass --outside."
+                "made without noworse, pass --outside."
             )
         looks = (
             look.arms for look in books.own(Look) if look.time > since and look.command == "check"
@@ -112,7 +112,7 @@ def _acceptance(record: RunRecord, chosen: Tried) -> Acceptance:
     if chosen.verdict == "incomplete":
         raise InputError(
             f"{chosen.name} is incomplete, so nobody knows what would be accepted. Get the missing "
-            f"answers first."
+            "answers first."
         )
     if not failing:
         raise InputError(
@@ -121,8 +121,7 @@ def _acceptance(record: RunRecord, chosen: Tried) -> Acceptance:
     if opaque := [name for name in (baseline.name, chosen.name) if name in record.opaque]:
         raise InputError(
             f"noworse cannot tell when {listed(opaque)} changes, so an acceptance would cover "
-            f"later "
-            "edits too. List its files in `depends_on`, and run again."
+            "later edits too. List its files in `depends_on`, and run again."
         )
     return Acceptance(baseline.fingerprint, chosen.fingerprint, record.cases, failing)
 

@@ -37,7 +37,7 @@ class Experiment:
         if not baseline.model:
             raise InputError(
                 f"Arm {quoted(baseline.name)} is a file of answers, and has no blocks. Give it a "
-                f"`model`."
+                "`model`."
             )
         self._alone = workspace.lineup([baseline])
         self._spend = options.spend
@@ -48,8 +48,7 @@ class Experiment:
         if not self.chosen:
             raise InputError(
                 f"Arm {quoted(baseline.name)} has no block that its model reads. Give it a "
-                f"`prompt`, "
-                "`examples`, or `options` or `tools` with descriptions."
+                "`prompt`, `examples`, or `options` or `tools` with descriptions."
             )
 
     def _choose(self, written: Sequence[str]) -> dict[str, list[Block]]:
@@ -62,7 +61,7 @@ class Experiment:
             if not (read := self._read(named)):
                 raise InputError(
                     f"--block: {self._target.label} does not read {listed(named)}, so leaving it "
-                    f"out would show nothing."
+                    "out would show nothing."
                 )
             chosen |= read
         return chosen

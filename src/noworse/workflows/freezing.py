@@ -71,9 +71,8 @@ def freeze(
         and (by_hand := relabelled(books.ledger.cases(last.cases), books.hashes))
     ):
         raise InputError(
-            f"The labels of {listed(by_hand, 4)} were changed by hand. Undo that, "
-            f"and use "
-            "`noworse set relabel`, which records a reason and an arbiter."
+            f"The labels of {listed(by_hand, 4)} were changed by hand. Undo that, and use `noworse "
+            "set relabel`, which records a reason and an arbiter."
         )
     was = books.frozen
     fields = version_fields(books, workspace, books.file)
@@ -166,7 +165,7 @@ def _notes(events: list[Freeze], labelled: Freeze | None) -> Iterator[str]:
         yield "The questions are frozen, and the labels are not yet."
     elif labelled is not first:
         yield (
-            f"The questions were frozen first, and the labels later, "
+            "The questions were frozen first, and the labels later, "
             f"{'after' if labelled.results_seen else 'before any'} results were seen."
         )
     if marks := events[-1].marks:

@@ -108,7 +108,7 @@ def merge_base(repository: Path, ref: str) -> str:
         return base
     if is_shallow:
         raise InputError(
-            f"--against: this is a shallow clone, and its history stops before this branch left "
+            "--against: this is a shallow clone, and its history stops before this branch left "
             f"{ref}. {_FULL_HISTORY}"
         )
     raise InputError(

@@ -42,8 +42,8 @@ def read_grades(path: Path, reviewing: Reviewing) -> list[Graded]:
             if grade != _grade(reviewing, table, line, written):
                 raise InputError(
                     f"{table.name}: {table.position(first)} and {table.position(line)} grade the "
-                    f"same answer differently. Keep one; or give each person's file in turn, with "
-                    f"--by NAME."
+                    "same answer differently. Keep one; or give each person's file in turn, with "
+                    "--by NAME."
                 )
     if not found:
         raise InputError(
@@ -86,9 +86,9 @@ def _card(reviewing: Reviewing, table: Table, line: int, row: int, keys: list[st
     if keys:
         raise InputError(
             f"{table.at(line)}: the run has {len(keys)} answers to this case. Say which, in a "
-            f"column `arm` or `answer`."
+            "column `arm` or `answer`."
         )
     raise InputError(
         f"{table.at(line)}: the run has no such answer to this case. Name the run that was graded, "
-        f"with --run."
+        "with --run."
     )

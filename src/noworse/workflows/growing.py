@@ -256,7 +256,7 @@ def _tagged(
     if column in (cases.id_column, cases.text_column, *cases.gold_columns):
         raise InputError(
             f"--slice would write over each new case's {column}. Give the slice a name, or another "
-            f"column."
+            "column."
         )
     rule: dict[str, Any] = {
         "where": {column: value},

@@ -42,8 +42,8 @@ def with_judge(run: Run, workspace: Workspace, books: Books) -> Run:
     if unkeyed := int((~workspace.layout.applies.get(CORRECTNESS, np.ones(1, np.bool_))).sum()):
         warnings.append(
             f"Correctness is not judged on {counted(unkeyed, 'case')} with no reference, key "
-            f"points or evidence, so a wrong answer there goes unseen. `noworse set lint` lists "
-            f"them."
+            "points or evidence, so a wrong answer there goes unseen. `noworse set lint` lists "
+            "them."
         )
     earlier = records_of(books.name, workspace.state.runs()[-_RUNS_TO_LOOK_BACK:])
     if earlier and earlier[-1].arms[0].judge not in (None, fingerprint):
@@ -91,5 +91,5 @@ def _doubts(checks: Sequence[JudgeCheck]) -> Iterator[str]:
             yield (
                 f"This verdict rests on a judge that agrees poorly with people on {check.metric} "
                 f"(kappa {check.kappa:.2f}). Sharpen the key points or the rubric, or use a "
-                f"stronger judge."
+                "stronger judge."
             )

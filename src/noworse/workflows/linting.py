@@ -55,6 +55,6 @@ def _too_easy(workspace: Workspace) -> Iterator[Finding]:
     if rates and all(rate == 1 for own in rates.values() for rate in own.values()):
         message = (
             f"Every case was right in all of {counted(len(rates), 'arm')} run lately, so the set "
-            f"may be too easy to tell arms apart. Add hard cases."
+            "may be too easy to tell arms apart. Add hard cases."
         )
         yield Finding(rule="too_easy", severity="warning", message=message)

@@ -56,9 +56,8 @@ class Lookout:
         if new and not spend:
             raise InputError(
                 f"This set is blind, and {_seen_words(books.exposure)}. Running {listed(new, 3)} "
-                f"on "
-                "them is another look, which uses the set up further. Pass --spend to go ahead, or "
-                "try changes on a set that is not blind."
+                "on them is another look, which uses the set up further. Pass --spend to go ahead, "
+                "or try changes on a set that is not blind."
             )
 
     def record(
@@ -78,7 +77,7 @@ class Lookout:
             if shared.any():
                 warnings.append(
                     f"{counted(int(shared.sum()), 'case')} here also belong to a blind set, so "
-                    f"this is a look at it."
+                    "this is a look at it."
                 )
             elif not books.frozen or exposure.events:
                 return Looked(before=None, warnings=warnings)
@@ -159,7 +158,7 @@ class Lookout:
         yield from frozen.marks
         if moved := moved_ids(self.books.ledger.cases(frozen.cases), self.books.hashes):
             yield (
-                f"ids that now name other cases, which a file of answers would follow: "
+                "ids that now name other cases, which a file of answers would follow: "
                 f"{listed(moved, 3)}"
             )
         if frozen.suite == self.books.name:

@@ -129,5 +129,5 @@ class Pricing:
         ):
             yield (
                 f"Production fills in {found[0]}, so nothing after it is cached (--variable-from "
-                f"BLOCK, or none)."
+                "BLOCK, or none)."
             )

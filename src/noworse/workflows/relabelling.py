@@ -121,8 +121,7 @@ def _setting(cases: CaseSet, setting: str, sliced: Collection[str | None]) -> tu
     ):
         raise InputError(
             f"{column} is no label or type, and another one makes another case. Edit the file, and "
-            f"run "
-            "`noworse set freeze --new-version`."
+            "run `noworse set freeze --new-version`."
         )
     return column, value
 

@@ -145,7 +145,7 @@ class Reviewing:
         if not rows:
             raise InputError(
                 f"No case changed its {self.metric.name} in {display(self.folder)}. Leave out "
-                f"--flipped."
+                "--flipped."
             )
         return rows
 
@@ -156,7 +156,7 @@ class Reviewing:
                 return folder
         raise InputError(
             f"{display(self.suite)} has no run to review. Run `noworse check`, or name a run's "
-            f"folder with --run."
+            "folder with --run."
         )
 
     def _draft(self) -> _Draft:
@@ -168,7 +168,7 @@ class Reviewing:
         except (OSError, *DAMAGE) as error:
             raise InputError(
                 f"{display(path)} holds unfinished grades, and cannot be read ({error}). Mend it, "
-                f"or move it away."
+                "or move it away."
             ) from None
 
     def _write(self, draft: _Draft) -> None:

@@ -66,5 +66,5 @@ def update_suite(workspace: Workspace, path: Path, rule: Mapping[str, Any] | Non
     except OSError as error:
         raise InputError(
             f"{display(suite.path)} cannot be written ({error.strerror}). Set `cases: {written}` "
-            f"in it."
+            "in it."
         ) from None

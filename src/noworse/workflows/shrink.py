@@ -171,8 +171,7 @@ class Shrinker:
         purse = Purse(workspace, self._confirming, Tariff(baseline).uncached(costs.shape))
         self._watcher.say(
             f"Searching {counted(len(sizes), 'block')} on {len(workspace.cases):,} cases, and "
-            f"keeping "
-            f"{len(self._confirming.cases):,} to confirm on."
+            f"keeping {len(self._confirming.cases):,} to confirm on."
         )
         ratio = len(self._confirming.layout.slices[0].rows) / len(workspace.cases)
 
@@ -203,8 +202,7 @@ class Shrinker:
             ):
                 raise InputError(
                     f"Without any of these blocks, {lineup.targets[arm.name].label} gave the very "
-                    f"same "
-                    "answers, so it may not read what it is sent under `_arm`. Have it do so."
+                    "same answers, so it may not read what it is sent under `_arm`. Have it do so."
                 )
             self._note(asking, is_trial=True)
             if trial.harm is Harm.NONE:
@@ -251,7 +249,7 @@ class Shrinker:
         )
         note = (
             f"{lineup.candidates[0].name} leaves out {listed(names, 10)}. The search never saw "
-            f"these cases."
+            "these cases."
         )
         run = replace(run, findings=replace(run.findings, candidates=candidates, notes=(note,)))
         run = with_judge(run, workspace, self._lookout.books)

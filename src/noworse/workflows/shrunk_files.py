@@ -66,7 +66,7 @@ def write_shrunk(
         except OSError as error:
             raise InputError(
                 f"{display(path)} cannot be written: {error.strerror}. Run again when it can: the "
-                f"answers are kept."
+                "answers are kept."
             ) from None
     candidate: dict[str, Any] = {
         r.key: _from(folder, path) for r, path in zip(rewrites, paths, strict=True)

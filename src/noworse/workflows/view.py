@@ -32,7 +32,7 @@ def find_page(path: Path) -> Path:
             raise InputError(f"{display(run)} has no page. Run `compare` again with --all-reports.")
     raise InputError(
         f"{display(path.absolute())} has no run. Run `noworse check` first; or, after --out, name "
-        f"that folder."
+        "that folder."
     )
 
 

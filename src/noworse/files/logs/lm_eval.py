@@ -50,8 +50,8 @@ def read_rows(path: Path, rows: Iterable[tuple[str, Any]]) -> list[LoggedArm]:
         if earlier != place or first.case_hash != trial.case_hash:
             raise InputError(
                 f"{name}: {first.place if earlier == place else earlier} and {place} both have the "
-                f"doc_id {row.doc_id}, and are not one document under two filters. Give one "
-                f"task's samples from one run, written by a version that names each row's filter."
+                f"doc_id {row.doc_id}, and are not one document under two filters. Give one task's "
+                "samples from one run, written by a version that names each row's filter."
             )
         trials[row.doc_id] = replace(first, marks={**first.marks, **trial.marks})
     # Every metric and filter is due on every document.
