@@ -18,6 +18,8 @@ PAIRS = {
     "reworded": (BEFORE, [AFTER[0] | {"text": "another"}, *AFTER[1:]]),
     "no text in the baseline": (without("text", BEFORE), AFTER),
     "no ids": (without("id", BEFORE), AFTER[::-1]),
+    "spaced": (BEFORE, [row | {"text": f"{row['text'].upper()} "} for row in AFTER]),
+    "a case more": (BEFORE[1:], AFTER),
     "a case lacking": (BEFORE, AFTER[1:]),
 }
 

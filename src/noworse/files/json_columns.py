@@ -15,7 +15,7 @@ from noworse.files.text import MOST_RECORD_BYTES
 from noworse.files.values import as_text
 
 # Small enough that a batch of records stays in the processor's cache.
-_BATCH_BYTES = 1 << 20
+_BATCH_BYTES = 1 << 18
 _MOST_KEYS = 200
 
 

@@ -16,10 +16,12 @@ def column_key(name: str) -> str:
     return "_".join(fold(name).replace("-", " ").replace("_", " ").split())
 
 
-def text_hashes(texts: pl.Series) -> pl.Series:
-    """An empty or absent text stays so. They are short enough to take no memory of their own."""
-    hashes = (texts.str.strip_chars().hash() % 10**12).cast(pl.String)
-    return hashes.set(texts == "", "").set(texts.is_null(), None)
+@dataclass(frozen=True)
+class SparedTexts:
+    """A column of long texts that was let go, since another table most likely has the same."""
+
+    hashes: pl.Series
+    read_again: Callable[[], pl.Series]
 
 
 @dataclass(frozen=True)
@@ -32,8 +34,7 @@ class Table:
     """Where a row stands in its source, such as `line 12`."""
     names_its_file: bool = False
     """Its rows come from several files, and `position` says which."""
-    hashed: str | None = None
-    """A column that holds hashes in place of its texts."""
+    spared: SparedTexts | None = None
     roles: Mapping[str, tuple[str, ...]] | None = None
     """The columns for each role, where its source tells them. Usual names then mean nothing."""
 
@@ -49,10 +50,6 @@ class Table:
 
     def with_column(self, column: pl.Series) -> Self:
         return replace(self, frame=self.frame.with_columns(column))
-
-    def with_hashed(self, column: str) -> Self:
-        """Without the memory of a column that is only to be compared."""
-        return replace(self.with_column(text_hashes(self[column])), hashed=column)
 
     def at(self, row: int) -> str:
         return self.position(row) if self.names_its_file else f"{self.name}, {self.position(row)}"

@@ -9,7 +9,7 @@ import polars as pl
 from noworse.errors import InputError
 from noworse.records.answers import reason_column
 from noworse.records.cases import CaseSet, Metric
-from noworse.records.tables import Table, text_hashes
+from noworse.records.tables import Table
 from noworse.records.wording import counted, quoted
 from noworse.suite.cases import are_distinct
 from noworse.suite.joining import differing, places_in, refuse_respelled_ids, spelled_as
@@ -75,7 +75,7 @@ def _refuse_strangers(first: AnswerTable, other: AnswerTable) -> None:
 
 def _by_case(claims: pl.Series, rows: pl.Series, size: int) -> pl.Series:
     """Gathering shares the texts' memory, where scattering would copy them."""
-    if len(rows) == size and rows.is_sorted() and not claims.has_nulls() and are_distinct(rows):
+    if np.array_equal(rows.to_numpy(), np.arange(size)):
         return claims
     filled, sources = claims.is_not_null().to_numpy(), np.full(size, -1)
     sources[rows.to_numpy()[filled]] = np.flatnonzero(filled)
@@ -103,6 +103,12 @@ def absorb(
     disputed: set[str] = set()
     warnings = []
     for file, file_rows, rename in zip(files, rows, renames, strict=True):
+        if (
+            (spared := file.table.spared)
+            and text
+            and not cases.table[text].hash().gather(file_rows).equals(spared.hashes)
+        ):
+            file = replace(file, table=file.table.with_column(spared.read_again().alias(text)))
         for column in file.table.columns:
             name = rename.get(column, cases.table.find(column) or column)
             if name is None or column in file.columns.taken or _is_about_the_arm(file, column):
@@ -111,8 +117,6 @@ def absorb(
             values = cases.table[name] if name in cases.table.columns else None
             if values is None or values.has_nulls():
                 own = _by_case(claims, file_rows, len(cases)).alias(name)
-                if file.table.hashed == column:
-                    own = own.clear(len(own))
                 if values is None and len(file_rows) == len(cases) == own.count():
                     cases = replace(cases, table=cases.table.with_column(own))
                     continue  # one row for each case, and nothing yet to disagree with
@@ -123,7 +127,7 @@ def absorb(
             elif name != text:
                 if (claims != values.gather(file_rows)).any():
                     disputed.add(name)
-            elif conflicts := _other_texts(file.table, claims, values, file_rows):
+            elif conflicts := differing(claims, values.gather(file_rows), exact=False):
                 warnings.append(
                     f"{counted(len(conflicts), 'case')} in {file.table.name}, such as "
                     f"{quoted(file.ids[conflicts[0]])}, have another {name} than in "
@@ -140,9 +144,3 @@ def absorb(
             )
     frame = cases.table.frame.drop(disputed - own_columns)
     return replace(cases, table=replace(cases.table, frame=frame), text_column=text), warnings
-
-
-def _other_texts(table: Table, claims: pl.Series, texts: pl.Series, rows: pl.Series) -> list[int]:
-    if table.hashed == claims.name:
-        return list((claims != text_hashes(texts).gather(rows)).arg_true())
-    return differing(claims, texts.gather(rows), exact=False)

@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from noworse.files.logs.recognising import read_answers
 from noworse.files.logs.shape import LoggedArm
-from noworse.records.tables import Table
+from noworse.files.tables import read_table
+from noworse.records.tables import SparedTexts, Table
 from noworse.suite.columns import ALL_USUAL_NAMES, first_usual
 from noworse.targets.answer_set import ColumnChoice
 
@@ -24,12 +26,10 @@ def read_sources(
 ) -> list[Held]:
     """A large candidate is read before the baseline, and keeps only hashes of its texts."""
 
+    expected = [*ALL_USUAL_NAMES, *choice.named(), *needed]
+
     def read(index: int) -> Held:
-        return read_answers(
-            sources[index],
-            name=labels[index],
-            expected=[*ALL_USUAL_NAMES, *choice.named(), *needed],
-        )
+        return read_answers(sources[index], name=labels[index], expected=expected)
 
     def has_ids(held: Held) -> bool:
         return isinstance(held, Table) and bool(
@@ -43,22 +43,24 @@ def read_sources(
         others = [name for name in (*choice.named(), *needed) if name != choice.text]
         return None if column in map(held.find, others) else column
 
-    def lean(held: Held) -> Held:
-        return (
-            held.with_hashed(column)
-            if isinstance(held, Table) and (column := spare_text(held))
-            else held
+    def read_lean(index: int) -> Held:
+        held = read(index)
+        if not isinstance(held, Table) or not (column := spare_text(held)):
+            return held
+        spared = SparedTexts(
+            held[column].hash(), lambda: read_table(sources[index], expected=expected)[column]
         )
+        return replace(held, frame=held.frame.drop(column), spared=spared)
 
     early = {
-        index: lean(read(index)) for index in range(1, len(sources)) if _is_large(sources[index])
+        index: read_lean(index) for index in range(1, len(sources)) if _is_large(sources[index])
     }
     found = [early[index] if index in early else read(index) for index in range(len(sources))]
     if spare_text(found[0]) and all(map(has_ids, [*found, *filter(None, [set_table])])):
         return found
     # The texts are needed after all: to match by, or because the baseline lacks them.
     return [
-        read(i) if isinstance(own, Table) and own.hashed else own for i, own in enumerate(found)
+        read(i) if isinstance(own, Table) and own.spared else own for i, own in enumerate(found)
     ]
 
 
