@@ -13,7 +13,7 @@ import openpyxl
 import polars as pl
 import pytest
 from aiohttp import web
-from support.data import suite, tickets, write
+from support.data import by_slice, scored, suite, tickets, write
 from support.logs import load, members_of, save_archive
 
 import noworse
@@ -45,6 +45,15 @@ def check(key, file):
     write("cases.csv", "id,text,label\n1,hi,a\n")
     suite = write(f"{key}-{file}.yaml", {"cases": "cases.csv", "baseline": arm})
     return "check", suite, "--dry-run"
+
+
+def crossing(name, *, cases, tags):
+    """Three columns of tags. Each case has one tag that the case before it lacks."""
+    rows = [
+        {"id": n, "score": 1} | dict.fromkeys("abc", tuple(range(n, n + tags)))
+        for n in range(cases)
+    ]
+    return "compare", write(name, rows), name, "--slice", "a,b,c"
 
 
 def workbook(name, far_cell=None, claimed_size=None):
@@ -87,7 +96,11 @@ def test_each_limit_is_refused_under_a_cap_on_memory():
             ("compare", workbook("whole.xlsx", claimed_size=2**33)),
         ],
         "limit of 100 million cells": [("compare", workbook("far.xlsx", far_cell="XFD1048576"))],
-        "limit of 10,000": [("compare", many, many, "--slice", "k")],
+        "limit of 10,000": [
+            ("compare", many, many, "--slice", "k"),
+            crossing("wide.jsonl", cases=2, tags=1000),
+            crossing("long.jsonl", cases=10_000, tags=21),
+        ],
     }
     cases = [(limit, list(map(str, one))) for limit, own in refusals.items() for one in own]
     done = subprocess.run(
@@ -101,6 +114,21 @@ def test_each_limit_is_refused_under_a_cap_on_memory():
     for (limit, arguments), line in zip(cases, done.stdout.splitlines(), strict=True):
         code, said = json.loads(line)
         assert (code, limit in said) == (2, True), (arguments, said)
+
+
+def test_tags_cross_when_their_distinct_combinations_are_within_the_limit(monkeypatch):
+    monkeypatch.setattr("noworse.suite.slices._CROSSED_ROWS_AT_ONCE", 5)
+    monkeypatch.setattr("noworse.suite.slices.MOST_CHECKS", 5)
+    rows = scored([1] * 10, a=["p", "q"], k="z", b=["x", "y"])
+    rows[3]["a"] = "q"
+    result = noworse.compare(rows, [row | {"score": 0} for row in rows], slices="a,k,b")
+    assert {name: check.n for name, check in by_slice(result).items()} == {
+        "overall": 10,
+        "a=p,k=z,b=x": 9,
+        "a=p,k=z,b=y": 9,
+        "a=q,k=z,b=x": 10,
+        "a=q,k=z,b=y": 10,
+    }
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.json", "a.parquet"])

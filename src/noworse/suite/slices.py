@@ -1,7 +1,8 @@
 """The slices of a set, made from the rules before any answer is looked at."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -20,6 +21,7 @@ from noworse.suite.cases import mixed_truths
 MOST_CHECKS = 10_000
 _MOST_DEFAULT_LABELS = 100
 _FEWEST_CASES_A_LABEL = 5
+_CROSSED_ROWS_AT_ONCE = 500_000
 
 
 def gate_columns(gate: Gate) -> list[str]:
@@ -168,17 +170,44 @@ def _groups(
         return
     frame = pl.DataFrame({"row": rows})
     columns: dict[str, str] = {}
+    tagged: dict[str, str] = {}
     for index, name in enumerate(names):
-        columns[str(index)], members = _memberships(cases, name)
-        members = members.rename({"value": str(index)})
-        if members.height == len(cases):  # no case has several values
-            frame = frame.with_columns(members[str(index)].gather(frame["row"]))
-        else:
-            frame = frame.join(members, on="row", maintain_order="left")
-    grouped = frame.group_by(list(columns)).agg("row").sort(list(columns))
+        key = str(index)
+        columns[key], members = _memberships(cases, name)
+        if members.height > len(cases):  # some case has several values
+            members = members.group_by("row", maintain_order=True).agg("value")
+            tagged[key] = name
+        frame = frame.with_columns(members["value"].gather(rows).alias(key))
+    if len(tagged) > 1:
+        _refuse_too_many_crossings(frame.drop("row"), tagged)
+    grouped = _crossed(frame, tagged).group_by(list(columns)).agg("row").sort(list(columns))
     _refuse_too_many(grouped.height, f" Is {listed(map(quoted, names), last='or')} an id column?")
     for values, group in zip(grouped.drop("row").iter_rows(), grouped["row"], strict=True):
         yield dict(zip(columns.values(), values, strict=True)), group.to_numpy()
+
+
+def _crossed(frame: pl.DataFrame, lists: Iterable[str]) -> pl.DataFrame:
+    """A row for each combination of a case's tags."""
+    for column in lists:
+        frame = frame.explode(column)
+    return frame
+
+
+def _refuse_too_many_crossings(frame: pl.DataFrame, tagged: Mapping[str, str]) -> None:
+    """Counted part by part, since all combinations at once may not fit in memory."""
+    sizes = np.prod([frame[key].list.len() for key in tagged], axis=0, dtype=np.float64)
+    ends = np.flatnonzero(np.diff(sizes.cumsum() // _CROSSED_ROWS_AT_ONCE)) + 1
+    refusal = InputError(
+        f"Crossing the tags in {listed(map(quoted, tagged.values()))} goes over the limit of "
+        f"{MOST_CHECKS:,} checks. Slice by each column alone."
+    )
+    if sizes.max() > MOST_CHECKS:
+        raise refusal
+    seen = _crossed(frame.clear(), tagged)
+    for start, end in pairwise([0, *ends.tolist(), frame.height]):
+        seen = pl.concat([seen, _crossed(frame[start:end], tagged)]).unique()
+        if seen.height > MOST_CHECKS:
+            raise refusal
 
 
 def _memberships(cases: CaseSet, name: str) -> tuple[str, pl.DataFrame]:
