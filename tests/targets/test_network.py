@@ -6,6 +6,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 import trustme
+from aiohttp import web
 from support.data import suite, tickets, write
 from support.server import ScriptedServer, completion, failure
 
@@ -70,6 +71,29 @@ def test_a_new_key_keeps_the_cache(server, monkeypatch):
         monkeypatch.setenv("OPENAI_API_KEY", key)
         noworse.check(suite(server, baseline={"headers": {"x-auth": "${OPENAI_API_KEY}"}}))
     assert {seen.headers["authorization"] for seen in server.seen} == {"Bearer first-key-123"}
+
+
+@pytest.mark.parametrize("place", ["header", "address", "service"])
+def test_arms_that_differ_only_in_what_is_named_like_a_key_are_each_asked(server, place):
+    def arm(route):
+        url = f"{server.url}?routing_key={route}"
+        return {
+            "header": {"headers": {"x-portkey-config": route}},
+            "address": {"base_url": url},
+            "service": {"model": url, "base_url": None, "depends_on": "cases.jsonl"},
+        }[place]
+
+    def answer(seen):
+        is_bad = "bad" in (seen.headers.get("x-portkey-config"), seen.http.query.get("routing_key"))
+        label = "other" if is_bad else "billing" if b"billing" in seen.raw else "shipping"
+        return web.Response(text=label) if place == "service" else label
+
+    server.script = answer
+    for before, after, rates in [("good", "bad", [1, 0]), ("bad", "fine", [0, 1])]:
+        result = noworse.check(suite(server, baseline=arm(before), candidates={"new": arm(after)}))
+        assert not result.candidates[0].unchanged
+        assert [own.metrics[0].rate for own in result.arms] == rates
+    assert len(server.seen) == 24
 
 
 def test_another_provider_inherits_no_key_header_or_price(server, monkeypatch):

@@ -76,6 +76,7 @@ class AnyLLMProvider(Target):
         self.identity = f"any-llm {self._provider} {self.server} {content_hash(arm.depends_on)}"
         self._tool_names = ToolNames(arm)
         self.identity += self._tool_names.identity
+        self.unkeyed = content_hash(self._url)
         self.label = f"{arm.model} through any-llm"
         self.notes = tuple(self._bodies.renderer.notes)
         self.may_give_confidence = bool(arm.params.get("logprobs"))

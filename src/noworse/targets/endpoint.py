@@ -66,7 +66,9 @@ class Endpoint:
         }
         declared = [sorted(telling.items()), arm.depends_on]
         self.identity = self.address + (f" {content_hash(declared)}" if any(declared) else "")
-        written = (v.removeprefix("Bearer ") for n, v in arm.headers.items() if is_secret_name(n))
+        keys = {n.lower(): v for n, v in arm.headers.items() if is_secret_name(n)}
+        self.unkeyed = content_hash([url, sorted(keys.items())])
+        written = (value.removeprefix("Bearer ") for value in keys.values())
         self.secrets = (
             *url_secrets(url),
             *named_secrets(arm.params),

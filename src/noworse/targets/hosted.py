@@ -53,7 +53,7 @@ class HostedModel(Target):
         self.server, self.address = self._endpoint.host, self._endpoint.address
         self._tool_names = ToolNames(arm)
         self.identity = self._endpoint.identity + self._tool_names.identity
-        self.secrets = self._endpoint.secrets
+        self.secrets, self.unkeyed = self._endpoint.secrets, self._endpoint.unkeyed
         self.label = f"{arm.model} at {self.server}"
         self.rates = Rates(arm.price, vendor=provider.vendor, url=url, model=arm.model_name)
         self.prepare(cases)

@@ -19,7 +19,7 @@ class OwnService(OwnSystem):
         self._endpoint = Endpoint(arm, address_in(arm.model or "", arm, "model"))
         self.identity, self.address = self._endpoint.identity, self._endpoint.address
         self.server, self.label = self._endpoint.host, public_url(self._endpoint.url)
-        self.secrets = self._endpoint.secrets
+        self.secrets, self.unkeyed = self._endpoint.secrets, self._endpoint.unkeyed
 
     def connect(self, watcher: Watcher) -> AbstractAsyncContextManager[Send]:
         return self._endpoint.connect()

@@ -55,6 +55,8 @@ class CallError(Exception):
 class Target(ABC):
     identity: str
     """All that decides the reply, apart from the request. It is part of the cache key."""
+    unkeyed: str = ""
+    """A hash of the parts of its address that `identity` leaves out, as they may be keys."""
     label: str
     """The model and its place, for people. Like `identity`, it never holds a secret."""
     address: str
