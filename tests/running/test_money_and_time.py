@@ -46,6 +46,14 @@ def test_a_known_model_has_its_list_price_and_an_unknown_one_is_never_free(cli, 
     assert "$0.00" not in ran.said
 
 
+def test_the_cached_tokens_in_a_file_of_answers_have_their_own_price():
+    write("cases.csv", "id,text,label\n1,hi,a\n")
+    write("old.csv", "id,predicted,input_tokens,cache_read_tokens,output_tokens\n1,a,1000,900,10\n")
+    arm = {"answers": "old.csv", "price": {"input": 10, "cache_read": 1, "output": 20}}
+    result = noworse.check(write("noworse.yaml", {"cases": "cases.csv", "baseline": arm}))
+    assert result.arms[0].usage.cost == pytest.approx((100 * 10 + 900 * 1 + 10 * 20) / 1e6)
+
+
 def test_a_new_price_needs_no_call(server):
     noworse.check(suite(server))
     server.take()

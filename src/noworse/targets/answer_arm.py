@@ -101,10 +101,12 @@ def priced(answers: Answers, price: Price | None) -> Answers:
     """With the arm's own price: for each request, and for tokens if the file gives them."""
     if price is None:
         return answers
-    tokens = zip(answers.column("input_tokens"), answers.column("output_tokens"), strict=True)
+    columns = map(answers.column, ("input_tokens", "output_tokens", "cache_read_tokens"))
     costs = [
-        None if read is None and price.input is not None else price.of(read or 0, written or 0)
-        for read, written in tokens
+        None
+        if sent is None and price.input is not None
+        else price.of(sent or 0, received or 0, cached or 0)
+        for sent, received, cached in zip(*columns, strict=True)
     ]
     return Answers(
         answers.frame.with_columns(cost=pl.Series(costs, dtype=pl.Float64)), answers.repeats
