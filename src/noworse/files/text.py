@@ -4,8 +4,9 @@ import hashlib
 import json
 import os
 import secrets
+import shutil
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from noworse.errors import InputError
@@ -106,6 +107,8 @@ def write_whole(path: Path, data: bytes) -> None:
     draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
     try:
         with draft.open("xb") as file:
+            with suppress(OSError):  # there is no old file, or its disk keeps no modes
+                shutil.copymode(path, draft)
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
