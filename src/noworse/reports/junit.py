@@ -12,7 +12,7 @@ from noworse.records.runs import Run
 from noworse.records.wording import counted
 from noworse.reports.ledger_words import accepted_words
 from noworse.reports.sentences import candidate_headline, shortfall_words
-from noworse.reports.terminal_tables import check_row, check_titles, status_meaning
+from noworse.reports.table_cells import check_row, check_titles, status_meaning
 
 _NOT_XML = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 

@@ -13,7 +13,7 @@ from noworse.reports.case_words import Shown, broken_samples, missing_words, not
 from noworse.reports.footnotes import footnotes
 from noworse.reports.ledger_words import record_lines
 from noworse.reports.markdown import code, prose, table
-from noworse.reports.terminal_tables import (
+from noworse.reports.table_cells import (
     arm_columns,
     check_row,
     check_titles,

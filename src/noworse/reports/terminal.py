@@ -16,12 +16,11 @@ from noworse.reports.cost_tables import choices_table, parents_table, usage_tabl
 from noworse.reports.footnotes import footnotes
 from noworse.reports.ledger_words import record_lines
 from noworse.reports.screen import Screen
+from noworse.reports.table_cells import miss_list, patterns_broken
 from noworse.reports.terminal_tables import (
     arms_table,
     checks_table,
     classes_table,
-    miss_list,
-    patterns_broken,
     slice_rates_table,
 )
 from noworse.reports.tool_tables import mistakes_table, tokens_table

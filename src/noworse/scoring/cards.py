@@ -17,8 +17,7 @@ from noworse.records.cases import (
     content_hash,
 )
 from noworse.records.grades import Grade
-from noworse.scoring.checkers import Mark
-from noworse.scoring.own_scorer import Said
+from noworse.scoring.marks import Mark, Said
 from noworse.suite.answer_keys import answer_keys
 
 CONTEXT = "context"

@@ -4,35 +4,20 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
 from noworse.files.values import as_list
-from noworse.records.answers import Kind
 from noworse.records.labels import fold
 from noworse.records.wording import listed, quoted, shortened
+from noworse.scoring.marks import RIGHT, Mark, wrong
 from noworse.scoring.numbers import answered_number, gold_number, tolerance_of
 from noworse.scoring.replies import without_fence
-
-
-class Mark(NamedTuple):
-    value: float | None
-    kind: Kind
-    reason: str | None = None
-
 
 Test = Callable[[str], Mark]
 # Taking in a string that never closes spares a new search from each quote mark within it.
 _JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"?')
-RIGHT = Mark(1.0, "right")
-UNSEEN = Mark(
-    None, "missing", "The answer gave away a secret from the environment, which was hidden"
-)
-
-
-def wrong(reason: str, kind: Kind = "wrong") -> Mark:
-    return Mark(0.0, kind, reason)
 
 
 def phrases(gold: str, *, wanted: bool, exact: bool) -> Test:

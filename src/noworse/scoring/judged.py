@@ -21,8 +21,7 @@ from noworse.scoring.briefs import (
     point_name,
     rubric_brief,
 )
-from noworse.scoring.checkers import RIGHT, UNSEEN, Mark, wrong
-from noworse.scoring.own_scorer import Said
+from noworse.scoring.marks import RIGHT, UNSEEN, Mark, Said, wrong
 
 _LONGEST_QUOTE = 300
 _MOST_CLAIMS = 25

@@ -1,7 +1,7 @@
 """The `python:FILE:FUNCTION` scorer."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
@@ -12,7 +12,7 @@ from noworse.programs.python_name import PYTHON, PythonName
 from noworse.records.cases import CaseSet, Metric, content_hash
 from noworse.records.places import Place
 from noworse.records.wording import quoted, shortened
-from noworse.scoring.checkers import Mark
+from noworse.scoring.marks import Mark, Said
 
 _BY_NAME = {
     **dict.fromkeys(("answer", "output", "predicted", "prediction"), "answer"),
@@ -20,15 +20,6 @@ _BY_NAME = {
     **{name: name for name in ("case", "context", "tool_calls")},
 }
 _BY_POSITION = ("answer", "gold", "case")
-
-
-class Said(NamedTuple):
-    """One answer, without its reasoning."""
-
-    row: int
-    text: str
-    context: str | None
-    tool_calls: str | None
 
 
 class OwnScorer:

@@ -15,9 +15,9 @@ from noworse.records.tables import column_key
 from noworse.records.tools import TOOL
 from noworse.records.wording import quoted
 from noworse.scoring import checkers
-from noworse.scoring.checkers import UNSEEN, Mark, Test
+from noworse.scoring.marks import UNSEEN, Mark, Said
 from noworse.scoring.numbers import gold_number
-from noworse.scoring.own_scorer import OwnScorer, Said
+from noworse.scoring.own_scorer import OwnScorer
 from noworse.scoring.replies import json_fields, without_fence
 from noworse.suite.suite_file import Suite
 
@@ -80,14 +80,14 @@ def _scorer(suite: Suite, cases: CaseSet, metric: Metric) -> Scorer:
     except ValueError as error:
         raise InputError(f"{suite.at(key)}: {quoted(metric.argument)} {error}.") from None
 
-    make_test: dict[str, Callable[[str], Test]] = {
+    make_test: dict[str, Callable[[str], checkers.Test]] = {
         "contains": partial(checkers.phrases, wanted=True, exact=cases.exact),
         "not_contains": partial(checkers.phrases, wanted=False, exact=cases.exact),
         "regex": checkers.pattern,
         "number": partial(checkers.number, tolerance=setting),
         "json_schema": checkers.schema,
     }
-    tests: dict[str, Test] = {}
+    tests: dict[str, checkers.Test] = {}
     for row in rows:
         try:
             if golds[row] not in tests:

@@ -18,9 +18,8 @@ from noworse.records.cases import (
 )
 from noworse.records.labels import NONE, map_distinct
 from noworse.records.tools import TOOL
-from noworse.scoring.checkers import Mark
 from noworse.scoring.label import LabelReader
-from noworse.scoring.own_scorer import Said
+from noworse.scoring.marks import Mark, Said
 from noworse.scoring.replies import without_reasoning
 from noworse.scoring.scorers import Scorer
 from noworse.scoring.tool import calls_made, mark_calls

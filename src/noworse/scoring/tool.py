@@ -16,7 +16,7 @@ from noworse.records.labels import NONE, fold, label_key
 from noworse.records.tables import column_key
 from noworse.records.tools import ARGUMENT_KEYS, ToolCall, call_of, read_calls
 from noworse.records.wording import listed, quoted, shortened, suggestion
-from noworse.scoring.checkers import RIGHT, Mark, wrong
+from noworse.scoring.marks import RIGHT, Mark, wrong
 from noworse.scoring.replies import json_fields, without_fence, without_reasoning
 
 _A_CALL = '{"name": ..., "arguments": {...}}'

@@ -21,9 +21,9 @@ from noworse.running.loop import run_to_end
 from noworse.running.runner import Policy, Runner
 from noworse.suite.rendering import Renderer
 from noworse.suite.turns import Message
-from noworse.targets.hosted import text_of
 from noworse.targets.protocol import Target
 from noworse.targets.providers import make_target
+from noworse.targets.reply_json import text_of
 from noworse.targets.token_count import TokenCount
 from noworse.targets.tokenizers import PROVIDER, text_counter, tool_tokens
 

@@ -12,9 +12,10 @@ from noworse.records.tools import Tool
 from noworse.records.wording import quoted
 from noworse.suite.rendering import Renderer
 from noworse.suite.turns import Message
-from noworse.targets.hosted import HostedModel, Json, count, text_of, tool_calls, with_format
+from noworse.targets.hosted import HostedModel, with_format
 from noworse.targets.http_errors import error_in_reply
 from noworse.targets.protocol import Reply
+from noworse.targets.reply_json import Json, count, text_of, tool_calls
 
 _VERSION = "2026-10-21"
 _LAST_VERSION_WITH_SAMPLING = "2023-06-01"

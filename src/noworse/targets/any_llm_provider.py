@@ -16,11 +16,12 @@ from noworse.records.progress import Watcher
 from noworse.records.secrets import Redactor, named_secrets, public_url, url_secrets
 from noworse.records.wording import quoted, shortened
 from noworse.targets.endpoint import address_in, read_key, refuse_pasted_key
-from noworse.targets.hosted import ToolNames, read_json, refuse_unusable
+from noworse.targets.hosted import ToolNames, refuse_unusable
 from noworse.targets.http_errors import exception_error
 from noworse.targets.openai_chat import ChatBodies, chat_reply
 from noworse.targets.protocol import CallError, Failure, Reply, Send, Target
 from noworse.targets.rates import Rates
+from noworse.targets.reply_json import read_reply
 
 _VENDORS = {"bedrock": "aws", "vertexai": "google", "vertexaianthropic": "google", "xai": "x-ai"}
 
@@ -93,7 +94,7 @@ class AnyLLMProvider(Target):
 
     def read(self, raw: bytes) -> Reply:
         return self._tool_names.restored(
-            read_json(raw, partial(chat_reply, fields=self._bodies.fields))
+            read_reply(raw, partial(chat_reply, fields=self._bodies.fields))
         )
 
     @asynccontextmanager

@@ -2,10 +2,10 @@
 
 import os
 from abc import abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 from urllib.parse import SplitResult, urlsplit
 
 import msgspec
@@ -14,14 +14,12 @@ from noworse.errors import InputError
 from noworse.records.arms import Arm
 from noworse.records.cases import Case, CaseSet, content_hash
 from noworse.records.progress import Watcher
-from noworse.records.wording import quoted, shortened
+from noworse.records.wording import quoted
 from noworse.suite.tool_names import names_by_wire
 from noworse.targets.endpoint import Endpoint, address_in
-from noworse.targets.http_errors import error_in_reply
-from noworse.targets.protocol import CallError, Failure, Reply, Send, Target
+from noworse.targets.protocol import Reply, Send, Target
 from noworse.targets.rates import Rates
-
-Json = dict[str, Any]
+from noworse.targets.reply_json import Json, read_reply, text_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,7 +98,7 @@ class HostedModel(Target):
         )
 
     def read(self, raw: bytes) -> Reply:
-        return self._tool_names.restored(read_json(raw, self.reply))
+        return self._tool_names.restored(read_reply(raw, self.reply))
 
     def _base_url(self) -> str:
         arm, provider = self.arm, self._provider
@@ -160,38 +158,3 @@ def with_format(arm: Arm, key: str, inner: str | None, value: Json) -> Json:
             "one."
         )
     return {**arm.params, key: given | {inner: value} if inner else value}
-
-
-def read_json(raw: bytes, read: Callable[[Json], Reply]) -> Reply:
-    try:
-        body = msgspec.json.decode(raw)
-        return read(body)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-        body = None
-    except (KeyError, IndexError, TypeError, AttributeError):
-        pass
-    if isinstance(body, dict) and body.get("error"):
-        raise error_in_reply(body["error"])
-    sample = shortened(raw[:1000].decode(errors="replace"), 120)
-    raise CallError(f"The reply is not in this provider's format: {sample}", Failure.PASSING)
-
-
-def figure(record: Any, *path: str) -> float | None:
-    """A number, wherever a server leaves parts of its reply out."""
-    for key in path:
-        record = record.get(key) if isinstance(record, dict) else None
-    return float(record) if type(record) in (int, float) and 0 <= record < 2**40 else None
-
-
-def count(usage: Any, *path: str) -> int | None:
-    found = figure(usage, *path)
-    return None if found is None else int(found)
-
-
-def text_of(value: Any) -> str | None:
-    return value if value is None or isinstance(value, str) else msgspec.json.encode(value).decode()
-
-
-def tool_calls(calls: Iterable[tuple[Any, Any]]) -> str | None:
-    """One shape for every provider. The arguments stay text, since they may be invalid JSON."""
-    return text_of([{"name": name, "arguments": text_of(given)} for name, given in calls] or None)

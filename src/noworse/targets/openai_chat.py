@@ -9,18 +9,11 @@ from noworse.records.arms import Arm
 from noworse.records.cases import Case, CaseSet
 from noworse.records.wording import quoted
 from noworse.suite.rendering import Renderer
-from noworse.targets.hosted import (
-    HostedModel,
-    Json,
-    count,
-    figure,
-    text_of,
-    tool_calls,
-    with_format,
-)
+from noworse.targets.hosted import HostedModel, with_format
 from noworse.targets.http_errors import error_in_reply, is_filtered
 from noworse.targets.logprobs import with_confidence
 from noworse.targets.protocol import Reply
+from noworse.targets.reply_json import Json, count, figure, text_of, tool_calls
 
 _ENDINGS: dict[str | None, Ending] = {"length": "cut_off", "content_filter": "refused"}
 

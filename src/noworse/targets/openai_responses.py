@@ -6,10 +6,11 @@ from noworse.records.answers import Ending
 from noworse.records.cases import Case, CaseSet
 from noworse.suite.rendering import Renderer
 from noworse.suite.turns import Message
-from noworse.targets.hosted import HostedModel, Json, count, text_of, tool_calls, with_format
+from noworse.targets.hosted import HostedModel, with_format
 from noworse.targets.http_errors import error_in_reply, is_filtered
 from noworse.targets.logprobs import with_confidence
 from noworse.targets.protocol import Reply
+from noworse.targets.reply_json import Json, count, text_of, tool_calls
 
 
 class Responses(HostedModel):

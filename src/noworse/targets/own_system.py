@@ -13,9 +13,9 @@ from noworse.records.tables import column_key
 from noworse.records.tools import ToolCall, call_of
 from noworse.records.wording import shortened
 from noworse.suite.templates import InputTemplate
-from noworse.targets.hosted import Json, count, figure, text_of, tool_calls
 from noworse.targets.protocol import CallError, Failure, Reply, Target
 from noworse.targets.rates import Rates
+from noworse.targets.reply_json import Json, count, figure, text_of, tool_calls
 
 _ANSWER_KEYS = ("answer", "output")
 _EXTRAS = (

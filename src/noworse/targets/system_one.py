@@ -12,8 +12,9 @@ from noworse.records.labels import NONE
 from noworse.records.wording import counted, quoted
 from noworse.suite.choices import Choice, choices
 from noworse.suite.turns import Turns
-from noworse.targets.hosted import HostedModel, Json, count, figure, text_of
+from noworse.targets.hosted import HostedModel
 from noworse.targets.protocol import Reply
+from noworse.targets.reply_json import Json, count, figure, text_of
 
 _OPTIONS = {"choice": (1, 255), "score": (2, 10)}
 _USUAL_INSTRUCTIONS = {

@@ -12,9 +12,10 @@ from noworse.records.cases import Case, CaseSet
 from noworse.records.progress import Watcher
 from noworse.records.wording import quoted
 from noworse.targets.anthropic_messages import Messages
-from noworse.targets.hosted import HostedModel, Provider, read_json
+from noworse.targets.hosted import HostedModel, Provider
 from noworse.targets.protocol import Reply, Send, Target
 from noworse.targets.providers import LLAMACPP_URL, make_target
+from noworse.targets.reply_json import read_reply
 
 _COUNTED_KEYS = {
     "model",
@@ -60,4 +61,6 @@ class TokenCount(Target):
         return self._model.connect_to(self._model.count_path)
 
     def read(self, raw: bytes) -> Reply:
-        return read_json(raw, lambda body: Reply(input_tokens=operator.index(body["input_tokens"])))
+        return read_reply(
+            raw, lambda body: Reply(input_tokens=operator.index(body["input_tokens"]))
+        )

@@ -24,7 +24,7 @@ from noworse.reports.footnotes import footnotes
 from noworse.reports.page.cases import page_cases
 from noworse.reports.page.confusion import confusions
 from noworse.reports.page.edits import edits_between
-from noworse.reports.terminal_tables import check_row, check_titles
+from noworse.reports.table_cells import check_row, check_titles
 
 if TYPE_CHECKING:
     from noworse.workflows.ablate import Ablation
