@@ -1,1 +1,1 @@
-"""Tables and YAML in, as text."""
+"""Reading the user's files as text, and writing them back as they were saved."""

@@ -89,7 +89,8 @@ def _update(records: list[dict[str, Any]], before: Table, after: pl.DataFrame) -
 
     rows = []
     for row, cells in _changes(before, after):
-        records += [{}] * (row == len(records))
+        if row == len(records):
+            records.append({})
         spelled = {column_key(name): name for name in records[row]}
         records[row] |= {
             spelled.get(column_key(name), name): typed(name, text) for name, text in cells.items()

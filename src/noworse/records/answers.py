@@ -11,6 +11,7 @@ from noworse.records.cases import Mask
 from noworse.records.samples import Sample
 
 MOST_ORDERS = 120
+REASONING_TAGS = "think|thinking|thought|reasoning|scratchpad"
 HIGHEST_CONFIDENCE = 1.001  # with room for rounding
 ANSWER_COLUMNS: dict[str, pl.DataType] = {
     "case": pl.UInt32(),  # the row in the set

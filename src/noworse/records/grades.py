@@ -9,15 +9,8 @@ GRADES: tuple[Grade, ...] = ("correct", "partial", "incorrect")
 
 def grade_of(kind: str) -> Grade | None:
     """From the kind of a score."""
-    return (
-        None
-        if kind == "missing"
-        else "correct"
-        if kind == "right"
-        else "partial"
-        if kind == "partial"
-        else "incorrect"
-    )
+    grades: dict[str, Grade | None] = {"missing": None, "right": "correct", "partial": "partial"}
+    return grades.get(kind, "incorrect")
 
 
 @dataclass(frozen=True)

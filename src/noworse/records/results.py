@@ -306,3 +306,8 @@ class Findings:
 
     def arm(self, name: str) -> ArmFigures:
         return {arm.name: arm for arm in self.arms}[name]
+
+
+def changed_candidates(findings: Findings) -> list[Candidate]:
+    """Not a method, since the public `Result` would inherit it."""
+    return [candidate for candidate in findings.candidates if not candidate.unchanged]

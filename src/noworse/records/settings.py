@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -15,6 +15,7 @@ from pydantic import (
 )
 
 EVERY_METRIC = "*"
+MOST_REPEATS = 1000
 
 
 class Settings(BaseModel):
@@ -71,12 +72,12 @@ def seconds(value: object) -> float:
 Seconds = Annotated[float, BeforeValidator(seconds, json_schema_input_type=float | str)]
 
 
-def as_list(value: object) -> object:
+def one_or_several(value: object) -> Sequence[object]:
     return value if isinstance(value, list | tuple) else [value]
 
 
 def _as_texts(value: object) -> list[str]:
-    values = value if isinstance(value, list | tuple) else [value]
+    values = one_or_several(value)
     if any(isinstance(item, dict | list) for item in values):
         raise ValueError("give a value, or a list of values")
     return [_as_text(item) for item in values]
@@ -151,7 +152,7 @@ def slice_shorthand(value: object) -> object:
 _SliceInput = str | list[str] | SliceRule
 SliceRules = Annotated[
     tuple[Annotated[SliceRule, BeforeValidator(slice_shorthand)], ...],
-    BeforeValidator(as_list, json_schema_input_type=str | list[_SliceInput]),
+    BeforeValidator(one_or_several, json_schema_input_type=str | list[_SliceInput]),
 ]
 
 
@@ -211,7 +212,7 @@ class Gate(Settings):
     """Exit 0 when the only open checks are thin."""
     missing: Literal["incomplete", "wrong"] = "incomplete"
     """What a case without an answer means."""
-    repeats: Annotated[int, Field(ge=1, le=1000)] = 1
+    repeats: Annotated[int, Field(ge=1, le=MOST_REPEATS)] = 1
     """How many times each case is answered. A case counts once, with its mean."""
     cluster: str | None = None
     """A column. Cases that share a value in it count once together."""
@@ -242,7 +243,7 @@ class Gate(Settings):
 
     @property
     def takes_every_case(self) -> list[str]:
-        """The settings that take every case."""
+        """The settings that no sample can settle, in words."""
         caps = [f"a budget for {name}" for name in self.caps if name != "tool_tokens"]
         return caps + ["required_accuracy"] * bool(self.required_accuracy)
 

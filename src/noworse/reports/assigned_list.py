@@ -1,14 +1,12 @@
 """The file that `ab assign` writes."""
 
-from codecs import BOM_UTF8
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import polars as pl
 
 from noworse.errors import InputError
 from noworse.files.text import display, write_whole
-from noworse.reports.spreadsheet import write_csv
+from noworse.reports.spreadsheet import without_formulas
 
 
 def write_assigned(frame: pl.DataFrame, path: Path, *, force: bool) -> None:
@@ -16,11 +14,8 @@ def write_assigned(frame: pl.DataFrame, path: Path, *, force: bool) -> None:
     header = pl.DataFrame({title: [title] for title in frame.columns})
     # The header goes in as a row, so that no title runs as a formula either.
     rows = pl.concat([header, frame]).with_columns(pl.all().replace("", None))
-    rows.columns = [str(place) for place in range(rows.width)]
+    data = without_formulas(rows).write_csv(include_header=False).encode("utf-8-sig")
     try:
-        with TemporaryDirectory() as folder:
-            write_csv(rows, draft := Path(folder, "list.csv"), whole=True)
-            data = BOM_UTF8 + draft.read_bytes().partition(b"\n")[2]
         if path.exists() and not force and path.read_bytes() != data:
             raise InputError(
                 f"{display(path)} exists, with other content. Name another file with --out, or "

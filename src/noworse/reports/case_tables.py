@@ -9,7 +9,7 @@ import polars as pl
 from noworse.gate.picks import Picks, picked_metrics
 from noworse.records.answers import ScoredArm, rows_of
 from noworse.records.cases import Mask, Metric, Rows, Slice
-from noworse.records.results import Candidate, Check, Findings
+from noworse.records.results import Candidate, Check, Findings, changed_candidates
 from noworse.records.runs import Floats, Run
 
 _PAIRED_COLUMNS = (
@@ -46,7 +46,7 @@ def all_cases(run: Run) -> pl.DataFrame:
 def regressions(run: Run) -> pl.DataFrame:
     """The cases that broke, from the worst slice of the worst candidate on."""
     columns = [name if name != "outcome" else "worst_slice" for name in _PAIRED_COLUMNS]
-    changed = [candidate for candidate in run.findings.candidates if not candidate.unchanged]
+    changed = changed_candidates(run.findings)
     if not changed:
         return pl.DataFrame(schema=dict.fromkeys(columns, pl.String))
     changed.sort(key=lambda candidate: min(check.severity for check in candidate.checks))
@@ -56,7 +56,7 @@ def regressions(run: Run) -> pl.DataFrame:
 def broken_cases(run: Run, candidate: Candidate, most: int | None = None) -> pl.DataFrame:
     """With `most`, at least the first so many cases, each with all its broken metrics."""
     arm = next(arm for arm in run.arms if arm.name == candidate.name)
-    rows_of = {slice_key(piece): piece.rows for piece in run.slices}
+    slice_rows = {slice_key(piece): piece.rows for piece in run.slices}
     # "overall" holds every case, so it only names those that no slice does.
     ranked = sorted(candidate.checks, key=lambda check: (not check.slice, check.severity))
     pairs, worst = run.pairs[candidate.name], {}
@@ -64,7 +64,7 @@ def broken_cases(run: Run, candidate: Candidate, most: int | None = None) -> pl.
         worst[metric.name] = own = np.zeros(len(run.cases), dtype=np.int64)
         for rank, check in reversed(list(enumerate(ranked))):
             if check.metric == metric.name:
-                own[rows_of[slice_key(check)]] = rank
+                own[slice_rows[slice_key(check)]] = rank
     soonest = np.min(
         [np.where(pairs[name].broke, own, np.inf) for name, own in worst.items()], axis=0
     )
@@ -175,7 +175,8 @@ def _slice_names(slices: Sequence[Slice], chosen: Mask) -> pl.Series:
     for number, piece in enumerate(slices, 1):
         own = places[piece.rows[chosen[piece.rows]]]
         for layer in np.unique(depth[own]):
-            layers += [np.zeros_like(depth)] if layer == len(layers) else []
+            if layer == len(layers):
+                layers.append(np.zeros_like(depth))
             layers[layer][own[depth[own] == layer]] = number
         depth[own] += 1
     names = pl.Series([None, *(piece.name for piece in slices)], dtype=pl.String)

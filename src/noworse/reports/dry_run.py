@@ -31,48 +31,38 @@ def render_dry_run(prepared: Prepared, *, width: int) -> Text:
     headline = f"{wanted} to make and {cached:,} cached{judged}; nothing was sent"
     screen.banner("dry run", headline)
     screen.warnings(prepared.warnings)
-    for arm in lineup.arms.values():
+
+    def heading(text: str) -> None:
         screen.gap()
+        screen.paragraph(text, "bold", lead="")
+
+    def show(request: bytes) -> None:
+        screen.line(msgspec.json.format(lineup.redactor.data(request), indent=2).decode())
+
+    for arm in lineup.arms.values():
         if arm.answers:
-            screen.paragraph(f"{arm.name}: answers from {arm.answers.written_as}", "bold", lead="")
+            heading(f"{arm.name}: answers from {arm.answers.written_as}")
         elif arm.route:
-            screen.paragraph(
-                f"{arm.name}: answers from {listed(arm.route.parents)}", "bold", lead=""
-            )
+            heading(f"{arm.name}: answers from {listed(arm.route.parents)}")
         elif arm.name in lineup.unchanged:
-            screen.paragraph(
-                f"{arm.name}: unchanged, with the baseline's requests", "bold", lead=""
-            )
+            heading(f"{arm.name}: unchanged, with the baseline's requests")
         else:
             target, first = lineup.targets[arm.name], calls.cases[0]
             lanes = (own for lane, own in calls.by_lane.items() if lane[0] == arm.name)
             waiting = len({call for own in lanes for call in own if call.entry is None})
-            screen.paragraph(
-                f"{arm.name}: {counted(0 if prepared.asks_nothing else waiting, 'call')} to "
-                f"{target.label}",
-                "bold",
-                lead="",
-            )
+            to_make = counted(0 if prepared.asks_nothing else waiting, "call")
+            heading(f"{arm.name}: {to_make} to {target.label}")
             if target.shared:
                 screen.paragraph("For every case it reads:", "dim", lead="")
                 screen.line(as_json(target.shared))
             screen.paragraph(f"For case {first.id}, {target.address}:", "dim", lead="")
-            screen.line(
-                msgspec.json.format(lineup.redactor.data(target.request(first)), indent=2).decode()
-            )
+            show(target.request(first))
     if judge := lineup.judge:
         waiting_now = judge.pending(lineup.queries())
         further = ", and up to one for each new answer and metric" * bool(_calls_to_make(prepared))
-        screen.gap()
-        screen.paragraph(
-            f"{judge.target.label}: {counted(len(waiting_now), 'call')}{further}", "bold", lead=""
-        )
+        heading(f"{judge.target.label}: {counted(len(waiting_now), 'call')}{further}")
         for call in waiting_now[:1]:
-            screen.line(
-                msgspec.json.format(
-                    lineup.redactor.data(call.target.request(call.case)), indent=2
-                ).decode()
-            )
+            show(call.target.request(call.case))
     screen.gap()
     for note in (*lineup.notes, "Add --json for the request of every case."):
         screen.paragraph(note, "dim", lead="")

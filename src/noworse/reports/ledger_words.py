@@ -119,9 +119,8 @@ def event_words(event: Event) -> str:
                     f"an earlier {name}" if name == event.chosen else name for name in lost
                 )
             )
-            how = " outside noworse" * event.outside + ", accepting a regression" * bool(
-                event.accepted
-            )
+            how = " outside noworse" if event.outside else ""
+            how += ", accepting a regression" if event.accepted else ""
             return (
                 f"{event.chosen}{f' over {listed(losers)}' if losers else ''}{how}: "
                 f"{quoted(event.why, 200)}"

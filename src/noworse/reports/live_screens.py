@@ -82,9 +82,11 @@ def assigned_screen(screen: Screen, assigned: Assigned) -> None:
     screen.banner("assigned", f"{_split(design, assigned.split)}, by {assigned.id_column}")
     screen.gap()
     screen.paragraph(f"{assigned.out} has the list, with the new column {assigned.arm_column}.")
-    flags = f" --id {shlex.quote(assigned.id_column)}" * (
-        assigned.id_column != (design.id_column or "id")
-    ) + f" --arm-column {shlex.quote(assigned.arm_column)}" * (assigned.arm_column != "arm")
+    flags = ""
+    if assigned.id_column != (design.id_column or "id"):
+        flags += f" --id {shlex.quote(assigned.id_column)}"
+    if assigned.arm_column != "arm":
+        flags += f" --arm-column {shlex.quote(assigned.arm_column)}"
     screen.paragraph(f"As outcomes come in, put them in a column {design.metric}, and run:")
     screen.line(f"  noworse ab analyze {assigned.name} {shlex.quote(assigned.out)}{flags}")
     screen.warnings(assigned.warnings)

@@ -75,11 +75,7 @@ def _chance(power: float) -> str:
 
 
 def _outlay(outlay: Outlay) -> str:
-    cost = (
-        ", price unknown"
-        if outlay.cost is None
-        else f", about {money(outlay.cost)}"
-        if outlay.cost
-        else ""
-    )
-    return counted(outlay.calls, "new call") + cost
+    calls = counted(outlay.calls, "new call")
+    if outlay.cost is None:
+        return f"{calls}, price unknown"
+    return f"{calls}, about {money(outlay.cost)}" if outlay.cost else calls

@@ -44,6 +44,7 @@ def as_json(value: Any) -> str:
 
 
 def result_json(findings: Findings) -> str:
+    """Without the fields that a subclass adds."""
     return as_json({field.name: getattr(findings, field.name) for field in fields(Findings)})
 
 

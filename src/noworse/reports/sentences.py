@@ -9,6 +9,7 @@ from noworse.records.results import (
     Findings,
     Shortfall,
     Status,
+    changed_candidates,
 )
 from noworse.records.wording import counted, listed, money, shortened
 from noworse.reports.numbers import milliseconds, p_value, percent, points, whole
@@ -45,7 +46,7 @@ def worst_first(candidate: Candidate, *statuses: Status) -> list[Check]:
 def headline(findings: Findings) -> str:
     if not findings.candidates:
         return _headline_alone(findings, findings.arms[0])
-    changed = [candidate for candidate in findings.candidates if not candidate.unchanged]
+    changed = changed_candidates(findings)
     if len(changed) < 2:
         return candidate_headline(findings, (changed or findings.candidates)[0])
     deciding = [candidate.name for candidate in changed if candidate.verdict == findings.verdict]

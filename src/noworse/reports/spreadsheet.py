@@ -18,7 +18,11 @@ def write_csv(frame: pl.DataFrame, path: Path, *, whole: bool) -> None:
         frame = frame.with_columns(
             pl.when(text.str.len_chars() <= _LONGEST_CELL).then(text).otherwise(cut)
         )
-    harmless = ~text.str.contains(_FORMULA) | text.str.contains(_NUMBER)
-    frame = frame.with_columns(pl.when(harmless).then(text).otherwise("'" + text))
     with path.open("wb") as file:
-        frame.write_csv(file, include_bom=True)
+        without_formulas(frame).write_csv(file, include_bom=True)
+
+
+def without_formulas(frame: pl.DataFrame) -> pl.DataFrame:
+    text = pl.col(pl.String)
+    harmless = ~text.str.contains(_FORMULA) | text.str.contains(_NUMBER)
+    return frame.with_columns(pl.when(harmless).then(text).otherwise("'" + text))

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from noworse.records.results import VERDICTS, Candidate, Findings, Verdict
+from noworse.records.results import VERDICTS, Candidate, Findings, Verdict, changed_candidates
 from noworse.records.runs import Run
 from noworse.records.wording import counted, listed, shortened
 from noworse.reports import sentences
@@ -75,7 +75,7 @@ def _parts(run: Run) -> Iterator[_Part]:
         None, [sentences.cheapest_words(findings), sentences.already_missed(findings)]
     ):
         yield _Part("note", _sentence(line))
-    changed = [candidate for candidate in findings.candidates if not candidate.unchanged]
+    changed = changed_candidates(findings)
     for candidate in sorted(changed, key=lambda candidate: VERDICTS.index(candidate.verdict)):
         blocks = list(_candidate(run, candidate)) if any(c.n for c in candidate.checks) else []
         if len(changed) > 1:

@@ -6,7 +6,7 @@ from pathlib import Path
 from rich.text import Text
 
 from noworse.files.text import display
-from noworse.records.results import VERDICTS, Candidate, Findings, Verdict
+from noworse.records.results import VERDICTS, Candidate, Findings, Verdict, changed_candidates
 from noworse.records.runs import MOST_CASES_IN_FULL, PAGE, Run
 from noworse.records.wording import shortened
 from noworse.reports import sentences
@@ -38,7 +38,7 @@ _SAMPLES = 3
 
 def render(run: Run, *, width: int, folder: Path | None = None, details: bool = False) -> Text:
     findings, screen = run.findings, Screen(width)
-    changed = [candidate for candidate in findings.candidates if not candidate.unchanged]
+    changed = changed_candidates(findings)
     several = len(findings.candidates) > 1
     _banner(screen, findings.verdict, sentences.headline(findings))
     screen.warnings(findings.warnings)

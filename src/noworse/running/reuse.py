@@ -51,12 +51,8 @@ class Comparable(Protocol):
 
 class Reuse:
     def __init__(self, calls: Comparable, run: OpenRun) -> None:
-        self._calls, self._cache, self._max_age, self._fresh = (
-            calls,
-            run.cache,
-            run.max_age,
-            run.fresh,
-        )
+        self._calls = calls
+        self._cache, self._max_age, self._fresh = run.cache, run.max_age, run.fresh
         self._run, self._now = run.started, time.time()
         self.too_old = 0
         self.other_model = 0

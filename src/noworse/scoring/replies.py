@@ -7,11 +7,11 @@ from typing import Any
 import msgspec
 
 from noworse.files.values import as_text
+from noworse.records.answers import REASONING_TAGS
 from noworse.records.tables import column_key
 
-_TAGS = "think|thinking|thought|reasoning|scratchpad"
-_REASONING_ENDS = re.compile(rf"</(?:{_TAGS})>", re.IGNORECASE)
-_REASONING_STARTS = re.compile(rf"<(?:{_TAGS})>", re.IGNORECASE)
+_REASONING_ENDS = re.compile(rf"</(?:{REASONING_TAGS})>", re.IGNORECASE)
+_REASONING_STARTS = re.compile(rf"<(?:{REASONING_TAGS})>", re.IGNORECASE)
 _decoder = msgspec.json.Decoder(float_hook=Decimal)
 
 

@@ -70,6 +70,10 @@ def read_judge(suite: Suite, cases: CaseSet, config: JudgeConfig) -> Arm:
     return _ArmReader(suite, cases).read(JUDGE, config.as_arm(), ("judge",))
 
 
+def _overlap(block: str, other: str) -> bool:
+    return f"{block}/".startswith(f"{other}/") or f"{other}/".startswith(f"{block}/")
+
+
 class _ArmReader:
     def __init__(self, suite: Suite, cases: CaseSet) -> None:
         self._suite = suite
@@ -157,11 +161,7 @@ class _ArmReader:
                     f"{where}: that names {len(more) + 1} blocks. Replace one, such as "
                     f"{block.name}."
                 )
-            if any(
-                f"{a}/".startswith(f"{b}/")
-                for o in texts
-                for a, b in ((o, block.name), (block.name, o))
-            ):
+            if any(_overlap(block.name, edited) for edited in texts):
                 raise InputError(f"{where}: another edit already covers {block.name}. Keep one.")
             if block.kind == "examples" and not self._cases.text_column:
                 raise InputError(

@@ -8,7 +8,16 @@ from pydantic import BeforeValidator, Field, JsonValue, model_validator
 from noworse.records.answers import MOST_ORDERS
 from noworse.records.cases import LABEL
 from noworse.records.prices import Caching, Price
-from noworse.records.settings import Count, Dollars, Gate, Rate, Seconds, Settings, Texts, as_list
+from noworse.records.settings import (
+    Count,
+    Dollars,
+    Gate,
+    Rate,
+    Seconds,
+    Settings,
+    Texts,
+    one_or_several,
+)
 
 TYPED_KEYS = ("params", "tools")
 """Under these, YAML numbers and booleans keep their type. Everywhere else they are text."""
@@ -210,7 +219,9 @@ class JudgeConfig(Settings):
     """The question as the judge reads it: a Jinja template over a case's columns."""
     metrics: Annotated[
         tuple[Literal["correctness", "faithfulness"], ...],
-        BeforeValidator(lambda value: as_list(value or []), json_schema_input_type=str | list[str]),
+        BeforeValidator(
+            lambda value: one_or_several(value or []), json_schema_input_type=str | list[str]
+        ),
     ] = ("correctness", "faithfulness")
     """Which of the judge's own metrics to score."""
     rubrics: dict[

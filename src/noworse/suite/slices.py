@@ -47,7 +47,8 @@ def make_slices(cases: CaseSet, gate: Gate) -> tuple[Slice, ...]:
         ranked += [(0, piece) for piece in slices_of(cases, gate, kinds)]
     for watch, rules in ((True, gate.watch), (False, gate.slices or ())):
         for rule in rules:
-            rank = 1 + 2 * (not rule.by) + (not watch)
+            # The defaults rank lowest. `where` outranks `by`, and then `slices` outranks `watch`.
+            rank = (1 if rule.by else 3) + (0 if watch else 1)
             ranked += [
                 (rank, replace(piece, watch=watch)) for piece in slices_of(cases, gate, rule)
             ]

@@ -23,7 +23,7 @@ class Suite:
     place: Place
 
     def at(self, key: Sequence[str | int]) -> str:
-        return _place(self.document, key)
+        return _key_position(self.document, key)
 
     def file(self, written: str, key: KeyPath) -> Path:
         if "\n" in written or len(written) > 250 or not self.place.path(written).exists():
@@ -60,10 +60,10 @@ def read_suite(path: Path, side: Side | None = None) -> Suite:
     place = Place(path.parent.resolve() if side else path.parent, side)
     path = place.path(path.name)
     document = read_yaml(path, typed_keys=TYPED_KEYS)
-    config = validated(SuiteConfig, document.value or {}, lambda key: _place(document, key))
+    config = validated(SuiteConfig, document.value or {}, lambda key: _key_position(document, key))
     return Suite(path, document, config, place)
 
 
-def _place(document: Document, key: Sequence[str | int]) -> str:
+def _key_position(document: Document, key: Sequence[str | int]) -> str:
     names = ".".join(part for part in key if isinstance(part, str) and "[" not in part)
     return f"{document.at(key)}, {names}" if names else document.at(key)

@@ -17,7 +17,7 @@ from noworse.records.answers import (
 )
 from noworse.records.cases import LABEL, CaseSet
 from noworse.records.labels import fold, label_key, map_distinct
-from noworse.records.settings import Gate
+from noworse.records.settings import MOST_REPEATS, Gate
 from noworse.records.spellings import LONGEST_SPELLING, meaning_among
 from noworse.records.tables import Table
 from noworse.records.wording import counted, listed, quoted
@@ -184,8 +184,10 @@ class AnswerTable:
             marks, hint = numbers % gate.repeats, " If they are repeats, add a `repeat` column."
         marks = frame.select(pl.struct("order", mark=marks)).to_series()
         refuse_duplicates(self.table, self.ids, by_id=self.by_id, repeats=marks, hint=hint)
-        if (numbers >= 1000).any():
-            raise InputError(f"{self.table.name} is over the limit of 1,000 repeats of a case.")
+        if (numbers >= MOST_REPEATS).any():
+            raise InputError(
+                f"{self.table.name} is over the limit of {MOST_REPEATS:,} repeats of a case."
+            )
         return numbers
 
     def _scores(self, column: str, gate: Gate) -> pl.Series:

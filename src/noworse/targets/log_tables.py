@@ -9,6 +9,7 @@ from noworse.errors import InputError
 from noworse.files.json_records import table_from_records
 from noworse.files.logs.shape import LoggedArm, Spent, Trial
 from noworse.records.answers import reason_column
+from noworse.records.settings import MOST_REPEATS
 from noworse.records.tables import Table, column_key
 from noworse.records.wording import counted, quoted
 from noworse.targets.log_scores import Picked
@@ -20,7 +21,6 @@ _READ_BY_NAME = (
 )
 """The columns that mean something in a table of answers, and that metadata must not pass for."""
 _NOT_RUN = "The log has no result for it."
-_MOST_REPEATS = 1000
 _MOST_UNRUN = 1_000_000
 
 
@@ -127,8 +127,10 @@ def _is_unusable(name: str) -> bool:
 
 def _never_run(log: LoggedArm, known_cases: int | None) -> Iterator[Trial]:
     unrun = 0 if known_cases is None else log.planned_cases - known_cases
-    if log.planned_repeats > _MOST_REPEATS:
-        raise InputError(f"{log.file} is over the limit of 1,000 repeats of a case. Run fewer.")
+    if log.planned_repeats > MOST_REPEATS:
+        raise InputError(
+            f"{log.file} is over the limit of {MOST_REPEATS:,} repeats of a case. Run fewer."
+        )
     if unrun > _MOST_UNRUN:
         raise InputError(f"{log.file} lacks {counted(unrun, 'case')}. Run {log.tool} to the end.")
     for number in range(1, unrun + 1):

@@ -8,10 +8,11 @@ from typing import Any
 
 import msgspec
 
+from noworse.records.answers import REASONING_TAGS
 from noworse.records.tables import column_key
 from noworse.targets.protocol import Reply
 
-_REASONING_END = re.compile(rb"</(?:think|thinking|thought|reasoning|scratchpad)>", re.IGNORECASE)
+_REASONING_END = re.compile(rf"</(?:{REASONING_TAGS})>".encode(), re.IGNORECASE)
 _JSON_VALUE = re.compile(rb'"([^"\\]+)"\s*:\s*(?:"((?:[^"\\]|\\.)*+)"|([\w.-]+))')
 _WRAPPING = b" \t\r\n\"'`*.!"
 

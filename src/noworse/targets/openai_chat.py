@@ -23,11 +23,8 @@ class ChatBodies:
         self.renderer = renderer = Renderer(arm, cases)
         self.fields = cases.label_fields
         system = [{"role": "system", "content": renderer.system}] if renderer.system else []
-        self._model, self._shared, self._params = (
-            arm.model_name,
-            [*system, *renderer.examples],
-            arm.params,
-        )
+        self._shared = [*system, *renderer.examples]
+        self._model, self._params = arm.model_name, arm.params
         if renderer.schema:
             schema = {"name": "answer", "strict": True, "schema": renderer.schema}
             wanted = {"type": "json_schema", "json_schema": schema}
@@ -54,7 +51,7 @@ def chat_reply(body: Json, fields: Sequence[str]) -> Reply:
     finish = text_of(choice.get("finish_reason"))
     if (error := body.get("error") or choice.get("error")) or finish == "error":
         raise error_in_reply(error or "the model failed while answering")
-    message = choice.get("message") or {} if finish == "content_filter" else choice["message"]
+    message = (choice.get("message") or {}) if finish == "content_filter" else choice["message"]
     content = message.get("content")
     if isinstance(content, list):
         content = "".join(part["text"] for part in content if part.get("type") == "text")

@@ -34,9 +34,8 @@ class SystemOne(HostedModel):
         self._turns = Turns(self.arm, cases)
         by_field = choices(self.arm, cases, self._turns)
         if cases.tool_field:
-            by_field[cases.tool_field].setdefault(
-                NONE, Choice(None)
-            ).description = "No tool should be called."
+            no_tool = by_field[cases.tool_field].setdefault(NONE, Choice(None))
+            no_tool.description = "No tool should be called."
         self._questions: dict[str, Json] = {}
         self._labels: dict[str, list[str]] = {}
         """For a score, each level's; for yes or no, those two."""

@@ -31,6 +31,7 @@ class _Row(Struct):
     doc_hash: str = ""
     target_hash: str = ""
     prompt_hash: str = ""
+    """Never read, but a key that is not listed here would pass for a metric."""
 
 
 def is_row(row: Mapping[str, Any]) -> bool:

@@ -14,7 +14,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from noworse.records import wording
-from noworse.records.results import VERDICTS
+from noworse.records.results import VERDICTS, changed_candidates
 from noworse.records.runs import Run
 from noworse.reports import advice, ledger_words, numbers, sentences, trust_words
 from noworse.reports.case_tables import broken_cases, slice_key
@@ -86,7 +86,7 @@ def report_page(run: Run, ablation: "Ablation | None" = None) -> bytes:
     arms = {arm.name: arm for arm in run.arms}
     names = [f"without {name}" if ablation and number else name for number, name in enumerate(arms)]
     stored: dict[str, Any] = {arm["name"]: arm for arm in run.configuration.get("arms", ())}
-    changed = [candidate for candidate in findings.candidates if not candidate.unchanged]
+    changed = changed_candidates(findings)
     page = (
         _environment()
         .get_template("report.html.jinja")
@@ -117,7 +117,7 @@ def report_page(run: Run, ablation: "Ablation | None" = None) -> bytes:
 
 
 def notebook_html(run: Run) -> str:
-    changed = [candidate for candidate in run.findings.candidates if not candidate.unchanged]
+    changed = changed_candidates(run.findings)
     broken = {
         candidate.name: broken_cases(run, candidate, 5).head(5).to_dicts() for candidate in changed
     }
