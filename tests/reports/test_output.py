@@ -1,5 +1,6 @@
 import dataclasses
 import json
+import os
 import shlex
 import subprocess
 import sys
@@ -173,6 +174,18 @@ def test_a_bug_of_ours_is_no_verdict(monkeypatch, capsys):
     monkeypatch.setattr("noworse.evaluate.concluding.decide", lambda *arguments: 1 / 0)
     assert run(["compare", *map(str, files())]) == 70
     assert "a bug in noworse" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("flags", "code"), [([], 0), (["--json"], 0), (["--gold", "none"], 2)])
+def test_a_reader_that_has_gone_does_not_change_the_exit_code(flags, code):
+    before, after = arms(({}, (200, 0, 0, 0)))
+    write("old.csv", before)
+    write("new.csv", after)
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "noworse", "compare", "old.csv", "new.csv", *flags]
+    with os.fdopen(writer) as closed:
+        assert subprocess.run(command, stdout=closed, stderr=closed, check=False).returncode == code
 
 
 def test_help_imports_no_heavy_library():

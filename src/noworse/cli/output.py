@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 from threading import Thread
-from typing import TYPE_CHECKING, TypeVar
+from typing import IO, TYPE_CHECKING, Any, TypeVar
 
 from rich.console import Console
 from rich.text import Text
@@ -19,6 +19,17 @@ _WIDEST = 100
 _Result = TypeVar("_Result")
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        _discard(self.file)
+
+
+def _discard(stream: IO[Any]) -> None:
+    """Its reader has gone, as `head` does. Rich and Typer would exit 1, which means `block`."""
+    with Path(os.devnull).open("wb") as nowhere:
+        os.dup2(nowhere.fileno(), stream.fileno())
+
+
 def width(*, stderr: bool = False) -> int:
     console = Console(stderr=stderr)
     return (
@@ -27,7 +38,7 @@ def width(*, stderr: bool = False) -> int:
 
 
 def show(text: Text, *, stderr: bool = False) -> None:
-    Console(stderr=stderr).print(text, soft_wrap=True)
+    _Console(stderr=stderr).print(text, soft_wrap=True)
 
 
 def say(message: str, *, lead: str = "", stderr: bool = False) -> None:
@@ -39,8 +50,11 @@ def say(message: str, *, lead: str = "", stderr: bool = False) -> None:
 
 
 def write_bytes(data: bytes) -> None:
-    sys.stdout.buffer.write(data)
-    sys.stdout.buffer.flush()
+    try:
+        sys.stdout.buffer.write(data)
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        _discard(sys.stdout)
 
 
 def open_page(address: str) -> None:
