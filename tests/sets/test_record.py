@@ -89,6 +89,16 @@ def test_what_cannot_be_pinned_down_cannot_be_accepted(cli, server):
     assert "no regression to accept" in cli.refuses("decide", "baseline", "--accept", "--why", "x")
 
 
+def test_a_suite_keeps_its_ledger_when_run_from_another_project(cli, server, monkeypatch):
+    suite(server, tickets(60))
+    Path("app/.git").mkdir(parents=True)
+    with monkeypatch.context() as elsewhere:
+        elsewhere.chdir("app")
+        cli("set", "freeze", "..")
+    write("cases.jsonl", tickets(59))
+    assert "is not version 1 as it was frozen" in cli.refuses("check")
+
+
 def test_a_decision_keeps_the_losers_and_knows_them_again(cli, server):
     server.script = lambda seen: "billing" if seen.system == "bad" else seen.label
     for name in ("bad", "good"):

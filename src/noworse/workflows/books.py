@@ -12,18 +12,13 @@ from noworse.errors import InputError
 from noworse.ledger.events import CaseList, Event, Freeze, LabelChange
 from noworse.ledger.exposure import Exposure
 from noworse.ledger.hashes import case_list, input_keys, seen_keys, short_ids
-from noworse.ledger.store import Ledger
 from noworse.ledger.versions import Edits, edits_since, matching, versions_of
-from noworse.programs.environment import project_root
 from noworse.records.cases import CaseSet
 from noworse.suite.suite_file import Suite
 from noworse.workflows.git import head_commit
+from noworse.workflows.ledger_folder import ledger_at
 
 _Event = TypeVar("_Event", bound=Event)
-
-
-def ledger_of(suite: Suite) -> Ledger:
-    return Ledger(suite.place.home, project_root(suite.place))
 
 
 class Books:
@@ -31,7 +26,7 @@ class Books:
 
     def __init__(self, suite: Suite, cases: CaseSet, *, with_labels: bool = True) -> None:
         self.suite, self.cases, self._with_labels = suite, cases, with_labels
-        self.ledger = ledger_of(suite)
+        self.ledger = ledger_at(suite.place.home)
         self.name = self.ledger.name_of(suite.place.home / suite.path.name)
         self.file = self.ledger.name_of(suite.place.home / suite.config.cases)
         self.versions = versions_of(self.ledger, self.name, self.file)

@@ -10,8 +10,8 @@ from noworse.records.results import VERDICTS
 from noworse.records.wording import listed, quoted, suggestion
 from noworse.suite.suite_file import SUITE_NAME, find_suite, read_suite
 from noworse.workflows.against import WORKING_TREE
-from noworse.workflows.books import Books, ledger_of
-from noworse.workflows.live.history import ledger_at
+from noworse.workflows.books import Books
+from noworse.workflows.ledger_folder import ledger_at
 from noworse.workflows.run_record import RunRecord, read_record, records_of
 from noworse.workflows.workspace import Workspace
 
@@ -130,5 +130,6 @@ def timeline(path: Path) -> tuple[list[Event], str]:
     """Every event in the ledger of a suite or a folder, and where that is."""
     file = path / SUITE_NAME if path.is_dir() else path
     has_no_suite = file.name == SUITE_NAME and file.parent.is_dir() and not file.exists()
-    ledger = ledger_at(file.parent) if has_no_suite else ledger_of(read_suite(find_suite(path)))
+    home = file.parent.resolve() if has_no_suite else read_suite(find_suite(path)).place.home
+    ledger = ledger_at(home)
     return ledger.events, display(ledger.folder)

@@ -15,11 +15,8 @@ from noworse.gate.layout import lay_out
 from noworse.gate.pairing import case_scores
 from noworse.ledger.events import Drawn, Graded, Review
 from noworse.ledger.hashes import short_ids
-from noworse.ledger.store import Ledger
-from noworse.programs.environment import project_root
 from noworse.records.cases import HUMAN, JUDGE, Metric, content_hash
 from noworse.records.grades import GRADES, Grade
-from noworse.records.places import Place
 from noworse.records.samples import shuffled_places
 from noworse.records.tables import column_key
 from noworse.records.wording import listed, quoted, suggestion
@@ -27,6 +24,7 @@ from noworse.scoring.cards import is_pass_or_fail
 from noworse.studies.graded import deal
 from noworse.suite.suite_file import SUITE_NAME
 from noworse.workflows.git import head_commit
+from noworse.workflows.ledger_folder import ledger_at
 from noworse.workflows.run_record import read_record
 from noworse.workflows.state import State
 from noworse.workflows.stored_runs import StoredRun, read_run
@@ -55,10 +53,7 @@ class Reviewing:
         """The suite need not exist, as after `compare`. It is not read: the run has all of it."""
         self.suite = suite / SUITE_NAME if suite.is_dir() else suite
         self._home, self._by = self.suite.absolute().parent, options.by
-        self._state, self.ledger = (
-            State(self._home),
-            Ledger(self._home, project_root(Place(self._home))),
-        )
+        self._state, self.ledger = State(self._home), ledger_at(self._home)
         self._suite_name = self.ledger.name_of(self.suite.absolute())
         self.folder = options.run or self._last_run()
         self.run = read_run(self.folder)

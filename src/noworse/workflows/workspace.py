@@ -24,9 +24,9 @@ from noworse.running.runner import Policy
 from noworse.suite.arms import read_judge
 from noworse.suite.loading import read_cases
 from noworse.suite.suite_file import Suite, find_suite, read_suite
-from noworse.workflows.books import ledger_of
 from noworse.workflows.gate_options import overridden
 from noworse.workflows.git import tree_state
+from noworse.workflows.ledger_folder import ledger_at
 from noworse.workflows.state import State
 
 
@@ -108,7 +108,8 @@ class Workspace:
 
 
 def _marking(suite: Suite, cases: CaseSet, judge: Judge | None) -> Marking:
-    reviews = ledger_of(suite).of(Review) if any(m.scorer == HUMAN for m in cases.metrics) else []
+    is_graded = any(metric.scorer == HUMAN for metric in cases.metrics)
+    reviews = ledger_at(suite.place.home).of(Review) if is_graded else []
     return make_marking(suite, cases, judge, settled_grades(reviews))
 
 

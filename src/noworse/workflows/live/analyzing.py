@@ -16,7 +16,8 @@ from noworse.studies.live.analysis import Obstacle, Progress, estimate, obstacle
 from noworse.studies.live.ids import ARM_COLUMNS, find_id_column
 from noworse.studies.live.outcomes import Outcomes, find_arm_column, read_outcomes
 from noworse.workflows.gate_options import from_flags
-from noworse.workflows.live.history import ledger_at, record, require_plan, standing_result
+from noworse.workflows.ledger_folder import ledger_at
+from noworse.workflows.live.history import record, require_plan, standing_result
 from noworse.workflows.live.options import AnalyzeOptions
 
 _EXIT_CODES: dict[Conclusion | Obstacle, int] = {

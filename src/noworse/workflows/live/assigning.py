@@ -12,7 +12,8 @@ from noworse.files.text import display
 from noworse.records.live import Design
 from noworse.records.wording import quoted
 from noworse.studies.live.ids import find_id_column, in_second_arm, read_ids
-from noworse.workflows.live.history import ledger_at, require_plan
+from noworse.workflows.ledger_folder import ledger_at
+from noworse.workflows.live.history import require_plan
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,10 +11,8 @@ from noworse.errors import InputError
 from noworse.files.text import display
 from noworse.ledger.events import Event, LivePlan, LiveResult
 from noworse.ledger.store import Ledger
-from noworse.programs.environment import project_root
 from noworse.records.labels import fold
 from noworse.records.live import Conclusion, Design, Estimate
-from noworse.records.places import Place
 from noworse.records.tables import column_key
 from noworse.records.wording import listed, quoted, suggestion
 from noworse.workflows.git import head_commit
@@ -45,11 +43,6 @@ class Pool:
     heterogeneity_p: float
     i_squared: float
     disagree: bool
-
-
-def ledger_at(folder: Path) -> Ledger:
-    home = folder.resolve()
-    return Ledger(home, project_root(Place(home)))
 
 
 def record(ledger: Ledger, event: _Event) -> _Event:
