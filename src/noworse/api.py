@@ -18,7 +18,7 @@ from noworse.reports.run_folder import claim_folder, result_json, write_run
 from noworse.reports.terminal import render
 from noworse.targets.answer_set import ColumnChoice
 from noworse.workflows.compare import run_compare
-from noworse.workflows.gate_options import gate_from
+from noworse.workflows.flags import gate_from
 
 _SliceRules = str | Sequence[str | Sequence[str] | Mapping[str, Any]]
 

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from typer import Exit, Option
 
-from noworse.cli.cost import with_assumption_flags
+from noworse.cli.assumption_flags import with_assumption_flags
 from noworse.cli.flags import (
     DEFAULT_SUITE,
     Concurrency,

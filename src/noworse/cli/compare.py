@@ -80,7 +80,7 @@ def compare(
     from noworse.reports.run_folder import claim_folder
     from noworse.targets.answer_set import ColumnChoice
     from noworse.workflows.compare import run_compare
-    from noworse.workflows.gate_options import gate_from
+    from noworse.workflows.flags import gate_from
     from noworse.workflows.state import State
 
     choice = ColumnChoice(

@@ -142,7 +142,7 @@ def _with_flags(
 
 
 def _gate_options(flags: dict[str, Any]) -> dict[str, Any]:
-    from noworse.records.settings import slice_shorthand
+    from noworse.records.settings import EVERY_METRIC, slice_shorthand
 
     options = {
         name: value for name, value in flags.items() if value is not None and value is not False
@@ -152,7 +152,7 @@ def _gate_options(flags: dict[str, Any]) -> dict[str, Any]:
         options["slices"] = [*options.get("slices", ()), shorthand | {"must_pass": True}]
     if "minimums" in options:
         pairs = (minimum.rpartition("=") for minimum in options["minimums"])
-        options["minimums"] = {metric or "*": rate for metric, _, rate in pairs}
+        options["minimums"] = {metric or EVERY_METRIC: rate for metric, _, rate in pairs}
     if "budget" in options:
         options["budget"] = {
             name.strip(): cap for name, _, cap in (b.partition("=") for b in options["budget"])

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
-from noworse.cli.cost import with_assumption_flags
+from noworse.cli.assumption_flags import with_assumption_flags
 from noworse.cli.flags import Details, Json
 from noworse.cli.output import emit, width
 
@@ -71,8 +71,6 @@ def tools(
     if pick:
         _pick(lists, pick, count, sheet, as_json=as_json)
         return
-    if budget:
-        budget = budget.removeprefix("tool_tokens=")  # as `check` spells it
     report = report_tools(
         lists, budget=budget, earlier_run=earlier_run, flags=assumptions, watcher=ProgressDisplay()
     )

@@ -14,14 +14,20 @@ from noworse.running.reuse import OpenRun, Reuse
 from noworse.running.runner import Policy, Runner
 
 
+def recall(lineup: Lineup, run: OpenRun) -> Reuse:
+    """Give the arms' calls, and the judge's, what the cache has. It makes no call."""
+    reuse = Reuse(lineup.calls, run)
+    reuse.fill()
+    if lineup.judge:
+        lineup.judge.recall(lineup.queries(), run)
+    return reuse
+
+
 class Asking:
     def __init__(self, lineup: Lineup, run: OpenRun) -> None:
         """Takes what it can from the cache, and makes no call yet."""
         self._lineup, self._calls, self._run = lineup, lineup.calls, run
-        self._reuse = Reuse(lineup.calls, run)
-        self._reuse.fill()
-        if lineup.judge:
-            lineup.judge.recall(lineup.queries(), run)
+        self._reuse = recall(lineup, run)
         self._used: set[Call] | None = None
         self.stopped: str | None = None
         """Why the run ended before every call was made."""

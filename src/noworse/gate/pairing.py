@@ -34,7 +34,7 @@ def as_counted(layout: Layout, scores: ByMetric, baseline: ByMetric | None) -> B
     }
 
 
-def any_of(masks: Iterable[Mask]) -> int:
+def count_in_any(masks: Iterable[Mask]) -> int:
     return int(np.logical_or.reduce(list(masks)).sum())
 
 

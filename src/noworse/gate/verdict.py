@@ -11,7 +11,7 @@ from noworse.gate.figures import metric_figures, pooled_change
 from noworse.gate.layout import Layout
 from noworse.gate.limits import overruns, shortfalls
 from noworse.gate.order_effects import order_effects
-from noworse.gate.pairing import ByMetric, Pairing, any_of, as_counted, case_scores
+from noworse.gate.pairing import ByMetric, Pairing, as_counted, case_scores, count_in_any
 from noworse.gate.picks import Picks, picked_metrics
 from noworse.gate.status import level_for
 from noworse.gate.stopping import next_cases
@@ -91,7 +91,7 @@ def _arm_figures(
     orders = order_effects(layout, arm)
     return ArmFigures(
         name=arm.name,
-        missing=any_of(
+        missing=count_in_any(
             [*(own.missing for own in scores.values()), *_unordered(layout, arm, is_judged)]
         ),
         metrics=tuple(
@@ -119,9 +119,9 @@ def _candidate(pairing: Pairing, figures: ArmFigures, usual: Usage, level: float
     before, after, sample = pairing.before, pairing.after, arm.sample
     checks = run_checks(layout, pairs, level, sample)
     lacking = (side[metric].missing for side in (before, after) for metric in pairs)
-    missing = any_of([*lacking, *_unordered(layout, arm, is_judged=True)])
+    missing = count_in_any([*lacking, *_unordered(layout, arm, is_judged=True)])
     excused = layout.gate.missing == "wrong"
-    only_after = any_of(after[metric].missing & ~before[metric].missing for metric in pairs)
+    only_after = count_in_any(after[metric].missing & ~before[metric].missing for metric in pairs)
     # Only a run that was stopped from outside leaves a candidate in this state.
     unfinished = sample is not None and bool(
         next_cases(layout, pairs, pairing.counted, sample, level=level, batch=1).any()
@@ -136,8 +136,8 @@ def _candidate(pairing: Pairing, figures: ArmFigures, usual: Usage, level: float
         unchanged=False,
         missing=missing,
         counted_wrong=only_after if excused else 0,
-        left_out=any_of(own.missing for own in before.values()) if excused else missing,
-        broken_cases=any_of(paired.broke for paired in pairs.values()),
+        left_out=count_in_any(own.missing for own in before.values()) if excused else missing,
+        broken_cases=count_in_any(paired.broke for paired in pairs.values()),
         level=level,
         checks=checks,
         pooled=tuple(

@@ -8,6 +8,7 @@ import msgspec
 
 from noworse.files.text import display
 from noworse.studies.earlier_runs import read_result
+from noworse.studies.plan import OVERALL
 
 ASSUMED_FLIP_RATE = 0.06
 # A slice's own rate counts for as much as the overall one once it has this many cases.
@@ -47,11 +48,11 @@ class FlipRates:
     """For a metric and slice: flips and cases, averaged over the run's candidates."""
 
     def of(self, metric: str, slice_name: str) -> float:
-        flips, cases = self.seen.get((metric, "overall"), (0, 0))
+        flips, cases = self.seen.get((metric, OVERALL), (0, 0))
         # A run with no flips has not shown that there are none.
         overall = (flips + 0.5) / (cases + 1) if cases else self.usual
         flips, cases = (
-            self.seen.get((metric, slice_name), (0, 0)) if slice_name != "overall" else (0, 0)
+            self.seen.get((metric, slice_name), (0, 0)) if slice_name != OVERALL else (0, 0)
         )
         return float(f"{(flips + overall * _WEIGHT_OF_OVERALL) / (cases + _WEIGHT_OF_OVERALL):.2g}")
 
@@ -71,8 +72,6 @@ def read_flip_rates(run: Path) -> FlipRates | None:
     if not seen:
         return None
     rates = [
-        (flips + 0.5) / (cases + 1)
-        for (_, name), (flips, cases) in seen.items()
-        if name == "overall"
+        (flips + 0.5) / (cases + 1) for (_, name), (flips, cases) in seen.items() if name == OVERALL
     ]
     return FlipRates(f"from {display(run)}", max(rates, default=ASSUMED_FLIP_RATE), seen)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
-from noworse.evaluate.asking import Asking
+from noworse.evaluate.asking import Asking, recall
 from noworse.evaluate.concluding_arms import stored_arm
 from noworse.evaluate.lineup import Lineup
 from noworse.gate.status import level_for
@@ -52,7 +52,7 @@ class Forecast:
 def forecast(experiment: Experiment, watcher: Watcher) -> Forecast:
     lineup = _lineup(experiment)
     with experiment.open_run("ablate", writes=False) as run:
-        Asking(lineup, run)
+        recall(lineup, run)
         return _forecast(experiment, lineup, experiment.pricing(run, watcher))
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from noworse.errors import InputError
-from noworse.evaluate.asking import Asking
+from noworse.evaluate.asking import Asking, recall
 from noworse.evaluate.concluding_arms import conclude_lineup
 from noworse.evaluate.early_stop import EarlyStop
 from noworse.evaluate.lineup import Lineup
@@ -138,7 +138,7 @@ def run_check(prepared: Prepared, watcher: Watcher) -> Iterator[Run]:
 def look_in_cache(prepared: Prepared) -> None:
     """Mark the calls that need not be made, and write nothing."""
     with _open_run(prepared, writes=False) as run:
-        Asking(prepared.lineup, run)
+        recall(prepared.lineup, run)
 
 
 def _open_run(prepared: Prepared, *, writes: bool) -> AbstractContextManager[OpenRun]:

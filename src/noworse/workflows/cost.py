@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from noworse.evaluate.asking import Asking
+from noworse.evaluate.asking import recall
 from noworse.evaluate.lineup import Lineup
 from noworse.gate.usage import usage_of
 from noworse.records.answers import Answers
@@ -18,7 +18,7 @@ from noworse.studies.block_costs import BlockCosts, amount_words
 from noworse.studies.tokens import Shape
 from noworse.suite.arms import read_arms
 from noworse.targets.tokenizers import PROVIDER
-from noworse.workflows.gate_options import from_flags
+from noworse.workflows.flags import from_flags
 from noworse.workflows.pricing import Assumptions, Pricing
 from noworse.workflows.workspace import Workspace
 
@@ -74,7 +74,7 @@ def report_costs(
     with workspace.open_run(lineup, writes=asks) as run:
         pricing = Pricing(workspace, run.cache, assumptions, watcher)
         if any(one.route and one.route.below for one in lineup.arms.values()):
-            Asking(lineup, run)
+            recall(lineup, run)
         arms, words = _arm_costs(lineup, pricing)
         blocks, moves = [], []
         if chosen.model:

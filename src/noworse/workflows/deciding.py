@@ -5,10 +5,11 @@ from pathlib import Path
 
 from noworse.errors import InputError
 from noworse.files.text import display
-from noworse.ledger.events import Acceptance, Decision, Event, Look, Prediction, Tried
+from noworse.ledger.events import Decision, Event, Look, Prediction, Tried
 from noworse.records.results import VERDICTS
 from noworse.records.wording import listed, quoted, suggestion
 from noworse.suite.suite_file import SUITE_NAME, find_suite, read_suite
+from noworse.workflows.accepting import acceptance
 from noworse.workflows.against import WORKING_TREE
 from noworse.workflows.books import Books
 from noworse.workflows.ledger_folder import ledger_at
@@ -84,7 +85,7 @@ def decide(path: Path, choice: Choice) -> tuple[Decision, Books]:
             }.values()
         )
         chosen = next(arm for arm in last.arms if arm.name == choice.chosen)
-        accepted = _acceptance(last, chosen) if choice.accept else None
+        accepted = acceptance(last, chosen) if choice.accept else None
     decision = Decision(
         chosen=choice.chosen,
         fingerprint=chosen.fingerprint if chosen else None,
@@ -105,25 +106,6 @@ def _records(workspace: Workspace, books: Books, run: Path | None) -> list[RunRe
     if (record := read_record(run)) is None:
         raise InputError(f"{display(run)} is not the folder of a run of `check` or `shrink`.")
     return [record]
-
-
-def _acceptance(record: RunRecord, chosen: Tried) -> Acceptance:
-    baseline, failing = record.arms[0], record.failing.get(chosen.name)
-    if chosen.verdict == "incomplete":
-        raise InputError(
-            f"{chosen.name} is incomplete, so nobody knows what would be accepted. Get the missing "
-            "answers first."
-        )
-    if not failing:
-        raise InputError(
-            f"{chosen.name} has no regression to accept in its last run. Leave out --accept."
-        )
-    if opaque := [name for name in (baseline.name, chosen.name) if name in record.opaque]:
-        raise InputError(
-            f"noworse cannot tell when {listed(opaque)} changes, so an acceptance would cover "
-            "later edits too. List its files in `depends_on`, and run again."
-        )
-    return Acceptance(baseline.fingerprint, chosen.fingerprint, record.cases, failing)
 
 
 def timeline(path: Path) -> tuple[list[Event], str]:

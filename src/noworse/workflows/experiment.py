@@ -15,7 +15,7 @@ from noworse.records.wording import listed, quoted
 from noworse.running.reuse import OpenRun
 from noworse.suite.arms import read_baseline
 from noworse.suite.blocks import Block, Blocks
-from noworse.workflows.gate_options import from_flags
+from noworse.workflows.flags import from_flags
 from noworse.workflows.looks import Lookout
 from noworse.workflows.pricing import Assumptions, Pricing
 from noworse.workflows.workspace import Workspace

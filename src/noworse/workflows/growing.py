@@ -96,7 +96,7 @@ def add_cases(path: Path, source: Path, options: AddOptions) -> Added:
             gate,
             Table(offered.name, frame, lambda row: _position(cases, offered, rows, row)),
         )
-        after = workspace.narrowed(lay_out(grown, gate))
+        after = workspace.with_layout(lay_out(grown, gate))
         version = next_version(books.versions) if books.frozen else None
         file = set_path(workspace, version)
         write_set(workspace, frame, file)

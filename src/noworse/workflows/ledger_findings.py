@@ -9,12 +9,13 @@ from noworse.evaluate.lineup import Lineup
 from noworse.evaluate.readings import reading
 from noworse.gate.layout import lay_out
 from noworse.gate.verdict import exit_code_without_accepted
-from noworse.ledger.events import Decision, Failing, Outcome, Prediction
+from noworse.ledger.events import Decision, Outcome, Prediction
 from noworse.ledger.store import UnwritableError
 from noworse.ledger.versions import corrections
-from noworse.records.results import Candidate, Findings, Predicted, Reading, SetRecord
+from noworse.records.results import Findings, Predicted, Reading, SetRecord
 from noworse.records.runs import Run
 from noworse.records.wording import quoted
+from noworse.workflows.accepting import why_accepted
 from noworse.workflows.books import Books, undone
 from noworse.workflows.looks import Looked, Lookout
 from noworse.workflows.run_record import RunRecord, shown_cases, with_record
@@ -42,7 +43,7 @@ def with_ledger(
     warnings = [*looked.warnings, *_lost_before(books, record)]
     predictions = tuple(_predictions(books, findings, record, warnings))
     candidates = tuple(
-        replace(c, accepted=_accepted(books, findings, record, c)) for c in findings.candidates
+        replace(c, accepted=why_accepted(books, findings, record, c)) for c in findings.candidates
     )
     if any(candidate.accepted for candidate in candidates):
         findings = replace(
@@ -89,7 +90,7 @@ def earlier_versions(workspace: Workspace, books: Books) -> Iterator[tuple[str |
     cases = workspace.cases
     for step, earlier in corrections(books.versions, books.frozen) if books.frozen else ():
         cases = undone(cases, step.changes)
-        yield earlier.version, workspace.narrowed(lay_out(cases, workspace.layout.gate))
+        yield earlier.version, workspace.with_layout(lay_out(cases, workspace.layout.gate))
 
 
 def _versions(
@@ -107,43 +108,6 @@ def _versions(
         yield reading(
             then.layout, [rescored.scored(arm.name, arm.sample) for arm in run.arms], version
         )
-
-
-def _accepted(
-    books: Books, findings: Findings, record: RunRecord, candidate: Candidate
-) -> str | None:
-    prints = {arm.name: arm.fingerprint for arm in record.arms}
-    allowed = ("thin",) if findings.gate["allow_thin"] else ()
-    failing = [check for check in record.failing[candidate.name] if check.status not in allowed]
-    if (
-        not failing
-        or (candidate.missing and findings.gate["missing"] != "wrong")
-        or candidate.skipped
-    ):
-        return None
-    own = prints[candidate.name]
-    # A later decision about this candidate replaces an earlier one.
-    about_it = (
-        d for d in reversed(books.own(Decision)) if any(arm.fingerprint == own for arm in d.tried)
-    )
-    if (decision := next(about_it, None)) is None or (taken := decision.accepted) is None:
-        return None
-    if (taken.baseline, taken.candidate, taken.cases) != (
-        prints[findings.baseline],
-        own,
-        record.cases,
-    ):
-        return None
-    then = {(check.metric, check.slice_name): check for check in taken.checks}
-    is_covered = all(_covers(then.get((now.metric, now.slice_name)), now) for now in failing)
-    return decision.why if is_covered else None
-
-
-def _covers(then: Failing | None, now: Failing) -> bool:
-    """Accepting a thin check does not accept harm there, nor a small drop a large one."""
-    if then is None or (then.status == "thin" and now.status != "thin"):
-        return False
-    return now.change >= then.change - then.leeway
 
 
 def _lost_before(books: Books, record: RunRecord) -> Iterator[str]:

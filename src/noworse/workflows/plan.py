@@ -10,7 +10,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from noworse.errors import InputError
-from noworse.evaluate.asking import Asking
+from noworse.evaluate.asking import recall
 from noworse.files.text import display
 from noworse.gate.layout import Layout
 from noworse.gate.status import Rule, level_for
@@ -23,7 +23,7 @@ from noworse.studies.plan import OVERALL, Need, SlicePlan, plan_sizes
 from noworse.studies.tokens import Meter
 from noworse.suite.arms import read_arms
 from noworse.suite.slices import MOST_CHECKS
-from noworse.workflows.gate_options import from_flags, gate_from
+from noworse.workflows.flags import from_flags, gate_from
 from noworse.workflows.state import State
 from noworse.workflows.workspace import Workspace
 
@@ -91,7 +91,7 @@ def make_plan(suite: Path | None, options: PlanOptions) -> Plan:
     flips = _flip_rates(settings, options.earlier_run, workspace.state)
     needs = list(_needs(layout, flips, level_for(changed)))
     with workspace.open_run(lineup, writes=False) as run:
-        Asking(lineup, run)
+        recall(lineup, run)
         meter = Meter(workspace.cases, run.cache)
         prices = {
             target: Tariff(lineup.arms[name]).uncached(

@@ -68,7 +68,7 @@ def relabel(
         raise InputError(f"Case {quoted(case_id)} has that already, so there is nothing to change.")
     new = with_values(old, [(row, column, value) for column, value in values.items()])
     gate = workspace.layout.gate
-    after = workspace.narrowed(lay_out(new, gate))
+    after = workspace.with_layout(lay_out(new, gate))
     version = next_version(books.versions, books.frozen)
     file = set_path(workspace, version)
     changes = [

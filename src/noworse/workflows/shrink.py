@@ -26,7 +26,7 @@ from noworse.studies.search import Harm, Trial, search
 from noworse.studies.splitting import split
 from noworse.suite.blocks import Block
 from noworse.workflows.experiment import Experiment
-from noworse.workflows.gate_options import from_flags
+from noworse.workflows.flags import from_flags
 from noworse.workflows.judge_findings import with_judge
 from noworse.workflows.run_record import with_record
 from noworse.workflows.shrink_limits import Purse, refuse_too_small
@@ -86,7 +86,7 @@ class Shrinker:
         whole = experiment.workspace
         parts = split(whole.layout, settings.search_share, settings.seed)
         refuse_too_small(parts[1], settings.search_share)
-        self._searching, self._confirming = map(whole.narrowed, parts)
+        self._searching, self._confirming = map(whole.with_layout, parts)
         self._lookout, self._tried = experiment.lookout(
             "shrink", [self._names, settings.model_dump(), whole.policy.max_cost]
         )

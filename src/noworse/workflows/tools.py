@@ -26,7 +26,7 @@ from noworse.studies.plan import chance_safe
 from noworse.studies.tokens import Shape
 from noworse.targets.encoder import load_encoder
 from noworse.targets.tokenizers import PROVIDER, text_counter, tool_tokens
-from noworse.workflows.gate_options import from_flags, gate_from
+from noworse.workflows.flags import from_flags, gate_from
 from noworse.workflows.pricing import Assumptions, Pricing
 from noworse.workflows.tool_lists import ToolLists
 
@@ -98,11 +98,9 @@ def report_tools(
 ) -> ToolReport:
     assumptions, arm = from_flags(Assumptions, flags), lists.shown
     gate = lists.workspace.layout.gate if lists.workspace else Gate()
-    caps = (
-        gate_from({"budget": {"tool_tokens": budget.removeprefix("tool_tokens=")}}).caps
-        if budget
-        else gate.caps
-    )
+    caps = gate.caps
+    if budget:  # a bare number, or as `check` spells it
+        caps = gate_from({"budget": {"tool_tokens": budget.removeprefix("tool_tokens=")}}).caps
     cap = int(caps["tool_tokens"]) if "tool_tokens" in caps else None
     tokenizer = assumptions.tokenizer or arm.tokenizer
     count = text_counter(tokenizer, arm.place.home, watcher)

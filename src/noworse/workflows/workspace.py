@@ -24,7 +24,7 @@ from noworse.running.runner import Policy
 from noworse.suite.arms import read_judge
 from noworse.suite.loading import read_cases
 from noworse.suite.suite_file import Suite, find_suite, read_suite
-from noworse.workflows.gate_options import overridden
+from noworse.workflows.flags import overridden
 from noworse.workflows.git import tree_state
 from noworse.workflows.ledger_folder import ledger_at
 from noworse.workflows.state import State
@@ -69,8 +69,8 @@ class Workspace:
             **{part.name: getattr(self.suite.config, part.name) for part in fields(Policy)}
         )
 
-    def narrowed(self, layout: Layout) -> Self:
-        """For a part of the set."""
+    def with_layout(self, layout: Layout) -> Self:
+        """For other cases: a part of the set, or another version of it."""
         return replace(
             self, layout=layout, marking=_marking(self.suite, layout.cases, self.marking.judge)
         )

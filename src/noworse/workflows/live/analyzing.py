@@ -15,7 +15,7 @@ from noworse.records.live import Conclusion, Design, Estimate
 from noworse.studies.live.analysis import Obstacle, Progress, estimate, obstacle_to, progress_of
 from noworse.studies.live.ids import ARM_COLUMNS, find_id_column
 from noworse.studies.live.outcomes import Outcomes, find_arm_column, read_outcomes
-from noworse.workflows.gate_options import from_flags
+from noworse.workflows.flags import from_flags
 from noworse.workflows.ledger_folder import ledger_at
 from noworse.workflows.live.history import record, require_plan, standing_result
 from noworse.workflows.live.options import AnalyzeOptions

@@ -15,7 +15,7 @@ from noworse.records.live import Design
 from noworse.records.wording import counted, quoted
 from noworse.studies.live.ids import cells, find_id_column, read_ids
 from noworse.studies.live.sizing import Assumption
-from noworse.workflows.gate_options import from_flags
+from noworse.workflows.flags import from_flags
 from noworse.workflows.ledger_folder import ledger_at
 from noworse.workflows.live.history import plan_named, question_key, record
 from noworse.workflows.live.options import AmountOptions, PlanOptions, RateOptions
