@@ -80,10 +80,8 @@ class Asking:
     def warnings(self, *, each_arm_matters: bool = True) -> Iterator[str]:
         if self.stopped:
             yield f"The run stopped. {self.stopped}"
-        if (
-            reused := sum(call.cached and call.target.opaque for call in self._calls.all)
-            * self._run.is_resumed
-        ):
+        reused = sum(call.cached and call.target.opaque for call in self._calls.all)
+        if reused and self._run.is_resumed:
             yield (
                 f"This resumes a run of {duration(max(time.time() - self._run.started, 0))} ago, "
                 f"with {counted(reused, 'answer')} from it. If you have since changed something "

@@ -39,14 +39,9 @@ class Evidence:
         """`p_fell` is adjusted, and matters only if no case was skipped."""
         tally, rule = self.tally, self.rule
         if self.piece.must_pass:
-            return (
-                "worse"
-                if self.any_broke_mostly
-                else "safe"
-                if tally.n and not self.skipped
-                else "thin",
-                None,
-            )
+            if self.any_broke_mostly:
+                return "worse", None
+            return "safe" if tally.n and not self.skipped else "thin", None
         if not self.piece.where and tally.n and not tally.before and not tally.after:
             return "suspect", "nothing_right"
         if self.skipped:

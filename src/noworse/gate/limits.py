@@ -36,9 +36,8 @@ def meets_minimum(
         return rate >= minimum, rate
     if layout.clusters is not None:  # the early rule takes cases to be independent
         return None, rate
-    return EarlyRule(layout.rule(layout.slices[0], level), layout.tests).meets(
-        best_case, minimum
-    ), rate
+    early = EarlyRule(layout.rule(layout.slices[0], level), layout.tests)
+    return early.meets(best_case, minimum), rate
 
 
 def shortfalls(
@@ -56,14 +55,12 @@ def overruns(
     layout: Layout, arm: ScoredArm, usage: Usage, orders: Sequence[OrderEffects], *, must_know: bool
 ) -> tuple[Shortfall, ...]:
     """A budget that cannot be measured must not pass for one that is kept."""
-    found, figures = (
-        [],
-        {
-            **asdict(usage),
-            "tool_tokens": sum(arm.tool_tokens.values()) if arm.tool_tokens else None,
-            "flip_rate": max((_flip_rate(layout, own) for own in orders), default=None),
-        },
-    )
+    figures = {
+        **asdict(usage),
+        "tool_tokens": sum(arm.tool_tokens.values()) if arm.tool_tokens else None,
+        "flip_rate": max((_flip_rate(layout, own) for own in orders), default=None),
+    }
+    found = []
     for name, cap in layout.gate.caps.items():
         observed = figures[name]
         if arm.sample and name != "tool_tokens":
@@ -78,10 +75,9 @@ def overruns(
 def _flip_rate(layout: Layout, effects: OrderEffects) -> float:
     """A case that lacks an order might not flip, unless no later run is going to ask for it."""
     flips, n = (effects.rates[0].flips, effects.rates[0].n) if effects.rates else (0, 0)
-    return round(
-        (flips + effects.missing * (layout.gate.missing == "wrong")) / max(n + effects.missing, 1),
-        9,
-    )
+    if layout.gate.missing == "wrong":
+        flips += effects.missing
+    return round(flips / max(n + effects.missing, 1), 9)
 
 
 def unmeasurable(budget: str, arm: str) -> InputError:

@@ -36,14 +36,8 @@ def next_cases(
         if status == "worse":
             return picked
         if item.skipped and status != "safe":
-            haste = (
-                np.inf
-                if item.piece.must_pass
-                else _HASTE_WHEN_SUSPECT
-                if status == "suspect"
-                else 1
-            )
-            wanting.append((item.every_row, haste))
+            haste: float = _HASTE_WHEN_SUSPECT if status == "suspect" else 1
+            wanting.append((item.every_row, np.inf if item.piece.must_pass else haste))
     for metric in layout.minimums:
         match meets_minimum(layout, metric, scores[metric], sample, level)[0]:
             case False:

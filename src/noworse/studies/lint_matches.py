@@ -98,9 +98,8 @@ def duplicates(cases: CaseSet, texts: Sequence[str], encoder: Encoder | None) ->
     if encoder and distinct:
         vectors = encoder.embed(distinct)
         near.update(alike_pairs(vectors, vectors, _SAME_MEANING))
-    golds = list(zip(*(cases.labels(column) for column in cases.gold_columns), strict=True)) or [
-        ()
-    ] * len(texts)
+    columns = [cases.labels(column) for column in cases.gold_columns]
+    golds = list(zip(*columns, strict=True)) if columns else [()] * len(texts)
     groups: dict[tuple[bool, bool], list[tuple[int, int]]] = {}
     for is_near, found in ((False, pairs), (True, {(rows[a], rows[b]) for a, b in near})):
         for a, b in sorted(found):

@@ -213,11 +213,10 @@ def _drawn(
     for fewest in range(max(map(len, member.values()), default=0), -1, -1):
         for row in sorted(rows, key=lambda row: places[row]):
             fills = sum(wanted[name] > 0 for name in member[row])
-            is_wanted = (
-                fills >= fewest
-                if fewest
-                else wanted[OVERALL] > 0 and not +(wanted - Counter({OVERALL: wanted[OVERALL]}))
-            )
+            if fewest:
+                is_wanted = fills >= fewest
+            else:  # for the total, once no slice is short
+                is_wanted = {name for name, lack in wanted.items() if lack > 0} == {OVERALL}
             if is_wanted and row not in drawn:
                 drawn[row] = None
                 wanted.subtract([OVERALL, *member[row]])

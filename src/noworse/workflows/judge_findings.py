@@ -72,15 +72,17 @@ def _check(run: Run, metric: Metric, reviews: Sequence[Review]) -> JudgeCheck:
     return JudgeCheck(metric=metric.name, graded=found.n, agreed=found.agreed, kappa=found.kappa)
 
 
+def _with_grades(check: JudgeCheck) -> str:
+    if not check.graded:
+        return check.metric
+    alike = ", all alike" if check.kappa is None else ""
+    return f"{check.metric} ({counted(check.graded, 'grade')}{alike})"
+
+
 def _doubts(checks: Sequence[JudgeCheck]) -> Iterator[str]:
     unchecked = [check for check in checks if check.graded < FEWEST_GRADES or check.kappa is None]
     if unchecked:
-        names = (
-            check.metric
-            + f" ({counted(check.graded, 'grade')}{', all alike' if check.kappa is None else ''})"
-            * bool(check.graded)
-            for check in unchecked
-        )
+        names = map(_with_grades, unchecked)
         yield (
             f"This verdict rests on a judge that is unchecked for {listed(names)}. Grade "
             f"{FEWEST_GRADES} answers or more, good and bad, with `noworse review --metric "

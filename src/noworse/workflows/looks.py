@@ -43,17 +43,8 @@ class Lookout:
         if self.is_blind and not books.exposure.events:
             self._count_earlier_runs(workspace)
         self.changes = list(self._changes(workspace, arms))
-        new = [
-            name for name, own in arms.items() if self.is_blind and books.exposure.is_new_to(own)
-        ]
-        judges = (
-            {arm.judge for look in books.exposure.looks for arm in look.arms}
-            if self.is_blind
-            else set()
-        )
         self._judge = workspace.marking.judge_print
-        new += ["another judge"] if judges and self._judge not in judges else []
-        if new and not spend:
+        if self.is_blind and not spend and (new := self._not_yet_seen(arms)):
             raise InputError(
                 f"This set is blind, and {_seen_words(books.exposure)}. Running {listed(new, 3)} "
                 "on them is another look, which uses the set up further. Pass --spend to go ahead, "
@@ -67,10 +58,8 @@ class Lookout:
         books, warnings = self.books, list(self._change_warnings())
         if not self.is_blind and not books.ledger.events:
             return Looked(before=None)
-        exposure, arms = (
-            books.exposure,
-            [msgspec.structs.replace(arm, judge=self._judge) for arm in arms],
-        )
+        exposure = books.exposure
+        arms = [msgspec.structs.replace(arm, judge=self._judge) for arm in arms]
         if not self.is_blind:
             # Looking at a copy of blind cases uses them up all the same.
             shared = shown & self._held_out()
@@ -122,6 +111,15 @@ class Lookout:
             else "Fresh: this is the first look at this blind set."
         )
         return Looked(before=before, is_repeat=bool(repeated), warnings=warnings, notes=[words])
+
+    def _not_yet_seen(self, arms: Mapping[str, str]) -> list[str]:
+        """What this run would show for the first time, on cases that were seen before."""
+        exposure = self.books.exposure
+        new = [name for name, fingerprint in arms.items() if exposure.is_new_to(fingerprint)]
+        judges = {arm.judge for look in exposure.looks for arm in look.arms}
+        if judges and self._judge not in judges:
+            new.append("another judge")
+        return new
 
     def _count_earlier_runs(self, workspace: Workspace) -> None:
         """A set that is marked blind only now may have been looked at before."""

@@ -86,9 +86,9 @@ def _settings(before: Gate, after: Gate) -> Iterator[str]:
             yield _change(f"the budget for {name}", cap, after.caps.get(name))
     switches = {
         "allow_thin is now on": after.allow_thin and not before.allow_thin,
-        "missing answers no longer make a run incomplete": before.missing
-        == "incomplete"
-        != after.missing,
+        "missing answers no longer make a run incomplete": (
+            before.missing == "incomplete" and after.missing != "incomplete"
+        ),
         "exact is now off": before.exact and not after.exact,
         f"cases no longer cluster by {before.cluster}": before.cluster not in (None, after.cluster),
     }

@@ -21,7 +21,7 @@ from noworse.workflows.books import Books, with_values
 from noworse.workflows.freezing import version_fields
 from noworse.workflows.run_record import read_record
 from noworse.workflows.set_files import set_path, update_suite, write_set
-from noworse.workflows.stored_runs import read_run
+from noworse.workflows.stored_runs import StoredRun, read_run
 from noworse.workflows.workspace import Workspace
 
 _LONGEST_TYPE = 60
@@ -77,7 +77,9 @@ def relabel(
         )
         for column, value in values.items()
     ]
-    versions = tuple(_rescored(books, [(books.version, workspace), (version, after)]))
+    versions: tuple[Reading, ...] = ()
+    if run := _last_run(workspace, books):
+        versions = _rescored(run, workspace, books.version), _rescored(run, after, version)
     fields = version_fields(books, after, books.ledger.name_of(file))
     fields["results_seen"] |= bool(versions)
     write_set(workspace, new.table.frame, file)
@@ -131,9 +133,9 @@ def _new_labels(cases: CaseSet, values: dict[str, str]) -> Iterator[str]:
         known = {
             label_key(label, exact=cases.exact): label for label in cases.labels(column).unique()
         }
-        if label_key(values[column], exact=cases.exact) not in (NONE, *known) and len(
-            known
-        ) * 2 <= len(cases):
+        is_new = label_key(values[column], exact=cases.exact) not in (NONE, *known)
+        labels_recur = 2 * len(known) <= len(cases)
+        if is_new and labels_recur:
             yield (
                 f"No other case has the {column} "
                 f"{quoted(values[column])}.{suggestion(values[column], known.values())}"
@@ -149,26 +151,21 @@ def _still_to_grade(versions: Sequence[Reading]) -> Iterator[str]:
         )
 
 
-def _rescored(books: Books, versions: Sequence[tuple[str | None, Workspace]]) -> Iterator[Reading]:
-    """From the last run on these very cases, with no call."""
-    for folder in reversed(versions[0][1].state.runs()):
+def _last_run(workspace: Workspace, books: Books) -> StoredRun | None:
+    """On these very cases, whose labels may have been corrected since."""
+    major = str(books.version).partition(".")[0]
+    for folder in reversed(workspace.state.runs()):
         record = read_record(folder)
         if record and record.suite == books.name and all(arm.scored for arm in record.arms):
-            run = read_run(folder)
-            if run.cases.ids.equals(books.cases.ids) and (record.arms[0].version or "").split(".")[
-                0
-            ] in (
-                "",
-                str(books.version).split(".")[0],
-            ):
-                for version, own in versions:
-                    own.recall_verdicts(arm.answers for arm in run.arms)
-                    arms = [
-                        replace(
-                            arm,
-                            scores=score_answers(own.cases, arm.answers, (), own.marking.scorers),
-                        )
-                        for arm in run.arms
-                    ]
-                    yield reading(own.layout.without_limits(), arms, version)
-                return
+            run, version = read_run(folder), record.arms[0].version or major
+            if run.cases.ids.equals(books.cases.ids) and version.partition(".")[0] == major:
+                return run
+    return None
+
+
+def _rescored(run: StoredRun, workspace: Workspace, version: str | None) -> Reading:
+    """On the labels of `workspace`, with no call."""
+    workspace.recall_verdicts(arm.answers for arm in run.arms)
+    cases, scorers = workspace.cases, workspace.marking.scorers
+    arms = [replace(arm, scores=score_answers(cases, arm.answers, (), scorers)) for arm in run.arms]
+    return reading(workspace.layout.without_limits(), arms, version)

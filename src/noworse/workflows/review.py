@@ -92,10 +92,10 @@ class Reviewing:
         places = shuffled_places(self.run.cases.ids, self._seed)
         chosen = set(sorted(rows, key=places.__getitem__)[:size])
         keys = [key for key, own in left.items() if chosen.intersection(own)]
-        order = np.argsort(shuffled_places(keys, self._seed))
-        return [keys[i] for i in order], "flipped" if flipped else "all" if size >= len(
-            rows
-        ) else "sample"
+        shuffled = [keys[place] for place in np.argsort(shuffled_places(keys, self._seed))]
+        if flipped:
+            return shuffled, "flipped"
+        return shuffled, "all" if size >= len(rows) else "sample"
 
     def saved(self) -> Mapping[str, Graded]:
         return self._draft().grades

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from itertools import islice
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -107,23 +106,12 @@ class Shrinker:
             run = self._confirm(open_run, names) if names and not self._is_stopped else None
             self._watcher.finish()
             self._record_look(run)
-            verdict = (
-                run.findings.verdict
-                if run
-                else "incomplete"
-                if self._is_stopped
-                else "nothing_to_drop"
-            )
-            exit_code = (
-                run.findings.exit_code if run else EXIT_CODES["incomplete"] * self._is_stopped
-            )
+            verdict, exit_code = self._ending(run)
             dropped = experiment.blocks.with_emptied_sections(names) if run else []
             written = None
             if run and not exit_code:
-                workspace, blocks = (
-                    experiment.workspace,
-                    [experiment.blocks.all[name] for name in dropped],
-                )
+                workspace = experiment.workspace
+                blocks = [experiment.blocks.all[name] for name in dropped]
                 written = write_shrunk(
                     workspace.suite,
                     workspace.cases,
@@ -153,6 +141,13 @@ class Shrinker:
             )
             if not self._is_stopped:
                 open_run.finish()
+
+    def _ending(self, confirmation: Run | None) -> tuple[str, int]:
+        if confirmation:
+            return confirmation.findings.verdict, confirmation.findings.exit_code
+        if self._is_stopped:
+            return "incomplete", EXIT_CODES["incomplete"]
+        return "nothing_to_drop", 0
 
     def _record_look(self, confirmation: Run | None) -> None:
         """The search chose by its cases, so they are seen, though no figure of them is shown."""
@@ -256,6 +251,8 @@ class Shrinker:
         return with_record(run, lineup, self._lookout.books)
 
     def _note(self, asking: Asking, *, is_trial: bool = False) -> None:
-        # Of a trial, only the reason for a stop concerns the user, and that comes first.
-        self._warnings += islice(asking.warnings(), bool(asking.stopped) if is_trial else None)
         self._is_stopped = bool(asking.stopped)
+        if not is_trial:
+            self._warnings += asking.warnings()
+        elif self._is_stopped:  # only the reason concerns the user, and that comes first
+            self._warnings.append(next(asking.warnings()))

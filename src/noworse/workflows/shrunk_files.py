@@ -139,10 +139,8 @@ def _rewrites(
 
 def _with_its_line_ends(rewrite: Rewrite) -> Rewrite:
     is_windows = rewrite.original.is_file() and line_end_of(rewrite.original) == "\r\n"
-    if not is_windows or rewrite.original.suffix.lower() in (
-        ".csv",
-        ".tsv",
-    ):  # a cell keeps its own
+    has_cells = rewrite.original.suffix.lower() in (".csv", ".tsv")  # a cell keeps its own
+    if not is_windows or has_cells:
         return rewrite
     return replace(
         rewrite,
