@@ -129,6 +129,17 @@ class TestMissing:
         assert result.verdict == "ship"
         assert "2 cases counted wrong, and 3 left out" in str(result)
 
+    def test_wrong_does_not_pass_a_run_with_nothing_to_compare(self):
+        before, after = arms(({}, (0, 200, 0, 0)))
+        failed = [row | {"error": "HTTP 500"} for row in before]
+        result = noworse.compare(failed, after, missing="wrong", allow_thin=True)
+        assert (result.verdict, result.exit_code) == ("incomplete", 4)
+
+    def test_wrong_does_not_keep_a_budget_with_no_answer(self):
+        failed = [row | {"error": "HTTP 500"} for row in arms(({}, (200, 0, 0, 0)))[0]]
+        result = noworse.compare(failed, missing="wrong", budget={"cost_per_1k": 1})
+        assert (result.verdict, result.exit_code) == ("incomplete", 4)
+
     def test_a_slice_that_one_arm_lacks_whole_stays_a_check(self):
         before, after = arms(({"g": "x"}, (200, 0, 0, 0)), ({"g": "y"}, (40, 0, 0, 0)))
         result = noworse.compare(before[:200], after, slices="g", missing="wrong")

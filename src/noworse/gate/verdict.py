@@ -122,6 +122,8 @@ def _candidate(pairing: Pairing, figures: ArmFigures, usual: Usage, level: float
     missing = count_in_any([*lacking, *_unordered(layout, arm, is_judged=True)])
     excused = layout.gate.missing == "wrong"
     only_after = count_in_any(after[metric].missing & ~before[metric].missing for metric in pairs)
+    # An outage that leaves a metric no case to compare is more than a thin check.
+    has_evidence = all(paired.scored.any() for paired in pairs.values())
     # Only a run that was stopped from outside leaves a candidate in this state.
     unfinished = sample is not None and bool(
         next_cases(layout, pairs, pairing.counted, sample, level=level, batch=1).any()
@@ -131,7 +133,7 @@ def _candidate(pairing: Pairing, figures: ArmFigures, usual: Usage, level: float
         verdict=verdict_of(
             checks,
             blocked=bool(figures.shortfalls),
-            lacking=unfinished or (bool(missing) and not excused),
+            lacking=unfinished or (bool(missing) and not (excused and has_evidence)),
         ),
         unchanged=False,
         missing=missing,
@@ -208,7 +210,8 @@ def verdict_of(checks: Sequence[Check], *, blocked: bool, lacking: bool) -> Verd
 
 
 def _verdict_alone(layout: Layout, figures: ArmFigures) -> Verdict:
-    lacking = bool(figures.missing) and layout.gate.missing != "wrong"
+    is_unmeasured = bool(layout.gate.caps) and not figures.usage.answers
+    lacking = bool(figures.missing) and (layout.gate.missing != "wrong" or is_unmeasured)
     verdict = verdict_of((), blocked=bool(figures.shortfalls), lacking=lacking)
     has_limits = layout.minimums or layout.gate.caps
     return "measured" if verdict == "ship" and not has_limits else verdict

@@ -36,6 +36,7 @@ def why_accepted(
     if (
         not failing
         or (candidate.missing and findings.gate["missing"] != "wrong")
+        or candidate.verdict == "incomplete"
         or candidate.skipped
     ):
         return None
