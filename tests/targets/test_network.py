@@ -106,6 +106,23 @@ def test_another_provider_inherits_no_key_header_or_price(server, monkeypatch):
     assert [arm.usage.cost for arm in result.arms] == [1, None]
 
 
+@pytest.mark.parametrize("key", ["base_url", "model"])
+@pytest.mark.parametrize(("host", "is_sent"), [("127.0.0.1", True), ("localhost", False)])
+def test_a_key_is_inherited_only_on_the_same_host(server, monkeypatch, key, host, is_sent):
+    monkeypatch.setenv("GATE", KEY)
+    server.script = lambda seen: "billing"
+    baseline = {
+        "api_key_env": "GATE",
+        "headers": {"x-team": "a"},
+        "base_url": None,
+        key: server.url,
+    }
+    candidates = {"new": {key: server.url.replace("127.0.0.1", host) + "/other"}}
+    noworse.check(suite(server, tickets(1), baseline=baseline, candidates=candidates))
+    theirs = next(seen for seen in server.seen if "other" in seen.path)
+    assert [name in theirs.headers for name in ("authorization", "x-team")] == [is_sent] * 2
+
+
 def test_a_redirect_is_not_followed(server):
     with ScriptedServer() as other:
         server.script = lambda seen: failure(307, headers={"location": other.url})

@@ -1,12 +1,16 @@
 """A candidate is the baseline with what it names changed."""
 
+import re
+
 from noworse.records.arms import provider_of
 from noworse.suite.config import ArmConfig
 
 SOURCES = ("model", "answers", "route")
 _OF_A_MODEL = ("price", "caching", "tokenizer")
 # A key must never go to another vendor.
-_OF_A_PROVIDER = ("base_url", "api_key_env", "headers", "depends_on")
+_OF_A_HOST = ("api_key_env", "headers")
+_OF_A_PROVIDER = ("base_url", "depends_on", *_OF_A_HOST)
+_HOST = re.compile(r"https?://(?:[^/?#]*@)?(\[[^]]*]|[^/?#:]*)", re.IGNORECASE)
 
 
 def inherit(baseline: ArmConfig, candidate: ArmConfig) -> ArmConfig:
@@ -24,4 +28,13 @@ def inherit(baseline: ArmConfig, candidate: ArmConfig) -> ArmConfig:
             dropped += _OF_A_PROVIDER
     if candidate.params is not None:
         changes["params"] = (baseline.params or {}) | candidate.params
-    return baseline.model_copy(update=dict.fromkeys(dropped) | changes)
+    inherited = baseline.model_copy(update=dict.fromkeys(dropped) | changes)
+    if _host(inherited) == _host(baseline):
+        return inherited
+    return inherited.model_copy(update=dict.fromkeys(_OF_A_HOST) | changes)
+
+
+def _host(arm: ArmConfig) -> str | None:
+    """As written, since an address may be a variable that is not read yet."""
+    found = _HOST.match((arm.base_url or arm.model or "").strip())
+    return found[1].lower() if found else arm.base_url
