@@ -69,6 +69,40 @@ def test_accepting_a_small_drop_does_not_accept_a_large_one(cli, regression, ser
     assert (losing(9), losing(25)) == (0, 1)
 
 
+def test_accepting_an_overrun_does_not_accept_a_larger_one(cli, server):
+    def costing(price):
+        candidates = {"new": {"prompt": {"text": "Sort it."}, "price": {"request": price}}}
+        suite(server, tickets(80), baseline={"price": {"request": 0.001}}, candidates=candidates)
+        return cli("check", "--budget", "cost_per_1k=10").code
+
+    assert costing(0.011) == 1
+    cli("decide", "new", "--accept", "--why", "x")
+    assert (costing(0.0115), costing(0.02)) == (0, 1)
+
+
+def test_accepting_a_missed_minimum_does_not_accept_a_larger_miss(cli, server):
+    def losing(cases):
+        server.script = lambda seen: "x" if int(seen.text.split()[1]) < cases else seen.label
+        cli("cache", "clear", "--all")
+        return cli("check", "--minimum", "0.95").code
+
+    suite(server, tickets(200), candidates={"new": {"prompt": {"text": "Sort it."}}})
+    assert losing(12) == 1
+    cli("decide", "new", "--accept", "--why", "x")
+    assert (losing(14), losing(40)) == (0, 1)
+
+
+def test_an_acceptance_does_not_cover_another_key_like_value(cli, server):
+    def routed(config):
+        suite(server, tickets(60), candidates={"new": {"headers": {"x-portkey-config": config}}})
+        return cli("check").code
+
+    server.script = lambda seen: "billing" if "x-portkey-config" in seen.headers else seen.label
+    assert routed("one") == 1
+    cli("decide", "new", "--accept", "--why", "x")
+    assert (routed("one"), routed("two")) == (0, 1)
+
+
 def test_a_later_decision_withdraws_an_acceptance(cli, regression):
     regression()
     cli("decide", "working-tree", "--accept", "--why", "x")

@@ -147,7 +147,9 @@ class Lineup:
                 arm.conversation,
                 arm.questions,
             ]
-            parts = [self.targets[name].identity, arm.model, self.redactor.within(arm.params), read]
+            target = self.targets[name]
+            identity = target.identity + target.telling_keys(self.targets.values())
+            parts = [identity, arm.model, self.redactor.within(arm.params), read]
         return content_hash(parts)[:20]
 
     def queries(self, asked: Mapping[str, Mask] | None = None) -> Queries:

@@ -111,6 +111,7 @@ class Failing(Struct, frozen=True):
     slice_name: str
     status: str
     change: float = 0.0
+    """For a limit, the size of the miss, below zero."""
     leeway: float = 0.0
     """How much further it may fall by chance and still be the same regression."""
 

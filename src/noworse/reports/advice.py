@@ -69,6 +69,8 @@ def exit_words(findings: Findings) -> str | None:
     undecided = any(c.verdict == "inconclusive" and not c.accepted for c in findings.candidates)
     if findings.verdict == "inconclusive" and findings.exit_code == 0 and undecided:
         return "Passing (exit 0) because thin checks are allowed and none is suspect."
+    if findings.verdict == "incomplete" and findings.gate["missing"] == "wrong":
+        return "Get the missing answers and run again."
     if findings.verdict == "incomplete":
         return "Get the missing answers and run again, or count them as wrong with --missing wrong."
     return None

@@ -1,7 +1,7 @@
 """Every call that a run needs, and what the cache already holds of them."""
 
 import hashlib
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -57,7 +57,7 @@ class Calls:
         self.by_lane: dict[Lane, list[Call]] = {lane: [] for lane in lanes}
         """Every repeat of the first case, then of the second."""
         identities = {
-            lane: _identity(lane[0], t, apart=lane[0] in apart) + _telling_keys(t, lanes.values())
+            lane: _identity(lane[0], t, apart=lane[0] in apart) + t.telling_keys(lanes.values())
             for lane, t in lanes.items()
         }
         distinct: dict[bytes, Call] = {}
@@ -146,12 +146,6 @@ def first_call(arm: str, target: Target, case: Case) -> Call:
 
 def _identity(arm: str, target: Target, *, apart: bool) -> str:
     return f"{target.identity}\0{arm}" if target.opaque or apart else target.identity
-
-
-def _telling_keys(target: Target, targets: Iterable[Target]) -> str:
-    """What is named like a key may pick the model, so it counts where the arms differ in it."""
-    differs = any(t.identity == target.identity and t.unkeyed != target.unkeyed for t in targets)
-    return f"\0{target.unkeyed}" if differs else ""
 
 
 def _digest(identity: str, request: bytes) -> bytes:

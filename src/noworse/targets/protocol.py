@@ -1,7 +1,7 @@
 """What the runner needs from any way of getting an answer."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import AbstractAsyncContextManager
 from enum import Enum, auto
 
@@ -85,6 +85,11 @@ class Target(ABC):
 
     secrets: tuple[str, ...] = ()
     """Those that the suite itself holds."""
+
+    def telling_keys(self, others: Iterable["Target"]) -> str:
+        """What is named like a key may pick the model, so it counts where the arms differ in it."""
+        differs = any(t.identity == self.identity and t.unkeyed != self.unkeyed for t in others)
+        return f"\0{self.unkeyed}" if differs else ""
 
     def cost(self, reply: Reply) -> float | None:
         """The user's own price comes first, then what the reply says, then the list price."""

@@ -13,10 +13,13 @@ from noworse.evaluate.lineup import Lineup
 from noworse.files.stored import DAMAGE
 from noworse.ledger.events import Failing, Tried
 from noworse.records.cases import Mask, content_hash
-from noworse.records.results import Candidate, Findings
+from noworse.records.results import Candidate, Findings, Shortfall
 from noworse.records.runs import Run
 from noworse.workflows.books import Books
 from noworse.workflows.stored_runs import read_described
+
+# Cost and latency move from run to run, by a share of their size.
+_BUDGET_LEEWAY = 0.1
 
 
 class RunRecord(msgspec.Struct, frozen=True, kw_only=True):
@@ -98,12 +101,14 @@ def failing_in(findings: Findings, candidate: Candidate) -> list[Failing]:
             )
             for check in checks
         ),
-        *(
-            Failing(limit.name, f"the {limit.kind}", "missed")
-            for limit in limits
-            if not candidate.unchanged
-        ),
+        *(_missed(limit, findings) for limit in limits if not candidate.unchanged),
     ]
+
+
+def _missed(limit: Shortfall, findings: Findings) -> Failing:
+    leeway = findings.gate["margin"] if limit.kind == "minimum" else limit.limit * _BUDGET_LEEWAY
+    miss = abs(limit.observed - limit.limit)
+    return Failing(limit.name, f"the {limit.kind}", "missed", -miss, leeway)
 
 
 def with_record(run: Run, lineup: Lineup, books: Books) -> Run:
