@@ -2,7 +2,7 @@
  "cases": "cases.v1.1.jsonl",
  "judge": {
   "model": "openai:j",
-  "base_url": "http://127.0.0.1:42825/v1"
+  "base_url": "http://127.0.0.1:45809/v1"
  },
  "baseline": {
   "name": "single-shot",
