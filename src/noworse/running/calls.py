@@ -1,7 +1,7 @@
 """Every call that a run needs, and what the cache already holds of them."""
 
 import hashlib
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -48,8 +48,12 @@ class Calls:
         targets: Mapping[str, Sequence[Target]],
         repeats: int,
         apart: Collection[str] = (),
+        elsewhere: Collection[str] = (),
     ) -> None:
-        """An arm has a target for each order. Those in `apart`, like opaque ones, share no call."""
+        """An arm has a target for each order. Those in `apart`, like opaque ones, share no call.
+
+        Those in `elsewhere` run among other files, so they share keys with the rest, but no call.
+        """
         self.cases = cases
         self.targets = targets
         self.repeats = repeats
@@ -57,19 +61,19 @@ class Calls:
         self.by_lane: dict[Lane, list[Call]] = {lane: [] for lane in lanes}
         """Every repeat of the first case, then of the second."""
         identities = {
-            lane: _identity(lane[0], t, apart=lane[0] in apart) + t.telling_keys(lanes.values())
+            lane: _identity(lane[0], t, lanes.values(), apart=lane[0] in apart)
             for lane, t in lanes.items()
         }
-        distinct: dict[bytes, Call] = {}
+        distinct: dict[tuple[bytes, bool], Call] = {}
         for case in cases if targets else ():
-            digests = {
-                lane: _digest(identities[lane], t.request(case)) for lane, t in lanes.items()
+            keys = {
+                lane: _keys(identities[lane], t.request(case), repeats) for lane, t in lanes.items()
             }
             for repeat in range(repeats):
-                for lane, digest in digests.items():
-                    key = digest + repeat.to_bytes(2, "big")
-                    call = distinct.setdefault(key, Call(key, lanes[lane], case))
-                    self.by_lane[lane].append(call)
+                for lane, own in keys.items():
+                    call = Call(own[repeat], lanes[lane], case)
+                    shared = distinct.setdefault((call.key, lane[0] in elsewhere), call)
+                    self.by_lane[lane].append(shared)
         self.all = list(distinct.values())
         """With the arms interleaved, so that they are asked at about the same time."""
 
@@ -140,13 +144,15 @@ class Calls:
 
 def first_call(arm: str, target: Target, case: Case) -> Call:
     """As `Calls` would make it, for the first repeat."""
-    digest = _digest(_identity(arm, target, apart=False), target.request(case))
-    return Call(digest + bytes(2), target, case)
+    [key] = _keys(_identity(arm, target, [target], apart=False), target.request(case), 1)
+    return Call(key, target, case)
 
 
-def _identity(arm: str, target: Target, *, apart: bool) -> str:
-    return f"{target.identity}\0{arm}" if target.opaque or apart else target.identity
+def _identity(arm: str, target: Target, among: Iterable[Target], *, apart: bool) -> str:
+    own = f"{target.identity}\0{arm}" if target.opaque or apart else target.identity
+    return own + target.telling_keys(among)
 
 
-def _digest(identity: str, request: bytes) -> bytes:
-    return hashlib.sha256(identity.encode() + b"\0" + request).digest()
+def _keys(identity: str, request: bytes, repeats: int) -> list[bytes]:
+    digest = hashlib.sha256(identity.encode() + b"\0" + request).digest()
+    return [digest + repeat.to_bytes(2, "big") for repeat in range(repeats)]
