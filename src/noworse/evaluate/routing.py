@@ -1,7 +1,8 @@
 """A router's answers and scores, put together from its parents' with no call."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -18,7 +19,7 @@ from noworse.records.answers import (
     rows_of,
 )
 from noworse.records.arms import Route
-from noworse.records.cases import FAITHFULNESS, content_hash
+from noworse.records.cases import FAITHFULNESS, Mask, content_hash
 from noworse.records.wording import quoted
 
 _KEYS = ["case", "order", "repeat"]
@@ -37,10 +38,22 @@ def routed(name: str, route: Route, parents: Mapping[str, ScoredArm]) -> ScoredA
     )
 
 
+def _combined(
+    parts: Sequence[Scores], combine: Callable[[list[pl.DataFrame]], pl.DataFrame]
+) -> Scores:
+    """Under both readings of the gold, with the fingerprint of the first part."""
+    scores = Scores(combine([part.frame for part in parts]), parts[0].fingerprint)
+    if not any(part.other_reading for part in parts):
+        return scores
+    other = _combined([part.other_reading or part for part in parts], combine)
+    return replace(scores, other_reading=other)
+
+
 def _in_orders(arm: ScoredArm, orders: int) -> ScoredArm:
     kept = pl.col("order") < orders
     scores = {
-        metric: replace(own, frame=own.frame.filter(kept)) for metric, own in arm.scores.items()
+        metric: _combined([own], lambda frames: frames[0].filter(kept))
+        for metric, own in arm.scores.items()
     }
     return replace(
         arm, answers=Answers(arm.answers.frame.filter(kept), arm.answers.repeats), scores=scores
@@ -67,16 +80,13 @@ def _falling_back(first: ScoredArm, threshold: float, second: ScoredArm) -> Scor
         pl.col("status").fill_null("failed"),
         *(pl.col(column) + pl.col(f"{column} too") for column in (*_SUMMED, "latency_ms")),
     )
+
+    def handed_over(frames: list[pl.DataFrame]) -> pl.DataFrame:
+        kept = frames[0].join(unsure, on=_KEYS, how="anti")
+        return pl.concat([kept, frames[1].join(unsure, on=_KEYS, how="semi")]).sort(_KEYS)
+
     scores = {
-        metric: replace(
-            own,
-            frame=pl.concat(
-                [
-                    own.frame.join(unsure, on=_KEYS, how="anti"),
-                    second.scores[metric].frame.join(unsure, on=_KEYS, how="semi"),
-                ]
-            ).sort(_KEYS),
-        )
+        metric: _combined([own, second.scores[metric]], handed_over)
         for metric, own in first.scores.items()
     }
     answers = pl.concat([frame.filter(~is_unsure), asked.drop("^.* too$")], how="diagonal").sort(
@@ -96,13 +106,19 @@ def _all_from(arm: ScoredArm) -> Route:
     return Route({arm.name: dict.fromkeys(arm.scores, rows)})
 
 
+def _shared_out(shares: list[Mask], frames: list[pl.DataFrame]) -> pl.DataFrame:
+    return pl.concat(map(rows_of, frames, shares)).sort(_KEYS)
+
+
 def _by_shares(name: str, route: Route, parents: Mapping[str, ScoredArm]) -> ScoredArm:
     scores = {}
     for metric in next(iter(parents.values())).scores:
         sources = {p: share[metric] for p, share in route.shares.items() if metric in share}
-        frames = [rows_of(parents[p].scores[metric].frame, rows) for p, rows in sources.items()]
-        fingerprints = [parents[parent].scores[metric].fingerprint for parent in sources]
-        scores[metric] = Scores(pl.concat(frames).sort(_KEYS), content_hash(fingerprints)[:16])
+        parts = [parents[parent].scores[metric] for parent in sources]
+        scores[metric] = replace(
+            _combined(parts, partial(_shared_out, list(sources.values()))),
+            fingerprint=content_hash([part.fingerprint for part in parts])[:16],
+        )
 
     used = []
     for parent, share in route.shares.items():

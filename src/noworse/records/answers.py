@@ -113,6 +113,8 @@ class Scores:
 
     frame: pl.DataFrame
     fingerprint: str
+    other_reading: "Scores | None" = None
+    """If the tool golds that are plain lists meant "all of". None where no score would differ."""
 
 
 @dataclass(frozen=True, kw_only=True)

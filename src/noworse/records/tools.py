@@ -1,6 +1,7 @@
 """Tools as a model is offered them, and calls to them."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -10,7 +11,8 @@ from noworse.records.labels import NONE, fold
 
 TOOL = "tool"
 """The scorer."""
-EITHER = " | "
+ANY, ALL, SEQUENCE = "any", "all", "sequence"
+EITHER, BOTH = " | ", " + "
 ARGUMENT_KEYS = ("arguments", "input", "args", "parameters")
 _WORDS_FOR_NONE = ("", "none", NONE, "null", "no tool", "no_tool", "-")
 
@@ -34,6 +36,33 @@ class ToolCall(NamedTuple):
     name: str
     """`(none)` stands for calling nothing."""
     arguments: Any = None
+
+
+class ToolGold(NamedTuple):
+    calls: list[ToolCall]
+    rule: str | None
+    """ANY, ALL or SEQUENCE. None for JSON that does not say, which is read as ANY."""
+
+
+def read_gold(text: str) -> ToolGold | None:
+    """None if it is not one."""
+    rule, listed = split_rule(text)
+    if (calls := read_calls(listed)) is None:
+        return None
+    if rule in (ALL, SEQUENCE) and len(calls) > 1 and any(call.name == NONE for call in calls):
+        return None
+    return ToolGold(calls, rule)
+
+
+def split_rule(gold: str) -> tuple[str | None, str]:
+    """The rule that a gold states, and the text of its calls."""
+    if not gold.lstrip().startswith(("[", "{")):
+        return ANY, gold
+    with suppress(ValueError, RecursionError):
+        [(rule, calls)] = msgspec.json.decode(gold, type=dict[str, msgspec.Raw]).items()
+        if rule in (ANY, ALL, SEQUENCE) and bytes(calls).startswith(b"["):
+            return rule, bytes(calls).decode()
+    return None, gold
 
 
 def read_calls(text: str) -> list[ToolCall] | None:
@@ -66,6 +95,15 @@ def call_of(item: Any) -> ToolCall | None:
 
 
 def gold_names(text: str) -> str:
-    """A gold as a label: its acceptable tools, without their arguments."""
-    calls = read_calls(text)
-    return text if calls is None else EITHER.join(sorted({call.name for call in calls}))
+    """A gold as a label: its tools, without their arguments."""
+    if (gold := read_gold(text)) is None:
+        return text
+    names = [call.name for call in gold.calls]
+    if gold.rule in (ALL, SEQUENCE):
+        return BOTH.join(sorted(names) if gold.rule == ALL else names)
+    return EITHER.join(sorted(set(names)))
+
+
+def tools_in(label: str) -> list[str]:
+    """Of a label that `gold_names` made."""
+    return label.replace(BOTH, EITHER).split(EITHER)

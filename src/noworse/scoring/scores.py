@@ -17,7 +17,7 @@ from noworse.records.cases import (
     content_hash,
 )
 from noworse.records.labels import NONE, map_distinct
-from noworse.records.tools import TOOL
+from noworse.records.tools import ALL, ANY, TOOL
 from noworse.scoring.label import LabelReader
 from noworse.scoring.marks import Mark, Said
 from noworse.scoring.replies import without_reasoning
@@ -48,11 +48,14 @@ def _score(
     frame = answers.frame
     is_field = field_column(metric.name) in frame.columns
     text = _text(metric, answers)
+    as_all = None
     if score_column(metric.name) in frame.columns:
         reasons = frame.get_column(reason_column(metric.name), default=None)
         scored = _given(frame[score_column(metric.name)], text, reasons)
     elif metric.scorer == TOOL:
-        scored = _called(cases, metric, answers, text)
+        scored = _called(cases, metric, answers, text, ANY)
+        if cases.table[metric.name].str.contains(r"\[").any():
+            as_all = _with_failures(_called(cases, metric, answers, text, ALL), answers)
     elif scorer:
         scored = _marked(scorer, said_in(cases, metric, answers), text)
     else:
@@ -71,6 +74,8 @@ def _score(
     scored = _with_failures(scored, answers)
     if metric.scorer == JUDGE and metric.name in (CORRECTNESS, FAITHFULNESS):
         scored = _with_rightful_refusals(scored, cases)
+    if as_all is not None and not as_all["value"].equals(scored["value"]):
+        return Scores(scored, fingerprint, Scores(as_all, fingerprint))
     return Scores(scored, fingerprint)
 
 
@@ -137,12 +142,15 @@ def _marked(scorer: Scorer, said: Sequence[Said | None], text: pl.Series) -> pl.
     return frame.with_columns(answer=_bare(text).replace("", NONE))
 
 
-def _called(cases: CaseSet, metric: Metric, answers: Answers, text: pl.Series) -> pl.DataFrame:
+def _called(
+    cases: CaseSet, metric: Metric, answers: Answers, text: pl.Series, plain_list: str
+) -> pl.DataFrame:
     @cache
     def row(gold: str, calls: str | None, said: str | None) -> tuple[object, ...]:
         if said is None:
             return (*Mark(None, "missing"), None)
-        mark, answer = mark_calls(gold, calls_made(calls, said, metric.name), exact=cases.exact)
+        made = calls_made(calls, said, metric.name)
+        mark, answer = mark_calls(gold, made, exact=cases.exact, plain_list=plain_list)
         return (*mark, answer or said)
 
     golds = cases.table[metric.name].gather(answers.frame["case"])

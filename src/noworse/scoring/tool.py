@@ -2,8 +2,10 @@
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from math import inf
 from typing import Any, cast
 
 import msgspec
@@ -14,7 +16,18 @@ from noworse.records.arms import Arm
 from noworse.records.cases import CaseSet
 from noworse.records.labels import NONE, fold, label_key
 from noworse.records.tables import column_key
-from noworse.records.tools import ARGUMENT_KEYS, ToolCall, call_of, read_calls
+from noworse.records.tools import (
+    ALL,
+    ANY,
+    ARGUMENT_KEYS,
+    BOTH,
+    SEQUENCE,
+    ToolCall,
+    call_of,
+    read_calls,
+    read_gold,
+    split_rule,
+)
 from noworse.records.wording import listed, quoted, shortened, suggestion
 from noworse.scoring.marks import RIGHT, Mark, wrong
 from noworse.scoring.replies import json_fields, without_fence, without_reasoning
@@ -39,14 +52,17 @@ def refuse_bad_gold(cases: CaseSet, arms: Iterable[Arm]) -> None:
     is_whole = all(arm.tools or arm.route for arm in arms)
     golds = cases.table[column]
     for gold in golds.drop_nulls().unique(maintain_order=True):
-        calls = read_calls(gold)
+        calls, _ = read_gold(gold) or (None, None)
         problem = None
         if (
             calls is None
             or _has_unknown_key(gold)
             or any(not isinstance(_decoded(c.arguments), dict | None) for c in calls)
         ):
-            problem = f"is not a tool. Write its name, a JSON list of names, or {_A_CALL}."
+            problem = (
+                f"is not a tool. Write its name, or {_A_CALL}. For several, put a list of those "
+                'under "any", "all" or "sequence", as in {"all": ["search", "fetch"]}.'
+            )
         elif is_whole and not {label_key(c.name, exact=cases.exact) for c in calls} <= {
             NONE,
             *offered,
@@ -65,7 +81,7 @@ def refuse_bad_gold(cases: CaseSet, arms: Iterable[Arm]) -> None:
 
 def _has_unknown_key(gold: str) -> bool:
     """Arguments under a misspelt key would go unchecked."""
-    value = _decoded(gold)
+    value = _decoded(split_rule(gold)[1])
     return any(
         isinstance(one, dict) and one.keys() - _GOLD_KEYS
         for one in (value if isinstance(value, list) else [value])
@@ -100,35 +116,84 @@ def _written_call(name: str, arguments: str) -> ToolCall | None:
     return call_of({"name": name, "arguments": given})
 
 
-def mark_calls(gold: str, made: list[ToolCall] | None, *, exact: bool) -> tuple[Mark, str | None]:
-    """With the answer as a label. Every call must be to an acceptable tool."""
+def mark_calls(
+    gold: str, made: list[ToolCall] | None, *, exact: bool, plain_list: str = ANY
+) -> tuple[Mark, str | None]:
+    """With the answer as a label. `plain_list` is the rule for a list that states none."""
     if made is None:
         return wrong("It is neither a tool's name nor a call", "unparsable"), None
-    acceptable = read_calls(gold) or []
+    wanted, rule = read_gold(gold) or ([], ANY)
+    if rule is None:
+        rule = plain_list if len(wanted) > 1 and all(c.name != NONE for c in wanted) else ANY
+    names = [call.name for call in made]
+    wanted, made = (
+        [call._replace(name=label_key(call.name, exact=exact)) for call in calls]
+        for calls in (wanted, made)
+    )
+    if rule == ANY:
+        return _mark_any(wanted, made, exact=exact), BOTH.join(dict.fromkeys(names))
+    mark = _mark_all(wanted, made, in_order=rule == SEQUENCE, exact=exact)
+    return mark, BOTH.join(sorted(names) if rule == ALL else names)
 
-    def key(call: ToolCall) -> str:
-        return label_key(call.name, exact=exact)
 
-    answer = " + ".join(dict.fromkeys(call.name for call in made))
-    allowed = set(map(key, acceptable))
-    if not set(map(key, made)) <= allowed:
-        if answer == NONE:
-            return Mark(0.0, "missed_call"), answer
-        return Mark(0.0, "needless_call" if allowed == {NONE} else "wrong_tool"), answer
-    # One right call must not hide a wrong one beside it.
+def _mark_any(acceptable: list[ToolCall], made: list[ToolCall], *, exact: bool) -> Mark:
+    """Every call must be an acceptable one: a right call must not hide a wrong one beside it."""
+    allowed, called = ({call.name for call in calls} for calls in (acceptable, made))
+    if not called <= allowed:
+        if called == {NONE}:
+            return Mark(0.0, "missed_call")
+        return Mark(0.0, "needless_call" if allowed == {NONE} else "wrong_tool")
     faults = (
         min(
             (
-                _argument_faults(w.arguments, call.arguments, exact=exact)
-                for w in acceptable
-                if key(w) == key(call)
+                _argument_faults(one.arguments, call.arguments, exact=exact)
+                for one in acceptable
+                if one.name == call.name
             ),
             key=len,
         )
         for call in made
     )
-    worst = max(faults, key=len)
-    return (wrong(f"It gives {listed(worst, 3)}", "wrong_arguments") if worst else RIGHT), answer
+    return _mark_arguments(max(faults, key=len))
+
+
+def _mark_all(wanted: list[ToolCall], made: list[ToolCall], *, in_order: bool, exact: bool) -> Mark:
+    """Each wanted call needs a call of its own, and none may be left over."""
+    due, called = (Counter(c.name for c in calls if c.name != NONE) for calls in (wanted, made))
+    lacking, extra = (listed(left.elements()) for left in (due - called, called - due))
+    if lacking and extra:
+        return wrong(f"It calls {extra} in place of {lacking}", "wrong_tool")
+    if lacking:
+        return wrong(f"It lacks a call to {lacking}", "missed_call")
+    if extra:
+        return wrong(f"It has an extra call to {extra}", "needless_call")
+    if not in_order:
+        made = _paired(wanted, made, exact=exact)
+    pairs = list(zip(wanted, made, strict=False))
+    if any(one.name != call.name for one, call in pairs):
+        return wrong("It makes the calls in another order", "wrong_tool")
+    faults = (_argument_faults(one.arguments, call.arguments, exact=exact) for one, call in pairs)
+    return _mark_arguments(max(faults, key=len))
+
+
+def _paired(wanted: list[ToolCall], made: list[ToolCall], *, exact: bool) -> list[ToolCall]:
+    """`made`, in the order that fits best. A first fit could take the call that another needs."""
+    from scipy.optimize import linear_sum_assignment
+
+    faults = [
+        [
+            len(_argument_faults(one.arguments, call.arguments, exact=exact))
+            if one.name == call.name
+            else inf
+            for call in made
+        ]
+        for one in wanted
+    ]
+    return [made[index] for index in linear_sum_assignment(faults)[1]]
+
+
+def _mark_arguments(faults: list[str]) -> Mark:
+    return wrong(f"It gives {listed(faults, 3)}", "wrong_arguments") if faults else RIGHT
 
 
 def _argument_faults(wanted: Any, given: Any, *, exact: bool) -> list[str]:

@@ -8,7 +8,7 @@ from noworse.gate.layout import Layout
 from noworse.records.arms import Arm
 from noworse.records.cases import CaseSet
 from noworse.records.labels import NONE, label_key
-from noworse.records.tools import EITHER
+from noworse.records.tools import tools_in
 from noworse.records.wording import listed, quoted
 from noworse.studies.lint_findings import Finding, about, warning
 from noworse.studies.lint_matches import conflicts, duplicates, leaks, near_leaks, texts_of
@@ -89,9 +89,7 @@ def _sizes(layout: Layout) -> Iterator[Finding]:
 
 def _uncovered(cases: CaseSet, arms: Sequence[Arm]) -> Iterator[Finding]:
     for field in cases.picked_fields:
-        golds = (
-            own for gold in cases.labels(field).unique() for own in (gold, *gold.split(EITHER))
-        )
+        golds = (own for gold in cases.labels(field).unique() for own in (gold, *tools_in(gold)))
         covered = {label_key(gold, exact=cases.exact) for gold in golds}
         if idle := [
             quoted(label)

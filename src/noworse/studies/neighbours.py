@@ -9,7 +9,7 @@ import numpy as np
 
 from noworse.gate.layout import Layout
 from noworse.records.labels import NONE, fold
-from noworse.records.tools import EITHER, Tool
+from noworse.records.tools import Tool, tools_in
 from noworse.suite.choices import described
 from noworse.targets.encoder import Encoder
 from noworse.targets.local import NO_TOOL_BELOW
@@ -85,7 +85,7 @@ class PairCoverage:
 
     def __init__(self, layout: Layout, column: str) -> None:
         labels = layout.cases.labels(column)
-        self._golds = [frozenset(map(fold, label.split(EITHER))) for label in labels]
+        self._golds = [frozenset(map(fold, tools_in(label))) for label in labels]
         self._slices = {
             piece.name: Counter(self._golds[row] for row in piece.rows.tolist())
             for piece in layout.slices[1:]

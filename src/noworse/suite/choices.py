@@ -7,7 +7,7 @@ from noworse.errors import InputError
 from noworse.records.arms import Arm
 from noworse.records.cases import CaseSet
 from noworse.records.labels import NONE, label_key
-from noworse.records.tools import EITHER, Tool, gold_names
+from noworse.records.tools import Tool, gold_names, tools_in
 from noworse.records.wording import quoted
 from noworse.suite.turns import Turns
 
@@ -34,7 +34,7 @@ def choices(arm: Arm, cases: CaseSet, turns: Turns) -> dict[str, dict[str, Choic
         spelled = {label_key(label, exact=cases.exact): label for label in own}
         for number, example in enumerate(arm.examples, 1):
             gold = (
-                gold_names(example[name]).partition(EITHER)[0]
+                tools_in(gold_names(example[name]))[0]
                 if name == cases.tool_field
                 else example[name]
             )
