@@ -34,9 +34,9 @@ for arguments in json.loads(sys.argv[1]):
 """
 
 
-def huge(name, start=""):
+def huge(name, start="", size=4096 * MB):
     """It ends in a line of 4 GB, which takes no room on disk."""
-    os.truncate(write(name, start), 4096 * MB)
+    os.truncate(write(name, start), size)
     return name
 
 
@@ -87,6 +87,7 @@ def test_each_limit_is_refused_under_a_cap_on_memory():
             ("compare", huge("early.csv", "id,text\n1,")),
             ("compare", huge("late.csv", "id,text\n" + "1,a\n" * 100 + "2,")),
             ("compare", huge("late.jsonl", '{"id": 1}\n{"id": "')),
+            ("compare", huge("late.json", '[{"id": 1}, {"id": "')),
             ("compare", save_archive("member.eval", members, 64 * MB + 1)),
             check("prompt", huge("prompt.md")),
             check("tools", huge("tools.json")),
@@ -94,6 +95,7 @@ def test_each_limit_is_refused_under_a_cap_on_memory():
         "limit of 8 GB": [
             ("compare", save_archive("whole.eval", members, 2**31 - 1)),
             ("compare", workbook("whole.xlsx", claimed_size=2**33)),
+            ("compare", huge("whole.json", size=8193 * MB)),
         ],
         "limit of 100 million cells": [("compare", workbook("far.xlsx", far_cell="XFD1048576"))],
         "limit of 10,000": [
@@ -138,6 +140,44 @@ def test_a_record_counts_whole_in_any_format(name, monkeypatch):
     pl.DataFrame(rows).write_parquet(name) if name == "a.parquet" else write(name, rows)
     with pytest.raises(noworse.InputError, match=r"(line 3|item 2|row 2) is over the limit"):
         read_table(Path(name))
+
+
+def never(*_, **__):
+    raise AssertionError("the file was loaded")
+
+
+@pytest.mark.parametrize("wrapped", ["%s", '\ufeff{"name": "a", "results": {"rows": %s}}'])
+def test_a_json_record_is_measured_before_the_file_is_loaded(cli, monkeypatch, wrapped):
+    monkeypatch.setattr("noworse.files.json_size.MOST_RECORD_BYTES", 100)
+    rows = [{"id": n, "text": 'a "b" {c}'} for n in range(20)]
+    assert len(read_table(write("small.json", rows))) == 20
+    monkeypatch.setattr("noworse.files.json_size.read_text", never)
+    rows[6]["text"] *= 20
+    said = cli.refuses("compare", write("a.json", wrapped % json.dumps(rows)))
+    assert "a.json, item 7 is over the limit" in said
+
+
+def test_parquet_is_measured_before_it_is_loaded(cli, monkeypatch):
+    monkeypatch.setattr("noworse.files.parquet_size.MOST_RECORD_BYTES", 10_000)
+    monkeypatch.setattr("noworse.files.parquet_size.MOST_UNPACKED_BYTES", 100_000)
+    monkeypatch.setattr("polars.read_parquet", never)
+    long = pl.DataFrame({"text": ["a", "b", "x" * 20_000], "tags": [[0.5], [], None]})
+    long.write_parquet("long.parquet", row_group_size=1)
+    assert "long.parquet, row 3 is over the limit" in cli.refuses("compare", "long.parquet")
+    pl.DataFrame({"text": ["a"] * 10_000}).write_parquet("many.parquet")
+    assert "many.parquet unpacks past the limit" in cli.refuses("compare", "many.parquet")
+
+
+def test_a_workbook_is_measured_before_it_is_loaded(cli, monkeypatch):
+    monkeypatch.setattr("noworse.files.workbook.MOST_RECORD_BYTES", MB)
+    monkeypatch.setattr("fastexcel.read_excel", never)
+    for name, part, cell, limit in (
+        ("long.xlsx", "xl/sharedStrings.xml", f"<t>{'x' * 4 * MB}</t>", "64 MB"),
+        ("far.xlsx", "xl/worksheets/sheet1.xml", '<c r="XFD1048576"><v>1</v></c>', "100 million"),
+    ):
+        with zipfile.ZipFile(name, "w") as archive:
+            archive.writestr(part, cell)
+        assert f"limit of {limit}" in cli.refuses("compare", name)
 
 
 def test_an_endless_reply_is_cut_off(cli, server):

@@ -1,5 +1,7 @@
 """Files as people save them give the clean result, or a message that names the cause."""
 
+from datetime import date, datetime, time, timedelta
+
 import openpyxl
 import pytest
 from support.data import read_csv, suite, write
@@ -136,3 +138,59 @@ def test_a_code_fence_is_not_an_option(cli, server):
 def test_a_mistyped_name_gets_a_suggestion(cli):
     write("answers.csv", "id,score\n1,1\n")
     assert 'no such file. Did you mean "answers.csv"?' in cli.refuses("compare", "answer.csv")
+
+
+@pytest.mark.parametrize("epoch", [datetime(1899, 12, 30), datetime(1904, 1, 1)])
+@pytest.mark.parametrize(
+    "cells",
+    [
+        {
+            time(9, 30): "09:30:00",
+            time(0, 0): "00:00:00",
+            time(9, 30, 15, 250_000): "09:30:15.250000",
+            date(1904, 3, 1): "1904-03-01",
+            datetime(2024, 1, 2, 9, 30): "2024-01-02 09:30:00",
+            "1899-12-31 09:30:00": "1899-12-31 09:30:00",
+            0.5: "0.5",
+        },
+        {
+            timedelta(hours=26, minutes=5): "26:05:00",
+            timedelta(seconds=90): "00:01:30",
+            timedelta(hours=-1): "-01:00:00",
+            date(1905, 6, 30): "1905-06-30",
+        },
+    ],
+)
+def test_times_and_durations_in_a_workbook_have_no_date(cells, epoch):
+    book = openpyxl.Workbook()
+    book.epoch = epoch
+    for row in [[], [None, "id", "gold"], *([None, n, cell] for n, cell in enumerate(cells))]:
+        book.active.append(row)
+    book.save("a.xlsx")
+    assert read_table("a.xlsx")["gold"].to_list() == list(cells.values())
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        '{"id": 2, "gold": "a", "gold": "b"}',
+        '{"id": 2, "gold": "a", "gold": "a"}',
+        '{"id": 2, "gold": "a", "\\u0067old" : "b"}',
+        '{"id": 2, "gold": "a", "gold": "\\u003a"}',
+        '{"id": 2, "more": [{"gold": 1, "gold": 2}]}',
+    ],
+)
+def test_a_key_that_is_written_twice_is_refused(cli, row):
+    first = '{"id": 1, "gold": "a: b"}'
+    said = cli.refuses("compare", write("a.jsonl", f"{first}\n{row}\n"))
+    assert 'a.jsonl, line 2 has the key "gold" more than once' in said
+    said = cli.refuses("compare", write("a.json", f"[\n{first},\n{row}\n]"))
+    assert "a.json: the object that starts with" in said
+    assert 'has the key "gold" more than once' in said
+
+
+def test_what_only_looks_like_a_repeated_key_is_read():
+    row = r'{"id": 1, "text": "{\"id\": 1, \"id\"\u003a 2}", "more": {"id": 1}}'
+    assert read_table(write("a.jsonl", row)).frame.rows() == [
+        ("1", '{"id": 1, "id": 2}', '{"id":1}')
+    ]

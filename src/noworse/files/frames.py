@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from noworse.errors import InputError
+from noworse.files.parquet_size import refuse_large_parquet
 from noworse.files.text import display, not_unicode, opening, too_deep
 from noworse.files.values import as_text
 from noworse.records.labels import map_distinct
@@ -16,6 +17,8 @@ from noworse.records.wording import quoted
 def read_parquet(path: Path) -> Table:
     try:
         with opening(path), path.open("rb") as file:
+            refuse_large_parquet(file, display(path))
+            file.seek(0)
             return table_from_polars(display(path), pl.read_parquet(file))
     except pl.exceptions.PolarsError:
         raise InputError(f"{display(path)} is damaged, or not Parquet. Write it again.") from None

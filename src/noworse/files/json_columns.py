@@ -11,6 +11,7 @@ import msgspec
 import numpy as np
 import polars as pl
 
+from noworse.files.json_keys import may_repeat_a_key
 from noworse.files.text import MOST_RECORD_BYTES
 from noworse.files.values import as_text
 
@@ -38,6 +39,8 @@ def tidy_columns(path: Path) -> pl.DataFrame | None:
                         return None
                     records = (decoder := _decoder(keys)).decode_lines(batch)
                 if not keys or not _one_to_a_line(batch, len(records)):
+                    return None
+                if may_repeat_a_key(batch, records):
                     return None
                 frames.append(
                     pl.DataFrame({key: _column(records, i) for i, key in enumerate(keys)})

@@ -12,12 +12,13 @@ import polars as pl
 
 from noworse.errors import InputError
 from noworse.files.json_columns import tidy_columns
+from noworse.files.json_keys import may_repeat_a_key, refuse_repeated_key
+from noworse.files.json_size import read_document_text
 from noworse.files.text import (
     bounded_lines,
     display,
     not_unicode,
     opening,
-    read_text,
     too_deep,
 )
 from noworse.files.values import as_text
@@ -44,7 +45,7 @@ def read_json_lines(path: Path) -> Table:
 
 def read_json(path: Path) -> Table:
     name = display(path)
-    return table_from_document(name, decode_json(read_text(path), name, 1))
+    return table_from_document(name, decode_json(read_document_text(path), name, 1))
 
 
 def table_from_document(name: str, document: Any) -> Table:
@@ -116,7 +117,9 @@ def decode_json(
     text: str, name: str, first_line: int, decoder: msgspec.json.Decoder[Any] = _decoder
 ) -> Any:
     try:
-        return decoder.decode(text)
+        value = decoder.decode(text)
+        if may_repeat_a_key(text.encode(), value):
+            refuse_repeated_key(text, name, first_line)
     except RecursionError:
         raise too_deep(f"{name}, line {first_line}") from None
     except (msgspec.DecodeError, ArithmeticError) as error:
@@ -137,3 +140,4 @@ def decode_json(
         raise InputError(
             f"{name}, line {line} is not valid JSON, near {quoted(near)}. {fix}"
         ) from None
+    return value

@@ -5,6 +5,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Collection
+from datetime import timedelta
 from functools import partial, reduce
 from itertools import chain
 from pathlib import Path
@@ -15,7 +16,7 @@ import polars as pl
 
 from noworse.errors import InputError
 from noworse.files.grid import SAMPLE_ROWS, find_header, names_in, table_from_grid
-from noworse.files.text import MOST_UNPACKED_BYTES, display, opening
+from noworse.files.text import MOST_RECORD_BYTES, MOST_UNPACKED_BYTES, display, opening, too_large
 from noworse.records.tables import Table
 from noworse.records.wording import listed, quoted
 
@@ -28,6 +29,9 @@ _MOST_CELLS = 100_000_000
 _DIMENSION = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^<>]*(?<!/)>')
 _MIDNIGHT = r"^(\d{4}-\d\d-\d\d) 00:00:00$"
+# A workbook counts days from 1900 or 1904, so a time or a duration is read as a date near then.
+_NEAR_DAY_ZERO = r"^(189|190)\d-\d\d-\d\d \d\d:"
+_ELAPSED_FORMAT = re.compile(rb'numFmtId="46"|\[(h+|m+|s+)\]', re.IGNORECASE)
 
 
 def read_workbook(path: Path, expected: Collection[str]) -> Table:
@@ -60,18 +64,67 @@ def _visible_sheets(path: Path) -> dict[str, pl.DataFrame]:
         with opening(path), zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_BYTES:
                 raise InputError(f"{display(path)} unpacks past the limit of 8 GB. Use Parquet.")
+            _refuse_long_cells(path, archive)
             _refuse_far_cells(path, archive)
         book = fastexcel.read_excel(path)
         sheets = [
             book.load_sheet(title, header_row=None, skip_rows=0, dtypes="string")
             for title in book.sheet_names
         ]
-        return {sheet.name: sheet.to_polars() for sheet in sheets if sheet.visible == "visible"}
+        return {
+            sheet.name: _with_times(sheet.to_polars(), path, book, sheet.name)
+            for sheet in sheets
+            if sheet.visible == "visible"
+        }
     except (zipfile.BadZipFile, zlib.error, fastexcel.FastExcelError):
         raise InputError(
             f"{display(path)} is damaged, has a password, or is not a workbook. "
             "Save it again as .xlsx or .csv."
         ) from None
+
+
+def _with_times(
+    grid: pl.DataFrame, path: Path, book: fastexcel.ExcelReader, title: str
+) -> pl.DataFrame:
+    timed = [
+        column.name for column in grid if column.cast(pl.String).str.contains(_NEAR_DAY_ZERO).any()
+    ]
+    if not timed:
+        return grid
+    with zipfile.ZipFile(path) as archive:
+        styles = (archive.read(name) for name in archive.namelist() if name.endswith("styles.xml"))
+        # Only a format such as [h]:mm shows more than a day. Without one, those are early dates.
+        longest = timedelta(days=366 if any(map(_ELAPSED_FORMAT.search, styles)) else 1)
+    spans = book.load_sheet(title, header_row=None, skip_rows=0, dtypes="duration").to_polars()
+    return grid.with_columns(
+        pl.Series(
+            name,
+            [
+                _clock(span) if span is not None and abs(span) < longest else text
+                for span, text in zip(spans[name], grid[name], strict=True)
+            ],
+        )
+        for name in timed
+    )
+
+
+def _clock(span: timedelta) -> str:
+    """As a time is spelled from any other format, with hours past 23 for a duration."""
+    minutes, rest = divmod(abs(span), timedelta(minutes=1))
+    sign = "-" * (span < timedelta())
+    fraction = f".{rest.microseconds:06}" if rest.microseconds else ""
+    return f"{sign}{minutes // 60:02}:{minutes % 60:02}:{rest.seconds:02}{fraction}"
+
+
+def _refuse_long_cells(path: Path, archive: zipfile.ZipFile) -> None:
+    for member in archive.infolist():
+        if member.file_size > MOST_RECORD_BYTES and member.filename.endswith(".xml"):
+            with archive.open(member) as part:
+                since_tag = 0
+                for chunk in iter(partial(part.read, 1 << 20), b""):
+                    since_tag = 0 if b"<" in chunk else since_tag + len(chunk)
+                    if since_tag > MOST_RECORD_BYTES:
+                        raise too_large(f"A cell of {display(path)}")
 
 
 def _refuse_far_cells(path: Path, archive: zipfile.ZipFile) -> None:
@@ -81,7 +134,7 @@ def _refuse_far_cells(path: Path, archive: zipfile.ZipFile) -> None:
             continue
         with archive.open(member) as sheet:
             stated = _DIMENSION.search(start := sheet.read(4096))
-            if not stated or _column_number(stated[1]) * int(stated[2]) <= _MOST_CELLS:
+            if stated and _column_number(stated[1]) * int(stated[2]) <= _MOST_CELLS:
                 continue
             # The stated size also counts cells that are only formatted.
             width = height = 0

@@ -7,12 +7,13 @@ from typing import Any
 
 from noworse.errors import InputError
 from noworse.files.json_records import decode_json, filled_lines, table_from_document
+from noworse.files.json_size import read_document_text
 from noworse.files.logs import inspect_ai, lm_eval, promptfoo, pydantic_evals
 from noworse.files.logs.inspect_archive import read_archive
 from noworse.files.logs.parsing import decode_log
 from noworse.files.logs.shape import LoggedArm
 from noworse.files.tables import read_table, usable
-from noworse.files.text import MOST_RECORD_BYTES, display, opening, read_text, too_large
+from noworse.files.text import MOST_RECORD_BYTES, display, opening, too_large
 from noworse.records.tables import Table
 
 _RowReader = Callable[[Path, Iterable[tuple[str, Any]]], list[LoggedArm]]
@@ -35,7 +36,7 @@ def read_answers(
 
 
 def _read_document(path: Path) -> Table | list[LoggedArm]:
-    name, text = display(path), read_text(path)
+    name, text = display(path), read_document_text(path)
     try:
         document = decode_json(text, name, 1)
     except InputError:
