@@ -143,7 +143,7 @@ class TestMissing:
     def test_a_slice_that_one_arm_lacks_whole_stays_a_check(self):
         before, after = arms(({"g": "x"}, (200, 0, 0, 0)), ({"g": "y"}, (40, 0, 0, 0)))
         result = noworse.compare(before[:200], after, slices="g", missing="wrong")
-        assert (by_slice(result)["g=y"].status, result.verdict) == ("thin", "inconclusive")
+        assert (by_slice(result)["g=y"].status, result.verdict) == ("thin", "incomplete")
 
     @pytest.mark.parametrize(("minimum", "verdict"), [(0.9, "incomplete"), (0.91, "block")])
     def test_counts_as_right_against_a_minimum(self, minimum, verdict):

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
@@ -11,13 +10,13 @@ from noworse.gate.layout import Layout
 from noworse.gate.status import ALPHA, Rule
 from noworse.gate.tally import Tally
 from noworse.records.cases import Rows, Slice
-from noworse.records.results import Check, Status
+from noworse.records.results import Check, Hold, Status
 from noworse.records.runs import Floats, Pair
 from noworse.records.samples import Sample
 from noworse.stats.intervals import tango
 from noworse.stats.paired_tests import holm, sign_flip
 
-Hold = Literal["nothing_right", "drop_by_case"]
+_MOST_LEFT_OUT = 0.05
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,9 +33,17 @@ class Evidence:
     """By cluster where there are clusters."""
     any_broke_mostly: bool
     room_by_cluster: Floats | None
+    leaves_out_too_many: bool
+    """Under `missing: wrong`, the cases that the baseline lacks could hide a drop."""
 
     def status(self, p_fell: float | None, tests: int) -> tuple[Status, Hold | None]:
         """`p_fell` is adjusted, and matters only if no case was skipped."""
+        status, hold = self._on_scored_cases(p_fell, tests)
+        if self.leaves_out_too_many:
+            return "thin" if status == "safe" else status, "baseline_missing"
+        return status, hold
+
+    def _on_scored_cases(self, p_fell: float | None, tests: int) -> tuple[Status, Hold | None]:
         tally, rule = self.tally, self.rule
         if self.piece.must_pass:
             if self.any_broke_mostly:
@@ -83,9 +90,18 @@ def gather(
                     tally=tally,
                     any_broke_mostly=bool(pair.broke_mostly[rows].any()),
                     room_by_cluster=room,
+                    leaves_out_too_many=layout.gate.missing == "wrong"
+                    and _leaves_out_too_many(piece, pair, seen),
                 )
             )
     return evidence
+
+
+def _leaves_out_too_many(piece: Slice, pair: Pair, rows: Rows) -> bool:
+    left_out = rows[np.isnan(pair.before[rows])]
+    if piece.must_pass:
+        return not (pair.after[left_out] == 1).all()
+    return len(left_out) > min(_MOST_LEFT_OUT, piece.margin) * len(rows)
 
 
 def run_checks(

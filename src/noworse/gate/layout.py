@@ -69,6 +69,10 @@ class Layout:
         rows = [piece.rows for piece in self.slices if piece.must_pass]
         return np.isin(np.arange(len(self.cases)), np.concatenate([[], *rows]))
 
+    def excusing_nothing(self) -> "Layout":
+        """For answers that are still to come, which are no arm's fault and cannot be left out."""
+        return replace(self, gate=self.gate.model_copy(update={"missing": "incomplete"}))
+
     def without_limits(self) -> "Layout":
         return replace(
             self,

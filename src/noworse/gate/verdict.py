@@ -1,12 +1,15 @@
 """From every arm's scores to the verdict and its exit code."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 
+from noworse.errors import InputError
 from noworse.gate.acting import acting
 from noworse.gate.checks import run_checks
+from noworse.gate.doubts import LIST_GOLD_ADVICE, doubts, ungraded_metrics, with_lists_as_all
 from noworse.gate.figures import metric_figures, pooled_change
 from noworse.gate.layout import Layout
 from noworse.gate.limits import overruns, shortfalls
@@ -18,7 +21,19 @@ from noworse.gate.stopping import next_cases
 from noworse.gate.usage import usage_of
 from noworse.records.answers import ScoredArm
 from noworse.records.cases import Mask
-from noworse.records.results import VERDICTS, ArmFigures, Candidate, Check, Findings, Usage, Verdict
+from noworse.records.results import (
+    STATUSES,
+    VERDICTS,
+    ArmFigures,
+    Candidate,
+    Check,
+    Findings,
+    Hold,
+    Status,
+    Usage,
+    Verdict,
+    awaits_answers,
+)
 from noworse.records.runs import Run
 
 EXIT_CODES: dict[Verdict, int] = {
@@ -34,6 +49,8 @@ def decide(layout: Layout, arms: Sequence[ScoredArm], level: float | None = None
     """`arms` are the baseline, then the candidates."""
     baseline, *others = arms
     level = level or level_for(sum(not arm.unchanged for arm in others))
+    if ungraded_metrics(layout, *arms):
+        layout = layout.excusing_nothing()
     before = case_scores(layout, baseline)
     pairings = [Pairing(layout, arm, before) for arm in others]
     counted = before if others else as_counted(layout, before, None)
@@ -49,13 +66,13 @@ def decide(layout: Layout, arms: Sequence[ScoredArm], level: float | None = None
     candidates = tuple(
         _unchanged(pairing.arm, level)
         if pairing.arm.unchanged
-        else _candidate(pairing, own, figures[0].usage, level)
+        else _candidate(pairing, baseline, own, figures[0].usage, level)
         for pairing, own in zip(pairings, figures[1:], strict=True)
     )
     if candidates:
         verdict = min((candidate.verdict for candidate in candidates), key=VERDICTS.index)
     else:
-        verdict = _verdict_alone(layout, figures[0])
+        verdict = _verdict_alone(layout, baseline, figures[0], level)
     findings = Findings(
         verdict=verdict,
         exit_code=_exit_code(verdict, candidates, allow_thin=layout.gate.allow_thin),
@@ -114,16 +131,16 @@ def _arm_figures(
     )
 
 
-def _candidate(pairing: Pairing, figures: ArmFigures, usual: Usage, level: float) -> Candidate:
+def _candidate(
+    pairing: Pairing, baseline: ScoredArm, figures: ArmFigures, usual: Usage, level: float
+) -> Candidate:
     layout, arm, pairs = pairing.layout, pairing.arm, pairing.pairs
     before, after, sample = pairing.before, pairing.after, arm.sample
-    checks = run_checks(layout, pairs, level, sample)
+    checks = _checks(pairing, baseline, level)
     lacking = (side[metric].missing for side in (before, after) for metric in pairs)
     missing = count_in_any([*lacking, *_unordered(layout, arm, is_judged=True)])
     excused = layout.gate.missing == "wrong"
     only_after = count_in_any(after[metric].missing & ~before[metric].missing for metric in pairs)
-    # An outage that leaves a metric no case to compare is more than a thin check.
-    has_evidence = all(paired.scored.any() for paired in pairs.values())
     # Only a run that was stopped from outside leaves a candidate in this state.
     unfinished = sample is not None and bool(
         next_cases(layout, pairs, pairing.counted, sample, level=level, batch=1).any()
@@ -133,7 +150,7 @@ def _candidate(pairing: Pairing, figures: ArmFigures, usual: Usage, level: float
         verdict=verdict_of(
             checks,
             blocked=bool(figures.shortfalls),
-            lacking=unfinished or (bool(missing) and not (excused and has_evidence)),
+            lacking=unfinished or awaits_answers(checks) or (bool(missing) and not excused),
         ),
         unchanged=False,
         missing=missing,
@@ -150,6 +167,48 @@ def _candidate(pairing: Pairing, figures: ArmFigures, usual: Usage, level: float
         cost_ratio=_ratio(figures.usage.cost_per_1k, usual.cost_per_1k),
         latency_ratio=_ratio(figures.usage.latency_p50_ms, usual.latency_p50_ms),
     )
+
+
+def _checks(pairing: Pairing, baseline: ScoredArm, level: float) -> tuple[Check, ...]:
+    layout, arm = pairing.layout, pairing.arm
+    checks = run_checks(layout, pairing.pairs, level, arm.sample)
+    missed_anyway = {one.name for one in shortfalls(layout, pairing.counted, arm.sample, level)}
+    for doubt in doubts(layout, baseline, arm):
+        other = Pairing(layout, doubt.candidate, case_scores(layout, doubt.baseline))
+        missed = {one.name for one in shortfalls(layout, other.counted, arm.sample, level)}
+        reread = run_checks(layout, other.pairs, level, arm.sample)
+        checks = tuple(
+            _held(check, _in_doubt(then, missed - missed_anyway), doubt.hold)
+            for check, then in zip(checks, reread, strict=True)
+        )
+    ungraded = ungraded_metrics(layout, baseline, arm)
+    return tuple(_awaiting_grades(c) if c.metric in ungraded else c for c in checks)
+
+
+def _in_doubt(reread: Check, missed_minimums: set[str]) -> Status:
+    if reread.held_by == "nothing_right":  # a reading that fails both arms whole is not theirs
+        return "safe"
+    return "worse" if reread.metric in missed_minimums and not reread.slice else reread.status
+
+
+def _held(check: Check, in_doubt: Status, hold: Hold) -> Check:
+    """A doubt holds a check back, and never blocks."""
+    status = max(in_doubt, "suspect", key=STATUSES.index)
+    if STATUSES.index(status) >= STATUSES.index(check.status):
+        return check
+    # A watched slice fails only when it is worse, so that is the doubt that must hold it.
+    watch = check.watch and in_doubt != "worse"
+    hold = "baseline_missing" if check.held_by == "baseline_missing" else hold
+    return replace(
+        check, status=status, held_by=hold, watch=watch, cases_needed=None, improved=False
+    )
+
+
+def _awaiting_grades(check: Check) -> Check:
+    if check.must_pass:
+        return check
+    status: Status = "suspect" if check.status in ("worse", "suspect") else "thin"
+    return replace(check, status=status, held_by="ungraded", cases_needed=None, improved=False)
 
 
 def _unordered(layout: Layout, arm: ScoredArm, is_judged: bool) -> list[Mask]:
@@ -209,10 +268,17 @@ def verdict_of(checks: Sequence[Check], *, blocked: bool, lacking: bool) -> Verd
     return "inconclusive" if any(check.is_open for check in checks) else "ship"
 
 
-def _verdict_alone(layout: Layout, figures: ArmFigures) -> Verdict:
+def _verdict_alone(layout: Layout, arm: ScoredArm, figures: ArmFigures, level: float) -> Verdict:
     is_unmeasured = bool(layout.gate.caps) and not figures.usage.answers
     lacking = bool(figures.missing) and (layout.gate.missing != "wrong" or is_unmeasured)
     verdict = verdict_of((), blocked=bool(figures.shortfalls), lacking=lacking)
+    if verdict == "ship" and any(own.other_reading for own in arm.scores.values()):
+        as_all = as_counted(layout, case_scores(layout, with_lists_as_all(arm)), None)
+        if shortfalls(layout, as_all, arm.sample, level):
+            raise InputError(
+                f"{arm.name} meets its minimum only if a list of calls in the gold means any one "
+                f"of them. {LIST_GOLD_ADVICE}"
+            )
     has_limits = layout.minimums or layout.gate.caps
     return "measured" if verdict == "ship" and not has_limits else verdict
 

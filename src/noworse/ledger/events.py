@@ -114,6 +114,8 @@ class Failing(Struct, frozen=True):
     """For a limit, the size of the miss, below zero."""
     leeway: float = 0.0
     """How much further it may fall by chance and still be the same regression."""
+    broken: list[str] | None = None
+    """For a `must_pass` slice, the hashes of the cases that broke."""
 
 
 class Acceptance(Struct, frozen=True):

@@ -1,6 +1,6 @@
 """What a run found. These records, field for field, are the JSON result."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -10,6 +10,15 @@ RESULT_FORMAT = 1
 
 Status = Literal["worse", "suspect", "thin", "safe"]
 Verdict = Literal["block", "incomplete", "inconclusive", "measured", "ship"]
+Hold = Literal[
+    "nothing_right",
+    "drop_by_case",
+    "baseline_missing",
+    "baseline_unreadable",
+    "empty_answers",
+    "list_gold",
+    "ungraded",
+]
 Where = Mapping[str, str | tuple[str, ...]]
 
 STATUSES: tuple[Status, ...] = ("worse", "suspect", "thin", "safe")
@@ -44,7 +53,7 @@ class Check:
     improved: bool
     watch: bool
     must_pass: bool
-    held_by: Literal["nothing_right", "drop_by_case"] | None
+    held_by: Hold | None
     """What keeps a check from being safe, whatever its interval says."""
     traffic_change: float | None
 
@@ -306,6 +315,11 @@ class Findings:
 
     def arm(self, name: str) -> ArmFigures:
         return {arm.name: arm for arm in self.arms}[name]
+
+
+def awaits_answers(checks: Iterable[Check]) -> bool:
+    """Whether some are missing that `missing: wrong` cannot excuse."""
+    return any(check.held_by in ("baseline_missing", "ungraded") for check in checks)
 
 
 def changed_candidates(findings: Findings) -> list[Candidate]:

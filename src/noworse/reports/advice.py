@@ -4,8 +4,9 @@ import shlex
 from collections.abc import Iterator
 from math import floor
 
-from noworse.records.results import Candidate, Check, Findings
+from noworse.records.results import Candidate, Check, Findings, awaits_answers
 from noworse.records.wording import counted, listed
+from noworse.reports.holds import main_hold
 from noworse.reports.numbers import about, plain_points
 from noworse.reports.sentences import check_name, worst_first
 
@@ -35,8 +36,8 @@ def ruled_out(findings: Findings, candidate: Candidate) -> str | None:
 
 def ways_forward(findings: Findings, candidate: Candidate) -> Iterator[str]:
     checks = _open_checks(candidate)
-    if any(check.held_by == "nothing_right" for check in checks):
-        yield "Check that the answers are spelled as the gold is, and come from the right column."
+    if held := main_hold(candidate):
+        yield held[1].way_on
         return
     needs: dict[str, int] = {}
     for check in checks:
@@ -69,6 +70,9 @@ def exit_words(findings: Findings) -> str | None:
     undecided = any(c.verdict == "inconclusive" and not c.accepted for c in findings.candidates)
     if findings.verdict == "inconclusive" and findings.exit_code == 0 and undecided:
         return "Passing (exit 0) because thin checks are allowed and none is suspect."
+    waiting = (main_hold(c) for c in findings.candidates if awaits_answers(c.checks))
+    if findings.verdict == "incomplete" and (held := next(waiting, None)):
+        return held[1].way_on
     if findings.verdict == "incomplete" and findings.gate["missing"] == "wrong":
         return "Get the missing answers and run again."
     if findings.verdict == "incomplete":

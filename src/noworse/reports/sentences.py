@@ -9,9 +9,11 @@ from noworse.records.results import (
     Findings,
     Shortfall,
     Status,
+    awaits_answers,
     changed_candidates,
 )
 from noworse.records.wording import counted, listed, money, shortened
+from noworse.reports.holds import main_hold
 from noworse.reports.numbers import milliseconds, p_value, percent, points, whole
 
 STATUS_MEANINGS: dict[Status, str] = {
@@ -26,6 +28,7 @@ _BUDGET_UNITS: dict[str, Callable[[float], str]] = {
     "tool_tokens": whole,
     "flip_rate": percent,
 }
+_MANY_UNPARSABLE = 5
 _NOTICEABLE_MS = 100
 _NOTICEABLE_SHARE = 0.1
 
@@ -66,14 +69,26 @@ def candidate_headline(findings: Findings, candidate: Candidate) -> str:
         return f"{name} {listed(map(shortfall_words, findings.arm(name).shortfalls))}"
     if candidate.verdict == "incomplete":
         unscored = candidate.missing + candidate.skipped
-        return f"{_scored(findings, unscored)} in both {baseline} and {name}"
+        scored = f"{_scored(findings, unscored)} in both {baseline} and {name}"
+        held = awaits_answers(candidate.checks) and _hold_headline(findings, candidate)
+        return f"{scored}: {held}" if held else scored
     if candidate.verdict == "ship":
         return f"{name} is no worse than {baseline}{_gain(findings, candidate)}"
-    if any(check.held_by == "nothing_right" for check in candidate.checks):
-        return "neither arm gets any case right, so the set-up looks broken"
+    if held := _hold_headline(findings, candidate):
+        return held
     if suspect := [check for check in worst_first(candidate, "suspect") if check.is_open]:
         return f"{name} may be worse than {baseline} on {check_names(findings, suspect)}"
     return f"too few cases to show that {name} is no worse than {baseline}"
+
+
+def _hold_headline(findings: Findings, candidate: Candidate) -> str | None:
+    if not (found := main_hold(candidate)):
+        return None
+    hold, words = found
+    checks = check_names(findings, (c for c in candidate.checks if c.held_by == hold), 2)
+    return words.headline.format(
+        candidate=candidate.name, baseline=findings.baseline, checks=checks
+    )
 
 
 def _headline_alone(findings: Findings, arm: ArmFigures) -> str:
@@ -120,6 +135,7 @@ def hidden_by_average(findings: Findings, candidate: Candidate) -> str | None:
         if (
             check.slice
             and not check.must_pass
+            and not check.held_by
             and overall.status in ("safe", "thin")
             and overall.change is not None
         ):
@@ -147,6 +163,13 @@ def explanations(findings: Findings, candidate: Candidate) -> Iterator[str]:
             f"By cluster, {check_names(findings, held)} would be safe, but by case the drop "
             "reaches the margin: a few large clusters broke."
         )
+    yield from _drops_of_format(findings, candidate)
+    if counts_parts(findings, candidate):
+        by_cluster = ", by cluster" * bool(findings.gate["cluster"])
+        yield (
+            f"Lost and gained are summed changes of score{by_cluster}: a case that falls from 1 to "
+            "0.5 counts 0.5 there, and as one broken case."
+        )
     weighed = [check for check in candidate.checks if check.traffic_change is not None]
     shown = [
         c
@@ -161,6 +184,31 @@ def explanations(findings: Findings, candidate: Candidate) -> Iterator[str]:
             f"Missing answers: {counted(candidate.counted_wrong, 'case')} counted wrong, and "
             f"{candidate.left_out:,} left out because {findings.baseline} lacks them."
         )
+
+
+def counts_parts(findings: Findings, candidate: Candidate) -> bool:
+    """Whether the checks' `broke` and `fixed` are something other than numbers of cases."""
+    overall = [check.broke for check in candidate.checks if not check.slice]
+    return (
+        bool(findings.gate["cluster"])
+        or findings.gate["repeats"] > 1
+        or any(check.broke % 1 or check.fixed % 1 for check in candidate.checks)
+        or (sum(overall) < candidate.broken_cases and not candidate.skipped)
+    )
+
+
+def _drops_of_format(findings: Findings, candidate: Candidate) -> Iterator[str]:
+    arms = (findings.arm(name).metrics for name in (findings.baseline, candidate.name))
+    for before, after in zip(*arms, strict=True):
+        was, now = (own.kinds.get("unparsable", 0) for own in (before, after))
+        lost = before.kinds.get("right", 0) - after.kinds.get("right", 0)
+        is_much = now - was >= max(_MANY_UNPARSABLE, lost / 2, was)
+        if is_much and lost > 0 and candidate.verdict != "ship" and not candidate.skipped:
+            field = f" for {after.metric}" if len(candidate.pooled) > 1 else ""
+            yield (
+                f"The drop may be one of format: {candidate.name} has {now:,} unparsable "
+                f"answers{field}, and {findings.baseline} has {was:,}."
+            )
 
 
 def early_stop_words(findings: Findings, candidate: Candidate) -> str:

@@ -20,7 +20,7 @@ from noworse.reports.numbers import (
     rate_interval,
 )
 from noworse.reports.screen import Row
-from noworse.reports.sentences import STATUS_MEANINGS, check_name
+from noworse.reports.sentences import STATUS_MEANINGS, check_name, counts_parts
 
 LOOKS: dict[Status, tuple[str, str]] = {
     "worse": ("✗", "red"),
@@ -37,8 +37,7 @@ def check_titles(findings: Findings, candidate: Candidate) -> tuple[str, ...]:
         "after",
         "change",
         f"{level_name(candidate.level)} interval",
-        "broke",
-        "fixed",
+        *(("lost", "gained") if counts_parts(findings, candidate) else ("broke", "fixed")),
     )
 
 

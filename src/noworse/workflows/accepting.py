@@ -1,8 +1,10 @@
 """A regression that is taken on purpose: what `decide --accept` records, and what that covers."""
 
+from collections import Counter
+
 from noworse.errors import InputError
 from noworse.ledger.events import Acceptance, Decision, Failing, Tried
-from noworse.records.results import Candidate, Findings
+from noworse.records.results import Candidate, Findings, awaits_answers
 from noworse.records.wording import listed
 from noworse.workflows.books import Books
 from noworse.workflows.run_record import RunRecord
@@ -37,6 +39,7 @@ def why_accepted(
         not failing
         or (candidate.missing and findings.gate["missing"] != "wrong")
         or candidate.verdict == "incomplete"
+        or awaits_answers(candidate.checks)
         or candidate.skipped
     ):
         return None
@@ -59,7 +62,11 @@ def why_accepted(
 
 
 def _covers(then: Failing | None, now: Failing) -> bool:
-    """Accepting a thin check does not accept harm there, nor a small drop a large one."""
+    """Accepting a thin check does not accept harm there, nor a small drop a large one,
+    nor one incident another.
+    """
     if then is None or (then.status == "thin" and now.status != "thin"):
+        return False
+    if Counter(now.broken) - Counter(then.broken):
         return False
     return now.change >= then.change - then.leeway

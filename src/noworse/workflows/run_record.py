@@ -12,8 +12,9 @@ import numpy as np
 from noworse.evaluate.lineup import Lineup
 from noworse.files.stored import DAMAGE
 from noworse.ledger.events import Failing, Tried
+from noworse.ledger.hashes import input_keys
 from noworse.records.cases import Mask, content_hash
-from noworse.records.results import Candidate, Findings, Shortfall
+from noworse.records.results import Candidate, Check, Findings, Shortfall
 from noworse.records.runs import Run
 from noworse.workflows.books import Books
 from noworse.workflows.stored_runs import read_described
@@ -87,7 +88,8 @@ def shown_cases(run: Run) -> Mask:
     return np.isin(np.arange(len(run.cases)), np.concatenate(scored))
 
 
-def failing_in(findings: Findings, candidate: Candidate) -> list[Failing]:
+def failing_in(run: Run, candidate: Candidate) -> list[Failing]:
+    findings = run.findings
     checks = (check for check in candidate.checks if check.status == "worse" or check.is_open)
     limits = findings.arm(candidate.name).shortfalls
     return [
@@ -98,11 +100,19 @@ def failing_in(findings: Findings, candidate: Candidate) -> list[Failing]:
                 check.status,
                 check.change or 0,
                 0 if check.must_pass else check.margin,
+                _broken(run, candidate, check) if check.must_pass else None,
             )
             for check in checks
         ),
         *(_missed(limit, findings) for limit in limits if not candidate.unchanged),
     ]
+
+
+def _broken(run: Run, candidate: Candidate, check: Check) -> list[str]:
+    broke = run.pairs[candidate.name][check.metric].broke_mostly
+    pieces = (piece for piece in run.slices if piece.must_pass and piece.name == check.slice_name)
+    rows = np.concatenate([piece.rows[broke[piece.rows]] for piece in pieces])
+    return sorted(input_keys(run.cases.take(rows)))
 
 
 def _missed(limit: Shortfall, findings: Findings) -> Failing:
@@ -115,7 +125,7 @@ def with_record(run: Run, lineup: Lineup, books: Books) -> Run:
     findings = run.findings
     prints = {arm.name: lineup.fingerprint(arm.name) for arm in findings.arms}
     opaque = {name for name, target in lineup.targets.items() if target.opaque}
-    failing = {candidate.name: failing_in(findings, candidate) for candidate in findings.candidates}
+    failing = {candidate.name: failing_in(run, candidate) for candidate in findings.candidates}
     record = RunRecord(
         suite=books.name,
         time=datetime.now(UTC).isoformat(timespec="microseconds"),

@@ -1,0 +1,111 @@
+"""Scores that may not mean what they seem to. A check passes only if it does on each reading."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from noworse.gate.layout import Layout
+from noworse.gate.picks import UNUSABLE
+from noworse.records.answers import ScoredArm, Scores
+from noworse.records.cases import HUMAN, Mask, Metric
+from noworse.records.labels import NONE
+from noworse.records.results import Hold
+
+LIST_GOLD_ADVICE = (
+    'Say which is meant: write the gold as {"any": [...]}, {"all": [...]} or {"sequence": [...]}.'
+)
+# No system in use is unreadable this often. Below it, free text is often just wrong.
+_SHARE_OF_A_BROKEN_SET_UP = 0.9
+_IS_EMPTY = pl.col("answer") == NONE
+_IS_UNUSABLE = (pl.col("value") == 0) & (
+    pl.col("kind").is_in(UNUSABLE) | _IS_EMPTY.fill_null(value=True)
+)
+
+
+class Doubt(NamedTuple):
+    """Both arms, as they would have scored if the doubt were right."""
+
+    hold: Hold
+    baseline: ScoredArm
+    candidate: ScoredArm
+
+
+def doubts(layout: Layout, baseline: ScoredArm, candidate: ScoredArm) -> Iterator[Doubt]:
+    metrics = layout.cases.metrics
+    unread = {m.name: _unread_in_baseline(layout, m, baseline, candidate) for m in metrics}
+    if any(cases.any() for cases in unread.values()):
+        yield Doubt("baseline_unreadable", _rescored(baseline, unread, _IS_UNUSABLE, 1), candidate)
+    silent = {m.name: _silent_in_candidate(layout, m, baseline, candidate) for m in metrics}
+    if any(cases.any() for cases in silent.values()):
+        yield Doubt("empty_answers", baseline, _rescored(candidate, silent, _IS_EMPTY, 0))
+    if any(own.other_reading for arm in (baseline, candidate) for own in arm.scores.values()):
+        yield Doubt("list_gold", with_lists_as_all(baseline), with_lists_as_all(candidate))
+
+
+def with_lists_as_all(arm: ScoredArm) -> ScoredArm:
+    return replace(arm, scores={name: own.other_reading or own for name, own in arm.scores.items()})
+
+
+def ungraded_metrics(layout: Layout, *arms: ScoredArm) -> set[str]:
+    """People may pick what they grade first, so their grades are no sample until all are in."""
+    is_ungraded = pl.col("value").is_null() & pl.col("answer").is_not_null()
+    by_people = [metric.name for metric in layout.cases.metrics if metric.scorer == HUMAN]
+    return {
+        name
+        for name in by_people
+        for arm in arms
+        if _cases(layout, arm.scores[name], is_ungraded)[layout.applies[name]].any()
+    }
+
+
+def _unread_in_baseline(
+    layout: Layout, metric: Metric, baseline: ScoredArm, candidate: ScoredArm
+) -> Mask:
+    """Cases that cannot break, in a check where nearly none can."""
+    before, after = (arm.scores[metric.name] for arm in (baseline, candidate))
+    unusable = _cases(layout, before, _IS_UNUSABLE)
+    found = np.zeros_like(unusable)
+    if not unusable.any():
+        return found
+    scored = _cases(layout, before, pl.col("value").is_not_null())
+    # A slice may be beyond both arms.
+    only_before = unusable & ~_cases(layout, after, _IS_UNUSABLE)
+    for piece, rows in layout.checks(metric):
+        own = (only_before if piece.where else unusable)[rows]
+        if own.sum() >= _SHARE_OF_A_BROKEN_SET_UP * scored[rows].sum():
+            found[rows] |= own
+    return found
+
+
+def _silent_in_candidate(
+    layout: Layout, metric: Metric, baseline: ScoredArm, candidate: ScoredArm
+) -> Mask:
+    """Cases that it passes by saying nothing, where the baseline had something to say."""
+    if metric.has_labels or metric.scorer in (HUMAN, "python"):
+        return np.zeros(len(layout.cases), dtype=np.bool_)
+    silent = _cases(layout, candidate.scores[metric.name], _IS_EMPTY & (pl.col("value") > 0))
+    calls = candidate.answers.column("tool_calls").fill_null("[]")
+    silent[candidate.answers.frame["case"].filter(calls != "[]").to_numpy()] = False
+    return silent & ~_cases(layout, baseline.scores[metric.name], _IS_EMPTY)
+
+
+def _cases(layout: Layout, scores: Scores, condition: pl.Expr) -> Mask:
+    """Those with an answer that meets the condition."""
+    found = np.zeros(len(layout.cases), dtype=np.bool_)
+    rows = scores.frame.select(pl.col("case").filter(condition, pl.col("order") == 0))
+    found[rows["case"].to_numpy()] = True
+    return found
+
+
+def _rescored(
+    arm: ScoredArm, cases: Mapping[str, Mask], condition: pl.Expr, value: float
+) -> ScoredArm:
+    scores = {}
+    for metric, own in arm.scores.items():
+        is_doubted = condition & pl.Series(cases[metric][own.frame["case"].to_numpy()])
+        frame = own.frame.with_columns(value=pl.when(is_doubted).then(value).otherwise("value"))
+        scores[metric] = replace(own, frame=frame)
+    return replace(arm, scores=scores)

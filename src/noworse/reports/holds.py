@@ -1,0 +1,54 @@
+"""Why a check is held back whatever its interval says, and what lifts that."""
+
+from typing import NamedTuple
+
+from noworse.gate.doubts import LIST_GOLD_ADVICE
+from noworse.records.results import Candidate, Hold
+
+
+class HoldWords(NamedTuple):
+    """`headline` may name the {candidate}, the {baseline} and the held {checks}."""
+
+    headline: str
+    way_on: str
+
+
+_WORDS: dict[Hold, HoldWords] = {
+    "ungraded": HoldWords(
+        "people have not yet graded every answer",
+        "Grade the rest with `noworse review`: some of the grades settle nothing.",
+    ),
+    "baseline_missing": HoldWords(
+        "{baseline} lacks too many answers on {checks} to be compared with",
+        "Get the baseline's missing answers and run again: `missing: wrong` leaves out at most 5% "
+        "of a check, and no must-pass case that the candidate gets wrong.",
+    ),
+    "nothing_right": HoldWords(
+        "neither arm gets any case right, so the set-up looks broken",
+        "Check that the answers are spelled as the gold is, and come from the right column.",
+    ),
+    "baseline_unreadable": HoldWords(
+        "nearly no answer of {baseline} can be read on {checks}, so the set-up looks broken",
+        "Read the baseline's answers, and mend their format, column or token cap. If they are "
+        "really that bad, judge the candidate alone, with --minimum.",
+    ),
+    "empty_answers": HoldWords(
+        "{candidate} passes on {checks} only by giving empty answers",
+        "Find out why the answers are empty. If an empty answer can be right, score it with a "
+        "function of your own.",
+    ),
+    "list_gold": HoldWords(
+        "{candidate} passes on {checks} only if a list of calls in the gold means any one of them",
+        LIST_GOLD_ADVICE,
+    ),
+}
+
+
+def main_hold(candidate: Candidate) -> tuple[Hold, HoldWords] | None:
+    """The one to mend first, among those that keep the candidate from shipping."""
+    holds = {
+        check.held_by
+        for check in candidate.checks
+        if check.is_open or candidate.verdict == "incomplete"
+    }
+    return next(((hold, words) for hold, words in _WORDS.items() if hold in holds), None)
