@@ -1,16 +1,19 @@
 """Keys, proxies and certificates."""
 
+import json
 import ssl
 from pathlib import Path
 
 import polars as pl
 import pytest
 import trustme
+import truststore
 from aiohttp import web
 from support.data import suite, tickets, write
 from support.server import ScriptedServer, completion, failure
 
 import noworse
+from noworse.targets.http import _trusted
 
 KEY = "Zk3-Secret-9f8e7d6c"
 
@@ -36,6 +39,10 @@ def everything_stored():
         {"headers": {"x-api-key": KEY}},
         {"headers": {"authorization": "Bearer ${GATE}"}},
         {"params": {"api_key": KEY}},
+        {"params": {"data_sources": [{"parameters": {"authentication": {"key": KEY}}}]}},
+        {"params": {"api_keys": [KEY]}},
+        {"params": {"extra": [{"name": "x-api-key", "value": KEY}]}},
+        {"params": {"tools": [{"server_url": "https://mcp.example/?token=" + KEY}]}},
         {"model": "{url}?token=" + KEY},
         {"model": f"command:python leak.py --token {KEY}"},
         {"model": "python:leak.py:answer"},
@@ -64,6 +71,43 @@ def test_a_key_appears_nowhere_even_when_it_is_echoed(cli, server, monkeypatch, 
     assert "[secret hidden]" in said
     assert KEY not in said
     assert KEY.encode() not in everything_stored()
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        r"Zk3\/Secret+9f8e7d6c=",
+        r"Zk3\\\/Secret+9f8e7d6c=",
+        r"Zk3/Secret\u002B9f8e7d6c\u003d",
+        r"\u005ak3/Secret+9f8e7d6c=",
+        "Zk3/Secret%2b9f8e7d6c%3D",
+        "Zk3%252FSecret%252B9f8e7d6c%253D",
+        "Zk3&#x2F;Secret&#43;9f8e7d6c=",
+    ],
+)
+def test_a_key_is_hidden_however_a_server_escapes_it(cli, server, monkeypatch, spelling):
+    monkeypatch.setenv("GATE", "Zk3/Secret+9f8e7d6c=")
+    server.script = lambda seen: web.Response(
+        text=json.dumps(completion("KEY") | {"error": None}).replace("KEY", spelling)
+        if "0" in seen.text
+        else f'{{"error": "bad {spelling}"}}',
+        status=200 if "0" in seen.text else 400,
+    )
+    suite(server, tickets(2), baseline={"api_key_env": "GATE"}, candidates={})
+    assert "bad [secret hidden]" in cli("check").said
+    assert b"9f8e7d6c" not in everything_stored()
+
+
+def test_a_login_is_hidden_as_the_header_spells_it(cli, server):
+    server.script = lambda seen: failure(400, seen.headers["authorization"])
+    suite(server, tickets(1), baseline={"base_url": server.url.replace("//", f"//me:{KEY}@")})
+    assert "Basic [secret hidden]" in cli("check").said
+
+
+def test_data_in_a_list_is_not_taken_for_a_key(cli, server):
+    params = {"stop_tokens": ["<|im_end|>"], "books": [{"author": "Jane Austen"}]}
+    suite(server, baseline={"params": params})
+    assert "hidden" not in cli("check", "--dry-run").said
 
 
 def test_a_new_key_keeps_the_cache(server, monkeypatch):
@@ -140,8 +184,25 @@ def test_the_environments_proxy_is_used_unless_it_is_excluded(server, monkeypatc
         assert (len(proxy.seen), server.seen) == (16, [])
 
 
-@pytest.mark.parametrize("variable", ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"])
-def test_a_private_authority_is_trusted_only_when_named(monkeypatch, variable):
+def test_a_socks_proxy_is_refused_before_any_call(cli, server, monkeypatch):
+    with ScriptedServer() as proxy:
+        monkeypatch.setenv("no_proxy", "")
+        monkeypatch.setenv("http_proxy", proxy.origin.replace("http", "socks5"))
+        suite(server)
+        assert "speaks SOCKS" in cli.refuses("check")
+        assert (proxy.seen, server.seen) == ([], [])
+
+
+def test_a_mac_asks_the_systems_store(monkeypatch):
+    monkeypatch.setattr("platform.system", lambda: "Darwin")
+    assert type(_trusted()) is truststore.SSLContext
+
+
+@pytest.mark.parametrize(
+    ("variable", "system"), [("SSL_CERT_FILE", "Linux"), ("REQUESTS_CA_BUNDLE", "Darwin")]
+)
+def test_a_private_authority_is_trusted_only_when_named(monkeypatch, variable, system):
+    monkeypatch.setattr("platform.system", lambda: system)
     authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     authority.issue_cert("127.0.0.1").configure_cert(context)
     with ScriptedServer(context) as server:

@@ -13,7 +13,7 @@ from noworse.records.arms import LOCAL, Arm
 from noworse.records.cases import Case, CaseSet, content_hash
 from noworse.records.grades import NOT_JUDGED, Brief, Query, Ruling
 from noworse.records.results import JudgeUsage
-from noworse.records.secrets import Redactor
+from noworse.records.secrets import without_credentials
 from noworse.records.tables import Table
 from noworse.records.wording import listed
 from noworse.running.calls import Call, first_call
@@ -72,7 +72,7 @@ class Judge:
         self.rulings: dict[Query, Ruling] = {}
         self.target = self._target(faithfulness_brief(1))
         """One of its targets, which differ only in their briefs."""
-        params = Redactor(self.target.secrets).within(arm.params)
+        params = without_credentials(arm.params)
         self.fingerprint = content_hash(
             [self.target.identity, arm.model, params, arm.input, structured]
         )

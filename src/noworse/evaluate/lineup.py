@@ -20,7 +20,7 @@ from noworse.records.arms import LOCAL, Arm
 from noworse.records.cases import Mask, content_hash
 from noworse.records.progress import Watcher
 from noworse.records.samples import Sample
-from noworse.records.secrets import Redactor
+from noworse.records.secrets import Redactor, without_credentials
 from noworse.records.wording import quoted
 from noworse.running.calls import Calls
 from noworse.scoring.scores import score_answers
@@ -149,7 +149,7 @@ class Lineup:
             ]
             target = self.targets[name]
             identity = target.identity + target.telling_keys(self.targets.values())
-            parts = [identity, arm.model, self.redactor.within(arm.params), read]
+            parts = [identity, arm.model, without_credentials(arm.params), read]
         return content_hash(parts)[:20]
 
     def queries(self, asked: Mapping[str, Mask] | None = None) -> Queries:

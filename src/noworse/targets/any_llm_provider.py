@@ -15,7 +15,13 @@ from noworse.records.cases import Case, CaseSet, content_hash
 from noworse.records.progress import Watcher
 from noworse.records.secrets import Redactor, named_secrets, public_url, url_secrets
 from noworse.records.wording import quoted, shortened
-from noworse.targets.endpoint import address_in, read_key, refuse_pasted_key
+from noworse.targets.endpoint import (
+    address_in,
+    key_variables,
+    lookalikes,
+    read_key,
+    refuse_pasted_key,
+)
 from noworse.targets.hosted import ToolNames, refuse_unusable
 from noworse.targets.http_errors import exception_error
 from noworse.targets.openai_chat import ChatBodies, chat_reply
@@ -76,8 +82,9 @@ class AnyLLMProvider(Target):
         self.address = f"{self.server} through any-llm"
         self.identity = f"any-llm {self._provider} {self.server} {content_hash(arm.depends_on)}"
         self._tool_names = ToolNames(arm)
-        self.identity += self._tool_names.identity
+        self.identity += self._tool_names.identity + lookalikes(arm, self._url or "")
         self.unkeyed = content_hash(self._url)
+        self.key_variables, self.cases = key_variables(arm), cases
         self.label = f"{arm.model} through any-llm"
         self.notes = tuple(self._bodies.renderer.notes)
         self.may_give_confidence = bool(arm.params.get("logprobs"))

@@ -4,12 +4,19 @@ import os
 import re
 from collections.abc import Callable, Mapping
 from contextlib import AbstractAsyncContextManager
+from os.path import expandvars
 from urllib.parse import urlsplit
 
 from noworse.errors import InputError
 from noworse.records.arms import Arm
 from noworse.records.cases import content_hash
-from noworse.records.secrets import is_secret_name, named_secrets, public_url, url_secrets
+from noworse.records.secrets import (
+    is_credential,
+    is_secret_name,
+    named_secrets,
+    public_url,
+    url_secrets,
+)
 from noworse.records.wording import quoted
 from noworse.targets.http import checked_url, host_of, posting
 from noworse.targets.protocol import Send
@@ -53,8 +60,29 @@ def refuse_pasted_key(arm: Arm) -> None:
         )
 
 
+def lookalikes(arm: Arm, url: str) -> str:
+    """For an identity: a hash of what is hidden for its name's sake, but is no credential."""
+    named = {n.lower(): v for n, v in arm.headers.items() if is_secret_name(n)}
+    telling = {n: expanded(v, arm) for n, v in named.items() if not is_credential(n, expandvars(v))}
+    shown = public_url(url, is_credential)
+    if not telling and shown == public_url(url):
+        return ""
+    # The form is that of `Target.telling_keys`, under which caches hold such arms' answers.
+    variables = {n: v for n, v in named.items() if _VARIABLE.search(v)}
+    return f"\0{content_hash([shown, sorted((variables | telling).items())])}"
+
+
+def key_variables(arm: Arm) -> str:
+    """A hash of the variables that the arm names for its key, and of what they hold."""
+    names = [arm.api_key_env] if arm.api_key_env else []
+    for name, value in arm.headers.items():
+        if is_secret_name(name):
+            names += _VARIABLE.findall(value)
+    return content_hash([[name, os.environ.get(name)] for name in sorted(names)])
+
+
 class Endpoint:
-    def __init__(self, arm: Arm, url: str) -> None:
+    def __init__(self, arm: Arm, url: str, further_identity: str = "") -> None:
         refuse_pasted_key(arm)
         self._arm = arm
         self.url = url
@@ -66,6 +94,7 @@ class Endpoint:
         }
         declared = [sorted(telling.items()), arm.depends_on]
         self.identity = self.address + (f" {content_hash(declared)}" if any(declared) else "")
+        self.identity += further_identity + lookalikes(arm, url)
         keys = {n.lower(): v for n, v in arm.headers.items() if is_secret_name(n)}
         self.unkeyed = content_hash([url, sorted(keys.items())])
         written = (value.removeprefix("Bearer ") for value in keys.values())

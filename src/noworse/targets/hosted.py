@@ -16,7 +16,7 @@ from noworse.records.cases import Case, CaseSet, content_hash
 from noworse.records.progress import Watcher
 from noworse.records.wording import quoted
 from noworse.suite.tool_names import names_by_wire
-from noworse.targets.endpoint import Endpoint, address_in
+from noworse.targets.endpoint import Endpoint, address_in, key_variables
 from noworse.targets.protocol import Reply, Send, Target
 from noworse.targets.rates import Rates
 from noworse.targets.reply_json import Json, read_reply, text_of
@@ -47,10 +47,11 @@ class HostedModel(Target):
         refuse_unusable(arm, self.reserved_params)
         base = urlsplit(self._base_url())
         url = base._replace(path=self.full_path(base._replace(path=base.path.rstrip("/")))).geturl()
-        self._endpoint = Endpoint(arm, url)
-        self.server, self.address = self._endpoint.host, self._endpoint.address
         self._tool_names = ToolNames(arm)
-        self.identity = self._endpoint.identity + self._tool_names.identity
+        self._endpoint = Endpoint(arm, url, self._tool_names.identity)
+        self.server, self.address = self._endpoint.host, self._endpoint.address
+        self.identity = self._endpoint.identity
+        self.key_variables, self.cases = key_variables(arm), cases
         self.secrets, self.unkeyed = self._endpoint.secrets, self._endpoint.unkeyed
         self.label = f"{arm.model} at {self.server}"
         self.rates = Rates(arm.price, vendor=provider.vendor, url=url, model=arm.model_name)

@@ -1,6 +1,7 @@
 """POSTing requests to one address."""
 
 import os
+import platform
 import ssl
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 from contextlib import asynccontextmanager
@@ -47,6 +48,11 @@ async def posting(
     proxy = proxies.get(urlsplit(url).scheme) or proxies.get("all")
     if proxy and "://" not in proxy:
         proxy = f"http://{proxy}"
+    if proxy and proxy.lower().startswith("socks"):
+        raise InputError(
+            f"The proxy {host_of(proxy)} speaks SOCKS, which noworse does not. Set HTTPS_PROXY and "
+            f"HTTP_PROXY to an http:// proxy, or add {urlsplit(url).hostname} to NO_PROXY."
+        )
     redactor = Redactor([*secrets, *url_secrets(url), *url_secrets(proxy or "")])
     place = host_of(url) + (f" through the proxy {host_of(proxy)}" if proxy else "")
     address = URL(url)
@@ -94,7 +100,14 @@ async def posting(
 
 
 def _trusted() -> ssl.SSLContext:
-    context = ssl.create_default_context()
+    import truststore
+
+    # As the vendors' SDKs do: `ssl` does not read the keychain, but on Linux it reads all there is.
+    context = (
+        truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        if platform.system() in ("Darwin", "Windows")
+        else ssl.create_default_context()
+    )
     for variable in _BUNDLE_VARIABLES:
         if bundle := os.environ.get(variable):
             try:

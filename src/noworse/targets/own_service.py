@@ -6,7 +6,7 @@ from noworse.records.arms import Arm
 from noworse.records.cases import CaseSet
 from noworse.records.progress import Watcher
 from noworse.records.secrets import public_url
-from noworse.targets.endpoint import Endpoint, address_in
+from noworse.targets.endpoint import Endpoint, address_in, key_variables
 from noworse.targets.own_system import OwnSystem
 from noworse.targets.protocol import CallError, Failure, Reply, Send
 
@@ -20,6 +20,7 @@ class OwnService(OwnSystem):
         self.identity, self.address = self._endpoint.identity, self._endpoint.address
         self.server, self.label = self._endpoint.host, public_url(self._endpoint.url)
         self.secrets, self.unkeyed = self._endpoint.secrets, self._endpoint.unkeyed
+        self.key_variables, self.cases = key_variables(arm), cases
 
     def connect(self, watcher: Watcher) -> AbstractAsyncContextManager[Send]:
         return self._endpoint.connect()

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import AbstractAsyncContextManager
 from enum import Enum, auto
+from itertools import islice
 
 import msgspec
 
@@ -57,6 +58,9 @@ class Target(ABC):
     """All that decides the reply, apart from the request. It is part of the cache key."""
     unkeyed: str = ""
     """A hash of the parts of its address that `identity` leaves out, as they may be keys."""
+    key_variables: str = ""
+    """A hash of the keys that it reads from the environment."""
+    cases: Iterable[Case] = ()
     label: str
     """The model and its place, for people. Like `identity`, it never holds a secret."""
     address: str
@@ -87,9 +91,17 @@ class Target(ABC):
     """Those that the suite itself holds."""
 
     def telling_keys(self, others: Iterable["Target"]) -> str:
-        """What is named like a key may pick the model, so it counts where the arms differ in it."""
-        differs = any(t.identity == self.identity and t.unkeyed != self.unkeyed for t in others)
-        return f"\0{self.unkeyed}" if differs else ""
+        """Even a credential may pick the model, so it counts where it sets the arms apart."""
+        alike = [t for t in others if self.identity in (t.identity, t.identity.split("\0")[0])]
+        telling = f"\0{self.unkeyed}" if any(t.unkeyed != self.unkeyed for t in alike) else ""
+        if any(self._has_only_another_key(other) for other in alike):
+            telling += f"\0{self.key_variables}"
+        return telling
+
+    def _has_only_another_key(self, other: "Target") -> bool:
+        if other.identity != self.identity or other.key_variables == self.key_variables:
+            return False
+        return all(self.request(case) == other.request(case) for case in islice(self.cases, 1))
 
     def cost(self, reply: Reply) -> float | None:
         """The user's own price comes first, then what the reply says, then the list price."""
