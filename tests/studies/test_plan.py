@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from support.data import arms, suite, tickets, write
+from support.server import failure
 
 from benchmarks import planning
 from noworse.gate.status import Rule
@@ -61,6 +62,26 @@ def test_flip_rates_come_from_the_last_run(cli, server):
     assert shipping < overall == 0.2 < billing
     assert measured["add"] > assumed["add"]
     assert measured["run"]["calls"] == 0
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        lambda seen: "Sorry." if seen.system == "broken" else seen.label,
+        lambda seen: "billing" if seen.system == "broken" else seen.label,
+        lambda seen: seen.label if seen.text.split()[1].endswith("0") else "Sorry.",
+        lambda seen: failure(400) if seen.text.split()[1].endswith(("0", "1")) else seen.label,
+    ],
+    ids=["unparsable", "one label", "both unparsable", "failing"],
+)
+def test_a_broken_run_gives_no_flip_rate(cli, server, reply):
+    suite(server, tickets(40))
+    cli("check")
+    suite(server, tickets(40), candidates={"new": {"prompt": {"text": "broken"}}})
+    server.script = reply
+    cli("check", "--fresh")
+    assert cli("plan", "--json").json["flip_rates"] == "from .noworse/runs/0001"
+    assert "shows no flips" in cli.refuses("plan", "--run", ".noworse/runs/0002")
 
 
 def test_real_harm_is_not_taken_for_noise(cli):

@@ -13,6 +13,8 @@ from noworse.studies.plan import OVERALL
 ASSUMED_FLIP_RATE = 0.06
 # A slice's own rate counts for as much as the overall one once it has this many cases.
 _WEIGHT_OF_OVERALL = 50
+_MOST_MISSING = 0.1
+_NO_ANSWER = ("unparsable", "refused", "cut_off")
 
 
 class _Check(msgspec.Struct):
@@ -23,6 +25,15 @@ class _Check(msgspec.Struct):
     broke: float
     fixed: float
     improved: bool
+    baseline: float | None = None
+    candidate: float | None = None
+
+    @property
+    def has_collapsed(self) -> bool:
+        """An arm that gets next to nothing right flips no case by chance."""
+        if self.slice_name != OVERALL or self.baseline is None or self.candidate is None:
+            return False
+        return min(self.baseline, self.candidate) <= max(self.baseline, self.candidate) / 2
 
     @property
     def noise(self) -> float:
@@ -32,12 +43,41 @@ class _Check(msgspec.Struct):
 
 
 class _Candidate(msgspec.Struct):
+    name: str
     verdict: str
     checks: list[_Check]
+    unchanged: bool = False
+    missing: int = 0
+
+
+class _Metric(msgspec.Struct):
+    kinds: dict[str, int] = {}
+
+    @property
+    def is_unread(self) -> bool:
+        return sum(self.kinds.get(kind, 0) for kind in _NO_ANSWER) > sum(self.kinds.values()) / 2
+
+
+class _Arm(msgspec.Struct):
+    name: str
+    metrics: list[_Metric] = []
 
 
 class _Result(msgspec.Struct):
     candidates: list[_Candidate] = []
+    arms: list[_Arm] = []
+    baseline: str = ""
+    cases: int = 0
+
+    def shows_flips(self, candidate: _Candidate) -> bool:
+        pair = [arm for arm in self.arms if arm.name in (self.baseline, candidate.name)]
+        is_broken = (
+            candidate.missing > self.cases * _MOST_MISSING
+            or any(check.has_collapsed for check in candidate.checks)
+            or any(metric.is_unread for arm in pair for metric in arm.metrics)
+        )
+        is_compared = not candidate.unchanged and any(check.n for check in candidate.checks)
+        return is_compared and not is_broken
 
 
 @dataclass(frozen=True)
@@ -58,9 +98,9 @@ class FlipRates:
 
 
 def read_flip_rates(run: Path) -> FlipRates | None:
-    """None if the run compared nothing."""
+    """None if the run compared nothing, or only arms that did not work."""
     result = read_result(run, _Result)
-    compared = [c for c in result.candidates if any(check.n for check in c.checks)]
+    compared = list(filter(result.shows_flips, result.candidates))
     calm = [candidate for candidate in compared if candidate.verdict != "block"] or compared
     seen: dict[tuple[str, str], tuple[float, float]] = {}
     for check in (check for candidate in calm for check in candidate.checks):

@@ -153,7 +153,8 @@ def _flip_rates(settings: PlanSettings, run: Path | None, state: State | None) -
         if found := read_flip_rates(run):
             return found
         raise InputError(
-            f"{display(run)} compared no candidate, so it shows no flips. Name another run."
+            f"{display(run)} compared no candidate, or its answers were largely missing, "
+            "unreadable or wrong, so it shows no flips. Name another run, or give --flip-rate."
         )
     for folder in reversed(state.runs()) if state else ():
         with suppress(InputError):  # a run that was cut off, or is of another kind
