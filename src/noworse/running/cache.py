@@ -14,6 +14,19 @@ from noworse.files.text import display
 CACHE_FORMAT = 1
 _LOCK_WAIT_SECONDS = 60
 _KEYS_A_QUERY = 500
+# Seconds since 1970, or milliseconds. SQLite sorts a text or a blob after every number.
+_PLAUSIBLE = f"BETWEEN 0 AND {2**33}"
+_INTACT = (
+    "typeof(reply) = 'blob' AND typeof(checksum) = 'integer' "
+    f"AND time {_PLAUSIBLE} AND run {_PLAUSIBLE} AND latency_ms {_PLAUSIBLE}"
+)
+# A damaged row can still be listed and cleared.
+_TIME = f"CASE WHEN time {_PLAUSIBLE} THEN time ELSE 0 END"
+_SOURCE = "CASE typeof(source) WHEN 'text' THEN source ELSE 'unknown' END"
+_UNSHARED = (
+    *("SQLITE_IOERR_SHMOPEN", "SQLITE_IOERR_SHMMAP", "SQLITE_IOERR_SHMLOCK"),
+    *("SQLITE_IOERR_LOCK", "SQLITE_IOERR_RDLOCK", "SQLITE_PROTOCOL"),
+)
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS replies (
@@ -55,14 +68,17 @@ class DamagedCacheError(InputError):
 
 
 class Cache:
-    def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
-        self.path = path
+    def __init__(self, path: Path, connection: sqlite3.Connection, behind: Path | None) -> None:
+        self.path, self._behind = path, behind
         self._connection = connection
 
     @classmethod
     @contextmanager
-    def open(cls, path: Path | None) -> Iterator[Self]:
-        """Without a path, an empty cache that lasts as long as the block."""
+    def open(cls, path: Path | None, *, behind: Path | None = None) -> Iterator[Self]:
+        """Without a path, an empty cache that lasts as long as the block.
+
+        The answers of the cache `behind` it are found too. That one is never written.
+        """
         try:
             connection = sqlite3.connect(
                 path or ":memory:",
@@ -71,7 +87,7 @@ class Cache:
                 check_same_thread=False,
             )
             with closing(connection):
-                cache = cls(path or Path(), connection)
+                cache = cls(path or Path(), connection, behind)
                 cache._prepare()
                 yield cache
         except sqlite3.Error as error:
@@ -80,12 +96,7 @@ class Cache:
             raise _explain(path, error) from None
 
     def _prepare(self) -> None:
-        version = self._connection.execute("PRAGMA user_version").fetchone()[0]
-        if version > CACHE_FORMAT:
-            raise InputError(
-                f"{display(self.path)} has format {version}, from a newer noworse; this one reads "
-                f"up to {CACHE_FORMAT}. Upgrade noworse."
-            )
+        version = _version(self.path, self._connection)
         deadline = time.monotonic() + _LOCK_WAIT_SECONDS
         while True:
             try:
@@ -101,18 +112,11 @@ class Cache:
             self._connection.executescript(_SCHEMA)
 
     def entries(self, keys: Sequence[bytes]) -> dict[bytes, list[Entry]]:
-        """Each key's entries, oldest first. One that fails its checksum counts as absent."""
-        found: dict[bytes, list[Entry]] = {}
-        for start in range(0, len(keys), _KEYS_A_QUERY):
-            batch = keys[start : start + _KEYS_A_QUERY]
-            rows = self._connection.execute(
-                "SELECT key, checksum, reply, time, run, latency_ms FROM replies "
-                f"WHERE key IN ({','.join('?' * len(batch))}) ORDER BY rowid",
-                batch,
-            )
-            for key, checksum, reply, *rest in rows:
-                if isinstance(reply, bytes) and zlib.crc32(reply) == checksum:
-                    found.setdefault(key, []).append(Entry(reply, *rest))
+        """Each key's entries, oldest first. A damaged one counts as absent."""
+        found = _entries(self._connection, keys)
+        if self._behind:
+            for key, entries in _read_only_entries(self._behind, keys).items():
+                found[key] = sorted([*entries, *found.get(key, ())], key=lambda entry: entry.time)
         return found
 
     def add(self, key: bytes, entry: Entry, source: str) -> None:
@@ -125,7 +129,7 @@ class Cache:
     def open_run(self, scope: bytes) -> float | None:
         """When an unfinished run with this scope began."""
         row = self._connection.execute(
-            "SELECT started FROM open_runs WHERE scope = ?", (scope,)
+            f"SELECT started FROM open_runs WHERE scope = ? AND started {_PLAUSIBLE}", (scope,)
         ).fetchone()
         return row[0] if row else None
 
@@ -137,26 +141,71 @@ class Cache:
 
     def holdings(self) -> list[Holding]:
         rows = self._connection.execute(
-            "SELECT source, count(*), sum(length(reply)), min(time), max(time) FROM replies "
-            "GROUP BY source ORDER BY 2 DESC, 1"
+            f"SELECT {_SOURCE}, count(*), sum(length(reply)), min({_TIME}), max({_TIME}) "
+            "FROM replies GROUP BY 1 ORDER BY 2 DESC, 1"
         )
         return [Holding(*row) for row in rows]
 
     def clear(self, *, sources: Sequence[str], before: float) -> int:
         removed = self._connection.executemany(
-            "DELETE FROM replies WHERE source = ? AND time < ?", [(s, before) for s in sources]
+            f"DELETE FROM replies WHERE {_SOURCE} = ? AND {_TIME} < ?",
+            [(s, before) for s in sources],
         ).rowcount
         if removed > 0:
             self._connection.execute("VACUUM")
         return max(removed, 0)
 
 
+def _version(path: Path, connection: sqlite3.Connection) -> int:
+    version: int = connection.execute("PRAGMA user_version").fetchone()[0]
+    if version > CACHE_FORMAT:
+        raise InputError(
+            f"{display(path)} has format {version}, from a newer noworse; this one reads "
+            f"up to {CACHE_FORMAT}. Upgrade noworse."
+        )
+    return version
+
+
+def _entries(connection: sqlite3.Connection, keys: Sequence[bytes]) -> dict[bytes, list[Entry]]:
+    found: dict[bytes, list[Entry]] = {}
+    for start in range(0, len(keys), _KEYS_A_QUERY):
+        batch = keys[start : start + _KEYS_A_QUERY]
+        rows = connection.execute(
+            "SELECT key, checksum, reply, time, run, latency_ms FROM replies "
+            f"WHERE key IN ({','.join('?' * len(batch))}) AND {_INTACT} ORDER BY rowid",
+            batch,
+        )
+        for key, checksum, reply, *rest in rows:
+            if zlib.crc32(reply) == checksum:
+                found.setdefault(key, []).append(Entry(reply, *rest))
+    return found
+
+
+def _read_only_entries(path: Path, keys: Sequence[bytes]) -> dict[bytes, list[Entry]]:
+    # A reader would create the write-ahead log. `immutable` does not, but skips one that exists.
+    mode = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
+    try:
+        with closing(sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True)) as connection:
+            return _entries(connection, keys) if _version(path, connection) else {}
+    except sqlite3.Error as error:
+        raise InputError(
+            f"The read-only cache {display(path)} cannot be read ({error}). Set NOWORSE_DIR to a "
+            "writable copy of its folder, or to a new folder to ask everything again."
+        ) from None
+
+
 def _explain(path: Path, error: sqlite3.Error) -> InputError:
     name, kind = display(path), getattr(error, "sqlite_errorname", "")
+    if kind in _UNSHARED:
+        return InputError(
+            f"The cache {name} needs file locks and shared memory, which its disk does not give. "
+            "A network disk often lacks them. Set NOWORSE_DIR to a folder on a local disk."
+        )
     if kind.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
         return InputError(
             f"The cache {name} cannot be written: the disk is full or failing. The answers so far "
-            "are kept. Free some space, and run the same command to go on."
+            "are kept. Free some space, and run the same command to go on. If it is a network "
+            "disk, set NOWORSE_DIR to a folder on a local one."
         )
     if kind.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
         return InputError(

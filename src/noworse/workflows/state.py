@@ -2,16 +2,21 @@
 
 import hashlib
 import os
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from noworse.errors import InputError
 from noworse.files.text import display
+from noworse.running.cache import Cache
+
+_CACHE = "cache.sqlite"
 
 
 class State:
     def __init__(self, beside: Path) -> None:
         self.folder = Path(os.environ.get("NOWORSE_DIR") or beside / ".noworse").absolute()
         self.warnings = []
+        self._read_only_cache = None
         nearest = next(folder for folder in (self.folder, *self.folder.parents) if folder.exists())
         if not os.environ.get("NOWORSE_DIR") and not os.access(nearest, os.W_OK):
             own = (
@@ -23,8 +28,17 @@ class State:
             self.warnings.append(
                 f"{display(self.folder)} cannot be written, so answers and reports go to {own}."
             )
+            if (self.folder / _CACHE).exists():
+                self._read_only_cache = self.folder / _CACHE
             self.folder = own
-        self.cache = self.folder / "cache.sqlite"
+        self.cache = self.folder / _CACHE
+
+    def open_cache(self, *, writes: bool) -> AbstractContextManager[Cache]:
+        """Unless it `writes`, nothing is created."""
+        if writes:
+            self.create()
+        path = self.cache if writes or self.cache.exists() else None
+        return Cache.open(path, behind=self._read_only_cache)
 
     def create(self) -> None:
         try:

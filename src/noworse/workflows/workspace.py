@@ -84,8 +84,8 @@ class Workspace:
 
     def recall_verdicts(self, answers: Iterable[Answers]) -> None:
         """What the judge has said of these answers, at any time. It makes no call."""
-        if (judge := self.marking.judge) and self.state.cache.exists():
-            with Cache.open(self.state.cache) as cache:
+        if judge := self.marking.judge:
+            with self.state.open_cache(writes=False) as cache:
                 run = OpenRun(
                     cache, Calls(self.cases, {}, 1), context=None, max_age=inf, fresh=False
                 )
@@ -96,12 +96,10 @@ class Workspace:
         self, lineup: Lineup, *, writes: bool, fresh: bool = False, context: object = None
     ) -> Iterator[OpenRun]:
         """Unless it `writes`, nothing is created."""
-        if writes:
-            self.state.create()
         if any(target.opaque for target in lineup.targets.values()):
             context = (context, tree_state(self.suite.place.home))
-        is_read = writes or ((lineup.targets or lineup.judge) and self.state.cache.exists())
-        with Cache.open(self.state.cache if is_read else None) as cache:
+        is_read = writes or lineup.targets or lineup.judge
+        with self.state.open_cache(writes=writes) if is_read else Cache.open(None) as cache:
             yield OpenRun(
                 cache, lineup.calls, context=context, max_age=self.suite.config.max_age, fresh=fresh
             )
