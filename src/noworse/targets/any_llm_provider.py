@@ -23,7 +23,7 @@ from noworse.targets.endpoint import (
     refuse_pasted_key,
 )
 from noworse.targets.hosted import ToolNames, refuse_unusable
-from noworse.targets.http_errors import exception_error
+from noworse.targets.http_errors import exception_error, is_refusal
 from noworse.targets.openai_chat import ChatBodies, chat_reply
 from noworse.targets.protocol import CallError, Failure, Reply, Send, Target
 from noworse.targets.rates import Rates
@@ -108,7 +108,6 @@ class AnyLLMProvider(Target):
     async def connect(self, watcher: Watcher) -> AsyncIterator[Send]:
         from any_llm import AnyLLM
         from any_llm.exceptions import UnsupportedParameterError
-        from any_llm.utils.exception_handler import convert_exception
 
         key = read_key(self._arm, None, needed_for=None)
         redactor = Redactor([key, os.environ.get(self._key_variable, ""), *self.secrets])
@@ -125,15 +124,27 @@ class AnyLLMProvider(Target):
                     redactor.text(f"{error}. Check `params`."), Failure.EVERY_CASE
                 ) from None
             except Exception as error:
-                known = convert_exception(error, self._provider)
-                status = known.status_code or _STATUSES.get(type(known).__name__, 400)
-                headers = getattr(getattr(error, "response", None), "headers", None)
-                raise exception_error(redactor.text(str(error)), status, headers) from None
+                return self._refusal(error, redactor)
             return redactor.data(completion.model_dump_json(exclude_none=True).encode())
 
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Provider-specific exceptions")
             yield send
+
+    def _refusal(self, error: Exception, redactor: Redactor) -> bytes:
+        """The reply to cache if the error is a refusal. Raises CallError for any other."""
+        from any_llm.utils.exception_handler import convert_exception
+
+        known = convert_exception(error, self._provider)
+        original = known.original_exception or error
+        said, body = redactor.text(str(error)), str(getattr(original, "body", ""))
+        if is_refusal(known.code, f"{said} {body}"):
+            return msgspec.json.encode({"error": {"code": "content_filter", "message": said}})
+        status = known.status_code or _STATUSES.get(type(known).__name__, 400)
+        response = getattr(original, "response", None)
+        if isinstance(response, dict):  # botocore's
+            status = response.get("ResponseMetadata", {}).get("HTTPStatusCode", status)
+        raise exception_error(said, status, getattr(response, "headers", None), body) from None
 
     def _cannot_start(self, error: Exception, redactor: Redactor | None = None) -> InputError:
         said = shortened((redactor or Redactor()).text(str(error)), 300)

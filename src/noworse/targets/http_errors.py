@@ -1,6 +1,7 @@
 """What an HTTP error means for the run: try again, give up on the case, or stop."""
 
 import math
+import re
 import time
 from collections.abc import Mapping
 from email.utils import parsedate_to_datetime
@@ -20,6 +21,9 @@ _SPENT = (
     "specified api usage limits",
 )
 _BAD_KEY = ("invalid_api_key", "authentication_error", "api key not valid", "api_key_invalid")
+# Gemini's and Bedrock's. Another client may have printed the JSON with other quotes.
+_DAILY_QUOTA = re.compile(r"quotaid\W+\w*perday|too many tokens per day")
+_RETRY_DELAY = re.compile(r"retrydelay\W+(\d+(?:\.\d+)?)s")
 _TYPE_STATUS = {"rate_limit": 429, "overloaded": 529, "invalid_request": 400}
 
 
@@ -30,13 +34,13 @@ def http_error(status: int, headers: Mapping[str, str], body: bytes) -> CallErro
 
 
 def exception_error(
-    said: str, status: int | None, headers: Mapping[str, str] | None = None
+    said: str, status: int | None, headers: Mapping[str, str] | None = None, body: str = ""
 ) -> CallError:
     """An exception from someone else's client, with the HTTP status that it carried, if any."""
-    said = shortened(said, 400)
+    text, said = f"{said} {body}".lower(), shortened(said, 400)
     if status is None:
         return CallError(said, Failure.THIS_CASE)
-    return _classify(status, said, said.lower(), headers or {})
+    return _classify(status, said, text, headers or {})
 
 
 def error_in_reply(error: Any) -> CallError:
@@ -49,22 +53,42 @@ def error_in_reply(error: Any) -> CallError:
 
 
 def is_filtered(body: Any) -> bool:
-    """Azure refuses a prompt with an error, which is that case's outcome all the same."""
+    """Some vendors refuse a prompt with an error, which is that case's outcome all the same."""
     try:
         parsed = msgspec.json.decode(body) if isinstance(body, bytes) else body
-        return "error" in parsed and bool(parsed["error"]["code"] == "content_filter")
+        error = parsed["error"]
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError, KeyError, TypeError):
         return False
+    return is_refusal(error.get("code") if isinstance(error, dict) else None, _describe(error))
+
+
+def is_refusal(code: Any, message: str) -> bool:
+    """Azure's, OpenAI's and xAI's. The codes of the last two have other uses."""
+    message = message.lower()
+    return (
+        code == "content_filter"
+        or (code == "invalid_prompt" and ("flagged" in message or "safety" in message))
+        or "violates usage guidelines" in message
+    )
 
 
 def _classify(status: int, said: str, body: str, headers: Mapping[str, str]) -> CallError:
     wait = _retry_after(headers)
+    if wait is None and (delay := _RETRY_DELAY.search(body)):
+        wait = float(delay[1])
 
     def stop(advice: str) -> CallError:
         return CallError(f"{said.rstrip('.')}. {advice}", Failure.EVERY_CASE)
 
     if any(sign in body for sign in _SPENT) or (status == 402 and wait is None):
         return stop("The quota or credit is spent: add some, and run again.")
+    if status == 429 and _DAILY_QUOTA.search(body):
+        return stop("The daily quota is spent: raise it, or run again tomorrow.")
+    if "function tools with reasoning_effort are not supported" in body:
+        return stop(
+            "Write `model: openai-responses:NAME`. Or, if the model has it and your product uses "
+            "it, set `reasoning_effort: none` in `params`."
+        )
     if status == 403 and ("moderation" in body or "flagged" in body):
         return CallError(said, Failure.THIS_CASE)
     if status in (401, 403, 407) or any(sign in body for sign in _BAD_KEY):

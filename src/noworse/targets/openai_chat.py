@@ -93,7 +93,7 @@ class ChatCompletions(HostedModel):
         return chat_reply(body, self._bodies.fields)
 
     def is_answer(self, status: int, body: bytes) -> bool:
-        return status == 400 and is_filtered(body)
+        return status in (400, 403) and is_filtered(body)
 
 
 class AzureChat(ChatCompletions):

@@ -55,7 +55,7 @@ class Responses(HostedModel):
         }
 
     def is_answer(self, status: int, body: bytes) -> bool:
-        return status == 400 and is_filtered(body)
+        return status in (400, 403) and is_filtered(body)
 
     def reply(self, body: Json) -> Reply:
         if is_filtered(body):
