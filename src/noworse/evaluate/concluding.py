@@ -41,6 +41,7 @@ def conclude(
                 *warnings,
                 *filter(None, (mixed_truths(layout.cases, c) for c in layout.cases.label_fields)),
                 *_confidence_warnings(layout, run.findings),
+                *_gap_warnings(arms),
                 *_emptiness_warnings(run.findings),
                 *slice_warnings,
             ]
@@ -48,6 +49,12 @@ def conclude(
     )
     findings = replace(run.findings, warnings=warnings, notes=tuple(notes))
     return replace(run, findings=findings, configuration=configuration)
+
+
+def _gap_warnings(arms: Sequence[ScoredArm]) -> Iterator[str]:
+    for arm in arms:
+        for column, gap in arm.answers.gaps.items():
+            yield f"The {column} of {arm.name} is unknown. {gap}"
 
 
 def _emptiness_warnings(findings: Findings) -> Iterator[str]:

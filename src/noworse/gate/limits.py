@@ -17,8 +17,15 @@ from noworse.records.wording import quoted
 _HOW_TO_MEASURE = {
     "tool_tokens": "Give the arm `tools`.",
     "flip_rate": "Set `orders: 3`, or give a file with answers in several orders.",
-    "cost_per_1k": "Give the arm a `price`; a program or a file of answers may give each `cost`.",
+    "cost_per_1k": (
+        "Give the arm a `price`; a program or a file of answers may give each `cost`. "
+        "To price a file by tokens, give its `input_tokens` and `output_tokens`."
+    ),
     "latency_p95_ms": "Use a hosted model or a program, or a file with a `latency_ms` column.",
+}
+_MEASURED_FROM = {
+    "cost_per_1k": ("cost", "input_tokens", "output_tokens"),
+    "latency_p95_ms": ("latency_ms",),
 }
 
 
@@ -66,7 +73,8 @@ def overruns(
         if arm.sample and name != "tool_tokens":
             continue
         if observed is None and must_know and usage.answers:
-            raise unmeasurable(name, arm.name)
+            gaps = filter(None, map(arm.answers.gaps.get, _MEASURED_FROM.get(name, ())))
+            raise unmeasurable(name, arm.name, next(gaps, None))
         if observed is not None and observed > cap:
             found.append(Shortfall(kind="budget", name=name, limit=cap, observed=observed))
     return tuple(found)
@@ -80,8 +88,8 @@ def _flip_rate(layout: Layout, effects: OrderEffects) -> float:
     return round(flips / max(n + effects.missing, 1), 9)
 
 
-def unmeasurable(budget: str, arm: str) -> InputError:
+def unmeasurable(budget: str, arm: str, cause: str | None = None) -> InputError:
     return InputError(
         f"There is a budget for {budget}, which is unknown for arm {quoted(arm)}. "
-        f"{_HOW_TO_MEASURE[budget]}"
+        f"{cause or _HOW_TO_MEASURE[budget]}"
     )

@@ -80,6 +80,8 @@ class Answers:
 
     frame: pl.DataFrame
     repeats: int
+    gaps: Mapping[str, str] = field(default_factory=dict)
+    """For a column of a file that cannot be used: the cell that is the cause, and the fix."""
 
     def column(self, name: str) -> pl.Series:
         if name in self.frame.columns:
@@ -96,7 +98,7 @@ class Answers:
         return Answers(self.frame.filter(order=0), self.repeats) if self.orders > 1 else self
 
     def of_cases(self, cases: Mask) -> "Answers":
-        return Answers(rows_of(self.frame, cases), self.repeats)
+        return Answers(rows_of(self.frame, cases), self.repeats, self.gaps)
 
 
 def rows_of(frame: pl.DataFrame, cases: Mask) -> pl.DataFrame:

@@ -104,10 +104,10 @@ def priced(answers: Answers, price: Price | None) -> Answers:
     columns = map(answers.column, ("input_tokens", "output_tokens", "cache_read_tokens"))
     costs = [
         None
-        if sent is None and price.input is not None
+        if (sent is None and price.input is not None) or (received is None and price.output)
         else price.of(sent or 0, received or 0, cached or 0)
         for sent, received, cached in zip(*columns, strict=True)
     ]
-    return Answers(
-        answers.frame.with_columns(cost=pl.Series(costs, dtype=pl.Float64)), answers.repeats
-    )
+    frame = answers.frame.with_columns(cost=pl.Series(costs, dtype=pl.Float64))
+    gaps = {name: gap for name, gap in answers.gaps.items() if name != "cost"}
+    return Answers(frame, answers.repeats, gaps)

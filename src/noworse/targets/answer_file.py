@@ -7,6 +7,7 @@ import msgspec
 import polars as pl
 
 from noworse.errors import InputError
+from noworse.files.amounts import MILLISECONDS, MONEY, NO_VALUE, TOKENS, read_amounts
 from noworse.files.values import as_list
 from noworse.records.answers import (
     ANSWER_COLUMNS,
@@ -27,10 +28,14 @@ from noworse.suite.joining import differing
 from noworse.targets.answer_columns import AnswerColumns, Chooser
 from noworse.targets.answer_orders import read_orders
 
-USAGE_NAMES = ("cost", "latency_ms", "input_tokens", "cache_read_tokens", "output_tokens")
-_NO_VALUE = ("", "null", "none", "nan", "na", "n/a", "#n/a")
+_MEASURES = {
+    "cost": MONEY,
+    "latency_ms": MILLISECONDS,
+    **dict.fromkeys(("input_tokens", "cache_read_tokens", "output_tokens"), TOKENS),
+}
+USAGE_NAMES = tuple(_MEASURES)
 _CONTEXT_NAMES = ("context", "contexts", "retrieved_contexts")
-_NO_ERROR = (*_NO_VALUE, "false", "no", "0")
+_NO_ERROR = (*NO_VALUE, "false", "no", "0")
 SCORE_WORDS = {
     **dict.fromkeys(("true", "yes", "pass", "passed", "correct"), 1.0),
     **dict.fromkeys(("false", "no", "fail", "failed", "incorrect"), 0.0),
@@ -119,7 +124,8 @@ class AnswerTable:
             columns[score_column(metric)] = self._scores(column, gate)
             if reason_column(column) in self.table.columns:
                 columns[reason_column(metric)] = self.table[reason_column(column)]
-        columns |= self._usage(cases) | self._confidence(cases, gate)
+        gaps: dict[str, str] = {}
+        columns |= self._usage(cases, gaps) | self._confidence(cases, gate, gaps)
         if shown is not None:
             columns["shown"] = shown
         if context := next(filter(None, map(self.table.find, _CONTEXT_NAMES)), None):
@@ -135,39 +141,42 @@ class AnswerTable:
         return Answers(
             frame.cast(pl.Schema(keys)),
             max(most, gate.repeats) if most > 1 or self.columns.repeat else 1,
+            gaps,
         )
 
-    def _usage(self, cases: CaseSet) -> dict[str, pl.Series]:
-        """A column with one of these names is taken only if it holds nothing but amounts."""
+    def _usage(self, cases: CaseSet, gaps: dict[str, str]) -> dict[str, pl.Series]:
+        """A column with no digit, such as a `cost` of `high`, is another thing by that name."""
         found = {}
-        for name in USAGE_NAMES:
+        for name, measure in _MEASURES.items():
             column = self.table.find(name)
-            if column and column not in self.columns.taken and column not in cases.gold_columns:
-                text = self.table[column].str.strip_chars(" $").replace("", None)
-                amounts = text.str.replace(",", ".").cast(pl.Float64, strict=False)
-                if (grouped := text.str.contains(r"^[1-9]\d{0,2},\d{3}$").arg_true()).len():
-                    raise InputError(
-                        f"{self.table.at(grouped[0])}: the comma in the {name} "
-                        f"{quoted(text[grouped[0]])} could mark thousands or decimals. Take it "
-                        "out, or write a point."
-                    )
-                if amounts.null_count() == text.null_count() and amounts.is_between(0, 2**40).all():
-                    found[name] = amounts.cast(ANSWER_COLUMNS[name])
+            if not column or column in self.columns.taken or column in cases.gold_columns:
+                continue
+            if self.table[column].str.contains(r"\d").any():
+                amounts = read_amounts(self.table, column, measure, self.errors.is_null())
+                found[name] = amounts.values.cast(ANSWER_COLUMNS[name])
+                # An empty count of cached tokens is none, and a log may rightly lack an amount.
+                may_be_empty = name == "cache_read_tokens" or self.table.roles is not None
+                if gap := amounts.unreadable or (None if may_be_empty else amounts.empty):
+                    gaps[name] = gap
         return found
 
-    def _confidence(self, cases: CaseSet, gate: Gate) -> dict[str, pl.Series]:
+    def _confidence(self, cases: CaseSet, gate: Gate, gaps: dict[str, str]) -> dict[str, pl.Series]:
         """A column that holds something else is passed over, unless a threshold needs it."""
         column, found = self.table.find("confidence"), {}
         if column and column not in self.columns.taken and column not in cases.gold_columns:
             values, unreadable = _read_scores(self.table[column], gate)
             if not (bad := (unreadable & self.errors.is_null()).arg_true()).len():
                 found["confidence"] = values
-            elif gate.needs_confidence:
-                raise InputError(
+            else:
+                cause = (
                     f"{self.table.at(bad[0])}: the confidence is "
                     f"{quoted(self.table[column][bad[0]])}. Write a number from 0 to 1, or a "
                     "percentage with its %."
                 )
+                if gate.needs_confidence:
+                    raise InputError(cause)
+                if self.table[column].str.contains(r"\d").any():
+                    gaps["confidence"] = cause
         if column := self.table.find("probabilities"):
             found["probabilities"] = self.table[column]
         return found
@@ -259,7 +268,7 @@ def _read_scores(texts: pl.Series, gate: Gate) -> tuple[pl.Series, pl.Series]:
     words = SCORE_WORDS | {"partial": gate.partial_credit}
     values = text.replace_strict(words, default=None, return_dtype=pl.Float64).fill_null(number)
     valid = values.is_between(0, 1).fill_null(value=False)
-    return values.set(~valid, None), ~valid & ~text.is_in(_NO_VALUE)
+    return values.set(~valid, None), ~valid & ~text.is_in(NO_VALUE)
 
 
 def _as_json(text: str) -> str:
