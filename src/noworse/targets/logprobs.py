@@ -12,7 +12,10 @@ from noworse.records.answers import REASONING_TAGS
 from noworse.records.tables import column_key
 from noworse.targets.protocol import Reply
 
-_REASONING_END = re.compile(rf"</(?:{REASONING_TAGS})>".encode(), re.IGNORECASE)
+_REASONING_END = re.compile(
+    rf"</(?:{REASONING_TAGS})>|<\|channel\|>final<\|message\|>".encode(), re.IGNORECASE
+)
+_END_TOKEN = re.compile(rb"<\|\w+\|>\s*$")
 _JSON_VALUE = re.compile(rb'"([^"\\]+)"\s*:\s*(?:"((?:[^"\\]|\\.)*+)"|([\w.-]+))')
 _WRAPPING = b" \t\r\n\"'`*.!"
 
@@ -35,8 +38,9 @@ def with_confidence(reply: Reply, logprobs: Any, fields: Sequence[str]) -> Reply
     if any(isnan(token.logprob) or token.logprob == inf for token in tokens):
         return reply
     text, ends = b"".join(pieces), list(accumulate(map(len, pieces)))
+    first, last = _own_text(reply.text.strip().encode(), pieces, ends)
     chances = {}
-    for field, (start, end) in _spans(text, fields).items():
+    for field, (start, end) in _spans(text[:last], first, fields).items():
         inside = (
             t.logprob
             for t, piece, stop in zip(tokens, pieces, ends, strict=True)
@@ -49,8 +53,22 @@ def with_confidence(reply: Reply, logprobs: Any, fields: Sequence[str]) -> Reply
     return reply
 
 
-def _spans(text: bytes, fields: Sequence[str]) -> dict[str, tuple[int, int]]:
-    start = max((found.end() for found in _REASONING_END.finditer(text)), default=0)
+def _own_text(own: bytes, pieces: Sequence[bytes], ends: Sequence[int]) -> tuple[int, int]:
+    """Where the reply lies among all that was generated, which may have reasoning and an end token.
+
+    It must end where a token does, or the answer "s" would be found in "</s>".
+    """
+    text = b"".join(pieces)
+    for piece, end in zip(reversed(pieces), reversed(ends), strict=True):
+        last = end - len(piece) + len(piece.rstrip())
+        if own and text.endswith(own, 0, last):
+            return last - len(own), last
+    return 0, len(text)
+
+
+def _spans(text: bytes, first: int, fields: Sequence[str]) -> dict[str, tuple[int, int]]:
+    text = _END_TOKEN.sub(b"", text)
+    start = max((found.end() for found in _REASONING_END.finditer(text, first)), default=first)
     values = {
         column_key(found[1].decode(errors="replace")): found.span(2 if found[2] is not None else 3)
         for found in _JSON_VALUE.finditer(text, start)

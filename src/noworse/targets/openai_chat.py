@@ -13,9 +13,9 @@ from noworse.targets.hosted import HostedModel, with_format
 from noworse.targets.http_errors import error_in_reply, is_filtered
 from noworse.targets.logprobs import with_confidence
 from noworse.targets.protocol import Reply
-from noworse.targets.reply_json import Json, count, figure, text_of, tool_calls
+from noworse.targets.reply_json import Json, count, figure, generated, text_of, tool_calls
 
-_ENDINGS: dict[str | None, Ending] = {"length": "cut_off", "content_filter": "refused"}
+_ENDINGS: dict[str, Ending] = {"length": "cut_off", "content_filter": "refused"}
 
 
 class ChatBodies:
@@ -51,16 +51,19 @@ def chat_reply(body: Json, fields: Sequence[str]) -> Reply:
     finish = text_of(choice.get("finish_reason"))
     if (error := body.get("error") or choice.get("error")) or finish == "error":
         raise error_in_reply(error or "the model failed while answering")
-    message = (choice.get("message") or {}) if finish == "content_filter" else choice["message"]
+    # Gemini adds its reason, as in "content_filter: RECITATION".
+    ending = _ENDINGS.get((finish or "").partition(":")[0].strip().lower(), "complete")
+    message = (choice.get("message") or {}) if ending == "refused" else choice["message"]
     content = message.get("content")
     if isinstance(content, list):
         content = "".join(part["text"] for part in content if part.get("type") == "text")
     functions = [call["function"] for call in message.get("tool_calls") or () if "function" in call]
     functions += filter(None, [message.get("function_call")])
     usage, logprobs = body.get("usage"), choice.get("logprobs")
+    output, reasoning = generated(usage, "prompt", "completion")
     reply = Reply(
         text=text_of(content or message.get("refusal")) or "",
-        ending="refused" if message.get("refusal") else _ENDINGS.get(finish, "complete"),
+        ending="refused" if message.get("refusal") else ending,
         finish_reason=finish,
         tool_calls=tool_calls(
             (function["name"], function.get("arguments")) for function in functions
@@ -69,8 +72,8 @@ def chat_reply(body: Json, fields: Sequence[str]) -> Reply:
         input_tokens=count(usage, "prompt_tokens"),
         cache_read_tokens=count(usage, "prompt_tokens_details", "cached_tokens"),
         cache_write_tokens=count(usage, "prompt_tokens_details", "cache_write_tokens"),
-        output_tokens=count(usage, "completion_tokens"),
-        reasoning_tokens=count(usage, "completion_tokens_details", "reasoning_tokens"),
+        output_tokens=output,
+        reasoning_tokens=reasoning,
         cost=figure(usage, "cost"),
     )
     return with_confidence(reply, isinstance(logprobs, dict) and logprobs.get("content"), fields)

@@ -10,7 +10,7 @@ from noworse.targets.hosted import HostedModel, with_format
 from noworse.targets.http_errors import error_in_reply, is_filtered
 from noworse.targets.logprobs import with_confidence
 from noworse.targets.protocol import Reply
-from noworse.targets.reply_json import Json, count, text_of, tool_calls
+from noworse.targets.reply_json import Json, count, generated, text_of, tool_calls
 
 
 class Responses(HostedModel):
@@ -75,6 +75,7 @@ class Responses(HostedModel):
             "incomplete_details" not in body and cap and count(usage, "output_tokens") == cap
         )
         ending: Ending = "cut_off" if status == "incomplete" or is_capped else "complete"
+        output, reasoning = generated(usage, "input", "output")
         reply = Reply(
             text="".join(texts or refusals),
             ending="refused" if refusals or reason == "content_filter" else ending,
@@ -88,8 +89,8 @@ class Responses(HostedModel):
             input_tokens=count(usage, "input_tokens"),
             cache_read_tokens=count(usage, "input_tokens_details", "cached_tokens"),
             cache_write_tokens=count(usage, "input_tokens_details", "cache_write_tokens"),
-            output_tokens=count(usage, "output_tokens"),
-            reasoning_tokens=count(usage, "output_tokens_details", "reasoning_tokens"),
+            output_tokens=output,
+            reasoning_tokens=reasoning,
         )
         return with_confidence(
             reply, [t for part in parts for t in part.get("logprobs") or ()], self._fields

@@ -38,6 +38,16 @@ def count(usage: Any, *path: str) -> int | None:
     return None if found is None else int(found)
 
 
+def generated(usage: Any, sent: str, received: str) -> tuple[int | None, int | None]:
+    """All output tokens, and those of reasoning. Gemini and xAI add these only to the total."""
+    prompt, shown, total = (count(usage, f"{name}_tokens") for name in (sent, received, "total"))
+    reasoning = count(usage, f"{received}_tokens_details", "reasoning_tokens")
+    if not prompt or not total or total - prompt <= (shown or 0):
+        return shown, reasoning
+    output = total - prompt
+    return output, reasoning or (None if shown is None else output - shown)
+
+
 def text_of(value: Any) -> str | None:
     return value if value is None or isinstance(value, str) else msgspec.json.encode(value).decode()
 
