@@ -304,7 +304,7 @@ def test_the_rag_template_runs_with_no_key_and_one_line_adds_the_judge(server, c
         Path("noworse.yaml")
         .read_text()
         .replace(
-            "# judge: openai:gpt-4o-mini", f"judge: {{model: 'openai:j', base_url: '{server.url}'}}"
+            "# judge: openai:gpt-6-luna", f"judge: {{model: 'openai:j', base_url: '{server.url}'}}"
         ),
     )
     server.script = literal_judge

@@ -12,6 +12,7 @@ from noworse.files.yaml_file import KeyPath
 from noworse.programs.python_name import PYTHON, PythonName
 from noworse.records.arms import AnswerFile, Arm, provider_of
 from noworse.records.cases import JUDGE, CaseSet
+from noworse.records.model_names import CHEAP_MODEL
 from noworse.records.tools import Tool
 from noworse.records.wording import listed, quoted, suggestion
 from noworse.suite.blocks import Blocks
@@ -86,7 +87,7 @@ class _ArmReader:
         if sum(bool(getattr(config, source)) for source in SOURCES) != 1:
             raise InputError(
                 f"{suite.at(key)}: an arm takes either `model` (such as `local` or "
-                "`openai:gpt-4o-mini`), `answers` (a file) or `route`."
+                f"`{CHEAP_MODEL}`), `answers` (a file) or `route`."
             )
         if config.route and key == ("baseline",):
             raise InputError(

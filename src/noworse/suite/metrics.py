@@ -14,6 +14,7 @@ from noworse.records.cases import (
     LABEL,
     Metric,
 )
+from noworse.records.model_names import CHEAP_MODEL
 from noworse.records.tables import Table, column_key
 from noworse.records.tools import TOOL
 from noworse.records.wording import listed, quoted, suggestion
@@ -42,8 +43,7 @@ def read_metrics(suite: Suite, table: Table) -> list[Metric]:
     references = [metric.column for metric in metrics if metric.scorer == JUDGE]
     if references and not judge:
         raise InputError(
-            f"{where}: the scorer `judge` needs a model. Add `judge: openai:gpt-4o-mini`, or "
-            "another."
+            f"{where}: the scorer `judge` needs a model. Add `judge: {CHEAP_MODEL}`, or another."
         )
     if len(references) > 1:
         raise InputError(

@@ -11,7 +11,7 @@ minimums: { intent: 0.7 } # block below this, whatever the baseline does
 
 baseline:
   name: with-examples
-  model: local # needs no key. For a hosted model, write: openai:gpt-4o-mini
+  model: local # needs no key. For a hosted model, write: openai:gpt-6.1-sol
   prompt: prompt.md # read by chat models only
   options: fields.yaml
   examples: examples.jsonl
@@ -19,5 +19,5 @@ baseline:
 candidates: # each is the baseline, with what it names changed
   no-examples:
     examples: null
-  # cheaper: { model: "openai:gpt-4.1-nano" }
+  # cheaper: { model: "openai:gpt-6-luna" }
   # from-a-file: { answers: answers.csv } # with the columns id, segment, intent and next_action

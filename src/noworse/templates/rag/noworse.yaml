@@ -10,7 +10,7 @@ slices: [language] # each of these groups must be no worse
 
 # Uncomment to have a judge also score each answer's correctness, and its faithfulness to the
 # passages retrieved.
-# judge: openai:gpt-4o-mini
+# judge: openai:gpt-6-luna
 
 baseline:
   name: by-characters

@@ -14,7 +14,7 @@ traffic: { requests_per_day: 20000 }
 
 baseline:
   name: full
-  model: local # needs no key. For a hosted model, write: openai:gpt-4o-mini
+  model: local # needs no key. For a hosted model, write: openai-responses:gpt-6-luna
   tools: tools.json # or list a server's: "mcp:python server.py"
   examples: examples.jsonl # `local` needs a few; a chat model may do without
 

@@ -10,7 +10,7 @@ slices: [label, channel] # each of these groups must be no worse
 
 baseline:
   name: all-examples
-  model: local # needs no key. For a hosted model, write: openai:gpt-4o-mini
+  model: local # needs no key. For a hosted model, write: openai:gpt-6-luna
   prompt: prompt.md # read by chat models only
   options: teams.yaml
   examples: examples.jsonl
