@@ -11,6 +11,9 @@ inputs:
   arguments:
     description: More flags for `noworse check`, such as `--allow-thin --max-cost 2`.
     default: ""
+  extras:
+    description: What else to install, with commas between. `mcp`, `ray`, `providers`, or a vendor's extra of any-llm, such as `bedrock` or `vertexai`.
+    default: ""
   comment:
     description: Set it to false to leave no comment on the pull request.
     default: "true"
@@ -46,9 +49,8 @@ runs:
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
         SUITE: ${{ inputs.suite }}
-      run: '"$PYTHON" -I "$GITHUB_ACTION_PATH/action/places.py"'
+      run: exec bash "$GITHUB_ACTION_PATH/action/python.sh" places.py
 
-    # Installed as a tool, noworse runs the suite's code with the job's Python and libraries.
     - name: Install noworse
       id: install
       shell: bash
@@ -56,11 +58,9 @@ runs:
         PYTHON: ${{ steps.python.outputs.python-path }}
         UV_TOOL_DIR: ${{ runner.temp }}/noworse/tools
         UV_TOOL_BIN_DIR: ${{ runner.temp }}/noworse/bin
-      run: |
-        installer="$RUNNER_TEMP/noworse/installer"
-        "$PYTHON" -I -m venv "$installer"
-        "$installer/bin/python" -I -m pip install --quiet uv
-        "$installer/bin/uv" tool install --quiet --force --python "$PYTHON" "$GITHUB_ACTION_PATH"
+        EXTRAS: ${{ inputs.extras }}
+        FOLDER: ${{ steps.places.outputs.folder }}
+      run: exec bash "$GITHUB_ACTION_PATH/action/python.sh" install.py
 
     - name: Fetch the base
       id: base
@@ -88,7 +88,7 @@ runs:
         NOWORSE_ACTION_ARGUMENTS: ${{ inputs.arguments }}
         NOWORSE_ACTION_BASE: ${{ steps.base.outputs.ref }}
         NOWORSE_ACTION_FOLDER: ${{ steps.places.outputs.folder }}
-      run: exec "$PYTHON" -I "$GITHUB_ACTION_PATH/action/check.py"
+      run: exec bash "$GITHUB_ACTION_PATH/action/python.sh" check.py
 
     - name: Keep the answers
       if: always() && steps.check.outcome != 'skipped'
@@ -122,4 +122,4 @@ runs:
         FOLDER: ${{ steps.places.outputs.folder }}
         VERDICT: ${{ steps.check.outputs.verdict }}
         ARTIFACT_URL: ${{ steps.upload.outputs.artifact-url }}
-      run: '"$PYTHON" -I "$GITHUB_ACTION_PATH/action/report.py"'
+      run: exec bash "$GITHUB_ACTION_PATH/action/python.sh" report.py

@@ -1,8 +1,10 @@
 """The steps of action.yml, on a checkout like the one that actions/checkout makes."""
 
 import re
+import runpy
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -164,12 +166,45 @@ def test_it_installs_itself_and_runs_the_suite_with_the_jobs_python_and_no_token
     commit({"own.yaml": own, "desk.py": program})
     git("switch", "change")
     git("merge", "main")
-    job = push({"desk.py": program + "EDITED = True\n"}, suite="own.yaml")
+    job = push({"desk.py": program + "EDITED = True\n"}, suite="own.yaml", extras="mcp")
+    assert list(job.temp.glob("noworse/tools/noworse/lib/*/site-packages/mcp"))
     assert (job.code, job.output("verdict")) == (0, "ship"), job.log
     assert not seen.read_text().startswith(str(job.temp))
     assert (
         TOKEN not in seen.read_text() + job.log + (tmp_path / "workspace/.git/config").read_text()
     )
+
+
+@pytest.mark.parametrize(
+    "extras", ["$(touch ran)", "mcp]; touch ran", "--index=other", "mcp\n-e ."]
+)
+def test_extras_are_only_names(push, runner, comments, tmp_path, extras):
+    runner.installs = True
+    assert push(extras=extras).code == 2
+    assert "the input `extras` must be names" in comments.all[0]["body"]
+    assert not (tmp_path / "workspace/ran").exists()
+
+
+def test_a_vendor_among_the_extras_is_one_of_any_llm():
+    requirements = runpy.run_path(str(ROOT / "action/install.py"))["requirements"]
+    assert requirements(ROOT, []) == [str(ROOT)]
+    assert requirements(ROOT, ["ray", "bedrock", "vertexai"]) == [
+        *("--with", "any-llm-sdk[bedrock,vertexai]"),
+        f"{ROOT}[providers,ray]",
+    ]
+
+
+def test_a_python_outside_the_hosted_cache_finds_its_library(push, runner, tmp_path, monkeypatch):
+    monkeypatch.setenv("LD_LIBRARY_PATH", "/of/the/job")
+    runner.python = write(
+        tmp_path / "moved/bin/python",
+        f'#!/bin/sh\n[ "$LD_LIBRARY_PATH" = "/of/the/job:{tmp_path}/moved/lib" ] || exit 127\n'
+        f'exec "{sys.executable}" "$@"\n',
+    )
+    runner.python.chmod(0o755)
+    job = push({"prompt.md": "Sort it, please."})
+    assert (job.code, job.output("verdict")) == (0, "ship"), job.log
+    assert "Ship" in job.summary
 
 
 def test_no_expression_is_pasted_into_a_script():

@@ -80,7 +80,7 @@ class Job:
 class Runner:
     def __init__(self, home, api):
         self.home, self.api, self.caches = home, api, {}
-        self.installs = False
+        self.installs, self.python = False, sys.executable
 
     def run(self, workspace, github=None, **inputs):
         temp = self.home / "temp"
@@ -144,7 +144,7 @@ class Runner:
     def _stand_in(self, job, action, given):
         match action:
             case "actions/setup-python":
-                return {"python-path": sys.executable}
+                return {"python-path": str(self.python)}
             case "actions/cache/restore":
                 if keys := [key for key in self.caches if key.startswith(given["restore-keys"])]:
                     shutil.copytree(self.caches[keys[-1]], given["path"], dirs_exist_ok=True)
