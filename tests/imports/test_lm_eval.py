@@ -41,3 +41,40 @@ def test_multiple_choice_and_a_metric_that_is_a_pair(cli):
         row |= {"metrics": ["exact_match", "f1"], "f1": [1, 0]}
     assert "--score exact_match" in cli.refuses("compare", *saved(rows))
     assert set(compare(rows, score="exact_match").outcomes()["answer"]) == {"B"}
+
+
+def choosing(target, requests, likeliest):
+    [row] = lm_eval_rows([0], filters=["none"])
+    row["target"] = target
+    row["filtered_resps"] = [[str(-abs(n - likeliest)), "False"] for n in range(len(requests))]
+    row["arguments"] = {
+        f"gen_args_{n}": {"arg_0": context, "arg_1": ending}
+        for n, (context, ending) in enumerate(requests)
+    }
+    return [row]
+
+
+CITIES = [("Capital:", " Rome"), ("Capital:", " Paris")]
+NUMBERS = [("Sum:", " 1"), ("Sum:", " 2")]
+
+
+@pytest.mark.parametrize(
+    ("target", "requests", "likeliest", "shown"),
+    [
+        ("1", CITIES, 0, ("Paris", "Rome")),
+        (1, NUMBERS, 0, ("2", "1")),
+        ("1", NUMBERS, 1, ("1", "2")),
+        ("0", [*CITIES, ("", " Rome"), ("", " Paris")], 2, ("Rome", "Paris")),
+        ("won.", [("So Mara", " won."), ("So Maria", " won.")], 1, ("won.", "Maria")),
+    ],
+)
+def test_choices_are_shown_in_words(target, requests, likeliest, shown):
+    new = choosing(target, requests, likeliest)
+    [broken] = compare([new[0] | {"exact_match": 1.0}], new).regressions().to_dicts()
+    assert (broken["gold"], broken["candidate_answer"]) == shown
+
+
+def test_arms_may_word_their_choices_differently():
+    letters = [("Capital:", " A"), ("Capital:", " B")]
+    result = compare(choosing("1", CITIES, 0), choosing("1", letters, 0))
+    assert tallies(result) == {"exact_match": (1, 0, 0)}

@@ -17,6 +17,7 @@ from noworse.targets.log_tables import (
     refuse_changed_cases,
     score_column_name,
     unfinished_warnings,
+    with_targets_in_words,
 )
 
 
@@ -67,6 +68,8 @@ def line_up(
     other_ids = [_ids(table) for table in (*plain, *filter(None, [set_table]))]
     by_id = bool(choice.id) or can_match_by_id(logs, other_ids)
     refuse_changed_cases(logs, by_id=by_id)
+    if not other_ids:  # a table may have the indexes as its gold
+        logs = with_targets_in_words(logs, by_id=by_id)
 
     # Beside a table, or with columns of answers named, the usual rules choose the metrics.
     takes_scores = bool(choice.scores) or not (plain or choice.predicted or choice.fields)

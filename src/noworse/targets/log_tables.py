@@ -58,6 +58,21 @@ def refuse_changed_cases(logs: Sequence[LoggedArm], *, by_id: bool) -> None:
                 )
 
 
+def with_targets_in_words(logs: Sequence[LoggedArm], *, by_id: bool) -> list[LoggedArm]:
+    """The indexes stay if the arms word a choice differently, since golds must agree."""
+    seen: dict[str, str | None] = {}
+    for trial in (trial for log in logs for trial in log.trials):
+        words = trial.target_in_words
+        if seen.setdefault(trial.id if by_id else trial.input, words) != words:
+            return list(logs)
+    if not any(seen.values()):
+        return list(logs)
+    return [
+        replace(log, trials=[replace(t, target=t.target_in_words or t.target) for t in log.trials])
+        for log in logs
+    ]
+
+
 def unfinished_warnings(logs: Sequence[LoggedArm]) -> Iterator[str]:
     for log in logs:
         due = max(log.planned_cases, len(log.inputs)) * log.planned_repeats

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from os.path import commonprefix
 from pathlib import Path
 from typing import Any
 
@@ -77,12 +78,15 @@ def _trial(row: _Row, raw: Mapping[str, Any], place: str) -> Trial:
         suffix = f",{row.filter}"
         reason = f"The filter {row.filter} took {quoted(_unwrapped(row.filtered_resps), 200)}."
     asked = next((row.doc[key] for key in _INPUT_KEYS if key in row.doc), row.doc)
+    choices = _choices(row)
+    likeliest, _ = max(choices, key=lambda choice: choice[1], default=("", 0))
     return Trial(
         place=place,
         id=str(row.doc_id),
         input=input_text(asked),
         target=as_text(row.target),
-        output=_likeliest(row) or _unwrapped(row.resps),
+        target_in_words=_right_choice(row.target, [text for text, _ in choices]),
+        output=likeliest or _unwrapped(row.resps),
         marks={name + suffix: Mark(as_text(raw.get(name)) or None, reason) for name in metrics},
         metadata=columns_of(row.doc),
         case_hash=row.doc_hash + row.target_hash or None,
@@ -95,12 +99,26 @@ def _unwrapped(value: Any) -> str:
     return as_text(value)
 
 
-def _likeliest(row: _Row) -> str | None:
+def _choices(row: _Row) -> list[tuple[str, float]]:
     """In a multiple-choice task, each response is a choice's log-likelihood, as text."""
     try:
         likelihoods = [float(value) for value, _ in row.filtered_resps]
-        request = row.arguments[f"gen_args_{likelihoods.index(max(likelihoods))}"]
-        choice = request["arg_1"]
-    except (TypeError, ValueError, KeyError, OverflowError):
-        return None
-    return choice.strip() if isinstance(choice, str) and len(likelihoods) > 1 else None
+        requests = [row.arguments[f"gen_args_{n}"] for n in range(len(likelihoods))]
+        contexts = [str(request.get("arg_0", "")) for request in requests]
+        endings = [request["arg_1"].strip() for request in requests]
+    except (TypeError, ValueError, KeyError, OverflowError, AttributeError):
+        return []
+    if len(likelihoods) < 2:
+        return []
+    if len(set(endings)) == 1:  # as in Winogrande, the choice ends the context
+        start = commonprefix(contexts).rfind(" ") + 1  # noqa: RUF071
+        return [(text[start:], odds) for text, odds in zip(contexts, likelihoods, strict=True)]
+    # For mutual information, each choice is asked once more without the context.
+    return list(zip(endings, likelihoods, strict=True))[: contexts.count(contexts[0])]
+
+
+def _right_choice(target: Any, choices: list[str]) -> str | None:
+    """A target is the choice's index, unless it is a text that equals a choice."""
+    if isinstance(target, str) and target in choices:
+        return target
+    return {str(n): choice for n, choice in enumerate(choices)}.get(as_text(target))

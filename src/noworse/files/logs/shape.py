@@ -35,6 +35,8 @@ class Trial:
     input: str
     repeat: int = 0
     target: str | None = None
+    target_in_words: str | None = None
+    """Where the target is the index of a choice."""
     output: str | None = None
     error: str | None = None
     marks: Mapping[str, Mark] = field(default_factory=dict)
