@@ -38,6 +38,9 @@ def everything_stored():
         {"base_url": "http://me:" + KEY + "@{host}/v1"},
         {"headers": {"x-api-key": KEY}},
         {"headers": {"authorization": "Bearer ${GATE}"}},
+        {"headers": {"cookie": f"lang=en; session={KEY}"}},
+        {"headers": {"cookie": "session=${GATE}; lang=en"}},
+        {"headers": {"authorization": f"Token {KEY}"}},
         {"params": {"api_key": KEY}},
         {"params": {"data_sources": [{"parameters": {"authentication": {"key": KEY}}}]}},
         {"params": {"api_keys": [KEY]}},
@@ -96,6 +99,15 @@ def test_a_key_is_hidden_however_a_server_escapes_it(cli, server, monkeypatch, s
     suite(server, tickets(2), baseline={"api_key_env": "GATE"}, candidates={})
     assert "bad [secret hidden]" in cli("check").said
     assert b"9f8e7d6c" not in everything_stored()
+
+
+def test_a_candidates_listed_key_is_in_no_report(cli, server):
+    server.script = lambda seen: seen.raw.decode() if b"data_sources" in seen.raw else seen.label
+    sources = [{"parameters": {"authentication": {"key": KEY}}}]
+    suite(server, candidates={"new": {"params": {"data_sources": sources}}})
+    said = cli("check").said + cli("check", "--json").said + cli("log").said
+    assert "BLOCK" in said
+    assert KEY.encode() not in said.encode() + everything_stored()
 
 
 def test_a_login_is_hidden_as_the_header_spells_it(cli, server):

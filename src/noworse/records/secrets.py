@@ -21,6 +21,7 @@ _CREDENTIAL_NAME = re.compile(
     r"|secret|password|authorization|(^|[-_])auth|^(x-)?token|^sig|^signature)$",
     re.IGNORECASE,
 )
+_SESSION_NAME = re.compile(r"sess|sid$|jwt", re.IGNORECASE)
 _SHORTEST_BARE_KEY = 32
 _RANDOM_LOOKING = re.compile(r"(?=.*\d)[\w+/=.~:;-]+")
 _SECRET_VARIABLE = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD|CREDENTIALS?)(_|$)", re.IGNORECASE)
@@ -61,6 +62,17 @@ def url_secrets(url: str) -> list[str]:
         return in_query
     user, password = unquote(parts.username), unquote(parts.password or "")
     return [*in_query, password or user, b64encode(os.fsencode(f"{user}:{password}")).decode()]
+
+
+def header_secrets(headers: Mapping[str, str]) -> list[str]:
+    found: list[str] = []
+    for name, value in headers.items():
+        if name.lower() == "cookie":
+            cookies = re.findall(r"([^\s;=]+)=([^;]*)", value)
+            found += (v for n, v in cookies if is_secret_name(n) or _SESSION_NAME.search(n))
+        elif is_secret_name(name):
+            found += value.split()[-1:]  # after a scheme, such as Bearer
+    return found
 
 
 def command_secrets(words: Sequence[str]) -> list[str]:

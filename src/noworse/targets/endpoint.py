@@ -11,6 +11,7 @@ from noworse.errors import InputError
 from noworse.records.arms import Arm
 from noworse.records.cases import content_hash
 from noworse.records.secrets import (
+    header_secrets,
     is_credential,
     is_secret_name,
     named_secrets,
@@ -97,12 +98,8 @@ class Endpoint:
         self.identity += further_identity + lookalikes(arm, url)
         keys = {n.lower(): v for n, v in arm.headers.items() if is_secret_name(n)}
         self.unkeyed = content_hash([url, sorted(keys.items())])
-        written = (value.removeprefix("Bearer ") for value in keys.values())
-        self.secrets = (
-            *url_secrets(url),
-            *named_secrets(arm.params),
-            *(value for value in written if "${" not in value),
-        )
+        written = (value for value in header_secrets(arm.headers) if "${" not in value)
+        self.secrets = (*url_secrets(url), *named_secrets(arm.params), *written)
 
     def connect(
         self,
@@ -129,14 +126,9 @@ class Endpoint:
         signed = (
             {key_header: f"Bearer {key}" if key_header == "authorization" else key} if key else {}
         )
-        hidden = [
-            value.split()[-1]
-            for name, value in own.items()
-            if value.strip() and is_secret_name(name)
-        ]
         return posting(
             self.url,
             {**(headers or {}), **signed, **own},
-            secrets=[key, *hidden, *self.secrets],
+            secrets=[key, *header_secrets(own), *self.secrets],
             is_answer=is_answer,
         )
