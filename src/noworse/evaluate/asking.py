@@ -10,6 +10,7 @@ from noworse.records.progress import Progress, Watcher
 from noworse.records.wording import counted, duration, listed
 from noworse.running.calls import Call
 from noworse.running.loop import run_to_end
+from noworse.running.provenance import adopt
 from noworse.running.reuse import OpenRun, Reuse
 from noworse.running.runner import Policy, Runner
 
@@ -18,6 +19,7 @@ def recall(lineup: Lineup, run: OpenRun) -> Reuse:
     """Give the arms' calls, and the judge's, what the cache has. It makes no call."""
     reuse = Reuse(lineup.calls, run)
     reuse.fill()
+    lineup.find_unchanged()
     if lineup.judge:
         lineup.judge.recall(lineup.queries(), run)
     return reuse
@@ -57,6 +59,10 @@ class Asking:
             used.update(calls.of(asked))
             while not runner.stopped:
                 progress.cached = cached_earlier + sum(call.cached for call in used)
+                if echoes := [call for call in calls.pending(asked) if call in calls.echoes]:
+                    # The old side goes first: what it reads shows whether today's need be asked.
+                    await runner.ask([c for c in calls.pending(asked) if c not in calls.echoes])
+                    self._reuse.share(echoes)
                 await runner.ask(calls.pending(asked))
                 if not self._reuse.drop_other_models():
                     break
@@ -74,7 +80,9 @@ class Asking:
 
         if calls.pending() or (judge and judge.pending(self._lineup.queries())):
             self._run.begin()
+        adopt(self._run.cache, calls.all)
         run_to_end(work())
+        self._lineup.find_unchanged()
         self.stopped, self._used = runner.stopped, None if rounds is None else used
 
     def warnings(self, *, each_arm_matters: bool = True) -> Iterator[str]:
@@ -126,6 +134,12 @@ class Asking:
         ):
             if number and self._used is None:
                 yield f"Asked again, to be comparable: {counted(number, 'cached answer')} {why}."
+        if outdated := [names for call, names in reuse.outdated.items() if not call.cached]:
+            changed = sorted({name for names in outdated for name in names})
+            yield (
+                f"Asked again: {counted(len(outdated), 'cached answer')} from before a change to "
+                f"{listed(changed, 4)}, which the program reads or may read."
+            )
         opaque = [name for name, target in self._lineup.targets.items() if target.opaque]
         if self._lineup.judge and self._lineup.judge.target.opaque:
             opaque.append("the judge")

@@ -52,7 +52,7 @@ def refuse_unreadable_edit(baseline: Arm, arm: Arm, before: Target, after: Targe
     """A verdict on an edit that never reached the model would pass for a test of it."""
     # Other code may read the edit by itself.
     is_other_code = after.identity != before.identity or (
-        after.opaque and arm.place != baseline.place
+        arm.place != baseline.place and (after.opaque or bool(after.reads and after.reads.doubts()))
     )
     if arm.model != baseline.model or (is_other_code and arm.provider != LOCAL):
         return

@@ -1,6 +1,6 @@
 """The arms of one run, made ready: files read, requests rendered, and nothing yet paid for."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from pathlib import Path
@@ -15,6 +15,7 @@ from noworse.evaluate.judge import Queries
 from noworse.evaluate.marking import Marking
 from noworse.evaluate.routing import routed
 from noworse.programs.on_ray.session import RaySession
+from noworse.programs.reads import Nearby
 from noworse.records.answers import Answers, ScoredArm
 from noworse.records.arms import LOCAL, Arm
 from noworse.records.cases import Mask, content_hash
@@ -42,6 +43,7 @@ class Lineup:
         apart: Collection[str] = (),
         *,
         is_reordered: bool = True,
+        nearby: Callable[[], Nearby] = Nearby,
     ) -> None:
         """The arms in `apart` make calls of their own, even with another arm's requests."""
         self.is_reordered = is_reordered
@@ -76,15 +78,21 @@ class Lineup:
             if arm.tools
         }
         by_order = {name: self._in_each_order(self.arms[name], config) for name in self.targets}
-        self.calls = Calls(cases, by_order, config.repeats, apart)
+        self.reads = {name: t.reads for name, t in self.targets.items() if t.reads}
+        self._doubts = self._look_around(nearby()) if self.reads else {}
+        self.calls = Calls(cases, by_order, config.repeats, apart, elsewhere=self._doubts)
         self.notes += (note for target in self.targets.values() for note in target.notes)
         self.notes = list(dict.fromkeys(self.notes))
-        self.unchanged = {arm.name for arm in self.candidates if self._is_unchanged(arm)}
+        self.find_unchanged()
         for arm in arms[1:]:
             if arm.model and baseline.model:
                 refuse_unreadable_edit(
                     baseline, arm, self.targets[baseline.name], self.targets[arm.name]
                 )
+
+    def find_unchanged(self) -> None:
+        """Again once there are answers, since a program then shows what it reads."""
+        self.unchanged = {arm.name for arm in self.candidates if self._is_unchanged(arm)}
         self.has_nothing_to_compare = 0 < len(self.unchanged) == len(self.candidates)
 
     def sources(self, name: str) -> list[str]:
@@ -150,6 +158,7 @@ class Lineup:
             target = self.targets[name]
             identity = target.identity + target.telling_keys(self.targets.values())
             parts = [identity, arm.model, without_credentials(arm.params), read]
+            parts += filter(None, [self._doubts.get(name)])
         return content_hash(parts)[:20]
 
     def queries(self, asked: Mapping[str, Mask] | None = None) -> Queries:
@@ -199,6 +208,18 @@ class Lineup:
             and differences(self.baseline, arm)
             and arm.place == self.baseline.place
         )
+
+    def _look_around(self, nearby: Nearby) -> dict[str, dict[str, str]]:
+        """The arms with the baseline's program, among files that differ from the baseline's."""
+        doubts, baseline = {}, self.targets.get(self.baseline.name)
+        for name, reads in self.reads.items():
+            target = self.targets[name]
+            # With `depends_on`, answers outlast a run, whose reports are untracked files too.
+            reads.nearby = nearby if target.opaque else replace(nearby, untracked=())
+            is_alike = baseline and not target.opaque and target.identity == baseline.identity
+            if is_alike and self.arms[name].place != self.baseline.place:
+                doubts[name] = reads.doubts()
+        return {name: files for name, files in doubts.items() if files}
 
     def _answers(self, name: str, asked: Mask | None) -> Answers:
         if name in self.targets:

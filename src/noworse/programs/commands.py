@@ -1,6 +1,7 @@
 """A command that the user wrote, as words to run on one side of a git ref."""
 
 import os
+import re
 import shlex
 import shutil
 from pathlib import Path
@@ -12,6 +13,8 @@ from noworse.records.secrets import Redactor, command_secrets
 from noworse.records.wording import quoted
 
 _SHELL_WORDS = {"|", "||", "&&", ";", "<", ">", ">>", "2>", "2>&1"}
+_IS_WINDOWS = os.name == "nt"
+_PYTHON = re.compile(r"((uv|poetry|pdm) run )?(python[\d.]*(\.exe)?|\S+\.py) ")
 
 
 class Command:
@@ -21,6 +24,7 @@ class Command:
         self.secrets = command_secrets(words)
         self.variables = variables(place)
         self.words = [self._program(words[0]), *map(self._on_this_side, words[1:])]
+        self.is_python = bool(_PYTHON.match(" ".join([Path(words[0]).name, *words[1:], ""])))
         files = (place.path(word) for word in words if len(word) < 250)
         # Only the first: a later file may be one that it writes.
         self.script = next(
@@ -52,8 +56,12 @@ class Command:
 
 
 def _words(written: str, where: str) -> list[str]:
+    lexer = shlex.shlex(written, posix=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    if _IS_WINDOWS:
+        lexer.escape = ""  # there a backslash parts folders
     try:
-        words = shlex.split(written)
+        words = list(lexer)
     except ValueError:
         words = []
     if not words or _SHELL_WORDS & set(words) or "{{" in written or "=" in words[0]:

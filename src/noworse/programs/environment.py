@@ -49,18 +49,23 @@ def interpreter(place: Place) -> str:
     return sys.executable
 
 
-def variables(place: Place) -> dict[str, str]:
+def variables(place: Place, log: Path | None = None) -> dict[str, str]:
+    """With a `log`, each Python process notes there what it reads."""
     # The program runs in the suite's folder, where a relative entry would mean something else.
     entries = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
     python_path = [str(Path(entry).absolute()) for entry in entries]
     added = {
-        "PATH": os.pathsep.join([str(Path(interpreter(place)).parent), *os.get_exec_path()]),
+        "PATH": os.pathsep.join(_search_path(place)),
         "PWD": str(place.folder),
         "PYTHONDONTWRITEBYTECODE": "1",
         "PYTHONIOENCODING": "utf-8",
     }
-    if place.side:
+    if place.side or log:
         python_path.insert(0, str(GUEST / "one_side"))
+    if log:
+        added["NOWORSE_READS"] = str(log)
+        added["NOWORSE_PROJECT"] = str(source_root(place))
+    if place.side:
         added["NOWORSE_REPOSITORY"] = str(place.side.repository)
         added["NOWORSE_SOURCE"] = str(place.side.source)
         # Under `uv run`, each side would otherwise install itself over the other.
@@ -72,6 +77,21 @@ def variables(place: Place) -> dict[str, str]:
     if python_path:
         added["PYTHONPATH"] = os.pathsep.join(python_path)
     return {**os.environ, **added}
+
+
+def _search_path(place: Place) -> list[str]:
+    """A folder such as /usr/bin holds other programs too, so it keeps the place that it has."""
+    folder, entries = Path(interpreter(place)).parent, os.get_exec_path()
+    if place.side and place.is_old:
+        moved = (place.side.moved(Path(entry)) for entry in entries)
+        entries = [str(own) if own.is_dir() else e for e, own in zip(entries, moved, strict=True)]
+    is_chosen = os.environ.get("NOWORSE_PYTHON") or (folder.parent / "pyvenv.cfg").exists()
+    return [str(folder), *entries] if is_chosen else [*entries, str(folder)]
+
+
+def without_keys(dotenv: str) -> str:
+    lines = dotenv.splitlines()
+    return "\n".join(n for n in lines if not secret_variables(dict(_ASSIGNMENT.findall(n))))
 
 
 def dotenv_secrets(place: Place) -> list[str]:

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import product
 from pathlib import Path
 from warnings import catch_warnings
@@ -20,13 +21,27 @@ def source_digests(files: Iterable[Path], folders: Sequence[Path], root: Path) -
     return {file.relative_to(root).as_posix(): file_digest(file) for file in sorted(found)}
 
 
-def _imported(file: Path, folders: Sequence[Path]) -> Iterator[Path]:
+def is_literal_in(files: Iterable[Path], value: object) -> bool:
+    """Whether one of these files assigns this very value, written out."""
+    for node in (node for file in files for node in _nodes(file)):
+        if isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
+            with suppress(ValueError, TypeError):
+                if ast.literal_eval(node.value) == value:
+                    return True
+    return False
+
+
+def _nodes(file: Path) -> Iterator[ast.AST]:
     try:
         with catch_warnings(action="ignore"):
             tree = ast.parse(file.read_bytes())
     except (SyntaxError, ValueError, RecursionError):  # not Python, or a newer one than ours
         return
-    for node in ast.walk(tree):
+    yield from ast.walk(tree)
+
+
+def _imported(file: Path, folders: Sequence[Path]) -> Iterator[Path]:
+    for node in _nodes(file):
         bases: Sequence[Path] = folders
         if isinstance(node, ast.Import):
             names = [alias.name for alias in node.names]

@@ -3,21 +3,23 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
 import msgspec
 
 from noworse.errors import InputError
-from noworse.programs.environment import interpreter, source_root
-from noworse.programs.imports import source_digests
+from noworse.programs.environment import interpreter, source_root, variables
+from noworse.programs.imports import is_literal_in, source_digests
 from noworse.programs.process import Outcome, Process
+from noworse.programs.reads import ReadLog, read_log
 from noworse.records.places import Place
 from noworse.records.wording import quoted, shortened, suggestion
 
 PYTHON = "python:"
 _DOTTED = r"[^\W\d]\w*(\.[^\W\d]\w*)*"
+_NO_CONTENT = (".env", "_version.py")
 
 
 class Parameter(msgspec.Struct):
@@ -54,6 +56,8 @@ class PythonName:
     name: str
     folders: Sequence[Path] = ()
     """Where to look for modules before the usual places."""
+    log: Path | None = None
+    """Where its process is to log what it reads."""
 
     @classmethod
     def parse(cls, written: str, place: Place, where: str) -> Self:
@@ -75,8 +79,23 @@ class PythonName:
 
     def value(self) -> Any:
         """A function is called, with no arguments."""
-        with closing(self.start(wants_value=True)) as process:
-            return msgspec.json.decode(self.greeting(process))
+        with read_log() as log:
+            with closing(replace(self, log=log.path).start(wants_value=True)) as process:
+                value = msgspec.json.decode(self.greeting(process))
+            if self.place.is_old:
+                self._refuse_ignored_source(value, log)
+        return value
+
+    def _refuse_ignored_source(self, value: Any, log: ReadLog) -> None:
+        files = [Path(name) for kind, name in log.news() if kind == "file" and Path(name).is_file()]
+        ignored = [file for file in files if self.place.is_ignored(str(file))]
+        suspects = [file.name for file in ignored if not file.name.startswith(_NO_CONTENT)]
+        code = [file for file in files if file.suffix == ".py" and file not in ignored]
+        if suspects and not is_literal_in(code, value):
+            raise InputError(
+                f"{self.where}: {self.written} reads {quoted(suspects[0])}, which git ignores, so "
+                "it has no earlier version. Commit that file, or build the value from its sources."
+            )
 
     def function(self) -> Function:
         if self.written not in self.place.inspected:
@@ -124,7 +143,7 @@ class PythonName:
             "wants_value": wants_value,
             "serial": serial,
         }
-        return Process(self.place, task, say, secrets)
+        return Process(self.place, task, say, secrets, environment=variables(self.place, self.log))
 
     def greeting(self, process: Process) -> msgspec.Raw:
         outcome = process.greeting.result()

@@ -12,6 +12,8 @@ class Side:
 
     repository: Path
     source: Path
+    shared: tuple[str, ...] = field(default=(), compare=False)
+    """Today's ignored files and folders, which were linked or copied to `source`."""
 
     @property
     def is_old(self) -> bool:
@@ -42,13 +44,13 @@ class Place:
         return self.side.moved(self.home) if self.side else self.home
 
     def is_ignored(self, written: str) -> bool:
-        """Whether the old side has this only as a link to today's ignored file."""
+        """Whether the old side has this only as a link to, or a copy of, today's ignored file."""
         if self.side is None or not self.is_old:
             return False
         real = self.path(written).resolve()
-        return real.is_relative_to(self.side.repository) and not real.is_relative_to(
-            self.side.source
-        )
+        if real.is_relative_to(self.side.source):
+            return any(real.is_relative_to(self.side.source / name) for name in self.side.shared)
+        return real.is_relative_to(self.side.repository)
 
     def path(self, written: str) -> Path:
         if self.side is None or not self.is_old:

@@ -1,9 +1,10 @@
 """The answer cache. It only ever appends, so asking again never loses a paid answer."""
 
+import os
 import sqlite3
 import time
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -43,6 +44,11 @@ CREATE TABLE IF NOT EXISTS open_runs (scope BLOB PRIMARY KEY, started REAL NOT N
 PRAGMA user_version = {CACHE_FORMAT};
 COMMIT;
 """
+# Made when first needed. A cache without them is whole, so they leave the format as it is.
+_READS_SCHEMA = (
+    "CREATE TABLE IF NOT EXISTS reads (reader, name, digest, PRIMARY KEY (reader, name))",
+    "CREATE TABLE IF NOT EXISTS readers (key, time, reader, PRIMARY KEY (key, time))",
+)
 
 
 class Entry(NamedTuple):
@@ -126,6 +132,38 @@ class Cache:
             (key, *entry, zlib.crc32(entry.reply), source),
         )
 
+    def add_reads(
+        self, reader: bytes, reads: Mapping[str, str], answers: Sequence[tuple[bytes, float]]
+    ) -> None:
+        """A reader is one run of a program. Each of its answers is given by key and time."""
+        with self._connection as connection:
+            connection.execute("BEGIN IMMEDIATE")
+            for statement in _READS_SCHEMA:
+                connection.execute(statement)
+            connection.executemany(
+                "INSERT OR REPLACE INTO reads VALUES (?, ?, ?)",
+                [(reader, os.fsencode(name), digest) for name, digest in reads.items()],
+            )
+            connection.executemany(
+                "INSERT OR REPLACE INTO readers VALUES (?, ?, ?)",
+                [(*answer, reader) for answer in answers],
+            )
+
+    def readers(self, key: bytes) -> dict[float, bytes]:
+        """By the time of the entry."""
+        if not self._has_reads():
+            return {}
+        query = "SELECT time, reader FROM readers WHERE key = ?"
+        return dict(self._connection.execute(query, (key,)))
+
+    def reads(self, reader: bytes) -> dict[str, str]:
+        query = "SELECT name, digest FROM reads WHERE reader = ?"
+        return {os.fsdecode(name): d for name, d in self._connection.execute(query, (reader,))}
+
+    def _has_reads(self) -> bool:
+        query = "SELECT 1 FROM sqlite_master WHERE name = 'readers'"
+        return self._connection.execute(query).fetchone() is not None
+
     def open_run(self, scope: bytes) -> float | None:
         """When an unfinished run with this scope began."""
         row = self._connection.execute(
@@ -151,6 +189,11 @@ class Cache:
             f"DELETE FROM replies WHERE {_SOURCE} = ? AND {_TIME} < ?",
             [(s, before) for s in sources],
         ).rowcount
+        if removed > 0 and self._has_reads():
+            self._connection.executescript(
+                "DELETE FROM readers WHERE key NOT IN (SELECT key FROM replies);"
+                "DELETE FROM reads WHERE reader NOT IN (SELECT reader FROM readers);"
+            )
         if removed > 0:
             self._connection.execute("VACUUM")
         return max(removed, 0)

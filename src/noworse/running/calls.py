@@ -76,6 +76,10 @@ class Calls:
                     self.by_lane[lane].append(shared)
         self.all = list(distinct.values())
         """With the arms interleaved, so that they are asked at about the same time."""
+        self.echoes = {
+            c for (key, away), c in distinct.items() if away and (key, False) in distinct
+        }
+        """Those that repeat another arm's request, among other files."""
 
     def side_by_side(self) -> Iterator[tuple[Call, ...]]:
         """Every arm's calls for one case and repeat."""
@@ -109,7 +113,8 @@ class Calls:
         return [call for call in self.of(asked) if call.entry is None and call.error is None]
 
     def same_requests(self, first: str, second: str) -> bool:
-        return self.by_lane[first, 0] == self.by_lane[second, 0]
+        pairs = zip(self.by_lane[first, 0], self.by_lane[second, 0], strict=True)
+        return all(a is b or (a.key == b.key and a.entry and a.entry == b.entry) for a, b in pairs)
 
     def answers(self, arm: str, asked: Mask | None = None) -> Answers:
         orders = range(len(self.targets[arm]))

@@ -11,10 +11,11 @@ from typing import Protocol
 
 from noworse.running.cache import Cache, Entry
 from noworse.running.calls import Call, Calls
+from noworse.running.provenance import Provenance
 
 _SHORTEST_TIME_TO_RESUME = 86_400
 
-_History = Mapping[bytes, Sequence[Entry]]
+_History = Mapping[Call, Sequence[Entry]]
 
 
 class OpenRun:
@@ -56,21 +57,36 @@ class Reuse:
         self._run, self._now = run.started, time.time()
         self.too_old = 0
         self.other_model = 0
+        self.outdated: Mapping[Call, Sequence[str]] = {}
+        """Calls with answers from before a change to these files or variables."""
 
     def fill(self) -> None:
         """Give each call the cached answer that it may use."""
-        history = self._cache.entries([call.key for call in self._calls.all])
+        stored = self._cache.entries([call.key for call in self._calls.all])
+        provenance, history = Provenance(self._cache), {}
         for call in self._calls.all:
-            entries = history.get(call.key, [])
+            entries = stored.get(call.key, [])
             if self._fresh or call.target.opaque:
-                entries[:] = [entry for entry in entries if entry.run == self._run]
+                entries = [entry for entry in entries if entry.run == self._run]
+            history[call] = entries = provenance.still_true(call, entries)
             if entries:
                 call.take(entries[-1])
+        self.outdated = provenance.outdated
         for group in self._calls.side_by_side():
             asked_now = any(call.entry is None for call in group)
             drifting = [call for call in dict.fromkeys(group) if call.entry and call.target.drifts]
             if asked_now or not self._align(drifting, history):
                 self._drop_old(drifting)
+
+    def share(self, echoes: Sequence[Call]) -> None:
+        """Give each call the other side's answer, if all that it read is the same on this side."""
+        answered = {call.key: call for call in self._calls.all if call.entry}
+        provenance = Provenance(self._cache)
+        for call in echoes:
+            other = answered.get(call.key)
+            if other and other.entry and provenance.still_true(call, [other.entry]):
+                call.take(other.entry)
+                call.cached = other.cached
 
     def drop_other_models(self) -> bool:
         """Forget earlier runs' answers that came from another version of a model."""
@@ -87,10 +103,10 @@ class Reuse:
         """Go back to the last time at which all were asked, so that a rerun costs nothing."""
         if len(calls) < 2:
             return True
-        anchor = min((history[call.key][-1] for call in calls), key=lambda entry: entry.time)
+        anchor = min((history[call][-1] for call in calls), key=lambda entry: entry.time)
         chosen = {}
         for call in calls:
-            entries = history[call.key]
+            entries = history[call]
             together = [entry for entry in entries if entry.run == anchor.run]
             near = [entry for entry in entries if abs(entry.time - anchor.time) <= self._max_age]
             if not (fitting := together or near):

@@ -12,6 +12,7 @@ from noworse.records.progress import Progress, Watcher
 from noworse.records.wording import counted
 from noworse.running.cache import Cache, Entry
 from noworse.running.calls import Call
+from noworse.running.provenance import record
 from noworse.running.spending import Allowance
 from noworse.running.throttle import Throttle
 from noworse.targets.protocol import CallError, Failure, Send, Target
@@ -190,6 +191,7 @@ class Runner:
                 raw = await self._senders[connected](request)
             entry = Entry(raw, time.time(), self._started, (time.monotonic() - sent_at) * 1000)
             call.reply = call.target.read(raw)
+            record(self._cache, call, entry)
             self._cache.add(call.key, entry, call.target.label)
             call.entry = entry
             throttle.succeeded()

@@ -3,13 +3,15 @@
 import asyncio
 import os
 import signal
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 
 from noworse.files.text import MOST_RECORD_BYTES, file_digest
 from noworse.programs.commands import Command
-from noworse.programs.environment import dotenv_secrets, source_root
+from noworse.programs.environment import dotenv_secrets, source_root, variables
 from noworse.programs.imports import source_digests
+from noworse.programs.reads import Reads
 from noworse.records.arms import Arm
 from noworse.records.cases import CaseSet, content_hash
 from noworse.records.progress import Watcher
@@ -22,6 +24,8 @@ _ERROR_BYTES_KEPT = 20_000
 
 
 class OwnCommand(OwnSystem):
+    reads: Reads
+
     def __init__(self, arm: Arm, cases: CaseSet) -> None:
         super().__init__(arm, cases)
         self._command = command = Command(arm.model_name, arm.place, f"Arm {quoted(arm.name)}")
@@ -30,22 +34,22 @@ class OwnCommand(OwnSystem):
         self.server = self.label = shortened(self._redactor.text(f"command:{arm.model_name}"), 120)
         self.address = f"to the standard input of {self.label}"
         root, script = source_root(arm.place), command.script
-        sources = script and [
-            file_digest(script),
-            source_digests([script], [script.parent, root / "src", root], root),
-        ]
+        code = source_digests([script], [script.parent, root / "src", root], root) if script else {}
+        sources = script and [file_digest(script), code]
+        self.reads = Reads(arm.place, code, is_python=command.is_python)
         self.identity = f"command {content_hash([command.written_words, sources, arm.depends_on])}"
 
     @asynccontextmanager
     async def connect(self, watcher: Watcher) -> AsyncIterator[Send]:
-        yield self._run
+        async with self.reads.watching() as log:
+            yield partial(self._run, variables(self.arm.place, log))
 
-    async def _run(self, request: bytes) -> bytes:
+    async def _run(self, environment: Mapping[str, str], request: bytes) -> bytes:
         try:
             process = await asyncio.create_subprocess_exec(
                 *self._command.words,
                 cwd=self.arm.place.folder,
-                env=self._command.variables,
+                env=environment,
                 stdin=asyncio.subprocess.PIPE,
                 stdout=asyncio.subprocess.PIPE,
                 stderr=asyncio.subprocess.PIPE,

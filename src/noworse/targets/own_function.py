@@ -2,6 +2,8 @@
 
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from dataclasses import replace
+from pathlib import Path
 
 import msgspec
 
@@ -9,6 +11,7 @@ from noworse.errors import InputError
 from noworse.programs.on_ray.parcel import Parcel
 from noworse.programs.on_ray.session import RayLostError, RaySession
 from noworse.programs.python_name import Function, PythonName
+from noworse.programs.reads import Reads
 from noworse.programs.serving import Caller, serving
 from noworse.records.arms import Arm
 from noworse.records.cases import Case, CaseSet, content_hash
@@ -29,6 +32,7 @@ class OwnFunction(OwnSystem):
     """Its parameters are filled by name: `case`, a column, a part of the arm, or a param."""
 
     may_ignore_its_arm = False
+    reads: Reads
 
     def __init__(self, arm: Arm, cases: CaseSet, *, serial: bool, ray: RaySession | None) -> None:
         super().__init__(arm, cases)
@@ -42,6 +46,7 @@ class OwnFunction(OwnSystem):
         self.identity = (
             f"python {content_hash([arm.model, self._name.digests(function), arm.depends_on])}"
         )
+        self.reads = Reads(arm.place, self._name.digests(function), is_python=True)
         self._bind(function, cases)
 
     def _bind(self, function: Function, cases: CaseSet) -> None:
@@ -115,7 +120,7 @@ class OwnFunction(OwnSystem):
 
     @asynccontextmanager
     async def connect(self, watcher: Watcher) -> AsyncIterator[Send]:
-        async with self._serving(watcher) as call:
+        async with self.reads.watching() as log, self._serving(watcher, log) as call:
 
             async def send(request: bytes) -> bytes:
                 try:
@@ -130,8 +135,8 @@ class OwnFunction(OwnSystem):
 
             yield send
 
-    def _serving(self, watcher: Watcher) -> AbstractAsyncContextManager[Caller]:
-        name = self._name
+    def _serving(self, watcher: Watcher, log: Path) -> AbstractAsyncContextManager[Caller]:
+        name = replace(self._name, log=log)
         if self._ray is None:
             return serving(name, serial=self._serial, say=watcher.say, secrets=self.secrets)
         parcel = Parcel(name=name, serial=self._serial, secrets=self.secrets)

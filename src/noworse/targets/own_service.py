@@ -2,6 +2,7 @@
 
 from contextlib import AbstractAsyncContextManager
 
+from noworse.programs.reads import Reads
 from noworse.records.arms import Arm
 from noworse.records.cases import CaseSet
 from noworse.records.progress import Watcher
@@ -21,6 +22,8 @@ class OwnService(OwnSystem):
         self.server, self.label = self._endpoint.host, public_url(self._endpoint.url)
         self.secrets, self.unkeyed = self._endpoint.secrets, self._endpoint.unkeyed
         self.key_variables, self.cases = key_variables(arm), cases
+        if self.opaque:
+            self.reads = Reads(arm.place, (), is_python=False)
 
     def connect(self, watcher: Watcher) -> AbstractAsyncContextManager[Send]:
         return self._endpoint.connect()

@@ -8,6 +8,7 @@ from itertools import islice
 
 import msgspec
 
+from noworse.programs.reads import Reads
 from noworse.records.answers import Ending
 from noworse.records.cases import Case
 from noworse.records.progress import Watcher
@@ -73,6 +74,8 @@ class Target(ABC):
     """Whether equal labels mean that the same model should answer."""
     opaque: bool = False
     """Whether it may have changed since the last run without our seeing it."""
+    reads: Reads | None = None
+    """The files and variables that decide its answers, beyond those in `identity`."""
     rates: Rates = Rates()
     ignores: frozenset[str] = frozenset()
     """The parts of its arm that never reach it, such as `prompt` or `params.seed`."""

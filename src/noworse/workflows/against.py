@@ -22,16 +22,16 @@ from noworse.workflows.git import (
     changed_files,
     export,
     has_file,
+    head_commit,
     merge_base,
     repository_of,
-    share_ignored,
 )
+from noworse.workflows.links import share_ignored
 from noworse.workflows.loosening import loosenings
 
 WORKING_TREE = "working-tree"
 _RUN_HERE = ("python", "command")
 _LIBRARY_LIST = r"requirements.*\.txt|.*\.lock|.*-lock\.(json|yaml)|pylock.*\.toml"
-_CODE = (".py", ".js", ".mjs", ".ts", ".go", ".rs", ".rb", ".java", ".sh")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,6 +67,26 @@ class Sides:
         if data and lineup.baseline.provider in _RUN_HERE:
             yield f"Both sides see today's {listed(data, 4)}, which git ignores."
 
+    def unchanged_warnings(self, lineup: Lineup) -> Iterator[str]:
+        """Whether a program is unchanged may be known only once it has answered."""
+        todays = lineup.candidates[0]
+        if todays.name not in lineup.unchanged:
+            return
+        if lineup.has_nothing_to_compare and not self.changed:
+            is_here = head_commit(self.new.place.home) == self.commit
+            why = "this commit is already on it" if is_here else "this branch changes no file"
+            yield (
+                f"Nothing was compared with {self.ref}: {why}, and no tracked file is edited. Run "
+                "this on the branch with the change, or name an earlier commit, as in `--against "
+                "HEAD~1`."
+            )
+        reads = lineup.reads.get(todays.name)
+        if reads and (unread := reads.nearby.differing):
+            yield (
+                f"This change edits {listed(unread, 4)}, which `depends_on` does not list and the "
+                "program was not seen to read. List any that it does read."
+            )
+
     def warnings(self, lineup: Lineup) -> Iterator[str]:
         yield from self._service_warnings(lineup)
         todays = lineup.candidates[0]
@@ -76,12 +96,6 @@ class Sides:
             yield (
                 f"{listed(locks, 3)} changed, but both sides run with today's libraries, so that "
                 "change is not tested."
-            )
-        code = [name for name in self.changed if Path(name).suffix in _CODE and "test" not in name]
-        if code and todays.name in lineup.unchanged and todays.provider == "command":
-            yield (
-                f"This change edits {listed(code, 4)}, which `depends_on` does not list. If the "
-                "command runs that code, list it."
             )
 
     def _service_warnings(self, lineup: Lineup) -> Iterator[str]:
@@ -121,7 +135,7 @@ def both_sides(path: Path, ref: str) -> Iterator[Sides]:
             yield Sides(
                 ref=ref,
                 commit=commit,
-                old=read_suite(path, Side(repository, copy)),
+                old=read_suite(path, Side(repository, copy, tuple(shared))),
                 new=new,
                 shared=shared,
                 changed=changed,

@@ -20,7 +20,7 @@ from noworse.running.reuse import OpenRun
 from noworse.studies.lint import quick_findings
 from noworse.suite.arms import read_arms, read_baseline
 from noworse.suite.suite_file import find_suite, read_suite
-from noworse.workflows.against import both_sides
+from noworse.workflows.against import Sides, both_sides
 from noworse.workflows.judge_findings import with_judge
 from noworse.workflows.ledger_findings import earlier_versions, with_ledger
 from noworse.workflows.looks import Lookout
@@ -55,6 +55,7 @@ class Prepared:
     lookout: Lookout
     earlier: Mapping[str | None, Workspace]
     """The versions that today's labels correct, the newest first."""
+    sides: Sides | None
     against: Against | None
     warnings: Sequence[str]
     notes: Sequence[str]
@@ -89,7 +90,11 @@ def prepare_check(
             )
         if options.stop_early and len(arms) < 2:
             raise InputError("--stop-early needs a candidate to settle. Add one, or leave it out.")
-        lineup = workspace.lineup(arms, apart=[arms[1].name] if options.noise else [])
+        lineup = workspace.lineup(
+            arms,
+            apart=[arms[1].name] if options.noise else [],
+            differing=sides.changed if sides else (),
+        )
         shown = [lineup.baseline, *lineup.candidates]
         prints = {arm.name: lineup.fingerprint(arm.name) for arm in shown}
         lookout = Lookout(workspace, prints, spend=options.spend or lineup.has_nothing_to_compare)
@@ -101,6 +106,7 @@ def prepare_check(
             options=options,
             workspace=workspace,
             lineup=lineup,
+            sides=sides,
             against=sides.record(cases) if sides else None,
             warnings=[
                 *(sides.warnings(lineup) if sides else ()),
@@ -172,7 +178,12 @@ def _concluded(prepared: Prepared, asking: Asking, samples: Mapping[str, Sample]
         layout,
         lineup,
         samples,
-        warnings=[*asking.warnings(), *prepared.warnings, *prepared.workspace.state.warnings],
+        warnings=[
+            *asking.warnings(),
+            *prepared.warnings,
+            *(prepared.sides.unchanged_warnings(lineup) if prepared.sides else ()),
+            *prepared.workspace.state.warnings,
+        ],
         notes=notes,
     )
     first = [noise_words(run)] if prepared.options.noise else []

@@ -5,8 +5,6 @@ import hashlib
 import os
 import subprocess
 from collections.abc import Mapping
-from contextlib import suppress
-from fnmatch import fnmatch
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -16,20 +14,6 @@ from noworse.records.wording import quoted, shortened, suggestion
 
 # Set while a hook runs, they would point every command at the wrong place.
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
-_BUILT = (
-    *("dist", "build", "target", "out", "bin", ".next", "*.egg-info", "*.so", "*.pyd", "*.pyc"),
-    *(
-        "__pycache__",
-        ".*_cache",
-        ".tox",
-        ".nox",
-        ".hypothesis",
-        ".idea",
-        ".vscode",
-        ".DS_Store",
-        ".noworse",
-    ),
-)
 _FULL_HISTORY = (
     "Run `git fetch --unshallow`; in GitHub Actions, give actions/checkout `fetch-depth: 0`."
 )
@@ -134,41 +118,22 @@ def export(repository: Path, commit: str, folder: Path) -> None:
             export(repository / name, details.split()[2], folder / name)
 
 
-def share_ignored(repository: Path, folder: Path) -> list[str]:
-    """Link the ignored files that a program may read, such as its index, into an export.
-
-    Without them the old side could quietly do worse, and hide a drop. What was built from today's
-    source is left out.
-    """
-    listing = git(
-        repository, "ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z"
-    )
-    shared: list[str] = []
-    for name in sorted(filter(None, listing.split("\0"))):
-        real, link = repository / name, folder / name
-        is_built = any(fnmatch(part, pattern) for part in Path(name).parts for pattern in _BUILT)
-        is_ours = (
-            folder.is_relative_to(real)
-            or (real / "pyvenv.cfg").exists()
-            or (real / "cache.sqlite").exists()
-        )
-        is_inside_a_link = not link.parent.resolve().is_relative_to(folder)
-        if not (
-            is_built or is_ours or is_inside_a_link or link.exists() or _holds_only_built(real)
-        ):
-            with suppress(OSError):  # the commit has a file where this needs a folder
-                link.parent.mkdir(parents=True, exist_ok=True)
-                link.symlink_to(real)
-                shared.append(name)
-    return shared
-
-
-def _holds_only_built(path: Path) -> bool:
-    return path.is_dir() and all(inner.name == "__pycache__" for inner in path.iterdir())
+def listed_files(folder: Path, *kinds: str) -> list[str]:
+    return [name for name in git(folder, "ls-files", "-z", *kinds).split("\0") if name]
 
 
 def changed_files(repository: Path, commit: str, folder: Path) -> list[str]:
     """The tracked files that differ from the commit, whose export is in `folder`."""
     names = filter(None, git(repository, "diff-index", "--name-only", "-z", commit).split("\0"))
-    _, differing, only_in_one = filecmp.cmpfiles(repository, folder, list(names), shallow=False)
+    files = [file for name in names for file in _files_of(name, repository, folder)]
+    _, differing, only_in_one = filecmp.cmpfiles(repository, folder, files, shallow=False)
     return sorted([*differing, *only_in_one])
+
+
+def _files_of(name: str, repository: Path, folder: Path) -> set[str]:
+    """git names a changed submodule, and not its files."""
+    if not (repository / name / ".git").exists():
+        return {name}
+    todays = listed_files(repository / name, "--cached", "--recurse-submodules")
+    earlier = (file.relative_to(folder) for file in (folder / name).rglob("*") if file.is_file())
+    return {*(f"{name}/{file}" for file in todays), *(file.as_posix() for file in earlier)}

@@ -27,6 +27,7 @@ from noworse.suite.suite_file import Suite, find_suite, read_suite
 from noworse.workflows.flags import overridden
 from noworse.workflows.git import tree_state
 from noworse.workflows.ledger_folder import ledger_at
+from noworse.workflows.nearby import files_near
 from noworse.workflows.state import State
 
 
@@ -76,9 +77,22 @@ class Workspace:
         )
 
     def lineup(
-        self, arms: Sequence[Arm], apart: Collection[str] = (), *, is_reordered: bool = True
+        self,
+        arms: Sequence[Arm],
+        apart: Collection[str] = (),
+        *,
+        is_reordered: bool = True,
+        differing: Sequence[str] = (),
     ) -> Lineup:
-        lineup = Lineup(self.marking, arms, self.suite.config, apart, is_reordered=is_reordered)
+        """`differing` are the tracked files that differ between the sides of a git ref."""
+        lineup = Lineup(
+            self.marking,
+            arms,
+            self.suite.config,
+            apart,
+            is_reordered=is_reordered,
+            nearby=lambda: files_near(self.suite, differing),
+        )
         refuse_unmeasurable(lineup, self.suite.config)
         return lineup
 

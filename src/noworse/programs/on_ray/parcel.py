@@ -92,7 +92,7 @@ def for_a_cluster(parcel: Parcel, depends_on: Mapping[str, str] | None) -> Parce
         )
     return replace(
         parcel,
-        name=replace(name, place=place),
+        name=replace(name, place=place, log=None),
         files=files,
         folders=[Path(entry).relative_to(root) for entry in function.folders],
         digests=digests,

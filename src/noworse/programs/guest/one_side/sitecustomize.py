@@ -1,4 +1,4 @@
-"""Holds a Python process to one side's source, however the project is installed.
+"""Holds a Python process to one side's source, however it is installed, and logs its reads.
 
 Python loads this at start-up, from PYTHONPATH. Like the worker, it runs in the project's
 interpreter, so it uses only the standard library of Python 3.9.
@@ -15,8 +15,8 @@ from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import ModuleType
 
-REPOSITORY = Path(os.environ["NOWORSE_REPOSITORY"])
-SOURCE = Path(os.environ["NOWORSE_SOURCE"])
+REPOSITORY = Path(os.environ.get("NOWORSE_REPOSITORY", ""))
+SOURCE = Path(os.environ.get("NOWORSE_SOURCE", ""))
 _PREFIXES = {Path(prefix).resolve() for prefix in (sys.prefix, sys.base_prefix)}
 
 
@@ -67,9 +67,7 @@ class _OneSideFinder:
         )
 
 
-def _install() -> None:
-    here = Path(__file__).parent
-    sys.path[:] = [entry for entry in sys.path if Path(entry) != here]
+def _hold_to_one_side() -> None:
     installed = list(_installed_from_repository())
     projects = [*(project for project, _ in installed), SOURCE]
     first = [
@@ -79,9 +77,22 @@ def _install() -> None:
     sys.path[:0] = [str(folder) for folder in dict.fromkeys(first) if folder.is_dir()]
     if SOURCE != REPOSITORY:
         sys.meta_path.insert(0, _OneSideFinder({file for _, files in installed for file in files}))
+
+
+def _install() -> None:
+    from _noworse_reads import watch  # type: ignore[import-not-found]
+
+    here = Path(__file__).parent
+    sys.path[:] = [entry for entry in sys.path if Path(entry) != here]
+    if SOURCE.is_absolute():
+        _hold_to_one_side()
     # This module hides the interpreter's own, which may set up certificates or paths.
     if (hidden := PathFinder.find_spec("sitecustomize")) and hidden.loader:
         hidden.loader.exec_module(module_from_spec(hidden))
+    # A server that the program left running may start Python after the log is gone.
+    if (log := os.environ.get("NOWORSE_READS")) and Path(log).exists():
+        roots = [Path(os.environ["NOWORSE_PROJECT"]), REPOSITORY]
+        watch(log, [root for root in roots if root.is_absolute()])
 
 
 try:

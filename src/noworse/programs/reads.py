@@ -1,0 +1,229 @@
+"""What a program read while it answered, so that an answer is reused only while that holds.
+
+A Python process logs its own reads. Any other program may have read any file near it.
+"""
+
+import hashlib
+import os
+import re
+import time
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
+from contextlib import asynccontextmanager, contextmanager
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+from uuid import uuid4
+
+from noworse.errors import InputError
+from noworse.programs.environment import source_root, without_keys
+from noworse.records.cases import content_hash
+from noworse.records.places import Place
+from noworse.records.secrets import secret_variables
+
+_ITS_OWN_OUTPUT = "written"
+_LISTING = "tracked:the list of tracked files"
+_MOST_SOURCE_BYTES = 2**20
+_CREDENTIAL = re.compile(r".*(KEY|TOKEN|SECRET|PASSWORD|CREDENTIALS?)(_.*)?", re.IGNORECASE)
+# These differ between two shells or two jobs, and say nothing of the program.
+_OF_THE_MACHINE = re.compile(
+    r"(NOWORSE|PYTHON|PYTEST|UV_|CONDA|GITHUB_|RUNNER_|CI_|XDG_|SSH_|RAY_|LC_|TERM|_).*|.*_PROXY"
+    r"|PATH|HOME|PWD|OLDPWD|USER|LOGNAME|HOSTNAME|SHELL|SHLVL|TMPDIR|TE?MP|CI|LANG|VIRTUAL_ENV"
+    r"|COLUMNS|LINES|COLORTERM|(NO|FORCE)_COLOR",
+    re.IGNORECASE,
+)
+_ABOUT_THE_PROJECT = re.compile(
+    r"(.*/)?(README|CHANGELOG|CONTRIBUTING|LICEN[CS]E|\.git)[^/]*|(docs?|tests?|\.github)/.*"
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Nearby:
+    """The project's files, by their path from its top, apart from the suite's own."""
+
+    tracked: Sequence[str] = ()
+    untracked: Sequence[str] = ()
+    differing: Sequence[str] = ()
+    """Between the two sides of a git ref."""
+
+
+class ReadLog:
+    def __init__(self, path: Path) -> None:
+        self.path, self._offset = path, 0
+
+    def news(self) -> Iterator[tuple[str, str]]:
+        """Each record's kind and name, since this was last asked."""
+        with self.path.open("rb") as file:
+            file.seek(self._offset)
+            *records, _ = file.read().split(b"\0")
+        self._offset += sum(len(record) + 1 for record in records)
+        for record in dict.fromkeys(records):
+            kind, _, name = os.fsdecode(record).partition(":")
+            yield kind, name
+
+
+@contextmanager
+def read_log() -> Iterator[ReadLog]:
+    with TemporaryDirectory(prefix="noworse-", ignore_cleanup_errors=True) as scratch:
+        (path := Path(scratch, "reads")).touch()
+        yield ReadLog(path)
+
+
+class Reads:
+    """Each thing read is named `file:PATH`, `folder:PATH` or `variable:NAME`, and has a digest."""
+
+    def __init__(self, place: Place, sources: Iterable[str], *, is_python: bool) -> None:
+        self.id = uuid4().bytes
+        """What the answers of this run are recorded under."""
+        self.nearby = Nearby()
+        self._place, self._root = place, source_root(place)
+        self._is_python, self._has_started = is_python, False
+        self._began = time.time()
+        self._log: ReadLog | None = None
+        self._digests: dict[str, str] = {}
+        self._told: dict[str, str] = {}
+        self._words: set[str] = set()
+        self._swept: set[str] = set()
+        self._guessed_from: tuple[bool, int] | None = None
+        for name in sources:
+            self._learn_words(name)
+
+    @asynccontextmanager
+    async def watching(self) -> AsyncIterator[Path]:
+        """Yields the file in which the program is to log its reads."""
+        with read_log() as self._log:
+            yield self._log.path
+
+    def changed(self, recorded: Mapping[str, str]) -> list[str]:
+        return [
+            read.partition(":")[2]
+            for read, digest in recorded.items()
+            if digest not in (_ITS_OWN_OUTPUT, self._digest(read))
+        ]
+
+    def doubts(self) -> dict[str, str]:
+        """The files that differ on the other side of a git ref, and that it may read."""
+        return self._of_files(filter(self._may_read, self.nearby.differing))
+
+    def presumed(self) -> dict[str, str]:
+        """For answers whose reads nobody saw."""
+        named = (name for name in os.environ if name.lower() in self._words)
+        reads = [f"variable:{name}" for name in named if _is_a_setting(name)]
+        variables = {read: self._digest(read) for read in reads}
+        listing = {_LISTING: self._digest(_LISTING)}
+        return variables | listing | self._of_files(filter(self._may_read, self.nearby.tracked))
+
+    def news(self) -> dict[str, str]:
+        """What it has read since this was last asked."""
+        found: dict[str, str] = {}
+        for kind, name in self._log.news() if self._log else ():
+            if kind == "started":
+                self._has_started = True
+            elif kind == "unseen":
+                self._is_python = False
+            elif kind == "swept":
+                self._swept.add(name)
+            elif kind == "variable":
+                if _is_a_setting(name):
+                    found[f"variable:{name}"] = self._digest(f"variable:{name}")
+            elif kind == "wrote":
+                found[f"file:{self._from_the_top(name)}"] = _ITS_OWN_OUTPUT
+            else:
+                read = f"{kind}:{self._from_the_top(name)}"
+                if read not in self._told and read not in found:
+                    found[read] = self._seen(read, Path(name))
+        found = {read: d for read, d in self._guesses().items() if read not in self._told} | found
+        self._told |= found
+        return found
+
+    def _seen(self, read: str, path: Path) -> str:
+        kind, _, name = read.partition(":")
+        is_todays = kind == "file" and not path.is_relative_to(self._root)
+        if is_todays and name in self.nearby.differing:
+            raise InputError(
+                f"The old side read today's {name}, by a path that leads to the working tree. "
+                "Make that path relative to the program's own file."
+            )
+        if path.suffix == ".py":
+            self._learn_words(name)
+        return self._digest(read)
+
+    def _guesses(self) -> dict[str, str]:
+        """A compiled library opens files unseen, and a settings class takes all the variables."""
+        is_seen = self._is_python and self._has_started
+        if self._guessed_from == (basis := (is_seen, len(self._words) + len(self._swept))):
+            return {}
+        self._guessed_from = basis
+        if not is_seen:
+            # A file that changes while the program runs is its output.
+            still = [n for n in self.nearby.untracked if _modified(self._root / n) < self._began]
+            return self.presumed() | self._of_files(filter(self._may_read, still))
+        named = (n for n in self.nearby.tracked if PurePosixPath(n).name.lower() in self._words)
+        swept = self._swept and {
+            f"variable:{name}"
+            for name in (*self._swept, *(word.upper() for word in self._words if "_" in word))
+            if name.lower() in self._words and _is_a_setting(name)
+        }
+        return self._of_files(named) | {read: self._digest(read) for read in swept}
+
+    def _may_read(self, name: str) -> bool:
+        path = PurePosixPath(name)
+        is_named = path.name.lower() in self._words or f"{path.parts[0]}/" in self._words
+        is_beside_the_suite = self._place.folder.is_relative_to(self._root / path.parts[0])
+        is_in_a_folder = is_beside_the_suite and not _ABOUT_THE_PROJECT.fullmatch(path.name)
+        return is_named or is_in_a_folder or not _ABOUT_THE_PROJECT.fullmatch(name)
+
+    def _learn_words(self, name: str) -> None:
+        """The names of files, folders and variables that its source may mention."""
+        if (path := self._root / name).is_file() and path.stat().st_size < _MOST_SOURCE_BYTES:
+            text = path.read_text("utf-8", "replace").lower()
+            self._words.update(re.findall(r"[\w.-]+", text), re.findall(r"\w+", text))
+            self._words.update(f"{word}/" for word in re.findall(r"""["'/](\w+)(?=["'/])""", text))
+
+    def _from_the_top(self, logged: str) -> str:
+        side = self._place.side
+        path = side.moved(Path(logged)) if side else Path(logged)
+        return path.relative_to(self._root).as_posix()
+
+    def _of_files(self, names: Iterable[str]) -> dict[str, str]:
+        return {f"file:{name}": self._digest(f"file:{name}") for name in names}
+
+    def _digest(self, read: str) -> str:
+        if read == _LISTING and read not in self._digests:
+            names = (n for n in self.nearby.tracked if not _ABOUT_THE_PROJECT.fullmatch(n))
+            self._digests[read] = content_hash([n for n in names if (self._root / n).exists()])
+        if read not in self._digests:
+            kind, _, name = read.partition(":")
+            try:
+                self._digests[read] = _digest(kind, name, self._root / name)
+            except (OSError, KeyError):
+                self._digests[read] = "absent"
+        return self._digests[read]
+
+
+def _digest(kind: str, name: str, path: Path) -> str:
+    if kind == "variable":
+        text = os.environ[name]
+    elif kind == "folder":
+        names = (inner.name for inner in path.iterdir())
+        text = "/".join(sorted(n for n in names if not n.startswith((".", "__pycache__"))))
+    elif not path.is_file():
+        raise FileNotFoundError(path)
+    elif path.name.startswith(".env"):
+        text = without_keys(path.read_text("utf-8", "replace"))
+    else:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    return hashlib.sha256(os.fsencode(text)).hexdigest()
+
+
+def _is_a_setting(variable: str) -> bool:
+    """A new key must cost no call."""
+    if _OF_THE_MACHINE.fullmatch(variable):
+        return False
+    if value := os.environ.get(variable):
+        return not secret_variables({variable: value})
+    return not _CREDENTIAL.fullmatch(variable)
+
+
+def _modified(path: Path) -> float:
+    return path.stat().st_mtime if path.exists() else 0
