@@ -40,14 +40,20 @@ def tidy_columns(path: Path) -> pl.DataFrame | None:
                     records = (decoder := _decoder(keys)).decode_lines(batch)
                 if not keys or not _one_to_a_line(batch, len(records)):
                     return None
-                if may_repeat_a_key(batch, records):
+                frame = pl.DataFrame({key: _column(records, i) for i, key in enumerate(keys)})
+                kept = sum(column.count() for column in frame)
+                if _most_keys(batch) > kept and may_repeat_a_key(batch, records):
                     return None
-                frames.append(
-                    pl.DataFrame({key: _column(records, i) for i, key in enumerate(keys)})
-                )
+                frames.append(frame)
     except (ValueError, RecursionError, ArithmeticError):
         return None
     return pl.concat(frames, how="diagonal", rechunk=True) if frames else None
+
+
+def _most_keys(batch: bytes) -> int:
+    """A key's colon follows a quote mark or white space, which few colons in a text do."""
+    data = np.frombuffer(batch, np.uint8)
+    return int(np.count_nonzero((data[1:] == ord(":")) & (data[:-1] <= ord('"'))))
 
 
 def _one_to_a_line(batch: bytes, records: int) -> bool:

@@ -1,6 +1,7 @@
 """A key that an object has twice, of which a JSON decoder keeps the last value in silence."""
 
 import json
+import re
 from collections import Counter
 from typing import Any
 
@@ -9,10 +10,12 @@ import msgspec
 from noworse.errors import InputError
 from noworse.records.wording import quoted, shortened
 
+_ESCAPED_COLON = re.compile(rb"\\u003[aA]")
+
 
 def may_repeat_a_key(written: bytes, decoded: Any) -> bool:
     """A key that was dropped took its colon with it. Counting is far quicker than parsing again."""
-    if b"\\" in written and (b"\\u003a" in written or b"\\u003A" in written):  # an escaped colon
+    if _ESCAPED_COLON.search(written):
         return True
     return written.count(b":") != msgspec.json.encode(decoded).count(b":")
 
