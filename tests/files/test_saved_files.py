@@ -135,6 +135,11 @@ def test_a_code_fence_is_not_an_option(cli, server):
     assert "line 5 is a code fence" in cli.refuses("check", "--dry-run")
 
 
+def test_a_code_fence_is_not_a_case(cli):
+    write("a.csv", "```csv\nid,score\n1,1\n```\n")
+    assert "a.csv, line 4 is a code fence" in cli.refuses("compare", "a.csv")
+
+
 def test_a_mistyped_name_gets_a_suggestion(cli):
     write("answers.csv", "id,score\n1,1\n")
     assert 'no such file. Did you mean "answers.csv"?' in cli.refuses("compare", "answer.csv")

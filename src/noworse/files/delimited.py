@@ -89,7 +89,10 @@ def read_delimited(path: Path, expected: Collection[str]) -> Table:
         line, _ = next(islice(layout.records(), header_index + 1 + row, None))
         return f"line {line}"
 
-    return table_from_grid(display(path), header, body, position)
+    table = table_from_grid(display(path), header, body, position)
+    if header_index and table.columns and len(table) and table.frame[-1, 0] == "```":
+        raise InputError(f"{table.at(len(table) - 1)} is a code fence. Delete both fences.")
+    return table
 
 
 def _refuse_long_line(layout: _Layout) -> None:
