@@ -195,3 +195,29 @@ def test_rare_long_cases_and_a_routers_share_of_them_are_counted(cli, server):
     assert [arm["per_request"] for arm in cli("cost", "--json").json["arms"]] == pytest.approx(
         measured
     )
+
+
+MARKED = {"prompt_cache_breakpoint": {"mode": "explicit"}}
+WRITE = {"input": 1, "cache_read": 0.1, "cache_write": 1.25, "output": 0}
+
+
+@pytest.mark.parametrize(
+    ("arm", "long", "short"),
+    [
+        ({}, 1108 * 1.25, 908),
+        ({"params": {"prompt_cache_options": {"mode": "explicit"}}}, 1108, 908),
+        ({"caching": {"hit_rate": 0}}, 1108, 908),
+        ({"params": MARKED}, 110 + 8, 908),
+        ({"caching": {"lifetime": "30m"}}, 110 + 8, 908),
+        ({"params": MARKED | {"prompt_cache_options": {"mode": "implicit"}}}, 110 + 8 * 1.25, 908),
+        ({"caching": {"lifetime": "12h", "hit_rate": 0.5}}, 55 + 550 * 2.5 + 8, 908),
+    ],
+)
+def test_recent_gpt_models_cache_a_prefix_only_when_asked(cost, arm, long, short):
+    arms = cost(model="openai:gpt-6-luna", price=WRITE, **arm)["arms"]
+    assert [one["per_request"] * 1e6 for one in arms] == pytest.approx([long, short])
+
+
+def test_the_screen_says_that_an_unmarked_prompt_is_written_each_time(cost, cli):
+    cost(model="openai:gpt-6-luna", price=None)
+    assert "is billed as written to the cache" in cli("cost").said

@@ -6,6 +6,8 @@ from pydantic import Field, model_validator
 
 from noworse.records.settings import Dollars, Rate, Seconds, Settings
 
+_TWELVE_HOUR_MARKUP = 2.5
+
 
 class Price(Settings):
     """Dollars a million tokens."""
@@ -20,6 +22,8 @@ class Price(Settings):
     """Dollars a million tokens written to it. By default, `input`."""
     cache_write_1h: Dollars | None = None
     """The same for an hour. By default, `cache_write`."""
+    cache_write_12h: Dollars | None = None
+    """The same for 12 hours. By default 2.5 times `input`, as at OpenAI."""
     request: Dollars | None = None
     """Dollars for each request, beside its tokens."""
 
@@ -37,15 +41,18 @@ class Price(Settings):
         read: float = 0,
         written: float = 0,
         written_1h: float = 0,
+        written_12h: float = 0,
     ) -> float:
-        """One request. The input includes the cached tokens, and `written` those for an hour."""
+        """One request. The input includes the cached tokens, and `written` the longer writes."""
         plain = self.input or 0.0
         write = plain if self.cache_write is None else self.cache_write
+        longest = self.cache_write_12h
         by_million = (
             max(input_tokens - read - written, 0) * plain
             + read * (plain if self.cache_read is None else self.cache_read)
-            + max(written - written_1h, 0) * write
+            + max(written - written_1h - written_12h, 0) * write
             + written_1h * (write if self.cache_write_1h is None else self.cache_write_1h)
+            + written_12h * (plain * _TWELVE_HOUR_MARKUP if longest is None else longest)
             + output_tokens * (self.output or 0.0)
         )
         return by_million / 1e6 + (self.request or 0.0)

@@ -30,10 +30,15 @@ class Call:
     cached: bool = False
     error: str | None = None
 
+    def read(self, entry: Entry) -> Reply:
+        reply = self.target.read(entry.reply)
+        reply.time = entry.time
+        return reply
+
     def take(self, entry: Entry | None) -> None:
         """Use a cached entry, or none."""
         try:
-            self.reply = entry and self.target.read(entry.reply)
+            self.reply = entry and self.read(entry)
         except CallError:
             entry = self.reply = None
         self.entry, self.cached = entry, entry is not None
@@ -136,6 +141,7 @@ class Calls:
             **{
                 name: [getattr(c.reply, name, None) for c in calls]
                 for name in Reply.__struct_fields__
+                if name in ANSWER_COLUMNS and name != "time"
             },
             "cost": [call.reply and target.cost(call.reply) for call in calls],
             # A call in a batch waits for the whole batch.

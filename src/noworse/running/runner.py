@@ -190,7 +190,7 @@ class Runner:
             async with asyncio.timeout(None if call.target.batch_size else self._policy.timeout):
                 raw = await self._senders[connected](request)
             entry = Entry(raw, time.time(), self._started, (time.monotonic() - sent_at) * 1000)
-            call.reply = call.target.read(raw)
+            call.reply = call.read(entry)
             record(self._cache, call, entry)
             self._cache.add(call.key, entry, call.target.label)
             call.entry = entry

@@ -19,6 +19,7 @@ from noworse.running.cache import Cache
 from noworse.running.calls import Call, first_call
 from noworse.running.loop import run_to_end
 from noworse.running.runner import Policy, Runner
+from noworse.suite.parts import readable
 from noworse.suite.rendering import Renderer
 from noworse.suite.turns import Message
 from noworse.targets.protocol import Target
@@ -78,7 +79,8 @@ class Meter:
 
         def size(messages: Sequence[Message]) -> int:
             texts = (
-                text_of(turn.get("content") or turn.get("tool_calls")) or "" for turn in messages
+                readable(turn.get("content")) or text_of(turn.get("tool_calls")) or ""
+                for turn in messages
             )
             return sum(count(text) + _TOKENS_A_MESSAGE for text in texts)
 

@@ -12,6 +12,7 @@ from noworse.records.cases import Case, CaseSet
 from noworse.records.labels import NONE
 from noworse.records.tools import read_calls
 from noworse.records.wording import quoted
+from noworse.suite.parts import Api
 from noworse.suite.tool_names import wire_name
 from noworse.suite.turns import Message, Turns
 
@@ -19,8 +20,10 @@ from noworse.suite.turns import Message, Turns
 class Renderer:
     """Everything that the cases share comes first, where a provider can cache it."""
 
-    def __init__(self, arm: Arm, cases: CaseSet, *, reads_any_column: bool = False) -> None:
-        self._turns = Turns(arm, cases, reads_any_column=reads_any_column)
+    def __init__(
+        self, arm: Arm, cases: CaseSet, *, reads_any_column: bool = False, api: Api | None = None
+    ) -> None:
+        self._turns = Turns(arm, cases, reads_any_column=reads_any_column, api=api)
         self._fields = cases.label_fields
         self._as_object = len(self._fields) > 1 or arm.structured
         self.schema = self._schema(arm) if arm.structured else arm.reply_schema

@@ -6,9 +6,10 @@ from typing import Any
 import msgspec
 
 from noworse.errors import InputError
-from noworse.records.arms import Arm
+from noworse.records.arms import LOCAL, Arm
 from noworse.records.cases import CaseSet
 from noworse.records.wording import quoted
+from noworse.suite.parts import Api, readable, translated
 from noworse.suite.templates import InputTemplate
 
 Message = dict[str, Any]
@@ -30,8 +31,15 @@ class _Call(msgspec.Struct):
 class Turns:
     """The turns in the conversation column, then the case's text as the user's last."""
 
-    def __init__(self, arm: Arm, cases: CaseSet, *, reads_any_column: bool = False) -> None:
-        """With `reads_any_column`, a case that has no text is all its columns, as for a program."""
+    def __init__(
+        self, arm: Arm, cases: CaseSet, *, reads_any_column: bool = False, api: Api | None = None
+    ) -> None:
+        """With `reads_any_column`, a case that has no text is all its columns, as for a program.
+
+        Without an `api`, content parts stay as they were written.
+        """
+        self._api: Api | None = "text" if arm.provider in (LOCAL, "systemone") else api
+        self._arm = arm.name
         self._set = cases.table.name
         self._column = _conversation_column(arm, cases)
         has_text = arm.input is not None or cases.text_column not in (None, self._column)
@@ -57,14 +65,18 @@ class Turns:
                 f"{where} must end with the user's turn, for the model to answer. "
                 "Move a final reply to the gold column."
             )
+        for number, turn in enumerate(turns, 1):
+            if self._api and isinstance(turn.get("content"), list):
+                place = f"Arm {quoted(self._arm)} cannot be sent {where}, turn {number}"
+                turn["content"] = translated(turn["content"], turn["role"], self._api, place)
         return turns
 
     def as_text(self, values: Mapping[str, str], what: str) -> str:
         """For a model that reads one text."""
         turns = self.of(values, what)
-        if len(turns) == 1 and isinstance(turns[0].get("content"), str):
-            return str(turns[0]["content"])
-        return "\n".join(f"{turn['role']}: {turn.get('content') or ''}" for turn in turns)
+        if len(turns) == 1:
+            return readable(turns[0].get("content"))
+        return "\n".join(f"{turn['role']}: {readable(turn.get('content'))}" for turn in turns)
 
 
 def _conversation_column(arm: Arm, cases: CaseSet) -> str | None:

@@ -34,7 +34,7 @@ class Messages(HostedModel):
     reserved_params = ("messages", "system")
 
     def prepare(self, cases: CaseSet) -> None:
-        self._renderer = renderer = Renderer(self.arm, cases)
+        self._renderer = renderer = Renderer(self.arm, cases, api="anthropic")
         self.notes = tuple(renderer.notes)
         params = dict(self.arm.params)
         if renderer.schema:
@@ -94,6 +94,7 @@ class Messages(HostedModel):
                 if block["type"] == "tool_use"
             ),
             model=text_of(body.get("model")),
+            tier=text_of((usage or {}).get("speed")),
             input_tokens=None if plain is None else plain + (read or 0) + (written or 0),
             cache_read_tokens=read,
             cache_write_tokens=written,

@@ -90,7 +90,9 @@ class AnyLLMProvider(Target):
         self.may_give_confidence = bool(arm.params.get("logprobs"))
         self.secrets = (*url_secrets(self._url or ""), *named_secrets(arm.params))
         vendor = listed_vendor(self._provider)
-        self.rates = Rates(arm.price, vendor=vendor, url=self._url or "", model=arm.model_name)
+        self.rates = Rates(
+            arm.price, vendor=vendor, url=self._url or "", model=arm.model_name, params=arm.params
+        )
 
     @property
     def may_be_priced(self) -> bool:

@@ -20,6 +20,7 @@ from noworse.targets.endpoint import Endpoint, address_in, key_variables
 from noworse.targets.protocol import Reply, Send, Target
 from noworse.targets.rates import Rates
 from noworse.targets.reply_json import Json, read_reply, text_of
+from noworse.targets.tool_schemas import refuse_unsendable_tools
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,7 +55,9 @@ class HostedModel(Target):
         self.key_variables, self.cases = key_variables(arm), cases
         self.secrets, self.unkeyed = self._endpoint.secrets, self._endpoint.unkeyed
         self.label = f"{arm.model} at {self.server}"
-        self.rates = Rates(arm.price, vendor=provider.vendor, url=url, model=arm.model_name)
+        self.rates = Rates(
+            arm.price, vendor=provider.vendor, url=url, model=arm.model_name, params=arm.params
+        )
         self.prepare(cases)
 
     @abstractmethod
@@ -86,6 +89,7 @@ class HostedModel(Target):
         return msgspec.json.encode(self.body(case))
 
     def connect(self, watcher: Watcher) -> AbstractAsyncContextManager[Send]:
+        refuse_unsendable_tools(self.arm, self.server)
         return self.connect_to("")
 
     def connect_to(self, further_path: str) -> AbstractAsyncContextManager[Send]:

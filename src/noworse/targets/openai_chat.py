@@ -1,6 +1,7 @@
 """OpenAI's Chat Completions, which most other servers also speak."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 from urllib.parse import SplitResult
 
 from noworse.errors import InputError
@@ -8,19 +9,22 @@ from noworse.records.answers import Ending
 from noworse.records.arms import Arm
 from noworse.records.cases import Case, CaseSet
 from noworse.records.wording import quoted
+from noworse.suite.parts import BREAKPOINT, Api, with_breakpoint
 from noworse.suite.rendering import Renderer
+from noworse.suite.turns import Message
 from noworse.targets.hosted import HostedModel, with_format
 from noworse.targets.http_errors import error_in_reply, is_filtered
 from noworse.targets.logprobs import with_confidence
 from noworse.targets.protocol import Reply
 from noworse.targets.reply_json import Json, count, figure, generated, text_of, tool_calls
+from noworse.targets.tool_schemas import with_properties
 
 _ENDINGS: dict[str, Ending] = {"length": "cut_off", "content_filter": "refused"}
 
 
 class ChatBodies:
-    def __init__(self, arm: Arm, cases: CaseSet) -> None:
-        self.renderer = renderer = Renderer(arm, cases)
+    def __init__(self, arm: Arm, cases: CaseSet, server: str = "") -> None:
+        self.renderer = renderer = Renderer(arm, cases, api="chat")
         self.fields = cases.label_fields
         system = [{"role": "system", "content": renderer.system}] if renderer.system else []
         self._shared = [*system, *renderer.examples]
@@ -31,17 +35,44 @@ class ChatBodies:
             self._params = with_format(arm, "response_format", None, wanted)
         if renderer.tools:
             functions = (
-                tool.plain() | ({} if tool.strict is None else {"strict": tool.strict})
+                with_properties(tool, arm, server).plain()
+                | ({} if tool.strict is None else {"strict": tool.strict})
                 for tool in renderer.tools
             )
             self._params = {
                 "tools": [{"type": "function", "function": f} for f in functions],
                 **self._params,
             }
+        if self._params.get(BREAKPOINT):
+            self._shared, self._params = marked_for_caching(arm, self._shared, self._params, "chat")
 
     def of(self, case: Case) -> Json:
         messages = self._shared + self.renderer.messages(case)
         return {"model": self._model, "messages": messages, **self._params}
+
+
+def marked_for_caching(
+    arm: Arm, shared: list[Message], params: Mapping[str, Any], api: Api
+) -> tuple[list[Message], Json]:
+    """Moves the breakpoint from `params` to the last shared turn that can hold one."""
+    fitting = [
+        index
+        for index, turn in enumerate(shared)
+        if turn.get("content") and (api == "chat" or turn["role"] != "assistant")
+    ]
+    if not fitting:
+        raise InputError(
+            f"Arm {quoted(arm.name)} has `{BREAKPOINT}`, but no prompt or examples for it to end. "
+            "Take it out."
+        )
+    turns, rest = list(shared), dict(params)
+    last = turns[fitting[-1]]
+    content = with_breakpoint(last["content"], api, rest.pop(BREAKPOINT))
+    turns[fitting[-1]] = last | {"content": content}
+    # In the default mode each case's own text is written too, at a higher price.
+    if isinstance(options := rest.get("prompt_cache_options") or {}, dict):
+        rest["prompt_cache_options"] = {"mode": "explicit", **options}
+    return turns, rest
 
 
 def chat_reply(body: Json, fields: Sequence[str]) -> Reply:
@@ -69,6 +100,7 @@ def chat_reply(body: Json, fields: Sequence[str]) -> Reply:
             (function["name"], function.get("arguments")) for function in functions
         ),
         model=text_of(body.get("model")),
+        tier=text_of(body.get("service_tier")),
         input_tokens=count(usage, "prompt_tokens"),
         cache_read_tokens=count(usage, "prompt_tokens_details", "cached_tokens"),
         cache_write_tokens=count(usage, "prompt_tokens_details", "cache_write_tokens"),
@@ -85,7 +117,7 @@ class ChatCompletions(HostedModel):
     reserved_params = ("messages",)
 
     def prepare(self, cases: CaseSet) -> None:
-        self._bodies = ChatBodies(self.arm, cases)
+        self._bodies = ChatBodies(self.arm, cases, self.server)
         self.notes = tuple(self._bodies.renderer.notes)
         self.may_give_confidence = bool(self.arm.params.get("logprobs"))
 

@@ -4,13 +4,16 @@ from collections.abc import Iterator
 
 from noworse.records.answers import Ending
 from noworse.records.cases import Case, CaseSet
+from noworse.suite.parts import BREAKPOINT
 from noworse.suite.rendering import Renderer
 from noworse.suite.turns import Message
 from noworse.targets.hosted import HostedModel, with_format
 from noworse.targets.http_errors import error_in_reply, is_filtered
 from noworse.targets.logprobs import with_confidence
+from noworse.targets.openai_chat import marked_for_caching
 from noworse.targets.protocol import Reply
 from noworse.targets.reply_json import Json, count, generated, text_of, tool_calls
+from noworse.targets.tool_schemas import with_properties
 
 
 class Responses(HostedModel):
@@ -19,7 +22,7 @@ class Responses(HostedModel):
     reserved_params = ("input", "instructions", "background")
 
     def prepare(self, cases: CaseSet) -> None:
-        self._renderer = renderer = Renderer(self.arm, cases)
+        self._renderer = renderer = Renderer(self.arm, cases, api="responses")
         self.notes = tuple(renderer.notes)
         params, self._fields = self.arm.params, cases.label_fields
         self.may_give_confidence = "logprobs" in str(params.get("include"))
@@ -33,22 +36,28 @@ class Responses(HostedModel):
             params = with_format(self.arm, "text", "format", wanted)
         if renderer.tools:
             # Left unsaid, this API would make a tool strict, and Chat Completions would not.
+            offered = (with_properties(tool, self.arm, self.server) for tool in renderer.tools)
             tools = [
                 {"type": "function", **tool.plain(), "strict": bool(tool.strict)}
-                for tool in renderer.tools
+                for tool in offered
             ]
             params = {"tools": tools, **params}
+        self._instructions, self._shared = renderer.system, renderer.examples
+        if params.get(BREAKPOINT):
+            if self._instructions:  # which cannot hold a breakpoint
+                self._shared = [{"role": "developer", "content": renderer.system}, *self._shared]
+                self._instructions = ""
+            self._shared, params = marked_for_caching(self.arm, self._shared, params, "responses")
         # Otherwise the vendor keeps every case for a month.
         self._params = {"store": False, **params}
 
     def body(self, case: Case) -> Json:
-        renderer = self._renderer
         return {
             "model": self.arm.model_name,
-            **({"instructions": renderer.system} if renderer.system else {}),
+            **({"instructions": self._instructions} if self._instructions else {}),
             "input": [
                 item
-                for turn in (*renderer.examples, *renderer.messages(case))
+                for turn in (*self._shared, *self._renderer.messages(case))
                 for item in _items(turn)
             ],
             **self._params,
@@ -86,9 +95,13 @@ class Responses(HostedModel):
                 if item["type"] == "function_call"
             ),
             model=text_of(body.get("model")),
+            tier=text_of(body.get("service_tier")),
             input_tokens=count(usage, "input_tokens"),
             cache_read_tokens=count(usage, "input_tokens_details", "cached_tokens"),
             cache_write_tokens=count(usage, "input_tokens_details", "cache_write_tokens"),
+            cache_write_12h_tokens=count(
+                usage, "input_tokens_details", "cache_write_tokens_details", "ttl_12h_tokens"
+            ),
             output_tokens=output,
             reasoning_tokens=reasoning,
         )

@@ -18,7 +18,7 @@ Send = Callable[[bytes], Awaitable[bytes]]
 
 
 class Reply(msgspec.Struct, kw_only=True, gc=False):
-    """A raw reply, read. The fields are columns of an arm's answers."""
+    """A raw reply, read. Most fields are columns of an arm's answers."""
 
     text: str = ""
     ending: Ending = "complete"
@@ -35,6 +35,11 @@ class Reply(msgspec.Struct, kw_only=True, gc=False):
     output_tokens: int | None = None
     reasoning_tokens: int | None = None
     cost: float | None = None
+    cache_write_12h_tokens: int | None = None
+    tier: str | None = None
+    """The service tier or speed at which it was served."""
+    time: float | None = None
+    """When it came, since some prices follow the clock."""
 
 
 class Failure(Enum):
@@ -110,7 +115,7 @@ class Target(ABC):
         """The user's own price comes first, then what the reply says, then the list price."""
         if reply.cost is not None and not self.rates.is_given:
             return reply.cost
-        price = self.rates.price(reply.model, reply.input_tokens or 0)
+        price = self.rates.price(reply.model, reply.input_tokens or 0, reply.tier, reply.time)
         if price is None or (price.input is not None and reply.input_tokens is None):
             return reply.cost
         return price.of(
@@ -119,6 +124,7 @@ class Target(ABC):
             reply.cache_read_tokens or 0,
             reply.cache_write_tokens or 0,
             reply.cache_write_1h_tokens or 0,
+            reply.cache_write_12h_tokens or 0,
         )
 
     @property

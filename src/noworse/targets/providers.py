@@ -115,4 +115,6 @@ def rates_of(arm: Arm) -> Rates:
         vendor = None
     else:
         vendor = listed_vendor(arm.provider or "")
-    return Rates(arm.price, vendor=vendor, url=arm.base_url or "", model=arm.model_name)
+    return Rates(
+        arm.price, vendor=vendor, url=arm.base_url or "", model=arm.model_name, params=arm.params
+    )

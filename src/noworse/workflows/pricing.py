@@ -21,7 +21,9 @@ from noworse.studies.tokens import PLACEHOLDER, Meter, Shape
 from noworse.suite.blocks import Blocks
 from noworse.workflows.workspace import Workspace
 
-_PriceName = Literal["input", "output", "cache_read", "cache_write", "cache_write_1h", "request"]
+_PriceName = Literal[
+    "input", "output", "cache_read", "cache_write", "cache_write_1h", "cache_write_12h", "request"
+]
 
 
 class Assumptions(Settings):
