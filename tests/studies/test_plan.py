@@ -81,7 +81,9 @@ def test_a_broken_run_gives_no_flip_rate(cli, server, reply):
     server.script = reply
     cli("check", "--fresh")
     assert cli("plan", "--json").json["flip_rates"] == "from .noworse/runs/0001"
-    assert "shows no flips" in cli.refuses("plan", "--run", ".noworse/runs/0002")
+    named = cli("plan", "--run", ".noworse/runs/0002", "--json").json
+    assert named["flip_rates"].startswith("assumed, since")
+    assert named["slices"][0]["flip_rate"] == 0.06
 
 
 def test_real_harm_is_not_taken_for_noise(cli):

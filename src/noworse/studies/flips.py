@@ -98,8 +98,10 @@ class FlipRates:
 
 
 def read_flip_rates(run: Path) -> FlipRates | None:
-    """None if the run compared nothing, or only arms that did not work."""
+    """None if the run compared nothing. If its arms did not work, nothing is `seen`."""
     result = read_result(run, _Result)
+    if not any(check.n for candidate in result.candidates for check in candidate.checks):
+        return None
     compared = list(filter(result.shows_flips, result.candidates))
     calm = [candidate for candidate in compared if candidate.verdict != "block"] or compared
     seen: dict[tuple[str, str], tuple[float, float]] = {}
@@ -110,7 +112,7 @@ def read_flip_rates(run: Path) -> FlipRates | None:
             cases + check.n / len(calm),
         )
     if not seen:
-        return None
+        return FlipRates(f"assumed, since the arms of {display(run)} are broken or unchanged")
     rates = [
         (flips + 0.5) / (cases + 1) for (_, name), (flips, cases) in seen.items() if name == OVERALL
     ]

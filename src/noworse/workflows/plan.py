@@ -153,12 +153,11 @@ def _flip_rates(settings: PlanSettings, run: Path | None, state: State | None) -
         if found := read_flip_rates(run):
             return found
         raise InputError(
-            f"{display(run)} compared no candidate, or its answers were largely missing, "
-            "unreadable or wrong, so it shows no flips. Name another run, or give --flip-rate."
+            f"{display(run)} compared no candidate, so it shows no flips. Name another run."
         )
     for folder in reversed(state.runs()) if state else ():
         with suppress(InputError):  # a run that was cut off, or is of another kind
-            if found := read_flip_rates(folder):
+            if (found := read_flip_rates(folder)) and found.seen:
                 return found
     return FlipRates("assumed")
 
