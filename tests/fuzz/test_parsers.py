@@ -23,7 +23,8 @@ from noworse.scoring.briefs import rubric_brief
 from noworse.scoring.label import LabelReader
 from noworse.scoring.numbers import answered_number, gold_number
 from noworse.scoring.rulings import read_ruling
-from noworse.scoring.tool import calls_made, mark_calls
+from noworse.scoring.tool import mark_calls
+from noworse.scoring.written_calls import calls_made
 from noworse.studies.lint_corpus import corpus_findings
 from noworse.studies.live.values import read_amounts
 from noworse.suite.answer_keys import items

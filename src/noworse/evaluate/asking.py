@@ -102,6 +102,7 @@ class Asking:
                 f"{listed(deaf, 3)} gave the baseline's very answers. If the program reads its own "
                 "files, and not what it is sent under `_arm`, the edit was never tested."
             )
+        yield from self._lineup.marking.warnings()
         if judge := self._lineup.judge:
             yield from judge.warnings(self._lineup.queries())
         cautions = (c.target.caution(c.case, c.reply) for c in self._calls.all if c.reply)

@@ -1,6 +1,6 @@
 """Everything that scores a suite's answers: its rules, its judge, and people's grades."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from noworse.evaluate.judge import Judge, Queries
@@ -9,7 +9,7 @@ from noworse.records.cases import HUMAN, JUDGE, CaseSet, content_hash
 from noworse.records.grades import Grade, Query
 from noworse.scoring.cards import Cards, HumanScorer, given_contexts
 from noworse.scoring.judged import Docket, JudgedScorer, judged_scorer
-from noworse.scoring.scorers import Scorer, make_scorers
+from noworse.scoring.scorers import RuleScorer, Scorer, make_scorers
 from noworse.scoring.scores import said_in
 from noworse.suite.answer_keys import answer_keys
 from noworse.suite.suite_file import Suite
@@ -31,6 +31,11 @@ class Marking:
         """Of the judge together with its briefs and rubrics."""
         prints = sorted((name, own.fingerprint) for name, own in self.judged.items())
         return content_hash(prints)[:16] if prints else None
+
+    def warnings(self) -> Iterator[str]:
+        for scorer in self.scorers.values():
+            if isinstance(scorer, RuleScorer):
+                yield from scorer.warnings
 
     def queries(self, answers: Iterable[Answers]) -> Queries:
         groups: dict[tuple[int, str], dict[Query, None]] = {}
@@ -58,7 +63,9 @@ def make_marking(
             judge=judge.fingerprint,
             partial_credit=credit,
         )
-        scorers |= {m.name: judged_scorer(m, docket) for m in cases.metrics if m.scorer == JUDGE}
+        scorers |= {
+            m.name: judged_scorer(m, cases, docket) for m in cases.metrics if m.scorer == JUDGE
+        }
     for metric in cases.metrics:
         if metric.scorer == HUMAN:
             scorers[metric.name] = HumanScorer(Cards(cases, metric), grades, credit)

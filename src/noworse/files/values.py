@@ -10,6 +10,7 @@ from typing import Any
 
 import msgspec
 import numpy as np
+import polars as pl
 
 from noworse.files.text import MOST_NESTING
 
@@ -69,6 +70,19 @@ def as_list(text: str) -> list[str] | None:
         ]
     except (msgspec.DecodeError, RecursionError, ArithmeticError):
         return None
+
+
+def holds_json(column: pl.Series) -> bool:
+    """Whether its values were lists or objects before they became text."""
+    filled = column.filter(column != "")
+    if not filled.len() or not filled.str.contains(r"^\s*[\[{]").all():
+        return False
+    try:
+        for text in filled.unique():
+            msgspec.json.decode(text)
+    except (msgspec.DecodeError, RecursionError):
+        return False
+    return True
 
 
 def python_expression(text: str) -> ast.expr:

@@ -11,7 +11,20 @@ from noworse.records.cases import Mask
 from noworse.records.samples import Sample
 
 MOST_ORDERS = 120
-REASONING_TAGS = "think|thinking|thought|reasoning|scratchpad"
+_REASONING_TAGS = "think|thinking|thought|reasoning|scratchpad"
+_HARMONY_TURN = r"(?:<\|end\|>)?(?:<\|start\|>assistant)?"
+REASONING_START = (
+    rf"(?i:<(?:\w+:)?(?:{_REASONING_TAGS})>)|\[THINK\]|◁think▷|<\|START_THINKING\|>"
+    rf"|<\|begin_of_thought\|>|<\|channel>thought|{_HARMONY_TURN}<\|channel\|>analysis<\|message\|>"
+    # gpt-oss, from a server that strips its special tokens.
+    r"|\Aanalysis(?=[A-Z][a-z]*\s|(?s:.*)assistant(?:final|commentary))"
+)
+REASONING_END = (
+    rf"(?i:</(?:\w+:)?(?:{_REASONING_TAGS})>)|\[/THINK\]|◁/think▷|<\|END_THINKING\|>"
+    r"|<\|end_of_thought\|>|<channel\|>|assistant(?:final|commentary)"
+    rf"|{_HARMONY_TURN}<\|channel\|>(?:final|commentary)(?: ?<\|constrain\|>\w+)?(?:<\|message\|>)?"
+    r"|<\|start\|>assistant(?= to=)"
+)
 HIGHEST_CONFIDENCE = 1.001  # with room for rounding
 ANSWER_COLUMNS: dict[str, pl.DataType] = {
     "case": pl.UInt32(),  # the row in the set

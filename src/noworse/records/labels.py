@@ -6,10 +6,21 @@ from collections.abc import Callable
 import polars as pl
 
 NONE = "(none)"
+_PLAIN_MARKS = str.maketrans(
+    dict.fromkeys("\u2018\u2019\u201a\u201b\u02bc\u2032", "'")
+    | dict.fromkeys("\u201c\u201d\u201e\u201f\u00ab\u00bb\u2033", '"')
+    | dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-")
+    | dict.fromkeys("\u00ad\u200b\u2060\ufeff", "")  # these are not seen at all
+)
 
 
 def fold(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold().strip()
+
+
+def fold_typography(text: str) -> str:
+    """`fold`, with typographic quotes and hyphens as plain ones."""
+    return fold(text.translate(_PLAIN_MARKS))
 
 
 def label_key(text: str, *, exact: bool) -> str:

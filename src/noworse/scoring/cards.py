@@ -19,6 +19,7 @@ from noworse.records.cases import (
 from noworse.records.grades import Grade
 from noworse.scoring.marks import Mark, Said
 from noworse.suite.answer_keys import answer_keys
+from noworse.suite.templates import case_rubrics
 
 CONTEXT = "context"
 _Sections = tuple[tuple[str, tuple[str, ...]], ...]
@@ -54,6 +55,7 @@ class Cards:
         self._cases, self.metric = cases, cases.graded_as(metric)
         self._keys, self._contexts = answer_keys(cases), given_contexts(cases)
         self._golds = cases.gold(metric).to_list()
+        self._rubrics = case_rubrics(self.metric, cases) if is_pass_or_fail(self.metric) else None
         self._times_asked = Counter(self._asked(row)[0] for row in range(len(cases)))
 
     def of(self, said: Said) -> Card:
@@ -97,7 +99,8 @@ class Cards:
             passages = [as_text(part) for part in (given if isinstance(given, list) else [given])]
             if metric.name == FAITHFULNESS:
                 return {"Context": passages if any(passages) else ["(nothing was retrieved)"]}
-            return {"Rubric": [metric.argument], "Reference": [key.reference], "Context": passages}
+            rubric = self._rubrics[said.row] if self._rubrics else metric.argument
+            return {"Rubric": [rubric], "Reference": [key.reference], "Context": passages}
         if metric.scorer not in (JUDGE, HUMAN):
             return {"Expected": [self._golds[said.row]]}
         if key.should_refuse:

@@ -9,11 +9,11 @@ from typing import Any
 import msgspec
 
 from noworse.files.values import as_list
-from noworse.records.labels import fold
+from noworse.records.labels import fold, fold_typography
 from noworse.records.wording import listed, quoted, shortened
+from noworse.scoring.formats import format_checker
 from noworse.scoring.marks import RIGHT, Mark, wrong
 from noworse.scoring.numbers import answered_number, gold_number, tolerance_of
-from noworse.scoring.replies import without_fence
 
 Test = Callable[[str], Mark]
 # Taking in a string that never closes spares a new search from each quote mark within it.
@@ -23,19 +23,21 @@ _JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"?')
 def phrases(gold: str, *, wanted: bool, exact: bool) -> Test:
     """`gold` is one phrase, or a JSON list of them."""
 
-    def spelled(text: str) -> str:
-        return text if exact else " ".join(fold(text).split())
-
     items = as_list(gold)
     # "[1]" is more likely a citation than a list.
     is_list = items is not None and (len(items) != 1 or '"' in gold)
-    sought = {
-        phrase: spelled(phrase) for phrase in (items or [] if is_list else [gold]) if phrase.strip()
-    }
+    sought = [phrase for phrase in (items or [] if is_list else [gold]) if phrase.strip()]
+
+    def occurs(phrase: str, text: str) -> bool:
+        if exact:
+            return phrase in text
+        # A phrase of marks alone, such as a dash, is about those very marks.
+        spelled = fold_typography if any(map(str.isalnum, phrase)) else fold
+        return " ".join(spelled(phrase).split()) in " ".join(spelled(text).split())
 
     def test(answer: str) -> Mark:
-        text = spelled(_with_escapes_undone(answer))
-        if faults := [quoted(phrase) for phrase, key in sought.items() if (key in text) != wanted]:
+        text = _with_escapes_undone(answer)
+        if faults := [quoted(p) for p in dict.fromkeys(sought) if occurs(p, text) != wanted]:
             return wrong(f"It {'lacks' if wanted else 'contains'} {listed(faults)}")
         return RIGHT
 
@@ -87,14 +89,14 @@ def schema(gold: str) -> Test:
             f"is not a JSON Schema: {shortened(str(error).splitlines()[0], 120)}"
         ) from None
     # An empty registry, since the default one would fetch any address that a schema names.
-    validator = kind(rules, registry=Registry(), format_checker=kind.FORMAT_CHECKER)
+    validator = kind(rules, registry=Registry(), format_checker=format_checker())
 
     def test(answer: str) -> Mark:
         try:
-            fault = best_match(validator.iter_errors(msgspec.json.decode(without_fence(answer))))
+            fault = best_match(validator.iter_errors(msgspec.json.decode(answer)))
         except (msgspec.DecodeError, RecursionError):
             return wrong("It is not JSON", "unparsable")
-        except OverflowError:
+        except ArithmeticError:
             return wrong("It has a number too large to check", "unparsable")
         except Unresolvable as error:
             return Mark(None, "missing", f"The schema refers to {error.ref}, which is not in it")

@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from noworse.records.answer_key import AnswerKey
-from noworse.records.cases import CORRECTNESS, FAITHFULNESS, Metric, content_hash
+from noworse.records.cases import CORRECTNESS, FAITHFULNESS, CaseSet, Metric, content_hash
 from noworse.records.grades import NOT_JUDGED, Brief, Query, Ruling
 from noworse.records.secrets import HIDDEN
 from noworse.records.wording import quoted
@@ -22,6 +22,7 @@ from noworse.scoring.briefs import (
     rubric_brief,
 )
 from noworse.scoring.marks import RIGHT, UNSEEN, Mark, Said, wrong
+from noworse.suite.templates import case_rubrics
 
 _LONGEST_QUOTE = 300
 _MOST_CLAIMS = 25
@@ -155,18 +156,19 @@ class _Faithfulness(JudgedScorer):
 
 
 class _Rubric(JudgedScorer):
-    def __init__(self, docket: Docket, typical: Brief) -> None:
-        super().__init__(docket, typical)
-        self._brief = typical
+    def __init__(self, docket: Docket, rubric: str, by_case: Sequence[str] | None) -> None:
+        super().__init__(docket, rubric_brief(rubric))
+        self._rubric, self._by_case = rubric, by_case
+        if by_case is not None:
+            self.fingerprint = content_hash([self.fingerprint, "filled in"])[:16]
 
     def _query(self, said: Said) -> Query | Mark:
         known = {
             "reference": self._docket.keys[said.row].reference,
             "context": self._docket.context(said),
         }
-        return self._about(
-            said, self._brief, **{name: part for name, part in known.items() if part}
-        )
+        brief = rubric_brief(self._by_case[said.row] if self._by_case else self._rubric)
+        return self._about(said, brief, **{name: part for name, part in known.items() if part})
 
     def _derive(self, said: Said, verdict: dict[str, Any]) -> Mark:
         reason = verdict["reason"] or None
@@ -177,12 +179,12 @@ class _Rubric(JudgedScorer):
         )
 
 
-def judged_scorer(metric: Metric, docket: Docket) -> JudgedScorer:
+def judged_scorer(metric: Metric, cases: CaseSet, docket: Docket) -> JudgedScorer:
     if metric.name == CORRECTNESS:
         return _Correctness(docket, correctness_brief(1, with_reference=True))
     if metric.name == FAITHFULNESS:
         return _Faithfulness(docket, faithfulness_brief(1))
-    return _Rubric(docket, rubric_brief(metric.argument))
+    return _Rubric(docket, metric.argument, case_rubrics(metric, cases))
 
 
 def _claims(answer: str) -> list[str]:

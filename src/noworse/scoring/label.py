@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
-from noworse.records.labels import NONE, label_key
+from noworse.records.labels import NONE, fold_typography, label_key
 from noworse.records.tables import column_key
-from noworse.scoring.replies import json_fields, without_fence, without_reasoning
+from noworse.scoring.replies import answer_in, json_fields
 
-_WRAPPING = " \t\r\n\"'`*.!“”‘’「」。"
+_WRAPPING = " \t\r\n\"'`*.!“”‘’„«»「」『』。｡\uff01\uff0e"
 _WORDS_FOR_NONE = ("none", "null")
 
 
@@ -22,12 +22,13 @@ class LabelReader:
             self._known.setdefault(label_key(label, exact=exact), label)
         if expects_none:
             self._known = dict.fromkeys(_WORDS_FOR_NONE, NONE) | self._known
+        self._plainly = {fold_typography(key): label for key, label in self._known.items()}
 
     def read(self, text: str, *, one_of_several: bool = False) -> str | None:
         """The label that `text` gives, if any. With several fields it must be a JSON object."""
         if not one_of_several and (label := self._match(text)):
             return label
-        text = without_fence(without_reasoning(text))
+        text = answer_in(text).conclusion
         if (fields := json_fields(text)) is not None:
             if self._field in fields:
                 return self._match(fields[self._field])
@@ -40,4 +41,6 @@ class LabelReader:
             return label
         # A leading dot may be part of a number: ".5" is not "5".
         bare = text.rstrip(_WRAPPING).lstrip(_WRAPPING.replace(".", "").replace("!", ""))
-        return self._known.get(label_key(bare, exact=False)) if bare else None
+        if bare and (label := self._known.get(label_key(bare, exact=False))):
+            return label
+        return self._plainly.get(fold_typography(text)) or self._plainly.get(fold_typography(bare))

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from noworse.errors import InputError
-from noworse.files.values import as_text
+from noworse.files.values import as_text, holds_json
 from noworse.programs.process import Outcome
 from noworse.programs.python_name import PYTHON, PythonName
 from noworse.records.cases import CaseSet, Metric, content_hash
@@ -17,7 +17,7 @@ from noworse.scoring.marks import Mark, Said
 _BY_NAME = {
     **dict.fromkeys(("answer", "output", "predicted", "prediction"), "answer"),
     **dict.fromkeys(("gold", "expected", "target", "reference"), "gold"),
-    **{name: name for name in ("case", "context", "tool_calls")},
+    **{name: name for name in ("case", "decoded_case", "context", "tool_calls")},
 }
 _BY_POSITION = ("answer", "gold", "case")
 
@@ -40,11 +40,13 @@ class OwnScorer:
             elif parameter.required:
                 raise InputError(
                     f"{where}: {self._name.written} needs {quoted(parameter.name)}. A scorer can "
-                    "take answer, gold, case, context and tool_calls."
+                    "take answer, gold, case, decoded_case, context and tool_calls."
                 )
         roles = [given for _, given in self._parameters]
         if len(set(roles)) < len(roles) or not {"answer", "context", "tool_calls"} & set(roles):
             raise InputError(f"{where}: give {self._name.written} the parameters (answer, gold).")
+        columns = [*cases.input_columns, *cases.gold_columns] if "decoded_case" in roles else []
+        self._nested = [c for c in columns if c != cases.text_column and holds_json(cases.table[c])]
 
     def mark(self, answers: Sequence[Said]) -> list[Mark]:
         outcomes = self._name.call_each([self._request(said) for said in answers], self._timeout)
@@ -52,10 +54,13 @@ class OwnScorer:
 
     def _request(self, said: Said) -> bytes:
         case = self._cases[said.row]
+        columns = {"id": case.id, **case.inputs, **case.gold}
+        decoded = {name: msgspec.Raw(columns[name] or "null") for name in self._nested}
         values: dict[str, Any] = {
             "answer": said.text,
             "gold": self._golds[said.row],
-            "case": {"id": case.id, **case.inputs, **case.gold},
+            "case": columns,
+            "decoded_case": columns | decoded,
             "context": msgspec.Raw(said.context or "null"),
             "tool_calls": msgspec.Raw(said.tool_calls or "[]"),
         }

@@ -1,45 +1,82 @@
-"""Finding the answer in what a model wrote."""
+"""The one step from a raw reply to its answer, for every scorer and for the judge's verdicts."""
 
 import re
+from contextlib import suppress
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
 from noworse.files.values import as_text
-from noworse.records.answers import REASONING_TAGS
 from noworse.records.tables import column_key
+from noworse.scoring.envelopes import opened
+from noworse.scoring.reasoning import has_marker, spoken_parts
 
-_REASONING_ENDS = re.compile(rf"</(?:{REASONING_TAGS})>", re.IGNORECASE)
-_REASONING_STARTS = re.compile(rf"<(?:{REASONING_TAGS})>", re.IGNORECASE)
+_FENCED = re.compile(r"(`{3,9}+|~{3,9}+)(.*)\1", re.DOTALL)
+_LANGUAGE = re.compile(r'[ \t]*+(?:[a-z][\w+#.-]*+[ \t\r]*+\n|json\s*+(?=[{\["]))', re.IGNORECASE)
 _decoder = msgspec.json.Decoder(float_hook=Decimal)
 
 
-def without_reasoning(text: str) -> str:
-    """Some chat templates open the reasoning themselves, so a closing tag is enough."""
-    first, *rest = _REASONING_ENDS.split(text)
-    before, *reasoning = _REASONING_STARTS.split(first)
-    if not rest:
-        return before
-    after = _REASONING_STARTS.split(rest[-1])[0].strip()
-    return after or (before.strip() if reasoning else "")
+class Answer(NamedTuple):
+    text: str
+    """All that a reader of the reply would see."""
+    conclusion: str
+    """For reading one value: what follows the last reasoning, out of its code fence."""
+    tool_calls: str | None
+    """As JSON, if the reply is a message or content parts that hold some."""
+    is_finished: bool
+    """False if it stops within its reasoning."""
+
+
+def answer_in(reply: str, *, keeps_data: bool = False) -> Answer:
+    """`keeps_data` is for a scorer that parses JSON itself, to which a JSON string is a value."""
+    text, calls = reply.strip().removeprefix("\ufeff"), None
+    if not keeps_data:
+        text = _unquoted(text)
+    if contents := opened(text, keeps_data=keeps_data):
+        text = contents.text
+        calls = msgspec.json.encode(contents.calls).decode() if contents.calls else None
+    parts, is_finished = spoken_parts(text) if _json_string(text) is None else ([text], True)
+    conclusion = without_fence(parts[-1]) if parts and is_finished else ""
+    return Answer("\n".join(parts), conclusion, calls, is_finished)
+
+
+def _unquoted(text: str) -> str:
+    """A string that an export encoded as JSON. Quotes alone may be the model's own, and stay."""
+    while (inner := _json_string(text)) is not None and ("\\" in text or has_marker(inner)):
+        text = inner.strip()
+    return text
+
+
+def _json_string(text: str) -> str | None:
+    if text.startswith('"'):
+        with suppress(msgspec.DecodeError):
+            return msgspec.json.decode(text, type=str)
+    return None
 
 
 def without_fence(text: str) -> str:
     """What stands inside a Markdown code fence, if the text is one."""
     text = text.strip()
-    if text.startswith("```") and text.endswith("```") and "\n" in text:
-        return text[text.index("\n") + 1 : -3].strip()
-    return text
+    if not (fenced := _FENCED.fullmatch(text)):
+        return text
+    inside = fenced[2].rstrip()
+    language = _LANGUAGE.match(inside)
+    return inside[language.end() if language else 0 :].strip()
+
+
+def object_span(text: str) -> str | None:
+    """From the first brace to the last. None if a further object was begun: this was a draft."""
+    start, end = text.find("{"), text.rfind("}")
+    return text[start : end + 1] if 0 <= start < end and "{" not in text[end:] else None
 
 
 def json_fields(text: str) -> dict[str, str] | None:
     """The fields of the one JSON object in `text`, as text, under their `column_key`."""
-    start, end = text.find("{"), text.rfind("}")
-    if not 0 <= start < end:
+    if (span := object_span(text)) is None:
         return None
     try:
-        found: dict[str, Any] = _decoder.decode(text[start : end + 1])
+        found: dict[str, Any] = _decoder.decode(span)
         return {column_key(key): as_text(value) for key, value in found.items()}
     except (msgspec.DecodeError, RecursionError, ArithmeticError):
         return None

@@ -6,7 +6,7 @@ from typing import Any
 from noworse.records.grades import Brief, Ruling
 from noworse.records.labels import fold
 from noworse.records.wording import quoted
-from noworse.scoring.replies import without_fence, without_reasoning
+from noworse.scoring.replies import answer_in, object_span
 
 
 class _UnreadableError(ValueError):
@@ -21,14 +21,14 @@ def read_ruling(brief: Brief, reply: str) -> Ruling:
 
 
 def _only_object(reply: str) -> Any:
-    text = without_fence(reply)
-    # A verdict may quote an answer that holds reasoning tags.
-    text = text if text.startswith("{") else without_reasoning(text)
+    answer = answer_in(reply)
+    if not answer.is_finished:
+        raise _UnreadableError("it stops within its reasoning")
+    text = answer.conclusion
     if not text.strip():
         raise _UnreadableError("it is empty")
     try:
-        span = text[text.index("{") : text.rindex("}") + 1]
-        found = json.loads(span, object_pairs_hook=_without_twins, strict=False)
+        found = json.loads(object_span(text) or "", object_pairs_hook=_without_twins, strict=False)
         json.dumps(found, ensure_ascii=False).encode()  # half a character could not be stored
     except _UnreadableError:
         raise

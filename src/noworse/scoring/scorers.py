@@ -13,8 +13,9 @@ from noworse.records.cases import GIVEN, HUMAN, JUDGE, LABEL, CaseSet, Metric, c
 from noworse.records.secrets import HIDDEN
 from noworse.records.tables import column_key
 from noworse.records.tools import TOOL
-from noworse.records.wording import quoted
+from noworse.records.wording import listed, quoted
 from noworse.scoring import checkers
+from noworse.scoring.formats import unchecked_formats
 from noworse.scoring.marks import UNSEEN, Mark, Said
 from noworse.scoring.numbers import gold_number
 from noworse.scoring.own_scorer import OwnScorer
@@ -28,11 +29,16 @@ class Scorer(Protocol):
     def marks(self, answers: Iterable[Said]) -> Mapping[Said, Mark]: ...
 
 
-class _Remembering:
+class RuleScorer:
     """It marks each distinct answer to a case once, whichever arms give it."""
 
-    def __init__(self, mark: Callable[[Sequence[Said]], Sequence[Mark]], fingerprint: str) -> None:
-        self.fingerprint = fingerprint
+    def __init__(
+        self,
+        mark: Callable[[Sequence[Said]], Sequence[Mark]],
+        fingerprint: str,
+        warnings: Sequence[str] = (),
+    ) -> None:
+        self.fingerprint, self.warnings = fingerprint, warnings
         self._mark = mark
         self._marks: dict[Said, Mark] = {}
 
@@ -58,7 +64,7 @@ def _scorer(suite: Suite, cases: CaseSet, metric: Metric) -> Scorer:
     key = ("expect", metric.name)
     if metric.scorer == "python":
         own = OwnScorer(metric, cases, suite.place, suite.at(key), suite.config.timeout)
-        return _Remembering(own.mark, own.fingerprint)
+        return RuleScorer(own.mark, own.fingerprint)
     golds = cases.gold(metric).to_list()
     rows = cases.applies(metric).nonzero()[0].tolist()
     setting = metric.argument
@@ -102,7 +108,18 @@ def _scorer(suite: Suite, cases: CaseSet, metric: Metric) -> Scorer:
     def mark(answers: Sequence[Said]) -> list[Mark]:
         return [tests[golds[said.row]](_part(said.text, field)) for said in answers]
 
-    return _Remembering(mark, content_hash([metric.scorer, setting, cases.exact]))
+    warnings = _format_warnings(metric, tests) if metric.scorer == "json_schema" else []
+    return RuleScorer(mark, content_hash([metric.scorer, setting, cases.exact]), warnings)
+
+
+def _format_warnings(metric: Metric, schemas: Iterable[str]) -> list[str]:
+    names = {name for schema in schemas for name in unchecked_formats(msgspec.json.decode(schema))}
+    if not names:
+        return []
+    return [
+        f"{metric.name} does not check the format {listed(map(quoted, sorted(names)), 10, 'or')}, "
+        "which JSON Schema does not define. Add a `pattern`, or bounds, to check such values."
+    ]
 
 
 def _part(text: str, field: str | None) -> str:

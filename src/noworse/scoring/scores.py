@@ -11,20 +11,26 @@ from noworse.records.arms import Options
 from noworse.records.cases import (
     CORRECTNESS,
     FAITHFULNESS,
+    GIVEN,
+    HUMAN,
     JUDGE,
     CaseSet,
+    Mask,
     Metric,
     content_hash,
 )
 from noworse.records.labels import NONE, map_distinct
 from noworse.records.tools import ALL, ANY, TOOL
 from noworse.scoring.label import LabelReader
-from noworse.scoring.marks import Mark, Said
-from noworse.scoring.replies import without_reasoning
+from noworse.scoring.marks import Mark, Said, wrong
+from noworse.scoring.replies import answer_in
 from noworse.scoring.scorers import Scorer
-from noworse.scoring.tool import calls_made, mark_calls
+from noworse.scoring.tool import mark_calls
+from noworse.scoring.written_calls import calls_made
 
-_SCORER_VERSION = 1
+_READING_VERSION = 2
+_READ_ONE_VALUE = ("number", "json_schema")
+_PARSE_JSON = ("json_schema", "python")
 _MARK_COLUMNS = {"value": pl.Float64(), "kind": pl.String(), "reason": pl.String()}
 
 
@@ -57,7 +63,12 @@ def _score(
         if cases.table[metric.name].str.contains(r"\[").any():
             as_all = _with_failures(_called(cases, metric, answers, text, ALL), answers)
     elif scorer:
-        scored = _marked(scorer, said_in(cases, metric, answers), text)
+        scored = _marked(
+            scorer,
+            said_in(cases, metric, answers),
+            text,
+            cases.applies(metric)[frame["case"].to_numpy()],
+        )
     else:
         several = not is_field and len(cases.label_fields) > 1
         labels = [
@@ -68,9 +79,10 @@ def _score(
         reader = LabelReader(metric.name, labels, exact=cases.exact)
         label = map_distinct(text, lambda answer: reader.read(answer, one_of_several=several))
         scored = _labelled(cases.gold(metric).gather(frame["case"]), label, text)
-    fingerprint = content_hash(
-        [metric.scorer, cases.exact, scorer and scorer.fingerprint, _SCORER_VERSION]
-    )[:16]
+    # A grade is tied to the very text that was graded, so another way of reading leaves it valid.
+    version = 1 if metric.scorer in (GIVEN, HUMAN, JUDGE) else _READING_VERSION
+    own = scorer and scorer.fingerprint
+    fingerprint = content_hash([metric.scorer, cases.exact, own, version])[:16]
     scored = _with_failures(scored, answers)
     if metric.scorer == JUDGE and metric.name in (CORRECTNESS, FAITHFULNESS):
         scored = _with_rightful_refusals(scored, cases)
@@ -111,15 +123,24 @@ def said_in(cases: CaseSet, metric: Metric, answers: Answers) -> list[Said | Non
     columns = [
         answers.column(name) for name in ("case", "context", "tool_calls", "status", "ending")
     ]
-    rows = zip(_bare(_text(metric, answers)), *columns, strict=True)
+
+    @cache
+    def said(row: int, reply: str, context: str | None, calls: str | None) -> Said | None:
+        answer = answer_in(reply, keeps_data=metric.scorer in _PARSE_JSON)
+        if not answer.is_finished:
+            return None
+        text = answer.conclusion if metric.scorer in _READ_ONE_VALUE else answer.text
+        return Said(row, text, context, answer.tool_calls if calls is None else calls)
+
+    rows = zip(_text(metric, answers), *columns, strict=True)
     return [
-        Said(row, text, context, calls)
-        if text is not None
+        said(row, reply, context, calls)
+        if reply is not None
         and applies[row]
         and status == "answered"
         and ending in (None, "complete")
         else None
-        for text, row, context, calls, status, ending in rows
+        for reply, row, context, calls, status, ending in rows
     ]
 
 
@@ -129,13 +150,22 @@ def _text(metric: Metric, answers: Answers) -> pl.Series:
 
 
 def _bare(text: pl.Series) -> pl.Series:
-    return map_distinct(text, lambda reply: without_reasoning(reply).strip())
+    return map_distinct(text, lambda reply: answer_in(reply).text)
 
 
-def _marked(scorer: Scorer, said: Sequence[Said | None], text: pl.Series) -> pl.DataFrame:
+def _marked(
+    scorer: Scorer, said: Sequence[Said | None], text: pl.Series, applies: Mask
+) -> pl.DataFrame:
     marks = scorer.marks(filter(None, said))
+
+    def unmarked(reply: str | None, is_due: bool) -> Mark:
+        if reply and is_due and not answer_in(reply).is_finished:
+            return wrong("It stops within its reasoning", "unparsable")
+        return Mark(None, "missing")
+
+    rows = zip(said, text, applies, strict=True)
     frame = pl.DataFrame(
-        [marks[one] if one else Mark(None, "missing") for one in said],
+        [marks[one] if one else unmarked(reply, is_due) for one, reply, is_due in rows],
         schema=_MARK_COLUMNS,
         orient="row",
     )

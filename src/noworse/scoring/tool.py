@@ -1,21 +1,18 @@
 """The `tool` scorer: which tool was called, if any, and with what."""
 
-import ast
-import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from math import inf
-from typing import Any, cast
+from typing import Any
 
 import msgspec
 
 from noworse.errors import InputError
-from noworse.files.values import as_text, is_storable, python_expression
+from noworse.files.values import as_text, is_storable
 from noworse.records.arms import Arm
 from noworse.records.cases import CaseSet
-from noworse.records.labels import NONE, fold, label_key
-from noworse.records.tables import column_key
+from noworse.records.labels import NONE, fold_typography, label_key
 from noworse.records.tools import (
     ALL,
     ANY,
@@ -23,21 +20,13 @@ from noworse.records.tools import (
     BOTH,
     SEQUENCE,
     ToolCall,
-    call_of,
-    read_calls,
     read_gold,
     split_rule,
 )
 from noworse.records.wording import listed, quoted, shortened, suggestion
 from noworse.scoring.marks import RIGHT, Mark, wrong
-from noworse.scoring.replies import json_fields, without_fence, without_reasoning
 
 _A_CALL = '{"name": ..., "arguments": {...}}'
-_CALL = r"""["'`]?(\w(?:[\w.:/-]*\w)?)(\([^()]*\))?["'`]?"""
-_WRITTEN_CALL = re.compile(_CALL)
-_WRITTEN_CALLS = re.compile(rf"(?>{_CALL})(?:[ \t]*+[|,+;\n]\s*+(?>{_CALL}))*+")
-# What a server without a parser for tool calls leaves in the text.
-_UNPARSED_CALL = re.compile(r"<tool_call>|<function[=_]|\[TOOL_CALLS\]|<\|python_tag\|>")
 _GOLD_KEYS = {"name", "tool", "type", "id", "function", "tool_calls", *ARGUMENT_KEYS}
 
 
@@ -86,34 +75,6 @@ def _has_unknown_key(gold: str) -> bool:
         isinstance(one, dict) and one.keys() - _GOLD_KEYS
         for one in (value if isinstance(value, list) else [value])
     )
-
-
-def calls_made(tool_calls: str | None, text: str, field: str) -> list[ToolCall] | None:
-    """A file, a program or a model that picks may give its call as text. Prose calls nothing."""
-    if tool_calls not in (None, "[]"):
-        return read_calls(tool_calls or "")
-    text = without_fence(without_reasoning(text))
-    if _UNPARSED_CALL.search(text):
-        return None
-    if tool_calls is not None:
-        return [ToolCall(NONE)]
-    if text.startswith(("[", "{")):
-        own = (json_fields(text) or {}).get(column_key(field))
-        return read_calls(text) or (None if own is None else read_calls(own))
-    if _WRITTEN_CALLS.fullmatch(text):
-        found = (_written_call(name, arguments) for name, arguments in _WRITTEN_CALL.findall(text))
-        return list(filter(None, found))
-    return [ToolCall(NONE)]
-
-
-def _written_call(name: str, arguments: str) -> ToolCall | None:
-    """`pay(amount=5)`"""
-    try:
-        keywords = cast("ast.Call", python_expression(f"f{arguments or '()'}")).keywords
-        given: Any = {keyword.arg: ast.literal_eval(keyword.value) for keyword in keywords}
-    except (SyntaxError, ValueError, TypeError, AttributeError, RecursionError, MemoryError):
-        given = arguments
-    return call_of({"name": name, "arguments": given})
 
 
 def mark_calls(
@@ -222,6 +183,6 @@ def _spelled(value: Any, *, exact: bool) -> Any:
         return {
             key: _spelled(inner, exact=exact) for key, inner in value.items() if inner is not None
         }
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return [_spelled(inner, exact=exact) for inner in value]
-    return as_text(value) if exact else fold(as_text(value))
+    return as_text(value) if exact else fold_typography(as_text(value))

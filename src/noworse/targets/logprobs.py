@@ -8,13 +8,11 @@ from typing import Any
 
 import msgspec
 
-from noworse.records.answers import REASONING_TAGS
+from noworse.records.answers import REASONING_END
 from noworse.records.tables import column_key
 from noworse.targets.protocol import Reply
 
-_REASONING_END = re.compile(
-    rf"</(?:{REASONING_TAGS})>|<\|channel\|>final<\|message\|>".encode(), re.IGNORECASE
-)
+_REASONING_END = re.compile(REASONING_END.encode())
 _END_TOKEN = re.compile(rb"<\|\w+\|>\s*$")
 _JSON_VALUE = re.compile(rb'"([^"\\]+)"\s*:\s*(?:"((?:[^"\\]|\\.)*+)"|([\w.-]+))')
 _WRAPPING = b" \t\r\n\"'`*.!"

@@ -3,9 +3,8 @@
 from typing import Any
 
 import msgspec
-import polars as pl
 
-from noworse.files.values import as_text
+from noworse.files.values import as_text, holds_json
 from noworse.records.arms import EXAMPLE_REPLY, Arm
 from noworse.records.cases import Case, CaseSet
 from noworse.records.labels import NONE
@@ -47,7 +46,7 @@ class OwnSystem(Target):
         self._nested = [
             column
             for column in cases.input_columns
-            if column != cases.text_column and _holds_json(cases.table[column])
+            if column != cases.text_column and holds_json(cases.table[column])
         ]
         names = {column_key(metric.name) for metric in cases.metrics}
         # With several fields, a key with a field's name is that field.
@@ -124,16 +123,3 @@ class OwnSystem(Target):
             output_tokens=count(extras, "output_tokens"),
             cost=figure(extras, "cost"),
         )
-
-
-def _holds_json(column: pl.Series) -> bool:
-    """Whether its values were lists or objects before they became text."""
-    filled = column.filter(column != "")
-    if not filled.len() or not filled.str.contains(r"^\s*[\[{]").all():
-        return False
-    try:
-        for text in filled.unique():
-            msgspec.json.decode(text)
-    except (msgspec.DecodeError, RecursionError):
-        return False
-    return True
