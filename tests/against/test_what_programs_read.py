@@ -149,6 +149,28 @@ def test_a_variable_counts_only_if_it_is_read_and_is_no_key(monkeypatch, reading
     assert "4 cached answers from before a change to MODE" in " ".join(result.notes)
 
 
+def test_a_folder_in_params_may_be_read():
+    source = app("open(folder + '/a').read() == 'good'").replace("(text)", "(text, folder)")
+    project(FUNCTION, {"app.py": source, "docs/a": "good"}, params={"folder": "docs"})
+    write("docs/a", "bad")
+    assert rates(against="main") == [1, 0.5]
+
+
+def test_a_readme_that_was_seen_to_be_read_is_not_passed(cli):
+    source = app("next(pathlib.Path().glob('*.md')).read_text() == 'good'")
+    project(FUNCTION, {"app.py": source, "README.md": "good"})
+    assert rates() == [1]
+    write("README.md", "bad")
+    assert "reads README.md, which this change edits" in cli.refuses("check", "--against", "main")
+
+
+@pytest.mark.parametrize("options", [{}, {"stop_early": True}, {"fresh": True}])
+def test_asking_about_the_machine_hides_no_read(options):
+    project(FUNCTION, {"app.py": app("[__import__('platform').processor()]"), "other.py": GOOD})
+    write("other.py", BAD)
+    assert noworse.check(against="main", **options).candidates[0].unchanged
+
+
 def test_a_file_that_the_program_writes_is_no_input():
     project(FUNCTION, {"app.py": app("open('log', 'a').write('x') and open('log').read(0) == ''")})
     assert (rates(), rates(), stored()) == ([1], [1], 4)

@@ -4,13 +4,14 @@ import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AsyncExitStack
 
+from noworse.errors import InputError
 from noworse.evaluate.lineup import Lineup
 from noworse.records.cases import Mask
 from noworse.records.progress import Progress, Watcher
 from noworse.records.wording import counted, duration, listed
 from noworse.running.calls import Call
 from noworse.running.loop import run_to_end
-from noworse.running.provenance import adopt
+from noworse.running.provenance import Provenance, adopt
 from noworse.running.reuse import OpenRun, Reuse
 from noworse.running.runner import Policy, Runner
 
@@ -19,10 +20,25 @@ def recall(lineup: Lineup, run: OpenRun) -> Reuse:
     """Give the arms' calls, and the judge's, what the cache has. It makes no call."""
     reuse = Reuse(lineup.calls, run)
     reuse.fill()
-    lineup.find_unchanged()
+    _find_unchanged(lineup, run)
     if lineup.judge:
         lineup.judge.recall(lineup.queries(), run)
     return reuse
+
+
+def _find_unchanged(lineup: Lineup, run: OpenRun) -> None:
+    """Sides that differ only in files like the README share their calls, unless one is read."""
+    lineup.find_unchanged()
+    provenance = Provenance(run.cache)
+    for name, reads in lineup.reads.items():
+        if name in lineup.unchanged and lineup.arms[name].place != lineup.baseline.place:
+            for call in lineup.calls.by_lane[name, 0]:
+                changed = provenance.changed_for(reads, call)
+                if edited := [file for file in changed if file in reads.nearby.differing]:
+                    raise InputError(
+                        f"{call.target.label} reads {listed(edited, 4)}, which this change edits. "
+                        "List that in `depends_on`, so that both sides are asked."
+                    )
 
 
 class Asking:
@@ -82,7 +98,7 @@ class Asking:
             self._run.begin()
         adopt(self._run.cache, calls.all)
         run_to_end(work())
-        self._lineup.find_unchanged()
+        _find_unchanged(self._lineup, self._run)
         self.stopped, self._used = runner.stopped, None if rounds is None else used
 
     def warnings(self, *, each_arm_matters: bool = True) -> Iterator[str]:

@@ -16,8 +16,8 @@ from uuid import uuid4
 
 from noworse.errors import InputError
 from noworse.programs.environment import source_root, without_keys
+from noworse.records.arms import Arm
 from noworse.records.cases import content_hash
-from noworse.records.places import Place
 from noworse.records.secrets import secret_variables
 
 _ITS_OWN_OUTPUT = "written"
@@ -71,11 +71,11 @@ def read_log() -> Iterator[ReadLog]:
 class Reads:
     """Each thing read is named `file:PATH`, `folder:PATH` or `variable:NAME`, and has a digest."""
 
-    def __init__(self, place: Place, sources: Iterable[str], *, is_python: bool) -> None:
+    def __init__(self, arm: Arm, sources: Iterable[str], *, is_python: bool) -> None:
         self.id = uuid4().bytes
         """What the answers of this run are recorded under."""
         self.nearby = Nearby()
-        self._place, self._root = place, source_root(place)
+        self._place, self._root = arm.place, source_root(arm.place)
         self._is_python, self._has_started = is_python, False
         self._began = time.time()
         self._log: ReadLog | None = None
@@ -84,8 +84,9 @@ class Reads:
         self._words: set[str] = set()
         self._swept: set[str] = set()
         self._guessed_from: tuple[bool, int] | None = None
+        self._learn_words(repr([*(arm.model or "").split(), arm.params]))
         for name in sources:
-            self._learn_words(name)
+            self._learn_source(name)
 
     @asynccontextmanager
     async def watching(self) -> AsyncIterator[Path]:
@@ -144,7 +145,7 @@ class Reads:
                 "Make that path relative to the program's own file."
             )
         if path.suffix == ".py":
-            self._learn_words(name)
+            self._learn_source(name)
         return self._digest(read)
 
     def _guesses(self) -> dict[str, str]:
@@ -172,12 +173,16 @@ class Reads:
         is_in_a_folder = is_beside_the_suite and not _ABOUT_THE_PROJECT.fullmatch(path.name)
         return is_named or is_in_a_folder or not _ABOUT_THE_PROJECT.fullmatch(name)
 
-    def _learn_words(self, name: str) -> None:
-        """The names of files, folders and variables that its source may mention."""
+    def _learn_source(self, name: str) -> None:
         if (path := self._root / name).is_file() and path.stat().st_size < _MOST_SOURCE_BYTES:
-            text = path.read_text("utf-8", "replace").lower()
-            self._words.update(re.findall(r"[\w.-]+", text), re.findall(r"\w+", text))
-            self._words.update(f"{word}/" for word in re.findall(r"""["'/](\w+)(?=["'/])""", text))
+            self._learn_words(path.read_text("utf-8", "replace"))
+
+    def _learn_words(self, text: str) -> None:
+        """The names of files, folders and variables that it may mention."""
+        text = text.lower()
+        self._words.update(re.findall(r"[\w.-]+", text), re.findall(r"\w+", text))
+        folders = re.findall(r"""(?<=["'/= ])\w+(?=/)|(?<=["'/=])\w+(?=["'])""", text)
+        self._words.update(f"{folder}/" for folder in folders)
 
     def _from_the_top(self, logged: str) -> str:
         side = self._place.side

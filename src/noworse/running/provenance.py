@@ -48,6 +48,11 @@ class Provenance:
             self.outdated[call] = [*changes.values()][-1]
         return [entry for entry, changed in changes.items() if not changed]
 
+    def changed_for(self, reads: Reads, call: Call) -> list[str]:
+        """What the call's answer rests on, and is otherwise where `reads` looks."""
+        reader = call.entry and self._cache.readers(call.key).get(call.entry.time)
+        return self._since(reads, reader) if reader else []
+
     def _since(self, reads: Reads, reader: bytes) -> list[str]:
         if (reads, reader) not in self._changed:
             self._changed[reads, reader] = reads.changed(self._cache.reads(reader))

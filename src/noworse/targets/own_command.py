@@ -36,7 +36,7 @@ class OwnCommand(OwnSystem):
         root, script = source_root(arm.place), command.script
         code = source_digests([script], [script.parent, root / "src", root], root) if script else {}
         sources = script and [file_digest(script), code]
-        self.reads = Reads(arm.place, code, is_python=command.is_python)
+        self.reads = Reads(arm, code, is_python=command.is_python)
         self.identity = f"command {content_hash([command.written_words, sources, arm.depends_on])}"
 
     @asynccontextmanager

@@ -46,7 +46,7 @@ class OwnFunction(OwnSystem):
         self.identity = (
             f"python {content_hash([arm.model, self._name.digests(function), arm.depends_on])}"
         )
-        self.reads = Reads(arm.place, self._name.digests(function), is_python=True)
+        self.reads = Reads(arm, self._name.digests(function), is_python=True)
         self._bind(function, cases)
 
     def _bind(self, function: Function, cases: CaseSet) -> None:

@@ -16,6 +16,8 @@ from typing import Any
 _STANDARD = (f"{Path(os.__file__).parent}{os.sep}", "<frozen ", __file__)
 _NOT_THE_PROJECT = {"site-packages", "dist-packages", ".git", ".noworse"}
 _STARTS_A_PROGRAM = ("subprocess.Popen", "os.system", "os.exec", "os.spawn", "os.posix_spawn")
+# These start programs only to learn about the machine.
+_PROBES = ("platform.py", "uuid.py", f"ctypes{os.sep}util.py")
 
 
 def _callers() -> Iterator[str]:
@@ -66,7 +68,7 @@ class _Log:
         elif event in ("os.listdir", "os.scandir"):
             if not any("importlib" in file for file in _callers()):
                 self._add_path("folder", arguments[0])
-        elif event in _STARTS_A_PROGRAM and self._in_project([*_callers()][-1]):
+        elif event in _STARTS_A_PROGRAM and not any(f.endswith(_PROBES) for f in _callers()):
             self.add("unseen")
 
     def _add_path(self, kind: str, given: Any) -> None:
