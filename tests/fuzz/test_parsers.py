@@ -20,8 +20,9 @@ from noworse.records.arms import Arm
 from noworse.records.cases import LABEL, Metric
 from noworse.scoring import checkers
 from noworse.scoring.briefs import rubric_brief
+from noworse.scoring.conclusions import concluded_number
 from noworse.scoring.label import LabelReader
-from noworse.scoring.numbers import answered_number, gold_number
+from noworse.scoring.numbers import gold_number
 from noworse.scoring.rulings import read_ruling
 from noworse.scoring.tool import mark_calls
 from noworse.scoring.written_calls import calls_made
@@ -80,7 +81,8 @@ def test_numbers():
     for text in texts(3000, [*"0123456789eE$%²−=", "answer", "1,000", " million"]):
         assert mark(text).value in (0, 1), text
         with suppress(ValueError):
-            assert answered_number(text) in (gold_number(text), None), text
+            gold, given = gold_number(text), concluded_number(text)
+            assert given is None or given.face == gold, text
 
 
 def test_a_number_survives_any_usual_way_to_write_it():
@@ -89,7 +91,7 @@ def test_a_number_survives_any_usual_way_to_write_it():
         value = Decimal(rng.randint(-(10 ** rng.randint(1, 12)), 10**6)) / 100
         group, point = rng.choice([",.", ".,", " ,", "'.", ("", "."), ("", ",")])
         text = f"{value:,.2f}".translate(str.maketrans({",": group, ".": point}))
-        assert answered_number(f"2 steps.\nThe answer is {text}.") == value, text
+        assert concluded_number(f"2 steps.\nThe answer is {text}.").value == value, text
         assert amount(rng.choice(["{} €", "${}", " {} "]).format(text)) == float(value), text
 
 
@@ -199,7 +201,7 @@ def test_a_damaged_file_is_read_or_named(name, seed, read):
 
 
 def test_what_the_fuzzing_found():
-    assert answered_number("1e1000") is None
+    assert concluded_number("1e1000") is None
     assert checkers.number("1", "")("9" * 1_100_000).kind == "unparsable"
     assert checkers.schema('{"multipleOf": 0.1}')("1" * 400).kind == "unparsable"
     assert items("[1e99999999999999999999]") == ("[1e99999999999999999999]",)

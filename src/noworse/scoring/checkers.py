@@ -13,11 +13,14 @@ from noworse.records.labels import fold, fold_typography
 from noworse.records.wording import listed, quoted, shortened
 from noworse.scoring.formats import format_checker
 from noworse.scoring.marks import RIGHT, Mark, wrong
-from noworse.scoring.numbers import answered_number, gold_number, tolerance_of
+from noworse.scoring.numbers import gold_number, numerals, plain
 
 Test = Callable[[str], Mark]
 # Taking in a string that never closes spares a new search from each quote mark within it.
 _JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"?')
+_NO_CLEAR_NUMBER = wrong(
+    'It gives no one clear number. Ask for a last line such as "Answer: 12.5"', "unparsable"
+)
 
 
 def phrases(gold: str, *, wanted: bool, exact: bool) -> Test:
@@ -62,13 +65,27 @@ def pattern(gold: str) -> Test:
 
 
 def number(gold: str, tolerance: str) -> Test:
+    from noworse.scoring.conclusions import concluded_number
+
     expected = gold_number(gold)
-    allowed = tolerance_of(tolerance, expected) if tolerance else Decimal(0)
+    in_percent = numerals(plain(gold))[0].is_percent
+    allowed = abs(gold_number(tolerance or "0"))
+    if tolerance.endswith("%"):
+        allowed *= abs(expected) / 100
 
     def test(answer: str) -> Mark:
-        if (given := answered_number(answer)) is None:
-            return wrong("It does not end in one number", "unparsable")
-        return RIGHT if abs(given - expected) <= allowed else wrong(f"It gives {given}")
+        given = concluded_number(answer)
+        if given is None or given.face is None or given.value is None:
+            return _NO_CLEAR_NUMBER
+        readings = [given.value * 100 if in_percent else given.value]
+        # Above 1 a number is no share, so "40%" meets a gold of 40, and a lone "40" one of 40%.
+        is_alone = not any(map(str.isalpha, answer))
+        if abs(expected) > 1 and (given.is_percent or is_alone):
+            readings.append(given.face)
+        if any(abs(reading - expected) <= allowed for reading in readings):
+            return RIGHT
+        shown = Decimal(given.face.numerator) / given.face.denominator
+        return wrong(f"It gives {shortened(str(shown), 40)}{'%' if given.is_percent else ''}")
 
     return test
 
