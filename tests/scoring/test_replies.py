@@ -271,6 +271,16 @@ def test_a_rubric_is_filled_in_for_each_case(server):
     assert "On b: fact 1a. No {{ x }}." in sent["question 1"]
 
 
+def test_a_function_as_the_judge_gets_each_cases_rubric(server):
+    write(
+        "own.py",
+        "def judge(text, prompt): return {'verdict': 'pass' if 'On a.' in prompt else 'fail'}",
+    )
+    judge = {"model": "python:own.py:judge", "base_url": None, "metrics": []}
+    path = judged_suite(server, judge=judge | {"rubrics": {"fits": {"text": "On {{ topic }}."}}})
+    assert [arm.metrics[0].rate for arm in noworse.check(path).arms] == [0.5, 0.5]
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [

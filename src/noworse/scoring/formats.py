@@ -18,7 +18,7 @@ def format_checker() -> "FormatChecker":
 
     checker = FormatChecker(())
     checker.checkers.update(Draft202012Validator.FORMAT_CHECKER.checkers)
-    # jsonschema takes any text with an @ for an address, and needs a slow library for IRIs.
+    # jsonschema takes any text with an @ for an address, and needs a parser generator for IRIs.
     for name in ("email", "idn-email"):
         checker.checks(name)(_is_email)
     checker.checks("iri")(partial(_is_iri, "uri"))
