@@ -9,13 +9,13 @@ from unittest.mock import patch
 import numpy as np
 from numpy.typing import NDArray
 
+from noworse.commands.ab.analyze import analyze_outcomes
+from noworse.commands.ab.options import AnalyzeOptions
+from noworse.commands.ab.outcomes import Outcomes
+from noworse.commands.ab.sizing import Assumption
 from noworse.ledger.events import LivePlan
 from noworse.ledger.store import Ledger
 from noworse.records.live import Design
-from noworse.studies.live.outcomes import Outcomes
-from noworse.studies.live.sizing import Assumption
-from noworse.workflows.live.analyzing import analyze_outcomes
-from noworse.workflows.live.options import AnalyzeOptions
 
 DAYS_PLANNED, DAYS = 10, 30
 
@@ -75,7 +75,7 @@ def winners(truth: Truth, runs: int, *, gain: float = 0, keep_ledger: bool = Tru
     daily = -(-plan.design.size // DAYS_PLANNED)
     with (
         TemporaryDirectory() as folder,
-        patch("noworse.workflows.live.history.head_commit", lambda _: None),
+        patch("noworse.commands.ab.history.head_commit", lambda _: None),
     ):
         home = Path(folder)
         for _ in range(runs):

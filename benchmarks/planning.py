@@ -3,7 +3,7 @@
 import argparse
 
 from benchmarks.guarantees import FLIP_RATE, Truth, simulate
-from noworse.workflows.plan import PlanOptions, make_plan
+from noworse.commands.plan.steps import PlanOptions, make_plan
 
 STARTS = {
     "12 empty slices": [0] * 12,

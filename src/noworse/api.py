@@ -9,6 +9,9 @@ from typing import Any, Literal, TypedDict, Unpack
 
 import polars as pl
 
+from noworse.commands.compare import run_compare
+from noworse.importers.answers.joining import ColumnChoice
+from noworse.project.flags import gate_from
 from noworse.records.progress import Watcher
 from noworse.records.results import Findings
 from noworse.records.runs import Run
@@ -16,9 +19,6 @@ from noworse.reports import case_tables
 from noworse.reports.page.rendering import notebook_html
 from noworse.reports.run_folder import claim_folder, result_json, write_run
 from noworse.reports.terminal import render
-from noworse.targets.answer_set import ColumnChoice
-from noworse.workflows.compare import run_compare
-from noworse.workflows.flags import gate_from
 
 _SliceRules = str | Sequence[str | Sequence[str] | Mapping[str, Any]]
 
@@ -154,7 +154,7 @@ def check(
     `arms` picks candidates by name. Answers are cached beside the suite, and reports are
     written only if `out` names a folder. Bad input raises InputError before any call.
     """
-    from noworse.workflows.check import CheckOptions, prepare_check, run_check
+    from noworse.commands.check.steps import CheckOptions, prepare_check, run_check
 
     folder = _claimed(out)
     options = CheckOptions(

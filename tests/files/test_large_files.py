@@ -29,7 +29,7 @@ PAIRS = {
 def test_keeping_only_hashes_of_texts_changes_nothing(monkeypatch, pair, ending):
     files = [write(f"{name}.{ending}", rows) for name, rows in zip("ab", PAIRS[pair], strict=True)]
     usual = noworse.compare(*files, slices="team")
-    monkeypatch.setattr("noworse.targets.answer_sources.LARGE_BYTES", 0)
+    monkeypatch.setattr("noworse.importers.answers.sources.LARGE_BYTES", 0)
     lean = noworse.compare(*files, slices="team")
     assert lean.to_dict() == usual.to_dict()
     assert lean.outcomes().equals(usual.outcomes())

@@ -17,7 +17,7 @@ from support.server import ScriptedServer
 from support.wire import FORMATS
 
 from noworse.cli.main import run
-from noworse.workflows.review import Reviewing, ReviewOptions
+from noworse.commands.review.steps import Reviewing, ReviewOptions
 
 
 def noworse(*arguments):

@@ -10,6 +10,8 @@ import pytest
 from support.data import write
 
 from noworse import InputError
+from noworse.commands.ab.values import read_amounts
+from noworse.commands.sets.lint_corpus import corpus_findings
 from noworse.files.corpus import Chunk, Corpus, read_corpus
 from noworse.files.json_columns import tidy_columns
 from noworse.files.json_records import decode_json, filled_lines, table_from_records
@@ -26,8 +28,6 @@ from noworse.scoring.numbers import gold_number
 from noworse.scoring.rulings import read_ruling
 from noworse.scoring.tool import mark_calls
 from noworse.scoring.written_calls import calls_made
-from noworse.studies.lint_corpus import corpus_findings
-from noworse.studies.live.values import read_amounts
 from noworse.suite.answer_keys import items
 from noworse.suite.blocks import Blocks
 from noworse.suite.cases import load_cases

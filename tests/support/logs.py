@@ -14,7 +14,7 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-FOLDER = Path(__file__).parent.parent / "imports" / "logs"
+FOLDER = Path(__file__).parent.parent / "importers" / "logs"
 
 
 def load(name):

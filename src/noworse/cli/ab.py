@@ -56,8 +56,8 @@ def plan(
 
     Example: noworse ab plan emails --variable "cheap model" --metric replied --rate 4% --effect 2%
     """
-    from noworse.reports.live_screens import plan_screen
-    from noworse.workflows.live import planning
+    from noworse.commands.ab import plan as steps
+    from noworse.commands.ab.screens import plan_screen
 
     flags = {
         "variable": variable,
@@ -73,7 +73,7 @@ def plan(
         "lower_is_better": lower_is_better,
         "id": id_column,
     }
-    draw(planning.plan(name, flags, people, dry_run=dry_run), plan_screen, as_json=as_json)
+    draw(steps.plan(name, flags, people, dry_run=dry_run), plan_screen, as_json=as_json)
 
 
 @ab.command()
@@ -93,9 +93,9 @@ def assign(
 
     Example: noworse ab assign emails leads.csv
     """
-    from noworse.reports.assigned_list import write_assigned
-    from noworse.reports.live_screens import assigned_screen
-    from noworse.workflows.live.assigning import assign_list
+    from noworse.commands.ab.assign import assign_list
+    from noworse.commands.ab.assigned_list import write_assigned
+    from noworse.commands.ab.screens import assigned_screen
 
     assigned, rows = assign_list(name, people, out=out, id_column=id_column, arm_column=arm_column)
     write_assigned(rows, Path(assigned.out), force=force)
@@ -131,8 +131,8 @@ def analyze(
 
     Example: noworse ab analyze emails outcomes.csv
     """
-    from noworse.reports.live_screens import analysis_screen
-    from noworse.workflows.live import analyzing
+    from noworse.commands.ab import analyze as steps
+    from noworse.commands.ab.screens import analysis_screen
 
     flags = {
         "id": id_column,
@@ -142,6 +142,6 @@ def analyze(
         "stop": stop,
         "redo": redo,
     }
-    analysis = analyzing.analyze(name, outcomes, flags)
+    analysis = steps.analyze(name, outcomes, flags)
     draw(analysis, analysis_screen, as_json=as_json)
     raise Exit(analysis.exit_code)

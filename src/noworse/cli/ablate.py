@@ -47,10 +47,10 @@ def ablate(
     from rich.text import Text
 
     from noworse.cli.progress import ProgressDisplay
-    from noworse.reports.ablation_screen import render_ablation
+    from noworse.commands.cheaper.ablate import forecast, run_ablation
+    from noworse.commands.cheaper.ablate_screen import render_ablation
+    from noworse.commands.cheaper.experiment import Experiment, ExperimentOptions
     from noworse.reports.run_folder import claim_folder, write_ablation
-    from noworse.workflows.ablate import forecast, run_ablation
-    from noworse.workflows.experiment import Experiment, ExperimentOptions
 
     settings = gate | {"max_cost": max_cost, "concurrency": concurrency}
     experiment = Experiment(
@@ -106,10 +106,10 @@ def shrink(
     Example: noworse shrink evals/triage --max-cost 5
     """
     from noworse.cli.progress import ProgressDisplay
+    from noworse.commands.cheaper.experiment import Experiment, ExperimentOptions
+    from noworse.commands.cheaper.shrink import Shrinker
+    from noworse.commands.cheaper.shrink_screen import render_shrinking
     from noworse.reports.run_folder import claim_folder, write_run
-    from noworse.reports.shrink_screen import render_shrinking
-    from noworse.workflows.experiment import Experiment, ExperimentOptions
-    from noworse.workflows.shrink import Shrinker
 
     settings = gate | {"max_cost": max_cost, "concurrency": concurrency}
     experiment = Experiment(

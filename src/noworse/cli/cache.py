@@ -9,7 +9,7 @@ from noworse.cli.flags import Json, SuitePath
 from noworse.cli.output import emit, width
 
 if TYPE_CHECKING:
-    from noworse.workflows.cache import Contents
+    from noworse.commands.cache.steps import Contents
 
 cache = Typer(help="Inspect or clear the answers that are kept beside a suite.")
 
@@ -26,7 +26,7 @@ def show(suite: SuitePath = Path(), *, as_json: Json = False) -> None:
 
     Example: noworse cache show evals/triage
     """
-    from noworse.workflows.cache import cache_of, contents
+    from noworse.commands.cache.steps import cache_of, contents
 
     _print(contents(cache_of(suite)), as_json=as_json)
 
@@ -46,16 +46,16 @@ def clear(
 
     Example: noworse cache clear --older-than 30d
     """
-    from noworse.workflows import cache as workflow
+    from noworse.commands.cache import steps
 
-    path = workflow.cache_of(suite)
+    path = steps.cache_of(suite)
     _print(
-        workflow.clear(path, everything=everything, model=model, older_than=older_than),
+        steps.clear(path, everything=everything, model=model, older_than=older_than),
         as_json=as_json,
     )
 
 
 def _print(held: "Contents", *, as_json: bool) -> None:
-    from noworse.reports.cache_contents import render
+    from noworse.commands.cache.screen import render
 
     emit(held, lambda: render(held, width=width()), as_json=as_json)

@@ -20,7 +20,7 @@ from noworse.cli.flags import (
 from noworse.cli.output import report, say, show, width, write_bytes
 
 if TYPE_CHECKING:
-    from noworse.workflows.check import Prepared
+    from noworse.commands.check.steps import Prepared
 
 
 @with_verdict_flags
@@ -72,7 +72,7 @@ def check(
     Example: noworse check evals/triage --against main
     """
     from noworse.cli.progress import ProgressDisplay
-    from noworse.workflows.check import CheckOptions, prepare_check
+    from noworse.commands.check.steps import CheckOptions, prepare_check
 
     options = CheckOptions(
         arms=arm or (),
@@ -103,8 +103,8 @@ def demo(*, out: Out = None, as_json: Json = False, details: Details = False) ->
 
     Example: noworse demo
     """
-    from noworse.workflows.check import CheckOptions, prepare_check
-    from noworse.workflows.init import TEMPLATES
+    from noworse.commands.check.steps import CheckOptions, prepare_check
+    from noworse.commands.init import TEMPLATES
 
     with prepare_check(TEMPLATES / "triage", CheckOptions(state_beside=Path())) as prepared:
         say(
@@ -119,8 +119,8 @@ def demo(*, out: Out = None, as_json: Json = False, details: Details = False) ->
 
 def _run(prepared: "Prepared", out: Path | None, *, as_json: bool, details: bool) -> int:
     from noworse.cli.progress import ProgressDisplay
+    from noworse.commands.check.steps import run_check
     from noworse.reports.run_folder import claim_folder
-    from noworse.workflows.check import run_check
 
     if out:
         claim_folder(out)
@@ -132,8 +132,8 @@ def _run(prepared: "Prepared", out: Path | None, *, as_json: bool, details: bool
 
 
 def _show_requests(prepared: "Prepared", *, as_json: bool) -> None:
-    from noworse.reports.dry_run import dry_run_json, render_dry_run
-    from noworse.workflows.check import look_in_cache
+    from noworse.commands.check.dry_run import dry_run_json, render_dry_run
+    from noworse.commands.check.steps import look_in_cache
 
     look_in_cache(prepared)
     if as_json:

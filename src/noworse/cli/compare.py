@@ -76,12 +76,12 @@ def compare(
 
     From promptfoo: noworse compare results.json --arm old --arm new
     """
+    from noworse.commands.compare import run_compare
+    from noworse.importers.answers.joining import ColumnChoice
+    from noworse.project.flags import gate_from
+    from noworse.project.state import State
     from noworse.records.runs import MOST_CASES_IN_FULL
     from noworse.reports.run_folder import claim_folder
-    from noworse.targets.answer_set import ColumnChoice
-    from noworse.workflows.compare import run_compare
-    from noworse.workflows.flags import gate_from
-    from noworse.workflows.state import State
 
     choice = ColumnChoice(
         id=id_column,

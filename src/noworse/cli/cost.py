@@ -25,8 +25,8 @@ def blocks(
     Example: noworse blocks evals/triage
     """
     from noworse.cli.progress import ProgressDisplay
-    from noworse.reports.cost_screen import render_blocks
-    from noworse.workflows.cost import report_costs
+    from noworse.commands.cheaper.cost import report_costs
+    from noworse.commands.cheaper.cost_screen import render_blocks
 
     costs = report_costs(suite, arm=arm, flags={"tokenizer": tokenizer}, watcher=ProgressDisplay())
     listing = {"format": costs.format, "arm": costs.blocks_of, "blocks": costs.blocks}
@@ -47,8 +47,8 @@ def cost(
     Example: noworse cost evals/triage --requests-per-day 40000
     """
     from noworse.cli.progress import ProgressDisplay
-    from noworse.reports.cost_screen import render_costs
-    from noworse.workflows.cost import report_costs
+    from noworse.commands.cheaper.cost import report_costs
+    from noworse.commands.cheaper.cost_screen import render_costs
 
     costs = report_costs(suite, arm=arm, flags=assumptions, watcher=ProgressDisplay())
     emit(costs, lambda: render_costs(costs, width=width(), details=details), as_json=as_json)

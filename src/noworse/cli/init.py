@@ -19,7 +19,7 @@ def init(
 
     Example: noworse init triage evals/triage
     """
-    from noworse.workflows.init import write_template
+    from noworse.commands.init import write_template
 
     names = write_template(template, folder)
     here = folder == Path()
@@ -33,6 +33,6 @@ def schema() -> None:
 
     Example: noworse schema > noworse.schema.json
     """
-    from noworse.workflows.init import suite_schema
+    from noworse.commands.init import suite_schema
 
     write_bytes(suite_schema().encode())

@@ -60,8 +60,8 @@ def plan(
 
     Example: noworse plan evals/triage; or, with no suite, noworse plan --slices 12 --size 40
     """
-    from noworse.reports.plan_screen import render_plan
-    from noworse.workflows.plan import PlanOptions, make_plan
+    from noworse.commands.plan.screen import render_plan
+    from noworse.commands.plan.steps import PlanOptions, make_plan
 
     options = PlanOptions(
         settings={

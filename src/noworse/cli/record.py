@@ -25,10 +25,10 @@ def predict(
 
     Example: noworse predict "chargeback will fall" --arm no-examples --verdict block
     """
+    from noworse.commands import decide as steps
     from noworse.reports.ledger_words import event_words
-    from noworse.workflows import deciding
 
-    event = deciding.predict(suite, text, arm=arm, verdict=verdict)
+    event = steps.predict(suite, text, arm=arm, verdict=verdict)
     draw(event, lambda screen, _: screen.banner("predicted", event_words(event)), as_json=as_json)
 
 
@@ -51,12 +51,12 @@ def decide(
 
     Example: noworse decide two-examples --why "a third of the tokens, and no slice fell"
     """
+    from noworse.commands import decide as steps
     from noworse.files.text import display
     from noworse.reports.ledger_words import decision_markdown, event_words
-    from noworse.workflows import deciding
 
-    choice = deciding.Choice(chosen=chosen, why=why, by=by, run=run, accept=accept, outside=outside)
-    event, books = deciding.decide(suite, choice)
+    choice = steps.Choice(chosen=chosen, why=why, by=by, run=run, accept=accept, outside=outside)
+    event, books = steps.decide(suite, choice)
     page = books.ledger.folder / "decisions" / f"{event.id}.md"
     books.ledger.write(page, decision_markdown(event).encode())
 
@@ -75,10 +75,10 @@ def log(suite: SuitePath = DEFAULT_SUITE, *, as_json: Json = False) -> None:
 
     Example: noworse log evals/holdout
     """
+    from noworse.commands.ab.history import live_tests, pools_of
+    from noworse.commands.ab.words import history_screen
+    from noworse.commands.decide import timeline
     from noworse.reports.ledger_words import log_screen
-    from noworse.reports.live_words import history_screen
-    from noworse.workflows.deciding import timeline
-    from noworse.workflows.live.history import live_tests, pools_of
 
     events, folder = timeline(suite)
     tests = live_tests(events)

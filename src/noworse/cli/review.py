@@ -47,11 +47,11 @@ def review(
     """
     import asyncio
 
-    from noworse.reports.review_screen import review_screen
-    from noworse.reports.review_server import ReviewServer
-    from noworse.workflows.grade_file import read_grades
-    from noworse.workflows.review import Reviewing, ReviewOptions
-    from noworse.workflows.unblinding import unblind
+    from noworse.commands.review.grade_file import read_grades
+    from noworse.commands.review.results import unblind
+    from noworse.commands.review.screen import review_screen
+    from noworse.commands.review.server import ReviewServer
+    from noworse.commands.review.steps import Reviewing, ReviewOptions
 
     if sum(map(bool, (grades, results, sample or flipped or again))) > 1:
         raise InputError(

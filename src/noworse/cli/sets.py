@@ -29,10 +29,10 @@ def lint(
     Example: noworse set lint evals/triage
     """
     from noworse.cli.progress import ProgressDisplay
-    from noworse.reports.set_screens import lint_screen
-    from noworse.workflows import linting
+    from noworse.commands.sets import lint as steps
+    from noworse.commands.sets.screens import lint_screen
 
-    result = linting.lint(suite, embed=embed, corpus=corpus, watcher=ProgressDisplay())
+    result = steps.lint(suite, embed=embed, corpus=corpus, watcher=ProgressDisplay())
     draw(result, lint_screen, as_json=as_json)
     raise Exit(result.exit_code)
 
@@ -54,10 +54,10 @@ def freeze(
 
     Example: noworse set freeze evals/holdout
     """
+    from noworse.commands.sets import freeze as steps
     from noworse.reports.ledger_words import event_words
-    from noworse.workflows import freezing
 
-    event, is_new = freezing.freeze(
+    event, is_new = steps.freeze(
         suite, questions=questions, with_arms=arms, new_version=new_version
     )
     ending = ". Commit noworse-ledger/ with the set." if is_new else ", as it was already."
@@ -71,10 +71,10 @@ def status(suite: SuitePath = DEFAULT_SUITE, *, as_json: Json = False) -> None:
 
     Example: noworse set status evals/holdout
     """
-    from noworse.reports.set_screens import status_screen
-    from noworse.workflows import freezing
+    from noworse.commands.sets import freeze as steps
+    from noworse.commands.sets.screens import status_screen
 
-    draw(freezing.status(suite), status_screen, as_json=as_json)
+    draw(steps.status(suite), status_screen, as_json=as_json)
 
 
 @sets.command()
@@ -102,8 +102,8 @@ def add(
 
     Example: noworse set add incidents.csv --slice incidents --must-pass
     """
-    from noworse.reports.set_screens import added_screen
-    from noworse.workflows.growing import AddOptions, add_cases
+    from noworse.commands.sets.add import AddOptions, add_cases
+    from noworse.commands.sets.screens import added_screen
 
     options = AddOptions(slice=slice_name, must_pass=must_pass, needed=needed, seed=seed)
     draw(add_cases(suite, source, options), added_screen, as_json=as_json)
@@ -125,11 +125,11 @@ def relabel(
 
     Example: noworse set relabel t0412 refund --why "no bank is involved" --arbiter support-lead
     """
-    from noworse.reports.set_screens import relabelled_screen
-    from noworse.workflows import relabelling
+    from noworse.commands.sets import relabel as steps
+    from noworse.commands.sets.screens import relabelled_screen
 
     draw(
-        relabelling.relabel(suite, case, values, reason=why, arbiter=arbiter),
+        steps.relabel(suite, case, values, reason=why, arbiter=arbiter),
         relabelled_screen,
         as_json=as_json,
     )
@@ -159,13 +159,11 @@ def agree(
 
     Example: noworse set agree first.csv second.csv --field intent
     """
-    from noworse.reports.set_screens import agreement_screen
-    from noworse.workflows import agreeing
+    from noworse.commands.sets import agree as steps
+    from noworse.commands.sets.screens import agreement_screen
 
     draw(
-        agreeing.agree(
-            [first, second], fields=field or (), slices=slices or (), id_column=id_column
-        ),
+        steps.agree([first, second], fields=field or (), slices=slices or (), id_column=id_column),
         agreement_screen,
         as_json=as_json,
     )

@@ -10,7 +10,7 @@ from noworse.cli.flags import Details, Json
 from noworse.cli.output import emit, width
 
 if TYPE_CHECKING:
-    from noworse.workflows.tool_lists import ToolLists
+    from noworse.commands.tools.tool_lists import ToolLists
 
 _PICKING = "Picking requests to label"
 
@@ -63,9 +63,9 @@ def tools(
     Example: noworse tools tools.json --budget 2000
     """
     from noworse.cli.progress import ProgressDisplay
-    from noworse.reports.tools_screen import render_tools
-    from noworse.workflows.tool_lists import tool_lists
-    from noworse.workflows.tools import report_tools
+    from noworse.commands.tools.screen import render_tools
+    from noworse.commands.tools.steps import report_tools
+    from noworse.commands.tools.tool_lists import tool_lists
 
     lists = tool_lists(sources or (), arm=arm, against=against)
     if pick:
@@ -84,8 +84,8 @@ def tools(
 
 def _pick(lists: "ToolLists", file: Path, count: int, path: Path, *, as_json: bool) -> None:
     from noworse.cli.progress import ProgressDisplay
-    from noworse.reports.labelling_sheet import render_sheet, write_sheet
-    from noworse.workflows.labelling_sheet import pick_requests
+    from noworse.commands.tools.labelling_sheet import pick_requests
+    from noworse.commands.tools.sheet_screen import render_sheet, write_sheet
 
     sheet = pick_requests(lists, file, count, ProgressDisplay())
     result = write_sheet(sheet, path)

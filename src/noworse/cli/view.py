@@ -21,7 +21,7 @@ def view(
 
     Example: noworse view evals/triage
     """
-    from noworse.workflows.view import find_page
+    from noworse.commands.view import find_page
 
     say(address := find_page(run).as_uri())
     if not no_browser:

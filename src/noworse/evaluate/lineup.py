@@ -14,6 +14,7 @@ from noworse.evaluate.edits import differences, refuse_unreadable_edit
 from noworse.evaluate.judge import Queries
 from noworse.evaluate.marking import Marking
 from noworse.evaluate.routing import routed
+from noworse.importers.answers.arm import answers_in, priced, read_answer_files
 from noworse.programs.on_ray.session import RaySession
 from noworse.programs.reads import Nearby
 from noworse.records.answers import Answers, ScoredArm
@@ -28,7 +29,6 @@ from noworse.scoring.scores import score_answers
 from noworse.scoring.tool import refuse_bad_gold
 from noworse.suite.config import SuiteConfig
 from noworse.suite.orders import listings, reordered
-from noworse.targets.answer_arm import answers_in, priced, read_answer_files
 from noworse.targets.protocol import Target
 from noworse.targets.providers import make_target
 from noworse.targets.tokenizers import text_counter, tool_tokens

@@ -6,6 +6,7 @@ from collections.abc import Callable
 import polars as pl
 
 NONE = "(none)"
+UNLABELLED = "?"
 _PLAIN_MARKS = str.maketrans(
     dict.fromkeys("\u2018\u2019\u201a\u201b\u02bc\u2032", "'")
     | dict.fromkeys("\u201c\u201d\u201e\u201f\u00ab\u00bb\u2033", '"')

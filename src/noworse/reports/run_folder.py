@@ -4,7 +4,7 @@ import io
 from collections.abc import Mapping
 from dataclasses import asdict, fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -19,13 +19,10 @@ from noworse.records.runs import PAGE, RUN_DATA, RUN_FORMAT, RUN_TABLES, Run
 from noworse.records.wording import listed
 from noworse.reports.case_tables import all_cases, flips, regressions
 from noworse.reports.junit import junit_xml
-from noworse.reports.page.rendering import report_page
+from noworse.reports.page.rendering import BlockStudy, report_page
 from noworse.reports.policy_file import policy_of
 from noworse.reports.spreadsheet import write_csv
 from noworse.reports.summary import summary_markdown
-
-if TYPE_CHECKING:
-    from noworse.workflows.ablate import Ablation
 
 _REPORTS = (
     "result.json",
@@ -78,7 +75,7 @@ def write_run(run: Run, folder: Path, result: object = None, *, in_full: bool = 
     )
 
 
-def write_ablation(run: Run, folder: Path, ablation: "Ablation") -> None:
+def write_ablation(run: Run, folder: Path, ablation: BlockStudy) -> None:
     """It gives no verdict, so it has nothing for a pull request."""
     _write(run, folder, as_json(ablation), {PAGE: report_page(run, ablation)}, in_full=True)
 

@@ -3,11 +3,12 @@
 import gzip
 import re
 from base64 import b64encode
+from collections.abc import Sequence
 from functools import cache
 from hashlib import sha256
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import msgspec
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -26,13 +27,17 @@ from noworse.reports.page.confusion import confusions
 from noworse.reports.page.edits import edits_between
 from noworse.reports.table_cells import check_row, check_titles
 
-if TYPE_CHECKING:
-    from noworse.workflows.ablate import Ablation
-
 ASSETS = Path(__file__).parent / "assets"
 _SCRIPTS = ("marks.js", "cases.js", "charts.js", "report.js")
 _STYLES = ("base.css", "report.css")
 _MOST_CHECKS = 1000
+
+
+class BlockStudy(Protocol):
+    """What the page shows of `ablate`, in place of a verdict."""
+
+    @property
+    def blocks(self) -> Sequence[object]: ...
 
 
 @cache
@@ -81,7 +86,7 @@ def _joined(names: tuple[str, ...]) -> str:
     return "\n".join((ASSETS / name).read_text(encoding="utf-8") for name in names)
 
 
-def report_page(run: Run, ablation: "Ablation | None" = None) -> bytes:
+def report_page(run: Run, ablation: BlockStudy | None = None) -> bytes:
     findings, cases, script = run.findings, page_cases(run), _joined(_SCRIPTS)
     arms = {arm.name: arm for arm in run.arms}
     names = [f"without {name}" if ablation and number else name for number, name in enumerate(arms)]

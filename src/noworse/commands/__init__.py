@@ -1,0 +1,1 @@
+"""The steps and the screen of each command."""

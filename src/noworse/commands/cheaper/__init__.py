@@ -1,0 +1,1 @@
+"""`noworse blocks`, `cost`, `ablate` and `shrink`"""

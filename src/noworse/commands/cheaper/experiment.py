@@ -1,0 +1,94 @@
+"""What `ablate` and `shrink` share: a baseline whose blocks are to be left out."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from noworse.errors import InputError
+from noworse.ledger.events import Tried
+from noworse.project.flags import from_flags
+from noworse.project.looks import Lookout
+from noworse.project.pricing import Assumptions, Pricing
+from noworse.project.workspace import Workspace
+from noworse.records.arms import Arm
+from noworse.records.cases import content_hash
+from noworse.records.progress import Watcher
+from noworse.records.wording import listed, quoted
+from noworse.running.reuse import OpenRun
+from noworse.suite.arms import read_baseline
+from noworse.suite.blocks import Block, Blocks
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExperimentOptions:
+    blocks: Sequence[str] = ()
+    spend: bool = False
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    assumptions: Mapping[str, Any] = field(default_factory=dict)
+
+
+class Experiment:
+    def __init__(self, path: Path, options: ExperimentOptions) -> None:
+        self._assumptions = from_flags(Assumptions, options.assumptions)
+        self.workspace = workspace = Workspace.at(path, options.settings)
+        self.baseline = baseline = read_baseline(workspace.suite, workspace.cases)
+        if not baseline.model:
+            raise InputError(
+                f"Arm {quoted(baseline.name)} is a file of answers, and has no blocks. Give it a "
+                "`model`."
+            )
+        self._alone = workspace.lineup([baseline])
+        self._spend = options.spend
+        self.blocks = Blocks(baseline, workspace.cases)
+        self._target = self._alone.targets[baseline.name]
+        self.chosen = self._choose(options.blocks)
+        """By name: a block, or the blocks of a group."""
+        if not self.chosen:
+            raise InputError(
+                f"Arm {quoted(baseline.name)} has no block that its model reads. Give it a "
+                "`prompt`, `examples`, or `options` or `tools` with descriptions."
+            )
+
+    def _choose(self, written: Sequence[str]) -> dict[str, list[Block]]:
+        """Of the named blocks, or of all, those that the model reads."""
+        if not written:
+            return self._read({name: [block] for name, block in self.blocks.all.items()})
+        chosen: dict[str, list[Block]] = {}
+        for one in written:
+            named = self.blocks.select(one, "--block")
+            if not (read := self._read(named)):
+                raise InputError(
+                    f"--block: {self._target.label} does not read {listed(named)}, so leaving it "
+                    "out would show nothing."
+                )
+            chosen |= read
+        return chosen
+
+    def _read(self, groups: dict[str, list[Block]]) -> dict[str, list[Block]]:
+        return {
+            name: read
+            for name, blocks in groups.items()
+            if (read := [block for block in blocks if block.kind not in self._target.ignores])
+        }
+
+    def select(self, written: Sequence[str], flag: str) -> dict[str, list[Block]]:
+        return {name: own for one in written for name, own in self.blocks.select(one, flag).items()}
+
+    def lookout(self, command: str, settings: object) -> tuple[Lookout, list[Tried]]:
+        """All the arms that a command tries count as one, which its settings tell apart."""
+        own = self._alone.fingerprint(self.baseline.name)
+        prints = {self.baseline.name: own, command: content_hash([own, command, settings])[:20]}
+        return Lookout(self.workspace, prints, spend=self._spend), [
+            Tried(*arm) for arm in prints.items()
+        ]
+
+    def without(self, names: Sequence[str], name: str) -> Arm:
+        return replace(self.blocks.without(names), name=name)
+
+    def open_run(self, command: object, *, writes: bool) -> AbstractContextManager[OpenRun]:
+        return self.workspace.open_run(self._alone, writes=writes, context=command)
+
+    def pricing(self, run: OpenRun, watcher: Watcher) -> Pricing:
+        return Pricing(self.workspace, run.cache, self._assumptions, watcher)

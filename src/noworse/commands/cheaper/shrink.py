@@ -1,0 +1,258 @@
+"""`shrink`: search on one part of the cases, then confirm one candidate on the rest."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from noworse.commands.cheaper.experiment import Experiment
+from noworse.commands.cheaper.search import Harm, Trial, search
+from noworse.commands.cheaper.shrink_limits import Purse, refuse_too_small
+from noworse.commands.cheaper.shrunk_files import Written, write_shrunk
+from noworse.commands.cheaper.splitting import split
+from noworse.errors import InputError
+from noworse.evaluate.asking import Asking
+from noworse.evaluate.concluding_arms import conclude_lineup
+from noworse.gate.verdict import EXIT_CODES
+from noworse.project.flags import from_flags
+from noworse.project.judge_findings import with_judge
+from noworse.project.run_record import with_record
+from noworse.project.workspace import after_a_stop
+from noworse.records.arms import Arm
+from noworse.records.cases import content_hash
+from noworse.records.progress import Progress, Watcher
+from noworse.records.results import Findings
+from noworse.records.runs import Run
+from noworse.records.settings import Rate, Settings
+from noworse.records.wording import counted, listed
+from noworse.running.reuse import OpenRun
+from noworse.studies.billing import Tariff
+from noworse.studies.block_costs import BlockCosts, Saving
+from noworse.suite.blocks import Block
+
+SHRUNK = "shrunk"
+
+
+class ShrinkSettings(Settings):
+    search_share: Annotated[Rate, Field(ge=0.1, le=0.9)] = 0.4
+    enough: Annotated[Rate, Field(gt=0)] = 1.0
+    seed: int = 0
+    keep: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shrinking:
+    format: int = 1
+    verdict: str
+    """The confirmation's; or `nothing_to_drop`, or `incomplete` if the search was stopped."""
+    exit_code: int
+    baseline: str
+    seed: int
+    search_cases: int
+    confirm_cases: int
+    trials: int
+    dropped: tuple[str, ...] = ()
+    kept: tuple[str, ...]
+    tokens: int
+    """The baseline's average request."""
+    saving: Saving | None = None
+    written: Written | None = None
+    confirmation: Findings | None = None
+    warnings: tuple[str, ...]
+    assumptions: tuple[str, ...]
+
+
+class Shrinker:
+    def __init__(self, experiment: Experiment, flags: Mapping[str, Any], watcher: Watcher) -> None:
+        self._experiment, self._watcher = experiment, watcher
+        self._settings = settings = from_flags(ShrinkSettings, flags)
+        blocks = experiment.blocks.all
+
+        def leaves(groups: Mapping[str, Sequence[Block]]) -> list[str]:
+            roots = tuple(f"{block.name}/" for group in groups.values() for block in group)
+            return [
+                name
+                for name, block in blocks.items()
+                if f"{name}/".startswith(roots) and not block.children
+            ]
+
+        kept = set(leaves(experiment.select(settings.keep, "--keep")))
+        self._names = [name for name in leaves(experiment.chosen) if name not in kept]
+        if not self._names:
+            raise InputError("--keep leaves no block to try. Keep fewer.")
+        whole = experiment.workspace
+        parts = split(whole.layout, settings.search_share, settings.seed)
+        refuse_too_small(parts[1], settings.search_share)
+        self._searching, self._confirming = map(whole.with_layout, parts)
+        self._lookout, self._tried = experiment.lookout(
+            "shrink", [self._names, settings.model_dump(), whole.policy.max_cost]
+        )
+        self._progress = Progress(open_ended=True)
+        self._trials = 0
+        self._warnings: list[str] = []
+        self._is_stopped = False
+
+    @contextmanager
+    def run(self) -> Iterator[tuple[Shrinking, Run | None]]:
+        experiment = self._experiment
+        with experiment.open_run(("shrink", self._settings.seed), writes=True) as open_run:
+            pricing = experiment.pricing(open_run, self._watcher)
+            costs = pricing.block_costs(experiment.baseline)
+            found = self._search(open_run, costs)
+            costs = pricing.block_costs(experiment.baseline)  # now with the provider's usage
+            names, saving = self._cheapest(found, costs)
+            run = self._confirm(open_run, names) if names and not self._is_stopped else None
+            self._watcher.finish()
+            self._record_look(run)
+            verdict, exit_code = self._ending(run)
+            dropped = experiment.blocks.with_emptied_sections(names) if run else []
+            written = None
+            if run and not exit_code:
+                workspace = experiment.workspace
+                blocks = [experiment.blocks.all[name] for name in dropped]
+                written = write_shrunk(
+                    workspace.suite,
+                    workspace.cases,
+                    experiment.baseline,
+                    self._arm(names, SHRUNK),
+                    blocks,
+                )
+            yield (
+                Shrinking(
+                    verdict=verdict,
+                    exit_code=exit_code,
+                    baseline=experiment.baseline.name,
+                    seed=self._settings.seed,
+                    search_cases=len(self._searching.cases),
+                    confirm_cases=len(self._confirming.cases),
+                    trials=self._trials,
+                    dropped=tuple(dropped),
+                    kept=tuple(name for name in self._names if not run or name not in names),
+                    tokens=round(costs.shape.input),
+                    saving=saving if run else None,
+                    written=written,
+                    confirmation=run.findings if run else None,
+                    warnings=tuple(dict.fromkeys(self._warnings)),
+                    assumptions=tuple(pricing.words(costs.blocks.arm, costs.shape)),
+                ),
+                run,
+            )
+            if not self._is_stopped:
+                open_run.finish()
+
+    def _ending(self, confirmation: Run | None) -> tuple[str, int]:
+        if confirmation:
+            return confirmation.findings.verdict, confirmation.findings.exit_code
+        if self._is_stopped:
+            return "incomplete", EXIT_CODES["incomplete"]
+        return "nothing_to_drop", 0
+
+    def _record_look(self, confirmation: Run | None) -> None:
+        """The search chose by its cases, so they are seen, though no figure of them is shown."""
+        parts = [self._searching, self._confirming] if confirmation else [self._searching]
+        ids = {name for part in parts for name in part.cases.ids}
+        used = self._experiment.workspace.cases.ids.is_in(list(ids)).to_numpy()
+        looked = self._lookout.record("shrink", self._tried, used, is_complete=not self._is_stopped)
+        self._warnings += (*looked.warnings, *looked.notes)
+
+    def _arm(self, names: Sequence[str], name: str) -> Arm:
+        return self._experiment.without(self._experiment.blocks.with_emptied_sections(names), name)
+
+    def _search(self, open_run: OpenRun, costs: BlockCosts) -> list[list[str]]:
+        workspace, baseline = self._searching, self._experiment.baseline
+        sizes = {name: costs.without([name]).tokens for name in self._names}
+        purse = Purse(workspace, self._confirming, Tariff(baseline).uncached(costs.shape))
+        self._watcher.say(
+            f"Searching {counted(len(sizes), 'block')} on {len(workspace.cases):,} cases, and "
+            f"keeping {len(self._confirming.cases):,} to confirm on."
+        )
+        ratio = len(self._confirming.layout.slices[0].rows) / len(workspace.cases)
+
+        enough, gone = self._settings.enough * sum(sizes.values()), 0
+
+        def harm_without(names: list[str]) -> Harm | None:
+            nonlocal gone
+            if 0 < enough <= gone:
+                return None
+            arm = self._arm(names, f"trial-{content_hash(sorted(names))[:12]}")
+            try:
+                lineup = workspace.lineup([baseline, arm], is_reordered=False)
+            except InputError:  # nothing is left for the model to pick from
+                return Harm.CLEAR
+            asking = Asking(lineup, open_run)
+            if not purse.allows(len(lineup.calls.pending()), self._progress):
+                self._warnings.append(
+                    "The search ended early, to leave enough of --max-cost to confirm."
+                )
+                return None
+            trial = Trial(workspace.layout, lineup, seed=self._settings.seed, confirm_ratio=ratio)
+            asking.ask(workspace.policy, self._watcher, self._progress, trial.rounds())
+            self._trials += 1
+            if (
+                len(names) == len(self._names)
+                and not asking.stopped
+                and lineup.seems_to_ignore(arm.name)
+            ):
+                raise InputError(
+                    f"Without any of these blocks, {lineup.targets[arm.name].label} gave the very "
+                    "same answers, so it may not read what it is sent under `_arm`. Have it do so."
+                )
+            self._note(asking, is_trial=True)
+            if trial.harm is Harm.NONE:
+                gone = sum(sizes[name] for name in names)
+            return None if self._is_stopped else trial.harm
+
+        return search(sorted(self._names, key=lambda name: -sizes[name]), harm_without)
+
+    def _cheapest(
+        self, found: Sequence[list[str]], costs: BlockCosts
+    ) -> tuple[list[str], Saving | None]:
+        """Not always the shortest: a prefix may become too short to be cached."""
+        if found:
+            found = [*found, *filter(None, [costs.most_that_stay_cached(found[-1])])]
+        savings = [
+            (names, costs.without(self._experiment.blocks.with_emptied_sections(names)))
+            for names in found
+        ]
+        worthwhile = [
+            (names, saving) for names, saving in savings if (saving.per_request or 0) >= 0
+        ]
+        if savings and not worthwhile:
+            self._warnings.append(
+                "Some blocks could go, but the prefix would be too short to be cached, and the "
+                "bill would rise."
+            )
+        if not worthwhile:
+            return [], None
+        return max(worthwhile, key=lambda entry: (entry[1].per_request or 0, len(entry[0])))
+
+    def _confirm(self, open_run: OpenRun, names: Sequence[str]) -> Run:
+        workspace, baseline = self._confirming, self._experiment.baseline
+        lineup = workspace.lineup(
+            [baseline, self._arm(names, SHRUNK if baseline.name != SHRUNK else "shrunk-again")]
+        )
+        asking = Asking(lineup, open_run)
+        asking.ask(workspace.policy, self._watcher, self._progress)
+        self._note(asking)
+        run = conclude_lineup(
+            after_a_stop(workspace.layout) if asking.stopped else workspace.layout, lineup, {}
+        )
+        candidates = tuple(
+            replace(candidate, differs_in=()) for candidate in run.findings.candidates
+        )
+        note = (
+            f"{lineup.candidates[0].name} leaves out {listed(names, 10)}. The search never saw "
+            "these cases."
+        )
+        run = replace(run, findings=replace(run.findings, candidates=candidates, notes=(note,)))
+        run = with_judge(run, workspace, self._lookout.books)
+        return with_record(run, lineup, self._lookout.books)
+
+    def _note(self, asking: Asking, *, is_trial: bool = False) -> None:
+        self._is_stopped = bool(asking.stopped)
+        if not is_trial:
+            self._warnings += asking.warnings()
+        elif self._is_stopped:  # only the reason concerns the user, and that comes first
+            self._warnings.append(next(asking.warnings()))

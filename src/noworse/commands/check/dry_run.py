@@ -1,0 +1,96 @@
+"""What `check` would send, without sending it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+from rich.text import Text
+
+from noworse.commands.check.steps import Prepared
+from noworse.records.wording import counted, listed
+from noworse.reports.run_folder import as_json
+from noworse.reports.screen import Screen
+
+DRY_RUN_FORMAT = 1
+
+
+def _calls_to_make(prepared: Prepared) -> int:
+    return 0 if prepared.asks_nothing else len(prepared.lineup.calls.pending())
+
+
+def _judge_calls(prepared: Prepared) -> int:
+    return 0 if prepared.asks_nothing else prepared.lineup.most_judge_calls()
+
+
+def render_dry_run(prepared: Prepared, *, width: int) -> Text:
+    lineup = prepared.lineup
+    screen, calls = Screen(width), lineup.calls
+    cached = len(calls.all) - len(calls.pending())
+    wanted = counted(_calls_to_make(prepared), "call")
+    judged = f", and up to {_judge_calls(prepared):,} to the judge" * bool(lineup.judge)
+    headline = f"{wanted} to make and {cached:,} cached{judged}; nothing was sent"
+    screen.banner("dry run", headline)
+    screen.warnings(prepared.warnings)
+
+    def heading(text: str) -> None:
+        screen.gap()
+        screen.paragraph(text, "bold", lead="")
+
+    def show(request: bytes) -> None:
+        screen.line(msgspec.json.format(lineup.redactor.data(request), indent=2).decode())
+
+    for arm in lineup.arms.values():
+        if arm.answers:
+            heading(f"{arm.name}: answers from {arm.answers.written_as}")
+        elif arm.route:
+            heading(f"{arm.name}: answers from {listed(arm.route.parents)}")
+        elif arm.name in lineup.unchanged:
+            heading(f"{arm.name}: unchanged, with the baseline's requests")
+        else:
+            target, first = lineup.targets[arm.name], calls.cases[0]
+            lanes = (own for lane, own in calls.by_lane.items() if lane[0] == arm.name)
+            waiting = len({call for own in lanes for call in own if call.entry is None})
+            to_make = counted(0 if prepared.asks_nothing else waiting, "call")
+            heading(f"{arm.name}: {to_make} to {target.label}")
+            if target.shared:
+                screen.paragraph("For every case it reads:", "dim", lead="")
+                screen.line(as_json(target.shared))
+            screen.paragraph(f"For case {first.id}, {target.address}:", "dim", lead="")
+            show(target.request(first))
+    if judge := lineup.judge:
+        waiting_now = judge.pending(lineup.queries())
+        further = ", and up to one for each new answer and metric" * bool(_calls_to_make(prepared))
+        heading(f"{judge.target.label}: {counted(len(waiting_now), 'call')}{further}")
+        for call in waiting_now[:1]:
+            show(call.target.request(call.case))
+    screen.gap()
+    for note in (*lineup.notes, "Add --json for the request of every case."):
+        screen.paragraph(note, "dim", lead="")
+    return screen.text()
+
+
+def dry_run_json(prepared: Prepared) -> Iterator[bytes]:
+    """In pieces, since every request repeats the prompt. Each `body` is the exact bytes."""
+    lineup, calls = prepared.lineup, prepared.lineup.calls
+    yield b'{"format": %d, "calls": %d, "judge_calls": %d, "requests": [' % (
+        DRY_RUN_FORMAT,
+        _calls_to_make(prepared),
+        _judge_calls(prepared),
+    )
+    separator = b"\n"
+    for (name, order), lane in calls.by_lane.items():
+        target = calls.targets[name][order]
+        for index, call in enumerate(lane):
+            row, repeat = divmod(index, calls.repeats)
+            request: dict[str, Any] = {
+                "arm": name,
+                "case": calls.cases[row].id,
+                "order": order,
+                "repeat": repeat,
+                "cached": call.entry is not None,
+                "to": target.address,
+                "body": msgspec.Raw(lineup.redactor.data(target.request(calls.cases[row]))),
+            }
+            yield separator + msgspec.json.encode(request)
+            separator = b",\n"
+    yield b"\n]}\n"

@@ -1,0 +1,194 @@
+"""`check`: run a suite's arms, and give the verdict."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from noworse.commands.check.noise import noise_words, twins
+from noworse.commands.check.tool_warnings import tool_warnings
+from noworse.errors import InputError
+from noworse.evaluate.asking import Asking, recall
+from noworse.evaluate.concluding_arms import conclude_lineup
+from noworse.evaluate.early_stop import EarlyStop
+from noworse.evaluate.lineup import Lineup
+from noworse.project.against import Sides, both_sides
+from noworse.project.judge_findings import with_judge
+from noworse.project.ledger_findings import earlier_versions, with_ledger
+from noworse.project.looks import Lookout
+from noworse.project.workspace import Workspace, after_a_stop
+from noworse.records.progress import Progress, Watcher
+from noworse.records.results import Against
+from noworse.records.runs import Run
+from noworse.records.samples import Sample
+from noworse.records.wording import listed
+from noworse.running.reuse import OpenRun
+from noworse.studies.lint import quick_findings
+from noworse.suite.arms import read_arms, read_baseline
+from noworse.suite.suite_file import find_suite, read_suite
+
+_ROUNDS_OF_CALLS_IN_A_BATCH = 2
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckOptions:
+    arms: Sequence[str] = ()
+    against: str | None = None
+    fresh: bool = False
+    noise: bool = False
+    stop_early: bool = False
+    seed: int = 0
+    spend: bool = False
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    """Suite keys, given as flags or arguments."""
+    state_beside: Path | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prepared:
+    """A check that has passed every test that costs nothing."""
+
+    options: CheckOptions
+    workspace: Workspace
+    lineup: Lineup
+    lookout: Lookout
+    earlier: Mapping[str | None, Workspace]
+    """The versions that today's labels correct, the newest first."""
+    sides: Sides | None
+    against: Against | None
+    warnings: Sequence[str]
+    notes: Sequence[str]
+
+    @property
+    def asks_nothing(self) -> bool:
+        return not (self.lineup.targets or self.lineup.judge) or (
+            self.lineup.has_nothing_to_compare and not self.options.fresh
+        )
+
+
+@contextmanager
+def prepare_check(
+    path: Path, options: CheckOptions, watcher: Watcher | None = None
+) -> Iterator[Prepared]:
+    if options.noise and (options.against is not None or options.arms or options.stop_early):
+        raise InputError(
+            "--noise runs the baseline against itself, in full. Leave out --against, --arm and "
+            "--stop-early."
+        )
+    path = find_suite(path)
+    with nullcontext() if options.against is None else both_sides(path, options.against) as sides:
+        workspace = Workspace.of(
+            sides.new if sides else read_suite(path), options.settings, options.state_beside
+        )
+        suite, cases = workspace.suite, workspace.cases
+        if options.noise:
+            arms = twins(read_baseline(suite, cases))
+        else:
+            arms = (
+                sides.arms(cases, options.arms) if sides else read_arms(suite, cases, options.arms)
+            )
+        if options.stop_early and len(arms) < 2:
+            raise InputError("--stop-early needs a candidate to settle. Add one, or leave it out.")
+        lineup = workspace.lineup(
+            arms,
+            apart=[arms[1].name] if options.noise else [],
+            differing=sides.changed if sides else (),
+        )
+        shown = [lineup.baseline, *lineup.candidates]
+        prints = {arm.name: lineup.fingerprint(arm.name) for arm in shown}
+        lookout = Lookout(workspace, prints, spend=options.spend or lineup.has_nothing_to_compare)
+        earlier = dict(earlier_versions(workspace, lookout.books))
+        lineup.earlier_markings = [then.marking for then in earlier.values()]
+        yield Prepared(
+            lookout=lookout,
+            earlier=earlier,
+            options=options,
+            workspace=workspace,
+            lineup=lineup,
+            sides=sides,
+            against=sides.record(cases) if sides else None,
+            warnings=[
+                *(sides.warnings(lineup) if sides else ()),
+                *(finding.message for finding in quick_findings(cases, arms)),
+                *lineup.file_warnings,
+                *tool_warnings(workspace.layout, lineup, watcher or Watcher()),
+            ],
+            notes=list(sides.notes(lineup)) if sides else [],
+        )
+
+
+@contextmanager
+def run_check(prepared: Prepared, watcher: Watcher) -> Iterator[Run]:
+    """The run counts as finished, and no longer resumes, once the block has reported it."""
+    workspace, lineup, options = prepared.workspace, prepared.lineup, prepared.options
+    asks = not prepared.asks_nothing
+    with _open_run(prepared, writes=asks) as run:
+        asking, early = Asking(lineup, run), None
+        if asks and options.stop_early and not lineup.has_nothing_to_compare:
+            batch = _ROUNDS_OF_CALLS_IN_A_BATCH * workspace.policy.concurrency
+            early = EarlyStop(workspace.layout, lineup, seed=options.seed, batch=batch)
+        if asks:
+            asking.ask(
+                workspace.policy,
+                watcher,
+                Progress(open_ended=bool(early)),
+                early.rounds() if early else None,
+            )
+        watcher.finish()
+        yield _concluded(prepared, asking, early.samples if early else {})
+        if asks and not asking.stopped:
+            run.finish()
+
+
+def look_in_cache(prepared: Prepared) -> None:
+    """Mark the calls that need not be made, and write nothing."""
+    with _open_run(prepared, writes=False) as run:
+        recall(prepared.lineup, run)
+
+
+def _open_run(prepared: Prepared, *, writes: bool) -> AbstractContextManager[OpenRun]:
+    options, against = prepared.options, prepared.against
+    return prepared.workspace.open_run(
+        prepared.lineup,
+        writes=writes,
+        fresh=options.fresh or options.noise,
+        context=against and against.commit,
+    )
+
+
+def _concluded(prepared: Prepared, asking: Asking, samples: Mapping[str, Sample]) -> Run:
+    lineup, layout = prepared.lineup, prepared.workspace.layout
+    notes = [*lineup.notes, *prepared.notes, *asking.notes()]
+    if samples and (caps := layout.gate.takes_every_case):
+        notes.append(
+            f"With {listed(caps)}, a verdict takes every case, so --stop-early could only end a "
+            "block early."
+        )
+    if asking.stopped or lineup.has_nothing_to_compare:
+        layout = after_a_stop(layout)
+    if prepared.asks_nothing and lineup.calls.pending():
+        unmeasured = (
+            ", so minimums and budgets were not measured"
+            if layout.minimums or layout.gate.caps
+            else ""
+        )
+        notes.append(f"No call was made{unmeasured}. --fresh asks the baseline.")
+    run = conclude_lineup(
+        layout,
+        lineup,
+        samples,
+        warnings=[
+            *asking.warnings(),
+            *prepared.warnings,
+            *(prepared.sides.unchanged_warnings(lineup) if prepared.sides else ()),
+            *prepared.workspace.state.warnings,
+        ],
+        notes=notes,
+    )
+    first = [noise_words(run)] if prepared.options.noise else []
+    if (against := prepared.against) and against.loosened:
+        first.append(f"This change also loosens the gate: {'; '.join(against.loosened)}.")
+    findings = replace(run.findings, against=against, warnings=(*first, *run.findings.warnings))
+    run = with_judge(replace(run, findings=findings), prepared.workspace, prepared.lookout.books)
+    return with_ledger(run, prepared.workspace, lineup, prepared.lookout, prepared.earlier)

@@ -1,0 +1,117 @@
+"""`predict`, `decide` and `log`: the written record."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from noworse.errors import InputError
+from noworse.files.text import display
+from noworse.ledger.events import Decision, Event, Look, Prediction, Tried
+from noworse.project.accepting import acceptance
+from noworse.project.against import WORKING_TREE
+from noworse.project.ledger_folder import ledger_at
+from noworse.project.run_record import RunRecord, read_record, records_of
+from noworse.project.suite_ledger import Books
+from noworse.project.workspace import Workspace
+from noworse.records.results import VERDICTS
+from noworse.records.wording import listed, quoted, suggestion
+from noworse.suite.suite_file import SUITE_NAME, find_suite, read_suite
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choice:
+    chosen: str
+    why: str
+    by: str | None = None
+    run: Path | None = None
+    accept: bool = False
+    outside: bool = False
+
+
+def _books(path: Path) -> tuple[Workspace, Books]:
+    workspace = Workspace.at(path, {})
+    return workspace, Books(workspace.suite, workspace.cases)
+
+
+def predict(path: Path, text: str, *, arm: str | None, verdict: str | None) -> Prediction:
+    workspace, books = _books(path)
+    names = [*(workspace.suite.config.candidates or {}), WORKING_TREE]
+    if arm and arm not in names:
+        raise InputError(
+            f"--arm: there is no candidate {quoted(arm)}.{suggestion(arm, names)} Choose "
+            f"{listed(names, 20, 'or')}."
+        )
+    if verdict and verdict not in VERDICTS:
+        raise InputError(f"--verdict: write {listed(VERDICTS, last='or')}.")
+    if not text.strip():
+        raise InputError("Say what you expect, as in: noworse predict 'no slice falls'.")
+    return books.add(Prediction(text=text, arm=arm, verdict=verdict))
+
+
+def decide(path: Path, choice: Choice) -> tuple[Decision, Books]:
+    workspace, books = _books(path)
+    if not choice.why.strip():
+        raise InputError("A decision needs its reason. Give --why.")
+    if choice.outside and (choice.accept or choice.run):
+        raise InputError("A decision made --outside has no run. Leave out --accept and --run.")
+    tried, chosen, accepted = list[Tried](), None, None
+    if not choice.outside:
+        since = max(
+            (decision.time for decision in books.own(Decision) if not decision.outside), default=""
+        )
+        records = _records(workspace, books, choice.run)
+        last = next(
+            (r for r in reversed(records) if any(arm.name == choice.chosen for arm in r.arms)), None
+        )
+        if last is None:
+            names = list(
+                dict.fromkeys(arm.name for record in reversed(records) for arm in record.arms)
+            )
+            known = (
+                f"{suggestion(choice.chosen, names)} Its runs have {listed(names, 10)}."
+                if names
+                else " Run `noworse check` first."
+            )
+            raise InputError(
+                f"No run of this suite has an arm {quoted(choice.chosen)}.{known} For a decision "
+                "made without noworse, pass --outside."
+            )
+        looks = (
+            look.arms for look in books.own(Look) if look.time > since and look.command == "check"
+        )
+        runs = [*looks, *(record.arms for record in records if record.time > since), last.arms]
+        tried = list(
+            {
+                arm.fingerprint: arm for arms in runs for arm in arms if arm.verdict != "unchanged"
+            }.values()
+        )
+        chosen = next(arm for arm in last.arms if arm.name == choice.chosen)
+        accepted = acceptance(last, chosen) if choice.accept else None
+    decision = Decision(
+        chosen=choice.chosen,
+        fingerprint=chosen.fingerprint if chosen else None,
+        why=choice.why,
+        by=choice.by,
+        outside=choice.outside,
+        cases=books.seen_list(books.exposure.keys),
+        tried=tried,
+        accepted=accepted,
+        version=chosen.version if chosen else None,
+    )
+    return books.add(decision), books
+
+
+def _records(workspace: Workspace, books: Books, run: Path | None) -> list[RunRecord]:
+    if run is None:
+        return records_of(books.name, workspace.state.runs())
+    if (record := read_record(run)) is None:
+        raise InputError(f"{display(run)} is not the folder of a run of `check` or `shrink`.")
+    return [record]
+
+
+def timeline(path: Path) -> tuple[list[Event], str]:
+    """Every event in the ledger of a suite or a folder, and where that is."""
+    file = path / SUITE_NAME if path.is_dir() else path
+    has_no_suite = file.name == SUITE_NAME and file.parent.is_dir() and not file.exists()
+    home = file.parent.resolve() if has_no_suite else read_suite(find_suite(path)).place.home
+    ledger = ledger_at(home)
+    return ledger.events, display(ledger.folder)

@@ -1,0 +1,190 @@
+"""`review`: which answers a person is to grade, and keeping each grade."""
+
+import secrets
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from noworse.errors import InputError
+from noworse.files.stored import DAMAGE, decode_stored
+from noworse.files.text import display, write_whole
+from noworse.gate.layout import lay_out
+from noworse.gate.pairing import case_scores
+from noworse.ledger.events import Drawn, Graded, Review
+from noworse.ledger.hashes import short_ids
+from noworse.project.git import head_commit
+from noworse.project.ledger_folder import ledger_at
+from noworse.project.run_record import read_record
+from noworse.project.state import State
+from noworse.project.stored_runs import StoredRun, read_run
+from noworse.records.cases import HUMAN, JUDGE, Metric, content_hash
+from noworse.records.grades import GRADES, Grade
+from noworse.records.samples import shuffled_places
+from noworse.records.tables import column_key
+from noworse.records.wording import listed, quoted, suggestion
+from noworse.scoring.cards import is_pass_or_fail
+from noworse.studies.graded import deal
+from noworse.suite.suite_file import SUITE_NAME
+
+DRAFT_FORMAT = 1
+_USUAL_SAMPLE = 30
+
+
+class _Draft(msgspec.Struct):
+    """Grades that are given, and not yet in the ledger."""
+
+    format: int
+    seed: int
+    grades: dict[str, Graded]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReviewOptions:
+    run: Path | None = None
+    metric: str | None = None
+    by: str | None = None
+
+
+class Reviewing:
+    def __init__(self, suite: Path, options: ReviewOptions) -> None:
+        """The suite need not exist, as after `compare`. It is not read: the run has all of it."""
+        self.suite = suite / SUITE_NAME if suite.is_dir() else suite
+        self._home, self._by = self.suite.absolute().parent, options.by
+        self._state, self.ledger = State(self._home), ledger_at(self._home)
+        self._suite_name = self.ledger.name_of(self.suite.absolute())
+        self.folder = options.run or self._last_run()
+        self.run = read_run(self.folder)
+        asked = _metric(self.run, options.metric)
+        self._is_all_needed, self.metric = asked.scorer == HUMAN, self.run.cases.graded_as(asked)
+        self.grades = tuple(g for g in GRADES if g != "partial" or not is_pass_or_fail(self.metric))
+        self.layout = lay_out(self.run.cases, self.run.gate)
+        self.dealt = deal(self.run.cases, self.run.arms, self.metric)
+        if not self.dealt:
+            raise InputError(
+                f"{display(self.folder)} has no answers to grade, only scores or failed calls."
+            )
+        self._ids = short_ids(self.run.cases)
+        name = content_hash([self._suite_name, self.metric.name, self._by])[:16]
+        self._draft_path = self._state.folder / "reviews" / f"{name}.json"
+        self._seed = self._draft().seed if self._draft_path.exists() else secrets.randbits(48)
+
+    @property
+    def reviews(self) -> list[Review]:
+        return [review for review in self.ledger.of(Review) if review.metric == self.metric.name]
+
+    def draw(self, size: int | None, *, flipped: bool, again: bool) -> tuple[list[str], Drawn]:
+        """All answers to random cases, shuffled: those new to this person, or else the others."""
+        done = {
+            g.card
+            for review in self.reviews
+            if review.by == self._by
+            for g in review.grades
+            if g.grade
+        }
+        left = {key: one.rows for key, one in self.dealt.items() if (key in done) == again}
+        rows = {row for own in left.values() for row in own}
+        if flipped:
+            rows &= self._flipped()
+        size = size or (len(rows) if flipped or again or self._is_all_needed else _USUAL_SAMPLE)
+        places = shuffled_places(self.run.cases.ids, self._seed)
+        chosen = set(sorted(rows, key=places.__getitem__)[:size])
+        keys = [key for key, own in left.items() if chosen.intersection(own)]
+        shuffled = [keys[place] for place in np.argsort(shuffled_places(keys, self._seed))]
+        if flipped:
+            return shuffled, "flipped"
+        return shuffled, "all" if size >= len(rows) else "sample"
+
+    def saved(self) -> Mapping[str, Graded]:
+        return self._draft().grades
+
+    def graded(self, key: str, grade: Grade | None, dispute: str | None = None) -> Graded:
+        dealt = self.dealt[key]
+        own = None if self.metric.scorer == HUMAN else dealt.scorer_grade
+        return Graded(key, self._ids[dealt.rows[0]], grade, own, dispute)
+
+    def save(self, graded: Graded) -> None:
+        draft = self._draft()
+        draft.grades[graded.card] = graded
+        self._write(draft)
+
+    def finish(self, drawn: Drawn) -> None:
+        """Move the saved grades of this run's answers into the ledger."""
+        draft = self._draft()
+        own = [draft.grades.pop(key) for key in list(draft.grades) if key in self.dealt]
+        self.record(
+            [self.graded(g.card, g.grade, g.dispute) for g in own if g.grade or g.dispute], drawn
+        )
+        self._write(draft)
+
+    def record(self, grades: list[Graded], drawn: Drawn) -> None:
+        if grades:
+            review = Review(
+                suite=self._suite_name,
+                commit=head_commit(self._home),
+                metric=self.metric.name,
+                by=self._by,
+                scorer=self.run.arms[0].scores[self.metric.name].fingerprint,
+                drawn=drawn,
+                grades=grades,
+            )
+            self.ledger.add(review)
+
+    def _flipped(self) -> set[int]:
+        before, *others = (
+            case_scores(self.layout, arm)[self.metric.name].mean for arm in self.run.arms
+        )
+        rows = {row for after in others for row in np.flatnonzero(abs(after - before) > 0).tolist()}
+        if not rows:
+            raise InputError(
+                f"No case changed its {self.metric.name} in {display(self.folder)}. Leave out "
+                "--flipped."
+            )
+        return rows
+
+    def _last_run(self) -> Path:
+        for folder in reversed(self._state.runs()):
+            record = read_record(folder)
+            if record.suite == self._suite_name if record else not self.suite.exists():
+                return folder
+        raise InputError(
+            f"{display(self.suite)} has no run to review. Run `noworse check`, or name a run's "
+            "folder with --run."
+        )
+
+    def _draft(self) -> _Draft:
+        path = self._draft_path
+        if not path.exists():
+            return _Draft(DRAFT_FORMAT, self._seed, {})
+        try:
+            return decode_stored(path.read_bytes(), _Draft, newest=DRAFT_FORMAT, source=path)
+        except (OSError, *DAMAGE) as error:
+            raise InputError(
+                f"{display(path)} holds unfinished grades, and cannot be read ({error}). Mend it, "
+                "or move it away."
+            ) from None
+
+    def _write(self, draft: _Draft) -> None:
+        self._state.create()
+        try:
+            self._draft_path.parent.mkdir(exist_ok=True)
+            write_whole(self._draft_path, msgspec.json.encode(draft))
+        except OSError as error:
+            raise InputError(
+                f"{display(self._draft_path)} cannot be written: {error.strerror}."
+            ) from None
+
+
+def _metric(run: StoredRun, name: str | None) -> Metric:
+    metrics = run.cases.metrics
+    if name is None:
+        return min(metrics, key=lambda metric: (metric.scorer != HUMAN, metric.scorer != JUDGE))
+    if found := next((m for m in metrics if column_key(m.name) == column_key(name)), None):
+        return found
+    names = [metric.name for metric in metrics]
+    raise InputError(
+        f"--metric: the run has no {quoted(name)}.{suggestion(name, names)} Choose "
+        f"{listed(names, 20, 'or')}."
+    )

@@ -1,0 +1,1 @@
+"""Reading what others wrote: files of answers, and eval tools' logs."""

@@ -1,0 +1,1 @@
+"""A suite on disk, with its past: git, the cache's folder, runs and the ledger."""

@@ -1,0 +1,72 @@
+"""A regression that is taken on purpose: what `decide --accept` records, and what that covers."""
+
+from collections import Counter
+
+from noworse.errors import InputError
+from noworse.ledger.events import Acceptance, Decision, Failing, Tried
+from noworse.project.run_record import RunRecord
+from noworse.project.suite_ledger import Books
+from noworse.records.results import Candidate, Findings, awaits_answers
+from noworse.records.wording import listed
+
+
+def acceptance(record: RunRecord, chosen: Tried) -> Acceptance:
+    baseline, failing = record.arms[0], record.failing.get(chosen.name)
+    if chosen.verdict == "incomplete":
+        raise InputError(
+            f"{chosen.name} is incomplete, so nobody knows what would be accepted. Get the missing "
+            "answers first."
+        )
+    if not failing:
+        raise InputError(
+            f"{chosen.name} has no regression to accept in its last run. Leave out --accept."
+        )
+    if opaque := [name for name in (baseline.name, chosen.name) if name in record.opaque]:
+        raise InputError(
+            f"noworse cannot tell when {listed(opaque)} changes, so an acceptance would cover "
+            "later edits too. List its files in `depends_on`, and run again."
+        )
+    return Acceptance(baseline.fingerprint, chosen.fingerprint, record.cases, failing)
+
+
+def why_accepted(
+    books: Books, findings: Findings, record: RunRecord, candidate: Candidate
+) -> str | None:
+    prints = {arm.name: arm.fingerprint for arm in record.arms}
+    allowed = ("thin",) if findings.gate["allow_thin"] else ()
+    failing = [check for check in record.failing[candidate.name] if check.status not in allowed]
+    if (
+        not failing
+        or (candidate.missing and findings.gate["missing"] != "wrong")
+        or candidate.verdict == "incomplete"
+        or awaits_answers(candidate.checks)
+        or candidate.skipped
+    ):
+        return None
+    own = prints[candidate.name]
+    # A later decision about this candidate replaces an earlier one.
+    about_it = (
+        d for d in reversed(books.own(Decision)) if any(arm.fingerprint == own for arm in d.tried)
+    )
+    if (decision := next(about_it, None)) is None or (taken := decision.accepted) is None:
+        return None
+    if (taken.baseline, taken.candidate, taken.cases) != (
+        prints[findings.baseline],
+        own,
+        record.cases,
+    ):
+        return None
+    then = {(check.metric, check.slice_name): check for check in taken.checks}
+    is_covered = all(_covers(then.get((now.metric, now.slice_name)), now) for now in failing)
+    return decision.why if is_covered else None
+
+
+def _covers(then: Failing | None, now: Failing) -> bool:
+    """Accepting a thin check does not accept harm there, nor a small drop a large one,
+    nor one incident another.
+    """
+    if then is None or (then.status == "thin" and now.status != "thin"):
+        return False
+    if Counter(now.broken) - Counter(then.broken):
+        return False
+    return now.change >= then.change - then.leeway

@@ -1,0 +1,194 @@
+"""Looking at a set's results: what must hold before any call, and what is recorded after."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+import msgspec
+import numpy as np
+
+from noworse.errors import InputError
+from noworse.ledger.events import Freeze, Look, Tried
+from noworse.ledger.exposure import Exposure
+from noworse.ledger.hashes import seen_keys
+from noworse.ledger.store import UnwritableError
+from noworse.ledger.versions import moved_ids
+from noworse.project.loosening import ANOTHER_JUDGE, changes_since
+from noworse.project.run_record import read_record
+from noworse.project.stored_runs import read_run
+from noworse.project.suite_ledger import Books
+from noworse.project.workspace import Workspace
+from noworse.records.cases import Mask
+from noworse.records.settings import Gate
+from noworse.records.wording import counted, listed
+
+_RUNS_TO_LOOK_BACK = 50
+
+
+@dataclass(frozen=True, kw_only=True)
+class Looked:
+    before: Exposure | None
+    """What had been seen before this look, or the one that it repeats. None if nobody counts."""
+    is_repeat: bool = False
+    warnings: Sequence[str] = ()
+    notes: Sequence[str] = ()
+
+
+class Lookout:
+    def __init__(self, workspace: Workspace, arms: Mapping[str, str], *, spend: bool) -> None:
+        """`arms` are fingerprints by name. Raises if this run may not go ahead."""
+        self.books = books = Books(workspace.suite, workspace.cases)
+        self.is_blind = workspace.suite.config.blind
+        books.refuse_edited()
+        if self.is_blind and not books.exposure.events:
+            self._count_earlier_runs(workspace)
+        self.changes = list(self._changes(workspace, arms))
+        self._judge = workspace.marking.judge_print
+        if self.is_blind and not spend and (new := self._not_yet_seen(arms)):
+            raise InputError(
+                f"This set is blind, and {_seen_words(books.exposure)}. Running {listed(new, 3)} "
+                "on them is another look, which uses the set up further. Pass --spend to go ahead, "
+                "or try changes on a set that is not blind."
+            )
+
+    def record(
+        self, command: str, arms: Sequence[Tried], shown: Mask, *, is_complete: bool
+    ) -> Looked:
+        """`shown` are the cases whose results are about to be shown."""
+        books, warnings = self.books, list(self._change_warnings())
+        if not self.is_blind and not books.ledger.events:
+            return Looked(before=None)
+        exposure = books.exposure
+        arms = [msgspec.structs.replace(arm, judge=self._judge) for arm in arms]
+        if not self.is_blind:
+            # Looking at a copy of blind cases uses them up all the same.
+            shared = shown & self._held_out()
+            if shared.any():
+                warnings.append(
+                    f"{counted(int(shared.sum()), 'case')} here also belong to a blind set, so "
+                    "this is a look at it."
+                )
+            elif not books.frozen or exposure.events:
+                return Looked(before=None, warnings=warnings)
+            shown = shared if shared.any() else shown
+
+        keys = {key for key, is_shown in zip(exposure.keys, shown, strict=True) if is_shown}
+        same_arms = [look for look in exposure.looks if _prints(look.arms) == _prints(arms)]
+        unfinished = [look for look in same_arms if not look.is_complete]
+        repeated = next(
+            (
+                look
+                for look in same_arms
+                if keys == set(books.ledger.cases(look.cases).seen)
+                and _figures(look.arms) == _figures(arms)
+            ),
+            None,
+        )
+        before = (exposure.before(repeated) if repeated else exposure).without(unfinished)
+        if keys and not repeated:
+            try:
+                look = Look(
+                    command=command,
+                    cases=books.seen_list(keys),
+                    size=len(keys),
+                    arms=list(arms),
+                    is_complete=is_complete,
+                    blind=self.is_blind,
+                )
+                books.add(look)
+            except UnwritableError as error:
+                warnings.append(
+                    f"This look was not recorded, so later reports will not count it: {error}."
+                )
+        if not self.is_blind or not keys:
+            return Looked(before=None, warnings=warnings)
+        if before.events:
+            warnings.append(f"Not a fresh look: {_seen_words(before)}.")
+            return Looked(before=before, is_repeat=bool(repeated), warnings=warnings)
+        words = (
+            "This repeats the first look at this blind set, which was fresh."
+            if repeated
+            else "Fresh: this is the first look at this blind set."
+        )
+        return Looked(before=before, is_repeat=bool(repeated), warnings=warnings, notes=[words])
+
+    def _not_yet_seen(self, arms: Mapping[str, str]) -> list[str]:
+        """What this run would show for the first time, on cases that were seen before."""
+        exposure = self.books.exposure
+        new = [name for name, fingerprint in arms.items() if exposure.is_new_to(fingerprint)]
+        judges = {arm.judge for look in exposure.looks for arm in look.arms}
+        if judges and self._judge not in judges:
+            new.append("another judge")
+        return new
+
+    def _count_earlier_runs(self, workspace: Workspace) -> None:
+        """A set that is marked blind only now may have been looked at before."""
+        books, own = self.books, set(self.books.exposure.keys)
+        looks = {}
+        for folder in workspace.state.runs()[-_RUNS_TO_LOOK_BACK:]:
+            if (record := read_record(folder)) and any(arm.scored for arm in record.arms):
+                with suppress(InputError):  # a folder that is no longer whole
+                    if keys := own.intersection(seen_keys(read_run(folder).cases)):
+                        looks[frozenset(_prints(record.arms))] = record.arms, keys
+        with suppress(UnwritableError):
+            for arms, keys in looks.values():
+                books.add(
+                    Look(
+                        command="check",
+                        cases=books.seen_list(keys),
+                        size=len(keys),
+                        arms=arms,
+                        is_complete=True,
+                        blind=False,
+                    )
+                )
+        del books.exposure
+
+    def _held_out(self) -> Mask:
+        ledger, own = self.books.ledger, set(self.books.exposure.keys)
+        blind = (e for e in ledger.events if isinstance(e, Freeze | Look) and e.blind)
+        held = {key for event in blind for key in own.intersection(ledger.cases(event.cases).seen)}
+        return np.isin(self.books.exposure.keys, list(held))
+
+    def _changes(self, workspace: Workspace, arms: Mapping[str, str]) -> Iterator[str]:
+        if (frozen := self.books.frozen) is None:
+            return
+        yield from frozen.marks
+        if moved := moved_ids(self.books.ledger.cases(frozen.cases), self.books.hashes):
+            yield (
+                "ids that now name other cases, which a file of answers would follow: "
+                f"{listed(moved, 3)}"
+            )
+        if frozen.suite == self.books.name:
+            yield from changes_since(Gate.model_validate(frozen.gate), workspace.layout)
+            if frozen.judge and frozen.judge != workspace.marking.judge_print:
+                yield ANOTHER_JUDGE
+            if others := [
+                name
+                for name, own in arms.items()
+                if frozen.arms and own not in frozen.arms.values()
+            ]:
+                yield f"arms that were not frozen as they are now: {listed(others, 3)}"
+
+    def _change_warnings(self) -> Iterator[str]:
+        if self.changes:
+            when = "after results were seen" if self.books.exposure.events else "since the freeze"
+            yield f"Changed {when}: {'; '.join(dict.fromkeys(self.changes))}."
+
+
+def _seen_words(exposure: Exposure) -> str:
+    seen, looks, decisions = sum(exposure.is_seen), len(exposure.looks), len(exposure.decisions)
+    share = (
+        "its cases were"
+        if seen == len(exposure.keys)
+        else f"{seen:,} of its {len(exposure.keys):,} cases were"
+    )
+    return f"{share} seen before, in {counted(looks, 'look')} and {counted(decisions, 'decision')}"
+
+
+def _prints(arms: Sequence[Tried]) -> set[tuple[str, str | None]]:
+    return {(arm.fingerprint, arm.judge) for arm in arms}
+
+
+def _figures(arms: Sequence[Tried]) -> list[object]:
+    return [(arm.scored, arm.rates) for arm in sorted(arms, key=lambda arm: arm.fingerprint)]

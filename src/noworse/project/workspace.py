@@ -1,0 +1,130 @@
+"""A suite made ready for any command that asks its arms."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, fields, replace
+from math import inf
+from pathlib import Path
+from typing import Any, Self
+
+from noworse.evaluate.judge import Judge
+from noworse.evaluate.lineup import Lineup
+from noworse.evaluate.marking import Marking, make_marking
+from noworse.evaluate.preflight import refuse_unmeasurable
+from noworse.gate.layout import Layout, lay_out
+from noworse.ledger.events import Review
+from noworse.ledger.grades import settled_grades
+from noworse.project.flags import overridden
+from noworse.project.git import tree_state
+from noworse.project.ledger_folder import ledger_at
+from noworse.project.nearby import files_near
+from noworse.project.state import State
+from noworse.records.answers import Answers
+from noworse.records.arms import Arm
+from noworse.records.cases import HUMAN, CaseSet
+from noworse.running.cache import Cache
+from noworse.running.calls import Calls
+from noworse.running.reuse import OpenRun
+from noworse.running.runner import Policy
+from noworse.suite.arms import read_judge
+from noworse.suite.loading import read_cases
+from noworse.suite.suite_file import Suite, find_suite, read_suite
+
+
+@dataclass(frozen=True, kw_only=True)
+class Workspace:
+    suite: Suite
+    layout: Layout
+    marking: Marking
+    state: State
+
+    @classmethod
+    def at(cls, path: Path, settings: Mapping[str, Any]) -> Self:
+        return cls.of(read_suite(find_suite(path)), settings)
+
+    @classmethod
+    def of(
+        cls, suite: Suite, settings: Mapping[str, Any], state_beside: Path | None = None
+    ) -> Self:
+        """`settings` are suite keys, given as flags or arguments."""
+        suite = replace(suite, config=overridden(suite.config, settings))
+        cases = read_cases(suite, suite.config)
+        layout, judge = lay_out(cases, suite.config), None
+        if config := suite.config.judge:
+            arm = read_judge(suite, cases, config)
+            judge = Judge(arm, structured=config.structured, serial=suite.config.concurrency == 1)
+        return cls(
+            suite=suite,
+            layout=layout,
+            marking=_marking(suite, cases, judge),
+            state=State(state_beside or suite.place.home),
+        )
+
+    @property
+    def cases(self) -> CaseSet:
+        return self.layout.cases
+
+    @property
+    def policy(self) -> Policy:
+        return Policy(
+            **{part.name: getattr(self.suite.config, part.name) for part in fields(Policy)}
+        )
+
+    def with_layout(self, layout: Layout) -> Self:
+        """For other cases: a part of the set, or another version of it."""
+        return replace(
+            self, layout=layout, marking=_marking(self.suite, layout.cases, self.marking.judge)
+        )
+
+    def lineup(
+        self,
+        arms: Sequence[Arm],
+        apart: Collection[str] = (),
+        *,
+        is_reordered: bool = True,
+        differing: Sequence[str] = (),
+    ) -> Lineup:
+        """`differing` are the tracked files that differ between the sides of a git ref."""
+        lineup = Lineup(
+            self.marking,
+            arms,
+            self.suite.config,
+            apart,
+            is_reordered=is_reordered,
+            nearby=lambda: files_near(self.suite, differing),
+        )
+        refuse_unmeasurable(lineup, self.suite.config)
+        return lineup
+
+    def recall_verdicts(self, answers: Iterable[Answers]) -> None:
+        """What the judge has said of these answers, at any time. It makes no call."""
+        if judge := self.marking.judge:
+            with self.state.open_cache(writes=False) as cache:
+                run = OpenRun(
+                    cache, Calls(self.cases, {}, 1), context=None, max_age=inf, fresh=False
+                )
+                judge.recall(self.marking.queries(answers), run)
+
+    @contextmanager
+    def open_run(
+        self, lineup: Lineup, *, writes: bool, fresh: bool = False, context: object = None
+    ) -> Iterator[OpenRun]:
+        """Unless it `writes`, nothing is created."""
+        if any(target.opaque for target in lineup.targets.values()):
+            context = (context, tree_state(self.suite.place.home))
+        is_read = writes or lineup.targets or lineup.judge
+        with self.state.open_cache(writes=writes) if is_read else Cache.open(None) as cache:
+            yield OpenRun(
+                cache, lineup.calls, context=context, max_age=self.suite.config.max_age, fresh=fresh
+            )
+
+
+def _marking(suite: Suite, cases: CaseSet, judge: Judge | None) -> Marking:
+    is_graded = any(metric.scorer == HUMAN for metric in cases.metrics)
+    reviews = ledger_at(suite.place.home).of(Review) if is_graded else []
+    return make_marking(suite, cases, judge, settled_grades(reviews))
+
+
+def after_a_stop(layout: Layout) -> Layout:
+    """Cases that were never asked are no arm's fault, and must not be excused either."""
+    return replace(layout, gate=layout.gate.model_copy(update={"missing": "incomplete"}))

@@ -1,1 +1,0 @@
-"""Live A/B tests: their size, their files and their result."""
