@@ -56,16 +56,16 @@ def decide(
     from noworse.reports.ledger_words import decision_markdown, event_words
 
     choice = steps.Choice(chosen=chosen, why=why, by=by, run=run, accept=accept, outside=outside)
-    event, books = steps.decide(suite, choice)
-    page = books.ledger.folder / "decisions" / f"{event.id}.md"
-    books.ledger.write(page, decision_markdown(event).encode())
+    event, ledger = steps.decide(suite, choice)
+    page = ledger.store.folder / "decisions" / f"{event.id}.md"
+    ledger.store.write(page, decision_markdown(event).encode())
 
     def paint(screen: Screen, _: object) -> None:
         screen.banner("decided", event_words(event))
         screen.gap()
         for check in event.accepted.checks if event.accepted else ():
             screen.paragraph(f"Accepted: {check.metric} on {check.slice_name} ({check.status})")
-        screen.notes([f"Commit {display(books.ledger.folder)}/. The record is {display(page)}"])
+        screen.notes([f"Commit {display(ledger.store.folder)}/. The record is {display(page)}"])
 
     draw(event, paint, as_json=as_json)
 

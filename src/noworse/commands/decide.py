@@ -10,7 +10,7 @@ from noworse.project.accepting import acceptance
 from noworse.project.against import WORKING_TREE
 from noworse.project.ledger_folder import ledger_at
 from noworse.project.run_record import RunRecord, read_record, records_of
-from noworse.project.suite_ledger import Books
+from noworse.project.suite_ledger import SuiteLedger
 from noworse.project.workspace import Workspace
 from noworse.records.results import VERDICTS
 from noworse.records.wording import listed, quoted, suggestion
@@ -27,13 +27,13 @@ class Choice:
     outside: bool = False
 
 
-def _books(path: Path) -> tuple[Workspace, Books]:
+def _books(path: Path) -> tuple[Workspace, SuiteLedger]:
     workspace = Workspace.at(path, {})
-    return workspace, Books(workspace.suite, workspace.cases)
+    return workspace, SuiteLedger(workspace.suite, workspace.cases)
 
 
 def predict(path: Path, text: str, *, arm: str | None, verdict: str | None) -> Prediction:
-    workspace, books = _books(path)
+    workspace, ledger = _books(path)
     names = [*(workspace.suite.config.candidates or {}), WORKING_TREE]
     if arm and arm not in names:
         raise InputError(
@@ -44,11 +44,11 @@ def predict(path: Path, text: str, *, arm: str | None, verdict: str | None) -> P
         raise InputError(f"--verdict: write {listed(VERDICTS, last='or')}.")
     if not text.strip():
         raise InputError("Say what you expect, as in: noworse predict 'no slice falls'.")
-    return books.add(Prediction(text=text, arm=arm, verdict=verdict))
+    return ledger.add(Prediction(text=text, arm=arm, verdict=verdict))
 
 
-def decide(path: Path, choice: Choice) -> tuple[Decision, Books]:
-    workspace, books = _books(path)
+def decide(path: Path, choice: Choice) -> tuple[Decision, SuiteLedger]:
+    workspace, ledger = _books(path)
     if not choice.why.strip():
         raise InputError("A decision needs its reason. Give --why.")
     if choice.outside and (choice.accept or choice.run):
@@ -56,9 +56,9 @@ def decide(path: Path, choice: Choice) -> tuple[Decision, Books]:
     tried, chosen, accepted = list[Tried](), None, None
     if not choice.outside:
         since = max(
-            (decision.time for decision in books.own(Decision) if not decision.outside), default=""
+            (decision.time for decision in ledger.own(Decision) if not decision.outside), default=""
         )
-        records = _records(workspace, books, choice.run)
+        records = _records(workspace, ledger, choice.run)
         last = next(
             (r for r in reversed(records) if any(arm.name == choice.chosen for arm in r.arms)), None
         )
@@ -76,7 +76,7 @@ def decide(path: Path, choice: Choice) -> tuple[Decision, Books]:
                 "made without noworse, pass --outside."
             )
         looks = (
-            look.arms for look in books.own(Look) if look.time > since and look.command == "check"
+            look.arms for look in ledger.own(Look) if look.time > since and look.command == "check"
         )
         runs = [*looks, *(record.arms for record in records if record.time > since), last.arms]
         tried = list(
@@ -92,17 +92,17 @@ def decide(path: Path, choice: Choice) -> tuple[Decision, Books]:
         why=choice.why,
         by=choice.by,
         outside=choice.outside,
-        cases=books.seen_list(books.exposure.keys),
+        cases=ledger.seen_list(ledger.exposure.keys),
         tried=tried,
         accepted=accepted,
         version=chosen.version if chosen else None,
     )
-    return books.add(decision), books
+    return ledger.add(decision), ledger
 
 
-def _records(workspace: Workspace, books: Books, run: Path | None) -> list[RunRecord]:
+def _records(workspace: Workspace, ledger: SuiteLedger, run: Path | None) -> list[RunRecord]:
     if run is None:
-        return records_of(books.name, workspace.state.runs())
+        return records_of(ledger.name, workspace.state.runs())
     if (record := read_record(run)) is None:
         raise InputError(f"{display(run)} is not the folder of a run of `check` or `shrink`.")
     return [record]

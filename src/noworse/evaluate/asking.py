@@ -13,7 +13,7 @@ from noworse.running.calls import Call
 from noworse.running.loop import run_to_end
 from noworse.running.provenance import Provenance, adopt
 from noworse.running.reuse import OpenRun, Reuse
-from noworse.running.runner import Policy, Runner
+from noworse.running.runner import CallPolicy, Runner
 
 
 def recall(lineup: Lineup, run: OpenRun) -> Reuse:
@@ -52,7 +52,7 @@ class Asking:
 
     def ask(
         self,
-        policy: Policy,
+        policy: CallPolicy,
         watcher: Watcher,
         progress: Progress,
         rounds: Iterable[Mapping[str, Mask]] | None = None,

@@ -156,7 +156,7 @@ class Lineup:
                 arm.questions,
             ]
             target = self.targets[name]
-            identity = target.identity + target.telling_keys(self.targets.values())
+            identity = target.identity + target.cache_key_suffix(self.targets.values())
             parts = [identity, arm.model, without_credentials(arm.params), read]
             parts += filter(None, [self._doubts.get(name)])
         return content_hash(parts)[:20]

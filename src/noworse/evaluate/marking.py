@@ -8,7 +8,7 @@ from noworse.records.answers import Answers
 from noworse.records.cases import HUMAN, JUDGE, CaseSet, content_hash
 from noworse.records.grades import Grade, Query
 from noworse.scoring.cards import Cards, HumanScorer, given_contexts
-from noworse.scoring.judged import Docket, JudgedScorer, judged_scorer
+from noworse.scoring.judged import JudgeContext, JudgedScorer, judged_scorer
 from noworse.scoring.scorers import RuleScorer, Scorer, make_scorers
 from noworse.scoring.scores import said_in
 from noworse.suite.answer_keys import answer_keys
@@ -55,7 +55,7 @@ def make_marking(
     scorers, credit = dict(make_scorers(suite, cases)), suite.config.partial_credit
     if judge:
         turns = Turns(judge.arm, cases, reads_any_column=True)
-        docket = Docket(
+        judging = JudgeContext(
             questions=[turns.as_text(case.inputs, f"case {case.id}") for case in cases],
             keys=answer_keys(cases),
             contexts=given_contexts(cases),
@@ -64,7 +64,7 @@ def make_marking(
             partial_credit=credit,
         )
         scorers |= {
-            m.name: judged_scorer(m, cases, docket) for m in cases.metrics if m.scorer == JUDGE
+            m.name: judged_scorer(m, cases, judging) for m in cases.metrics if m.scorer == JUDGE
         }
     for metric in cases.metrics:
         if metric.scorer == HUMAN:

@@ -29,7 +29,7 @@ def refuse_unmeasurable(lineup: Lineup, config: SuiteConfig) -> None:
             unknown = {
                 "cost_per_1k": not target.may_be_priced,
                 "tool_tokens": not lineup.arms[name].tools,
-                "latency_p95_ms": bool(target.batch_size),
+                "latency_p95_ms": bool(target.local_batch_size),
                 "flip_rate": lineup.is_reordered and len(lineup.calls.targets[name]) < 2,
             }
             for budget in config.caps:

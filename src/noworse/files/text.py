@@ -51,7 +51,7 @@ def read_text(path: Path) -> str:
         return path.read_text(encoding=encoding_of(path))
 
 
-def read_record(path: Path) -> str:
+def read_small_file(path: Path) -> str:
     """A file that is one value, such as a prompt or a list of tools."""
     with opening(path):
         if path.stat().st_size > MOST_RECORD_BYTES:

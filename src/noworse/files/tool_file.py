@@ -9,7 +9,7 @@ import msgspec
 
 from noworse.errors import InputError
 from noworse.files.json_records import decode_json
-from noworse.files.text import display, read_record, too_deep
+from noworse.files.text import display, read_small_file, too_deep
 from noworse.files.values import as_text
 from noworse.files.yaml_file import read_yaml
 from noworse.records.labels import NONE, fold
@@ -40,13 +40,13 @@ def read_tool_file(path: Path) -> tuple[Tool, ...]:
     if ending in (".yaml", ".yml"):
         return tools_from(read_yaml(path, typed=True).value, name)
     if ending in (".jsonl", ".ndjson"):
-        lines = enumerate(read_record(path).split("\n"), 1)
+        lines = enumerate(read_small_file(path).split("\n"), 1)
         return tools_from(
             [decode_json(text, name, line, _plain) for line, text in lines if text.strip()], name
         )
     if ending != ".json":
         raise InputError(f"{name}: tools are read from .json, .jsonl or .yaml. {_SHAPE}")
-    return tools_from(decode_json(read_record(path), name, 1, _plain), name)
+    return tools_from(decode_json(read_small_file(path), name, 1, _plain), name)
 
 
 def tools_from(value: Any, where: str) -> tuple[Tool, ...]:

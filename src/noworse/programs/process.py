@@ -22,7 +22,7 @@ from noworse.records.secrets import Redactor, secret_variables
 from noworse.records.wording import shortened
 
 
-class Outcome(msgspec.Struct):
+class Exited(msgspec.Struct):
     value: msgspec.Raw = msgspec.Raw(b"null")
     error: str | None = None
     status: int | None = None
@@ -60,10 +60,10 @@ class Process:
                 f"{python} cannot be started: {error.strerror}. "
                 "Set NOWORSE_PYTHON to the project's interpreter."
             ) from None
-        self.greeting: Future[Outcome] = Future()
+        self.greeting: Future[Exited] = Future()
         self._out = {0: self.greeting}
         self._numbers = count(1)
-        self._ending: Outcome | None = None
+        self._ending: Exited | None = None
         self._lock = threading.Lock()
         self._redactor = Redactor([*secrets, *dotenv_secrets(place)])
         self._last_printed: deque[str] = deque(maxlen=3)
@@ -77,9 +77,9 @@ class Process:
     def is_alive(self) -> bool:
         return self._ending is None and self._child.poll() is None
 
-    def call(self, request: bytes) -> Future[Outcome]:
+    def call(self, request: bytes) -> Future[Exited]:
         """`request` is a JSON object with `args` and `kwargs`."""
-        outcome: Future[Outcome] = Future()
+        outcome: Future[Exited] = Future()
         with self._lock:
             if self._ending:
                 outcome.set_result(self._ending)
@@ -121,19 +121,19 @@ class Process:
         self._printing.join(1)
         said = shortened(" ".join(self._last_printed), 300)
         with self._lock:
-            self._ending = Outcome(
+            self._ending = Exited(
                 error=f"Python ended with code {code}{f': {said}' if said else ''}", died=True
             )
         for waiting in self._out.values():
             _settle(waiting, self._ending)
 
-    def _read(self, text: bytes) -> Outcome:
+    def _read(self, text: bytes) -> Exited:
         if not text.endswith(b"\n"):
-            return Outcome(error="The reply is over the limit of 64 MB")
+            return Exited(error="The reply is over the limit of 64 MB")
         try:
-            outcome = msgspec.json.decode(self._redactor.data(text), type=Outcome)
+            outcome = msgspec.json.decode(self._redactor.data(text), type=Exited)
         except (msgspec.DecodeError, RecursionError) as error:
-            return Outcome(error=f"The reply cannot be read: {error}")
+            return Exited(error=f"The reply cannot be read: {error}")
         if outcome.error:
             outcome.error = Redactor(secret_variables(outcome.variables)).text(outcome.error)
         return outcome
@@ -147,6 +147,6 @@ class Process:
                     say(text)
 
 
-def _settle(waiting: Future[Outcome], outcome: Outcome) -> None:
+def _settle(waiting: Future[Exited], outcome: Exited) -> None:
     with suppress(InvalidStateError):  # it timed out
         waiting.set_result(outcome)

@@ -12,7 +12,7 @@ import msgspec
 from noworse.errors import InputError
 from noworse.programs.environment import interpreter, source_root, variables
 from noworse.programs.imports import is_literal_in, source_digests
-from noworse.programs.process import Outcome, Process
+from noworse.programs.process import Exited, Process
 from noworse.programs.reads import ReadLog, read_log
 from noworse.records.places import Place
 from noworse.records.wording import quoted, shortened, suggestion
@@ -112,7 +112,7 @@ class PythonName:
             )
         return dict(self.place.inspected[key])
 
-    def call_each(self, requests: Sequence[bytes], timeout: float) -> Iterator[Outcome]:
+    def call_each(self, requests: Sequence[bytes], timeout: float) -> Iterator[Exited]:
         """One after another. A call that ends or hangs the process fails alone."""
         remaining = list(reversed(requests))
         while remaining:
@@ -122,7 +122,7 @@ class PythonName:
                     try:
                         yield process.call(remaining.pop()).result(timeout)
                     except TimeoutError:
-                        yield Outcome(error=f"No result within {timeout:g} seconds")
+                        yield Exited(error=f"No result within {timeout:g} seconds")
                         break
 
     def start(

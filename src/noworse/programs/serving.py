@@ -5,10 +5,10 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager, closing
 from functools import partial
 
-from noworse.programs.process import Outcome
+from noworse.programs.process import Exited
 from noworse.programs.python_name import PythonName
 
-Caller = Callable[[bytes], Awaitable[Outcome]]
+Caller = Callable[[bytes], Awaitable[Exited]]
 
 
 class Served:
@@ -25,7 +25,7 @@ class Served:
         await asyncio.wrap_future(self._process.greeting)
         return bytes(self._name.greeting(self._process))
 
-    async def call(self, request: bytes) -> Outcome:
+    async def call(self, request: bytes) -> Exited:
         if not self._process.is_alive:
             self._process.close()
             self._process = self._start()

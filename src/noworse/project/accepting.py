@@ -5,7 +5,7 @@ from collections import Counter
 from noworse.errors import InputError
 from noworse.ledger.events import Acceptance, Decision, Failing, Tried
 from noworse.project.run_record import RunRecord
-from noworse.project.suite_ledger import Books
+from noworse.project.suite_ledger import SuiteLedger
 from noworse.records.results import Candidate, Findings, awaits_answers
 from noworse.records.wording import listed
 
@@ -30,7 +30,7 @@ def acceptance(record: RunRecord, chosen: Tried) -> Acceptance:
 
 
 def why_accepted(
-    books: Books, findings: Findings, record: RunRecord, candidate: Candidate
+    ledger: SuiteLedger, findings: Findings, record: RunRecord, candidate: Candidate
 ) -> str | None:
     prints = {arm.name: arm.fingerprint for arm in record.arms}
     allowed = ("thin",) if findings.gate["allow_thin"] else ()
@@ -46,7 +46,7 @@ def why_accepted(
     own = prints[candidate.name]
     # A later decision about this candidate replaces an earlier one.
     about_it = (
-        d for d in reversed(books.own(Decision)) if any(arm.fingerprint == own for arm in d.tried)
+        d for d in reversed(ledger.own(Decision)) if any(arm.fingerprint == own for arm in d.tried)
     )
     if (decision := next(about_it, None)) is None or (taken := decision.accepted) is None:
         return None

@@ -10,7 +10,7 @@ from noworse.evaluate.concluding_arms import stored_arm
 from noworse.ledger.events import Review
 from noworse.ledger.grades import settled_grades
 from noworse.project.run_record import records_of
-from noworse.project.suite_ledger import Books
+from noworse.project.suite_ledger import SuiteLedger
 from noworse.project.workspace import Workspace
 from noworse.records.cases import CORRECTNESS, JUDGE, Metric
 from noworse.records.results import JudgeCheck, JudgeRecord
@@ -25,11 +25,11 @@ LOWEST_KAPPA = 0.6
 _RUNS_TO_LOOK_BACK = 10
 
 
-def with_judge(run: Run, workspace: Workspace, books: Books) -> Run:
+def with_judge(run: Run, workspace: Workspace, ledger: SuiteLedger) -> Run:
     judge, fingerprint = workspace.marking.judge, workspace.marking.judge_print
     if judge is None or fingerprint is None:
         return run
-    stored, reviews = stored_arm(judge.arm, Redactor(judge.target.secrets)), books.ledger.of(Review)
+    stored, reviews = stored_arm(judge.arm, Redactor(judge.target.secrets)), ledger.store.of(Review)
     record = JudgeRecord(
         model=judge.target.label.removesuffix(" (judge)"),
         fingerprint=fingerprint,
@@ -45,7 +45,7 @@ def with_judge(run: Run, workspace: Workspace, books: Books) -> Run:
             "points or evidence, so a wrong answer there goes unseen. `noworse set lint` lists "
             "them."
         )
-    earlier = records_of(books.name, workspace.state.runs()[-_RUNS_TO_LOOK_BACK:])
+    earlier = records_of(ledger.name, workspace.state.runs()[-_RUNS_TO_LOOK_BACK:])
     if earlier and earlier[-1].arms[0].judge not in (None, fingerprint):
         warnings.append(
             "The judge or a rubric has changed since the last run. Every arm here has the new "

@@ -13,9 +13,9 @@ from noworse.ledger.events import Decision, Outcome, Prediction
 from noworse.ledger.store import UnwritableError
 from noworse.ledger.versions import corrections
 from noworse.project.accepting import why_accepted
-from noworse.project.looks import Looked, Lookout
+from noworse.project.looks import Looked, LookGuard
 from noworse.project.run_record import RunRecord, shown_cases, with_record
-from noworse.project.suite_ledger import Books, undone
+from noworse.project.suite_ledger import SuiteLedger, undone
 from noworse.project.workspace import Workspace
 from noworse.records.results import Findings, Predicted, Reading, SetRecord
 from noworse.records.runs import Run
@@ -26,24 +26,24 @@ def with_ledger(
     run: Run,
     workspace: Workspace,
     lineup: Lineup,
-    lookout: Lookout,
+    guard: LookGuard,
     earlier: Mapping[str | None, Workspace],
 ) -> Run:
     """Records the look, and adds to the findings all that the ledger says of it."""
-    books = lookout.books
-    run = with_record(run, lineup, books)
+    ledger = guard.ledger
+    run = with_record(run, lineup, ledger)
     record: RunRecord = run.configuration["record"]
     findings = run.findings
-    looked = lookout.record(
+    looked = guard.record(
         "check",
         record.arms,
         shown_cases(run),
         is_complete=not any(arm.missing for arm in findings.arms),
     )
-    warnings = [*looked.warnings, *_lost_before(books, record)]
-    predictions = tuple(_predictions(books, findings, record, warnings))
+    warnings = [*looked.warnings, *_lost_before(ledger, record)]
+    predictions = tuple(_predictions(ledger, findings, record, warnings))
     candidates = tuple(
-        replace(c, accepted=why_accepted(books, findings, record, c)) for c in findings.candidates
+        replace(c, accepted=why_accepted(ledger, findings, record, c)) for c in findings.candidates
     )
     if any(candidate.accepted for candidate in candidates):
         findings = replace(
@@ -56,7 +56,7 @@ def with_ledger(
         findings,
         candidates=candidates,
         set=_set_record(
-            run, workspace, lookout, looked, _versions(run, workspace, lineup, books, earlier)
+            run, workspace, guard, looked, _versions(run, workspace, lineup, ledger, earlier)
         ),
         predictions=predictions,
         warnings=(*findings.warnings, *warnings),
@@ -65,30 +65,32 @@ def with_ledger(
 
 
 def _set_record(
-    run: Run, workspace: Workspace, lookout: Lookout, looked: Looked, versions: Iterable[Reading]
+    run: Run, workspace: Workspace, guard: LookGuard, looked: Looked, versions: Iterable[Reading]
 ) -> SetRecord | None:
-    books, before = lookout.books, looked.before
-    if not books.frozen and not lookout.is_blind:
+    ledger, before = guard.ledger, looked.before
+    if not ledger.frozen and not guard.is_blind:
         return None
     fresh = ~np.array(before.is_seen) if before else np.zeros(len(run.cases), dtype=np.bool_)
     is_mixed = fresh.any() and not fresh.all()
     return SetRecord(
-        version=books.version,
-        blind=lookout.is_blind,
+        version=ledger.version,
+        blind=guard.is_blind,
         fresh=bool(fresh.all()),
         repeat=looked.is_repeat,
         looks_before=len(before.looks) if before else 0,
         decisions_before=len(before.decisions) if before else 0,
         fresh_cases=int(fresh.sum()),
-        fresh_part=reading(workspace.layout, run.arms, books.version, fresh) if is_mixed else None,
+        fresh_part=reading(workspace.layout, run.arms, ledger.version, fresh) if is_mixed else None,
         versions=tuple(reversed(list(versions))),
-        changed_since_freeze=tuple(dict.fromkeys(lookout.changes)),
+        changed_since_freeze=tuple(dict.fromkeys(guard.changes)),
     )
 
 
-def earlier_versions(workspace: Workspace, books: Books) -> Iterator[tuple[str | None, Workspace]]:
+def earlier_versions(
+    workspace: Workspace, ledger: SuiteLedger
+) -> Iterator[tuple[str | None, Workspace]]:
     cases = workspace.cases
-    for step, earlier in corrections(books.versions, books.frozen) if books.frozen else ():
+    for step, earlier in corrections(ledger.versions, ledger.frozen) if ledger.frozen else ():
         cases = undone(cases, step.changes)
         yield earlier.version, workspace.with_layout(lay_out(cases, workspace.layout.gate))
 
@@ -97,12 +99,12 @@ def _versions(
     run: Run,
     workspace: Workspace,
     lineup: Lineup,
-    books: Books,
+    ledger: SuiteLedger,
     earlier: Mapping[str | None, Workspace],
 ) -> Iterator[Reading]:
     if not earlier or not shown_cases(run).any():
         return
-    yield reading(workspace.layout, run.arms, books.version)
+    yield reading(workspace.layout, run.arms, ledger.version)
     for version, then in earlier.items():
         rescored = lineup.relabelled(then.marking)
         yield reading(
@@ -110,11 +112,11 @@ def _versions(
         )
 
 
-def _lost_before(books: Books, record: RunRecord) -> Iterator[str]:
+def _lost_before(ledger: SuiteLedger, record: RunRecord) -> Iterator[str]:
     for arm in record.arms[1:]:
         judged = (
             d
-            for d in reversed(books.ledger.of(Decision))
+            for d in reversed(ledger.store.of(Decision))
             if any(t.fingerprint == arm.fingerprint for t in d.tried)
         )
         last = next(judged, None)
@@ -128,19 +130,19 @@ def _lost_before(books: Books, record: RunRecord) -> Iterator[str]:
 
 
 def _predictions(
-    books: Books, findings: Findings, record: RunRecord, warnings: list[str]
+    ledger: SuiteLedger, findings: Findings, record: RunRecord, warnings: list[str]
 ) -> Iterator[Predicted]:
     """Those that are still open, and those that an earlier run of these arms answered."""
     verdicts = {candidate.name: candidate.verdict for candidate in findings.candidates}
     prints = {arm.fingerprint for arm in record.arms}
     answered = {
         one: {arm.fingerprint for arm in o.arms}
-        for o in books.own(Outcome)
+        for o in ledger.own(Outcome)
         for one in o.predictions
     }
     due = [
         p
-        for p in books.own(Prediction)
+        for p in ledger.own(Prediction)
         if answered.get(p.id, prints) == prints and p.arm in (None, *verdicts)
     ]
     if findings.candidates and all(candidate.unchanged for candidate in findings.candidates):
@@ -161,6 +163,6 @@ def _predictions(
                 "These answers were all in the cache, so the prediction may have come after them."
             )
         try:
-            books.add(Outcome(predictions=new, arms=record.arms))
+            ledger.add(Outcome(predictions=new, arms=record.arms))
         except UnwritableError as error:
             warnings.append(f"The prediction's outcome was not recorded: {error}.")

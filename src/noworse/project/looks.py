@@ -16,7 +16,7 @@ from noworse.ledger.versions import moved_ids
 from noworse.project.loosening import ANOTHER_JUDGE, changes_since
 from noworse.project.run_record import read_record
 from noworse.project.stored_runs import read_run
-from noworse.project.suite_ledger import Books
+from noworse.project.suite_ledger import SuiteLedger
 from noworse.project.workspace import Workspace
 from noworse.records.cases import Mask
 from noworse.records.settings import Gate
@@ -34,19 +34,19 @@ class Looked:
     notes: Sequence[str] = ()
 
 
-class Lookout:
+class LookGuard:
     def __init__(self, workspace: Workspace, arms: Mapping[str, str], *, spend: bool) -> None:
         """`arms` are fingerprints by name. Raises if this run may not go ahead."""
-        self.books = books = Books(workspace.suite, workspace.cases)
+        self.ledger = ledger = SuiteLedger(workspace.suite, workspace.cases)
         self.is_blind = workspace.suite.config.blind
-        books.refuse_edited()
-        if self.is_blind and not books.exposure.events:
+        ledger.refuse_edited()
+        if self.is_blind and not ledger.exposure.events:
             self._count_earlier_runs(workspace)
         self.changes = list(self._changes(workspace, arms))
         self._judge = workspace.marking.judge_print
         if self.is_blind and not spend and (new := self._not_yet_seen(arms)):
             raise InputError(
-                f"This set is blind, and {_seen_words(books.exposure)}. Running {listed(new, 3)} "
+                f"This set is blind, and {_seen_words(ledger.exposure)}. Running {listed(new, 3)} "
                 "on them is another look, which uses the set up further. Pass --spend to go ahead, "
                 "or try changes on a set that is not blind."
             )
@@ -55,10 +55,10 @@ class Lookout:
         self, command: str, arms: Sequence[Tried], shown: Mask, *, is_complete: bool
     ) -> Looked:
         """`shown` are the cases whose results are about to be shown."""
-        books, warnings = self.books, list(self._change_warnings())
-        if not self.is_blind and not books.ledger.events:
+        ledger, warnings = self.ledger, list(self._change_warnings())
+        if not self.is_blind and not ledger.store.events:
             return Looked(before=None)
-        exposure = books.exposure
+        exposure = ledger.exposure
         arms = [msgspec.structs.replace(arm, judge=self._judge) for arm in arms]
         if not self.is_blind:
             # Looking at a copy of blind cases uses them up all the same.
@@ -68,7 +68,7 @@ class Lookout:
                     f"{counted(int(shared.sum()), 'case')} here also belong to a blind set, so "
                     "this is a look at it."
                 )
-            elif not books.frozen or exposure.events:
+            elif not ledger.frozen or exposure.events:
                 return Looked(before=None, warnings=warnings)
             shown = shared if shared.any() else shown
 
@@ -79,7 +79,7 @@ class Lookout:
             (
                 look
                 for look in same_arms
-                if keys == set(books.ledger.cases(look.cases).seen)
+                if keys == set(ledger.store.cases(look.cases).seen)
                 and _figures(look.arms) == _figures(arms)
             ),
             None,
@@ -89,13 +89,13 @@ class Lookout:
             try:
                 look = Look(
                     command=command,
-                    cases=books.seen_list(keys),
+                    cases=ledger.seen_list(keys),
                     size=len(keys),
                     arms=list(arms),
                     is_complete=is_complete,
                     blind=self.is_blind,
                 )
-                books.add(look)
+                ledger.add(look)
             except UnwritableError as error:
                 warnings.append(
                     f"This look was not recorded, so later reports will not count it: {error}."
@@ -114,7 +114,7 @@ class Lookout:
 
     def _not_yet_seen(self, arms: Mapping[str, str]) -> list[str]:
         """What this run would show for the first time, on cases that were seen before."""
-        exposure = self.books.exposure
+        exposure = self.ledger.exposure
         new = [name for name, fingerprint in arms.items() if exposure.is_new_to(fingerprint)]
         judges = {arm.judge for look in exposure.looks for arm in look.arms}
         if judges and self._judge not in judges:
@@ -123,7 +123,7 @@ class Lookout:
 
     def _count_earlier_runs(self, workspace: Workspace) -> None:
         """A set that is marked blind only now may have been looked at before."""
-        books, own = self.books, set(self.books.exposure.keys)
+        ledger, own = self.ledger, set(self.ledger.exposure.keys)
         looks = {}
         for folder in workspace.state.runs()[-_RUNS_TO_LOOK_BACK:]:
             if (record := read_record(folder)) and any(arm.scored for arm in record.arms):
@@ -132,34 +132,34 @@ class Lookout:
                         looks[frozenset(_prints(record.arms))] = record.arms, keys
         with suppress(UnwritableError):
             for arms, keys in looks.values():
-                books.add(
+                ledger.add(
                     Look(
                         command="check",
-                        cases=books.seen_list(keys),
+                        cases=ledger.seen_list(keys),
                         size=len(keys),
                         arms=arms,
                         is_complete=True,
                         blind=False,
                     )
                 )
-        del books.exposure
+        del ledger.exposure
 
     def _held_out(self) -> Mask:
-        ledger, own = self.books.ledger, set(self.books.exposure.keys)
-        blind = (e for e in ledger.events if isinstance(e, Freeze | Look) and e.blind)
-        held = {key for event in blind for key in own.intersection(ledger.cases(event.cases).seen)}
-        return np.isin(self.books.exposure.keys, list(held))
+        store, own = self.ledger.store, set(self.ledger.exposure.keys)
+        blind = (e for e in store.events if isinstance(e, Freeze | Look) and e.blind)
+        held = {key for event in blind for key in own.intersection(store.cases(event.cases).seen)}
+        return np.isin(self.ledger.exposure.keys, list(held))
 
     def _changes(self, workspace: Workspace, arms: Mapping[str, str]) -> Iterator[str]:
-        if (frozen := self.books.frozen) is None:
+        if (frozen := self.ledger.frozen) is None:
             return
         yield from frozen.marks
-        if moved := moved_ids(self.books.ledger.cases(frozen.cases), self.books.hashes):
+        if moved := moved_ids(self.ledger.store.cases(frozen.cases), self.ledger.hashes):
             yield (
                 "ids that now name other cases, which a file of answers would follow: "
                 f"{listed(moved, 3)}"
             )
-        if frozen.suite == self.books.name:
+        if frozen.suite == self.ledger.name:
             yield from changes_since(Gate.model_validate(frozen.gate), workspace.layout)
             if frozen.judge and frozen.judge != workspace.marking.judge_print:
                 yield ANOTHER_JUDGE
@@ -172,7 +172,7 @@ class Lookout:
 
     def _change_warnings(self) -> Iterator[str]:
         if self.changes:
-            when = "after results were seen" if self.books.exposure.events else "since the freeze"
+            when = "after results were seen" if self.ledger.exposure.events else "since the freeze"
             yield f"Changed {when}: {'; '.join(dict.fromkeys(self.changes))}."
 
 

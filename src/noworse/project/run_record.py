@@ -14,7 +14,7 @@ from noworse.files.stored import DAMAGE
 from noworse.ledger.events import Failing, Tried
 from noworse.ledger.hashes import input_keys
 from noworse.project.stored_runs import read_described
-from noworse.project.suite_ledger import Books
+from noworse.project.suite_ledger import SuiteLedger
 from noworse.records.cases import Mask, content_hash
 from noworse.records.results import Candidate, Check, Findings, Shortfall
 from noworse.records.runs import Run
@@ -121,17 +121,17 @@ def _missed(limit: Shortfall, findings: Findings) -> Failing:
     return Failing(limit.name, f"the {limit.kind}", "missed", -miss, leeway)
 
 
-def with_record(run: Run, lineup: Lineup, books: Books) -> Run:
+def with_record(run: Run, lineup: Lineup, ledger: SuiteLedger) -> Run:
     findings = run.findings
     prints = {arm.name: lineup.fingerprint(arm.name) for arm in findings.arms}
     opaque = {name for name, target in lineup.targets.items() if target.opaque}
     failing = {candidate.name: failing_in(run, candidate) for candidate in findings.candidates}
     record = RunRecord(
-        suite=books.name,
+        suite=ledger.name,
         time=datetime.now(UTC).isoformat(timespec="microseconds"),
-        arms=tried_in(findings, prints, books.version),
+        arms=tried_in(findings, prints, ledger.version),
         failing=failing,
-        cases=content_hash([books.hashes.inputs, books.hashes.golds, lineup.marking.judge_print])[
+        cases=content_hash([ledger.hashes.inputs, ledger.hashes.golds, lineup.marking.judge_print])[
             :20
         ]
         if any(failing.values())

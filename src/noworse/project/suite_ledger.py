@@ -21,15 +21,15 @@ from noworse.suite.suite_file import Suite
 _Event = TypeVar("_Event", bound=Event)
 
 
-class Books:
+class SuiteLedger:
     """Where nothing was ever recorded, it costs nothing."""
 
     def __init__(self, suite: Suite, cases: CaseSet, *, with_labels: bool = True) -> None:
         self.suite, self.cases, self._with_labels = suite, cases, with_labels
-        self.ledger = ledger_at(suite.place.home)
-        self.name = self.ledger.name_of(suite.place.home / suite.path.name)
-        self.file = self.ledger.name_of(suite.place.home / suite.config.cases)
-        self.versions = versions_of(self.ledger, self.name, self.file)
+        self.store = ledger_at(suite.place.home)
+        self.name = self.store.name_of(suite.place.home / suite.path.name)
+        self.file = self.store.name_of(suite.place.home / suite.config.cases)
+        self.versions = versions_of(self.store, self.name, self.file)
 
     @cached_property
     def hashes(self) -> CaseList:
@@ -38,7 +38,7 @@ class Books:
     @cached_property
     def frozen(self) -> Freeze | None:
         """The version that the cases are."""
-        return matching(self.ledger, self.versions, self.hashes) if self.versions else None
+        return matching(self.store, self.versions, self.hashes) if self.versions else None
 
     @property
     def version(self) -> str | None:
@@ -49,11 +49,11 @@ class Books:
         """Since the last version, if the cases are none of them."""
         if self.frozen or not self.versions:
             return None
-        return edits_since(self.ledger.cases(self.versions[-1].cases), self.hashes)
+        return edits_since(self.store.cases(self.versions[-1].cases), self.hashes)
 
     @cached_property
     def exposure(self) -> Exposure:
-        return Exposure.of(self.ledger, seen_keys(self.cases))
+        return Exposure.of(self.store, seen_keys(self.cases))
 
     def refuse_edited(self) -> None:
         if self.edits:
@@ -66,10 +66,10 @@ class Books:
 
     def own(self, kind: type[_Event]) -> list[_Event]:
         suites = {self.name, *(freeze.suite for freeze in self.versions)}
-        return [event for event in self.ledger.of(kind) if event.suite in suites]
+        return [event for event in self.store.of(kind) if event.suite in suites]
 
     def seen_list(self, keys: Iterable[str]) -> str:
-        return self.ledger.add_cases(CaseList(seen=sorted(set(keys))))
+        return self.store.add_cases(CaseList(seen=sorted(set(keys))))
 
     def add(self, event: _Event) -> _Event:
         stamps = {
@@ -77,7 +77,7 @@ class Books:
             "commit": head_commit(self.suite.place.home),
             "version": event.version or self.version,
         }
-        return self.ledger.add(msgspec.structs.replace(event, **stamps))
+        return self.store.add(msgspec.structs.replace(event, **stamps))
 
 
 def with_values(cases: CaseSet, values: Iterable[tuple[int, str, str]]) -> CaseSet:

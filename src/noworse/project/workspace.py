@@ -25,7 +25,7 @@ from noworse.records.cases import HUMAN, CaseSet
 from noworse.running.cache import Cache
 from noworse.running.calls import Calls
 from noworse.running.reuse import OpenRun
-from noworse.running.runner import Policy
+from noworse.running.runner import CallPolicy
 from noworse.suite.arms import read_judge
 from noworse.suite.loading import read_cases
 from noworse.suite.suite_file import Suite, find_suite, read_suite
@@ -65,9 +65,9 @@ class Workspace:
         return self.layout.cases
 
     @property
-    def policy(self) -> Policy:
-        return Policy(
-            **{part.name: getattr(self.suite.config, part.name) for part in fields(Policy)}
+    def policy(self) -> CallPolicy:
+        return CallPolicy(
+            **{part.name: getattr(self.suite.config, part.name) for part in fields(CallPolicy)}
         )
 
     def with_layout(self, layout: Layout) -> Self:

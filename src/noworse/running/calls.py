@@ -145,7 +145,9 @@ class Calls:
             },
             "cost": [call.reply and target.cost(call.reply) for call in calls],
             # A call in a batch waits for the whole batch.
-            "latency_ms": [None if target.batch_size else e and e.latency_ms for e in entries],
+            "latency_ms": [
+                None if target.local_batch_size else e and e.latency_ms for e in entries
+            ],
             "time": [entry and entry.time for entry in entries],
             "cached": [call.cached for call in calls],
             "raw": [entry and entry.reply for entry in entries],
@@ -161,7 +163,7 @@ def first_call(arm: str, target: Target, case: Case) -> Call:
 
 def _identity(arm: str, target: Target, among: Iterable[Target], *, apart: bool) -> str:
     own = f"{target.identity}\0{arm}" if target.opaque or apart else target.identity
-    return own + target.telling_keys(among)
+    return own + target.cache_key_suffix(among)
 
 
 def _keys(identity: str, request: bytes, repeats: int) -> list[bytes]:

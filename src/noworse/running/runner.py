@@ -27,7 +27,7 @@ _SECONDS_TO_FINISH_AFTER_INTERRUPT = 15
 
 
 @dataclass(frozen=True, kw_only=True)
-class Policy:
+class CallPolicy:
     concurrency: int = 8
     timeout: float = 300.0
     retries: int = 5
@@ -42,7 +42,7 @@ class Runner:
         cache: Cache,
         *,
         stack: AsyncExitStack,
-        policy: Policy,
+        policy: CallPolicy,
         watcher: Watcher,
         started: float,
         progress: Progress,
@@ -90,7 +90,7 @@ class Runner:
     async def _work_through(self, calls: Sequence[Call]) -> None:
         queues: dict[int | None, list[Call]] = {}
         for call in calls:
-            queues.setdefault(call.target.batch_size, []).append(call)
+            queues.setdefault(call.target.local_batch_size, []).append(call)
         try:
             async with asyncio.TaskGroup() as workers:
                 for queue in queues.values():
@@ -111,7 +111,7 @@ class Runner:
             await asyncio.wait_for(work, _SECONDS_TO_FINISH_AFTER_INTERRUPT)
 
     def _width(self, target: Target) -> int:
-        return target.batch_size or self._policy.concurrency
+        return target.local_batch_size or self._policy.concurrency
 
     def _halt(self, reason: str) -> None:
         """Calls in flight still finish, since they are paid for."""
@@ -120,7 +120,7 @@ class Runner:
 
     async def _work(self, calls: Iterator[Call]) -> None:
         while not self.stopped and (call := next(calls, None)):
-            allowance = None if call.target.batch_size else self._allowance
+            allowance = None if call.target.local_batch_size else self._allowance
             if allowance and (refusal := await allowance.reserve(call.target)):
                 return self._halt(refusal)
             try:
@@ -187,7 +187,9 @@ class Runner:
             if self.stopped:
                 return
             sent_at = time.monotonic()
-            async with asyncio.timeout(None if call.target.batch_size else self._policy.timeout):
+            async with asyncio.timeout(
+                None if call.target.local_batch_size else self._policy.timeout
+            ):
                 raw = await self._senders[connected](request)
             entry = Entry(raw, time.time(), self._started, (time.monotonic() - sent_at) * 1000)
             call.reply = call.read(entry)

@@ -30,7 +30,7 @@ _SENTENCE_END = re.compile(r"(?<=\S\S[.!?])\s+|(?<=[。！？।؟])|\n")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Docket:
+class JudgeContext:
     """What all of the judge's metrics share. The first three have an entry for each case."""
 
     questions: Sequence[str]
@@ -48,9 +48,9 @@ class Docket:
 
 
 class JudgedScorer(ABC):
-    def __init__(self, docket: Docket, typical: Brief) -> None:
-        self._docket = docket
-        self.fingerprint = content_hash([docket.judge, typical])[:16]
+    def __init__(self, judging: JudgeContext, typical: Brief) -> None:
+        self._judging = judging
+        self.fingerprint = content_hash([judging.judge, typical])[:16]
 
     def query(self, said: Said) -> Query | Mark:
         """A mark, where it takes no judge."""
@@ -62,11 +62,11 @@ class JudgedScorer(ABC):
     def _mark(self, said: Said) -> Mark:
         if isinstance(query := self.query(said), Mark):
             return query
-        verdict, fault = self._docket.rulings.get(query, NOT_JUDGED)
+        verdict, fault = self._judging.rulings.get(query, NOT_JUDGED)
         return Mark(None, "missing", fault) if verdict is None else self._derive(said, verdict)
 
     def _about(self, said: Said, brief: Brief, **known: Any) -> Query:
-        data = {"question": self._docket.questions[said.row], **known}
+        data = {"question": self._judging.questions[said.row], **known}
         data.setdefault("answer", said.text)
         return Query(brief, msgspec.json.format(msgspec.json.encode(data), indent=1).decode())
 
@@ -81,7 +81,7 @@ class _Correctness(JudgedScorer):
     def _query(self, said: Said) -> Query | Mark:
         if not said.text:
             return wrong("It is empty")
-        key = self._docket.keys[said.row]
+        key = self._judging.keys[said.row]
         # The judge is not told that a question has no answer, which would lead it.
         known: dict[str, Any] = {}
         if key.points:
@@ -95,7 +95,7 @@ class _Correctness(JudgedScorer):
         )
 
     def _derive(self, said: Said, verdict: dict[str, Any]) -> Mark:
-        key, refusal = self._docket.keys[said.row], verdict["refusal"]
+        key, refusal = self._judging.keys[said.row], verdict["refusal"]
         has_refused = refusal["verdict"] == "refused"
         if key.should_refuse and has_refused:
             return Mark(1.0, "right", f"It refuses, as it should. {refusal['reason']}".strip())
@@ -130,13 +130,13 @@ class _Correctness(JudgedScorer):
         if not missed:
             return Mark(1.0, "right", " ".join(covered))
         if covered:
-            return Mark(self._docket.partial_credit, "partial", " ".join(missed))
+            return Mark(self._judging.partial_credit, "partial", " ".join(missed))
         return wrong(" ".join(missed))
 
 
 class _Faithfulness(JudgedScorer):
     def _query(self, said: Said) -> Query | Mark:
-        if (context := self._docket.context(said)) is None:
+        if (context := self._judging.context(said)) is None:
             advice = "Return `context` beside the answer, as [] if nothing was found"
             return Mark(None, "missing", f"There is no context to check it against. {advice}")
         claims = {claim_name(i): claim for i, claim in enumerate(_claims(said.text))}
@@ -156,16 +156,16 @@ class _Faithfulness(JudgedScorer):
 
 
 class _Rubric(JudgedScorer):
-    def __init__(self, docket: Docket, rubric: str, by_case: Sequence[str] | None) -> None:
-        super().__init__(docket, rubric_brief(rubric))
+    def __init__(self, judging: JudgeContext, rubric: str, by_case: Sequence[str] | None) -> None:
+        super().__init__(judging, rubric_brief(rubric))
         self._rubric, self._by_case = rubric, by_case
         if by_case is not None:
             self.fingerprint = content_hash([self.fingerprint, "filled in"])[:16]
 
     def _query(self, said: Said) -> Query | Mark:
         known = {
-            "reference": self._docket.keys[said.row].reference,
-            "context": self._docket.context(said),
+            "reference": self._judging.keys[said.row].reference,
+            "context": self._judging.context(said),
         }
         brief = rubric_brief(self._by_case[said.row] if self._by_case else self._rubric)
         return self._about(said, brief, **{name: part for name, part in known.items() if part})
@@ -179,12 +179,12 @@ class _Rubric(JudgedScorer):
         )
 
 
-def judged_scorer(metric: Metric, cases: CaseSet, docket: Docket) -> JudgedScorer:
+def judged_scorer(metric: Metric, cases: CaseSet, judging: JudgeContext) -> JudgedScorer:
     if metric.name == CORRECTNESS:
-        return _Correctness(docket, correctness_brief(1, with_reference=True))
+        return _Correctness(judging, correctness_brief(1, with_reference=True))
     if metric.name == FAITHFULNESS:
-        return _Faithfulness(docket, faithfulness_brief(1))
-    return _Rubric(docket, metric.argument, case_rubrics(metric, cases))
+        return _Faithfulness(judging, faithfulness_brief(1))
+    return _Rubric(judging, metric.argument, case_rubrics(metric, cases))
 
 
 def _claims(answer: str) -> list[str]:

@@ -7,7 +7,7 @@ import msgspec
 
 from noworse.errors import InputError
 from noworse.files.values import as_text, holds_json
-from noworse.programs.process import Outcome
+from noworse.programs.process import Exited
 from noworse.programs.python_name import PYTHON, PythonName
 from noworse.records.cases import CaseSet, Metric, content_hash
 from noworse.records.places import Place
@@ -69,7 +69,7 @@ class OwnScorer:
         return msgspec.json.encode({"args": args, "kwargs": kwargs})
 
 
-def _mark(outcome: Outcome) -> Mark:
+def _mark(outcome: Exited) -> Mark:
     if outcome.error:
         return Mark(None, "missing", f"The scorer failed. {shortened(outcome.error, 300)}")
     returned = msgspec.json.decode(outcome.value)

@@ -7,7 +7,7 @@ from typing import Protocol
 import msgspec
 
 from noworse.errors import InputError
-from noworse.files.text import read_record
+from noworse.files.text import read_small_file
 from noworse.files.yaml_file import read_yaml
 from noworse.records.cases import GIVEN, HUMAN, JUDGE, LABEL, CaseSet, Metric, content_hash
 from noworse.records.secrets import HIDDEN
@@ -75,7 +75,7 @@ def _scorer(suite: Suite, cases: CaseSet, metric: Metric) -> Scorer:
             file = suite.file(setting, key)
             is_json = file.suffix.lower() == ".json"
             setting = (
-                read_record(file)
+                read_small_file(file)
                 if is_json
                 else msgspec.json.encode(read_yaml(file, typed=True).value).decode()
             )

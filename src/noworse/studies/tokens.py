@@ -18,7 +18,7 @@ from noworse.records.samples import shuffled_places
 from noworse.running.cache import Cache
 from noworse.running.calls import Call, first_call
 from noworse.running.loop import run_to_end
-from noworse.running.runner import Policy, Runner
+from noworse.running.runner import CallPolicy, Runner
 from noworse.suite.parts import readable
 from noworse.suite.rendering import Renderer
 from noworse.suite.turns import Message
@@ -167,7 +167,7 @@ class Meter:
                 runner = Runner(
                     self._cache,
                     stack=stack,
-                    policy=Policy(),
+                    policy=CallPolicy(),
                     watcher=Watcher(),
                     started=time(),
                     progress=Progress(),

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from noworse.errors import InputError
-from noworse.files.text import file_digest, read_record
+from noworse.files.text import file_digest, read_small_file
 from noworse.files.yaml_file import KeyPath
 from noworse.programs.python_name import PYTHON, PythonName
 from noworse.records.arms import AnswerFile, Arm, provider_of
@@ -213,7 +213,7 @@ class _ArmReader:
         if config is None or config.file is None:
             return config.text if config else None
         source = self._source(config.file, key)
-        return read_record(source) if isinstance(source, Path) else str(source)
+        return read_small_file(source) if isinstance(source, Path) else str(source)
 
     def _declared(self, patterns: Sequence[str] | None, key: KeyPath) -> dict[str, str] | None:
         if not patterns:

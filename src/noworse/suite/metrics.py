@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from noworse.errors import InputError
-from noworse.files.text import read_record
+from noworse.files.text import read_small_file
 from noworse.records.answer_key import REFERENCE
 from noworse.records.cases import (
     CORRECTNESS,
@@ -80,7 +80,7 @@ def _judged(suite: Suite, judge: JudgeConfig, reference: str | None) -> Iterator
     yield from (Metric(name, JUDGE, reference) for name in dict.fromkeys(judge.metrics))
     for name, rubric in judge.rubrics.items():
         key = ("judge", "rubrics", name)
-        text = rubric.text if rubric.file is None else read_record(suite.file(rubric.file, key))
+        text = rubric.text if rubric.file is None else read_small_file(suite.file(rubric.file, key))
         if name in (CORRECTNESS, FAITHFULNESS):
             raise InputError(
                 f"{suite.at(key)}: that is one of the judge's own metrics. Rename the rubric."

@@ -68,7 +68,7 @@ def lookalikes(arm: Arm, url: str) -> str:
     shown = public_url(url, is_credential)
     if not telling and shown == public_url(url):
         return ""
-    # The form is that of `Target.telling_keys`, under which caches hold such arms' answers.
+    # The form is that of `Target.cache_key_suffix`, under which caches hold such arms' answers.
     variables = {n: v for n, v in named.items() if _VARIABLE.search(v)}
     return f"\0{content_hash([shown, sorted((variables | telling).items())])}"
 

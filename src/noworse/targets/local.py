@@ -39,7 +39,7 @@ _UNREAD = frozenset(
 
 
 class LocalModel(Target):
-    batch_size = 512
+    local_batch_size = 512
     server = LOCAL
     may_give_confidence = True
     address = "in this process"

@@ -87,7 +87,7 @@ class Target(ABC):
     may_give_confidence: bool = False
     may_ignore_its_arm: bool = False
     """It is sent the arm's prompt and the rest, but we cannot tell whether it reads them."""
-    batch_size: int | None = None
+    local_batch_size: int | None = None
     """Set when it runs in this process, and wants that many requests at once."""
     shared: object = None
     """What it reads for every case without being sent it each time."""
@@ -98,7 +98,7 @@ class Target(ABC):
     secrets: tuple[str, ...] = ()
     """Those that the suite itself holds."""
 
-    def telling_keys(self, others: Iterable["Target"]) -> str:
+    def cache_key_suffix(self, others: Iterable["Target"]) -> str:
         """Even a credential may pick the model, so it counts where it sets the arms apart."""
         alike = [t for t in others if self.identity in (t.identity, t.identity.split("\0")[0])]
         telling = f"\0{self.unkeyed}" if any(t.unkeyed != self.unkeyed for t in alike) else ""

@@ -59,7 +59,7 @@ def forecast(experiment: Experiment, watcher: Watcher) -> Forecast:
 @contextmanager
 def run_ablation(experiment: Experiment, watcher: Watcher) -> Iterator[tuple[Ablation, Run]]:
     workspace, lineup = experiment.workspace, _lineup(experiment)
-    lookout, tried = experiment.lookout("ablate", list(experiment.chosen))
+    guard, tried = experiment.guard("ablate", list(experiment.chosen))
     with experiment.open_run("ablate", writes=True) as open_run:
         asking, pricing = Asking(lineup, open_run), experiment.pricing(open_run, watcher)
         watcher.say(_forecast(experiment, lineup, pricing).words())
@@ -80,7 +80,7 @@ def run_ablation(experiment: Experiment, watcher: Watcher) -> Iterator[tuple[Abl
                 effect_of(run, candidate, "\n".join(block.text for block in blocks), saving)
             )
         lacks = layout.gate.missing != "wrong" and any(effect.missing for effect in effects)
-        looked = lookout.record("ablate", tried, shown_cases(run), is_complete=not lacks)
+        looked = guard.record("ablate", tried, shown_cases(run), is_complete=not lacks)
         ablation = Ablation(
             exit_code=EXIT_CODES["incomplete"] if lacks else 0,
             baseline=experiment.baseline.name,
@@ -88,7 +88,7 @@ def run_ablation(experiment: Experiment, watcher: Watcher) -> Iterator[tuple[Abl
             blocks=tuple(effects),
             warnings=(
                 *asking.warnings(each_arm_matters=False),
-                *with_judge(run, workspace, lookout.books).findings.warnings,
+                *with_judge(run, workspace, guard.ledger).findings.warnings,
                 *looked.warnings,
                 *looked.notes,
             ),

@@ -9,7 +9,7 @@ from typing import Any
 from noworse.errors import InputError
 from noworse.ledger.events import Tried
 from noworse.project.flags import from_flags
-from noworse.project.looks import Lookout
+from noworse.project.looks import LookGuard
 from noworse.project.pricing import Assumptions, Pricing
 from noworse.project.workspace import Workspace
 from noworse.records.arms import Arm
@@ -76,11 +76,11 @@ class Experiment:
     def select(self, written: Sequence[str], flag: str) -> dict[str, list[Block]]:
         return {name: own for one in written for name, own in self.blocks.select(one, flag).items()}
 
-    def lookout(self, command: str, settings: object) -> tuple[Lookout, list[Tried]]:
+    def guard(self, command: str, settings: object) -> tuple[LookGuard, list[Tried]]:
         """All the arms that a command tries count as one, which its settings tell apart."""
         own = self._alone.fingerprint(self.baseline.name)
         prints = {self.baseline.name: own, command: content_hash([own, command, settings])[:20]}
-        return Lookout(self.workspace, prints, spend=self._spend), [
+        return LookGuard(self.workspace, prints, spend=self._spend), [
             Tried(*arm) for arm in prints.items()
         ]
 

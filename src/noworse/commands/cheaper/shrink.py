@@ -86,7 +86,7 @@ class Shrinker:
         parts = split(whole.layout, settings.search_share, settings.seed)
         refuse_too_small(parts[1], settings.search_share)
         self._searching, self._confirming = map(whole.with_layout, parts)
-        self._lookout, self._tried = experiment.lookout(
+        self._guard, self._tried = experiment.guard(
             "shrink", [self._names, settings.model_dump(), whole.policy.max_cost]
         )
         self._progress = Progress(open_ended=True)
@@ -154,7 +154,7 @@ class Shrinker:
         parts = [self._searching, self._confirming] if confirmation else [self._searching]
         ids = {name for part in parts for name in part.cases.ids}
         used = self._experiment.workspace.cases.ids.is_in(list(ids)).to_numpy()
-        looked = self._lookout.record("shrink", self._tried, used, is_complete=not self._is_stopped)
+        looked = self._guard.record("shrink", self._tried, used, is_complete=not self._is_stopped)
         self._warnings += (*looked.warnings, *looked.notes)
 
     def _arm(self, names: Sequence[str], name: str) -> Arm:
@@ -247,8 +247,8 @@ class Shrinker:
             "these cases."
         )
         run = replace(run, findings=replace(run.findings, candidates=candidates, notes=(note,)))
-        run = with_judge(run, workspace, self._lookout.books)
-        return with_record(run, lineup, self._lookout.books)
+        run = with_judge(run, workspace, self._guard.ledger)
+        return with_record(run, lineup, self._guard.ledger)
 
     def _note(self, asking: Asking, *, is_trial: bool = False) -> None:
         self._is_stopped = bool(asking.stopped)

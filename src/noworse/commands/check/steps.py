@@ -16,7 +16,7 @@ from noworse.evaluate.lineup import Lineup
 from noworse.project.against import Sides, both_sides
 from noworse.project.judge_findings import with_judge
 from noworse.project.ledger_findings import earlier_versions, with_ledger
-from noworse.project.looks import Lookout
+from noworse.project.looks import LookGuard
 from noworse.project.workspace import Workspace, after_a_stop
 from noworse.records.progress import Progress, Watcher
 from noworse.records.results import Against
@@ -52,7 +52,7 @@ class Prepared:
     options: CheckOptions
     workspace: Workspace
     lineup: Lineup
-    lookout: Lookout
+    guard: LookGuard
     earlier: Mapping[str | None, Workspace]
     """The versions that today's labels correct, the newest first."""
     sides: Sides | None
@@ -97,11 +97,11 @@ def prepare_check(
         )
         shown = [lineup.baseline, *lineup.candidates]
         prints = {arm.name: lineup.fingerprint(arm.name) for arm in shown}
-        lookout = Lookout(workspace, prints, spend=options.spend or lineup.has_nothing_to_compare)
-        earlier = dict(earlier_versions(workspace, lookout.books))
+        guard = LookGuard(workspace, prints, spend=options.spend or lineup.has_nothing_to_compare)
+        earlier = dict(earlier_versions(workspace, guard.ledger))
         lineup.earlier_markings = [then.marking for then in earlier.values()]
         yield Prepared(
-            lookout=lookout,
+            guard=guard,
             earlier=earlier,
             options=options,
             workspace=workspace,
@@ -190,5 +190,5 @@ def _concluded(prepared: Prepared, asking: Asking, samples: Mapping[str, Sample]
     if (against := prepared.against) and against.loosened:
         first.append(f"This change also loosens the gate: {'; '.join(against.loosened)}.")
     findings = replace(run.findings, against=against, warnings=(*first, *run.findings.warnings))
-    run = with_judge(replace(run, findings=findings), prepared.workspace, prepared.lookout.books)
-    return with_ledger(run, prepared.workspace, lineup, prepared.lookout, prepared.earlier)
+    run = with_judge(replace(run, findings=findings), prepared.workspace, prepared.guard.ledger)
+    return with_ledger(run, prepared.workspace, lineup, prepared.guard, prepared.earlier)

@@ -18,7 +18,7 @@ from noworse.ledger.events import Freeze
 from noworse.ledger.hashes import seen_keys
 from noworse.ledger.versions import next_version
 from noworse.project.stored_runs import read_run
-from noworse.project.suite_ledger import Books
+from noworse.project.suite_ledger import SuiteLedger
 from noworse.project.workspace import Workspace
 from noworse.records.cases import Case, CaseSet
 from noworse.records.labels import UNLABELLED, fold
@@ -61,8 +61,8 @@ def add_cases(path: Path, source: Path, options: AddOptions) -> Added:
     """`source` is a file of cases, or a run's folder."""
     workspace = Workspace.at(path, {})
     suite, cases = workspace.suite, workspace.cases
-    books = Books(suite, cases)
-    books.refuse_edited()
+    ledger = SuiteLedger(suite, cases)
+    ledger.refuse_edited()
     if options.must_pass and not options.slice:
         raise InputError("--must-pass makes a slice of the new cases. Name it with --slice.")
     offered = _mistakes(source) if source.is_dir() else read_set_file(suite, suite.config, source)
@@ -78,7 +78,7 @@ def add_cases(path: Path, source: Path, options: AddOptions) -> Added:
     if options.needed:
         rows, still_needed = _drawn(path, workspace, pool, rows, options.seed)
 
-    file, version = suite.place.path(suite.config.cases), books.version
+    file, version = suite.place.path(suite.config.cases), ledger.version
     if rows:
         frame, rule = _tagged(_with_ids(cases, pool, rows), cases, options)
         frame = pl.concat([cases.table.frame, frame], how="diagonal")
@@ -96,15 +96,15 @@ def add_cases(path: Path, source: Path, options: AddOptions) -> Added:
             Table(offered.name, frame, lambda row: _position(cases, offered, rows, row)),
         )
         after = workspace.with_layout(lay_out(grown, gate))
-        version = next_version(books.versions) if books.frozen else None
+        version = next_version(ledger.versions) if ledger.frozen else None
         file = set_path(workspace, version)
         write_set(workspace, frame, file)
-        if books.frozen:
-            books.add(
+        if ledger.frozen:
+            ledger.add(
                 Freeze(
-                    **version_fields(books, after, books.ledger.name_of(file)),
+                    **version_fields(ledger, after, ledger.store.name_of(file)),
                     version=version,
-                    arms=books.frozen.arms,
+                    arms=ledger.frozen.arms,
                 )
             )
         update_suite(workspace, file, rule)

@@ -12,7 +12,7 @@ from noworse.ledger.exposure import Exposure
 from noworse.ledger.hashes import case_list
 from noworse.ledger.versions import next_version, relabelled
 from noworse.project.loosening import ANOTHER_JUDGE, changes_since
-from noworse.project.suite_ledger import Books
+from noworse.project.suite_ledger import SuiteLedger
 from noworse.project.workspace import Workspace
 from noworse.records.settings import Gate
 from noworse.records.wording import listed
@@ -54,58 +54,58 @@ def freeze(
     if questions and with_arms:
         raise InputError("Arms are frozen with the labels. Leave out --questions or --arms.")
     if questions:
-        books = Books(suite, read_questions(suite), with_labels=False)
+        ledger = SuiteLedger(suite, read_questions(suite), with_labels=False)
     else:
         workspace = Workspace.of(suite, {})
-        books = Books(suite, workspace.cases)
+        ledger = SuiteLedger(suite, workspace.cases)
         if with_arms:
             lineup = workspace.lineup(read_arms(suite, workspace.cases))
             arms = {name: lineup.fingerprint(name) for name in lineup.arms}
-    if books.edits and not new_version:
-        books.refuse_edited()
-    last = books.versions[-1] if books.edits else None
-    is_comparable = last and last.gold_columns == books.cases.gold_columns
+    if ledger.edits and not new_version:
+        ledger.refuse_edited()
+    last = ledger.versions[-1] if ledger.edits else None
+    is_comparable = last and last.gold_columns == ledger.cases.gold_columns
     if (
         last
         and is_comparable
-        and (by_hand := relabelled(books.ledger.cases(last.cases), books.hashes))
+        and (by_hand := relabelled(ledger.store.cases(last.cases), ledger.hashes))
     ):
         raise InputError(
             f"The labels of {listed(by_hand, 4)} were changed by hand. Undo that, and use `noworse "
             "set relabel`, which records a reason and an arbiter."
         )
-    was = books.frozen
-    fields = version_fields(books, workspace, books.file)
+    was = ledger.frozen
+    fields = version_fields(ledger, workspace, ledger.file)
     is_same = was and was.has_labels and (was.gate, was.judge) == (fields["gate"], fields["judge"])
     if was and (questions or (is_same and arms in ({}, was.arms))):
         return was, False
-    if was and was.arms and arms not in ({}, was.arms) and books.exposure.events:
+    if was and was.arms and arms not in ({}, was.arms) and ledger.exposure.events:
         fields["marks"].append("the arms were frozen anew")
-    version = was.version if was else next_version(books.versions)
-    return books.add(
+    version = was.version if was else next_version(ledger.versions)
+    return ledger.add(
         Freeze(**fields, version=version, arms=arms or (was.arms if was else {}))
     ), True
 
 
-def version_fields(books: Books, labelled: Workspace | None, file: str) -> dict[str, Any]:
+def version_fields(ledger: SuiteLedger, labelled: Workspace | None, file: str) -> dict[str, Any]:
     """What every version records. Freezing again does not wash out a change made after a look."""
-    cases, layout = (labelled.cases, labelled.layout) if labelled else (books.cases, None)
+    cases, layout = (labelled.cases, labelled.layout) if labelled else (ledger.cases, None)
     judge = labelled.marking.judge_print if labelled else None
     hashes = case_list(cases, with_labels=layout is not None)
-    results_seen = bool(Exposure.of(books.ledger, hashes.seen).events)
-    last, marks = books.frozen or next(reversed(books.versions), None), []
+    results_seen = bool(Exposure.of(ledger.store, hashes.seen).events)
+    last, marks = ledger.frozen or next(reversed(ledger.versions), None), []
     if last and results_seen:
         changes = changes_since(Gate.model_validate(last.gate), layout) if layout else ()
         rejudged = [ANOTHER_JUDGE] if last.judge and labelled and judge != last.judge else []
         marks = list(dict.fromkeys([*last.marks, *changes, *rejudged]))
     return {
         "file": file,
-        "cases": books.ledger.add_cases(hashes),
+        "cases": ledger.store.add_cases(hashes),
         "size": len(cases),
         "has_labels": layout is not None,
         "gold_columns": cases.gold_columns,
-        "blind": books.suite.config.blind,
-        "gate": (layout.gate if layout else books.suite.config).stored(),
+        "blind": ledger.suite.config.blind,
+        "gate": (layout.gate if layout else ledger.suite.config).stored(),
         "judge": judge,
         "results_seen": results_seen,
         "marks": marks,
@@ -115,33 +115,33 @@ def version_fields(books: Books, labelled: Workspace | None, file: str) -> dict[
 def status(path: Path) -> SetStatus:
     suite = read_suite(find_suite(path))
     try:
-        books = Books(suite, Workspace.of(suite, {}).cases)
+        ledger = SuiteLedger(suite, Workspace.of(suite, {}).cases)
     except InputError:  # the labels may be still to come
-        books = Books(suite, read_questions(suite), with_labels=False)
+        ledger = SuiteLedger(suite, read_questions(suite), with_labels=False)
     by_version: dict[str | None, list[Freeze]] = {}
-    for event in books.versions:
+    for event in ledger.versions:
         by_version.setdefault(event.version, []).append(event)
-    versions = [_status(books, events) for events in by_version.values()]
+    versions = [_status(ledger, events) for events in by_version.values()]
     return SetStatus(
-        file=books.cases.table.name,
+        file=ledger.cases.table.name,
         blind=suite.config.blind,
-        edits=books.edits.words() if books.edits else None,
-        versions=tuple(versions or [_status(books, [])]),
-        ledger=display(books.ledger.folder),
+        edits=ledger.edits.words() if ledger.edits else None,
+        versions=tuple(versions or [_status(ledger, [])]),
+        ledger=display(ledger.store.folder),
     )
 
 
-def _status(books: Books, events: list[Freeze]) -> VersionStatus:
+def _status(ledger: SuiteLedger, events: list[Freeze]) -> VersionStatus:
     exposure = (
-        Exposure.of(books.ledger, books.ledger.cases(events[-1].cases).seen)
+        Exposure.of(ledger.store, ledger.store.cases(events[-1].cases).seen)
         if events
-        else books.exposure
+        else ledger.exposure
     )
     looks, decisions = len(exposure.looks), len(exposure.decisions)
     labelled = next((event for event in events if event.has_labels), None)
     return VersionStatus(
         version=events[0].version if events else None,
-        current=not events or events[0].version == books.version,
+        current=not events or events[0].version == ledger.version,
         cases=len(exposure.keys),
         frozen=events[0].time if events else None,
         labels_frozen=labelled.time if labelled else None,

@@ -7,7 +7,7 @@ from pathlib import Path
 from noworse.commands.sets.lint_corpus import corpus_findings
 from noworse.files.corpus import read_corpus
 from noworse.project.run_record import records_of
-from noworse.project.suite_ledger import Books
+from noworse.project.suite_ledger import SuiteLedger
 from noworse.project.workspace import Workspace
 from noworse.records.progress import Watcher
 from noworse.records.wording import counted
@@ -44,7 +44,7 @@ def lint(path: Path, *, embed: bool, corpus: Path | None, watcher: Watcher) -> L
 
 
 def _too_easy(workspace: Workspace) -> Iterator[Finding]:
-    name = Books(workspace.suite, workspace.cases).name
+    name = SuiteLedger(workspace.suite, workspace.cases).name
     records = records_of(name, workspace.state.runs()[-20:])
     rates = {
         a.fingerprint: a.rates

@@ -15,7 +15,7 @@ from noworse.ledger.hashes import input_keys, short_ids
 from noworse.ledger.versions import next_version
 from noworse.project.run_record import read_record
 from noworse.project.stored_runs import StoredRun, read_run
-from noworse.project.suite_ledger import Books, with_values
+from noworse.project.suite_ledger import SuiteLedger, with_values
 from noworse.project.workspace import Workspace
 from noworse.records.cases import CaseSet
 from noworse.records.labels import NONE, label_key
@@ -44,9 +44,9 @@ def relabel(
 ) -> Relabelled:
     """Each setting is `COLUMN=VALUE`, or the new gold."""
     workspace = Workspace.at(path, {})
-    books, old = Books(workspace.suite, workspace.cases), workspace.cases
-    books.refuse_edited()
-    if not books.frozen or not books.frozen.has_labels:
+    ledger, old = SuiteLedger(workspace.suite, workspace.cases), workspace.cases
+    ledger.refuse_edited()
+    if not ledger.frozen or not ledger.frozen.has_labels:
         raise InputError(
             "This set's labels are not frozen, so just edit the file. To keep versions, run "
             "`noworse set freeze` first."
@@ -69,7 +69,7 @@ def relabel(
     new = with_values(old, [(row, column, value) for column, value in values.items()])
     gate = workspace.layout.gate
     after = workspace.with_layout(lay_out(new, gate))
-    version = next_version(books.versions, books.frozen)
+    version = next_version(ledger.versions, ledger.frozen)
     file = set_path(workspace, version)
     changes = [
         LabelChange(
@@ -78,21 +78,21 @@ def relabel(
         for column, value in values.items()
     ]
     versions: tuple[Reading, ...] = ()
-    if run := _last_run(workspace, books):
-        versions = _rescored(run, workspace, books.version), _rescored(run, after, version)
-    fields = version_fields(books, after, books.ledger.name_of(file))
+    if run := _last_run(workspace, ledger):
+        versions = _rescored(run, workspace, ledger.version), _rescored(run, after, version)
+    fields = version_fields(ledger, after, ledger.store.name_of(file))
     fields["results_seen"] |= bool(versions)
     write_set(workspace, new.table.frame, file)
     event = Relabel(
         **fields,
         version=version,
-        arms=books.frozen.arms,
-        parent=books.frozen.id,
+        arms=ledger.frozen.arms,
+        parent=ledger.frozen.id,
         changes=changes,
         reason=reason,
         arbiter=arbiter,
     )
-    books.add(event)
+    ledger.add(event)
     update_suite(workspace, file)
     return Relabelled(
         version=version,
@@ -151,14 +151,14 @@ def _still_to_grade(versions: Sequence[Reading]) -> Iterator[str]:
         )
 
 
-def _last_run(workspace: Workspace, books: Books) -> StoredRun | None:
+def _last_run(workspace: Workspace, ledger: SuiteLedger) -> StoredRun | None:
     """On these very cases, whose labels may have been corrected since."""
-    major = str(books.version).partition(".")[0]
+    major = str(ledger.version).partition(".")[0]
     for folder in reversed(workspace.state.runs()):
         record = read_record(folder)
-        if record and record.suite == books.name and all(arm.scored for arm in record.arms):
+        if record and record.suite == ledger.name and all(arm.scored for arm in record.arms):
             run, version = read_run(folder), record.arms[0].version or major
-            if run.cases.ids.equals(books.cases.ids) and version.partition(".")[0] == major:
+            if run.cases.ids.equals(ledger.cases.ids) and version.partition(".")[0] == major:
                 return run
     return None
 

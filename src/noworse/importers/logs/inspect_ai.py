@@ -11,7 +11,13 @@ from msgspec import Struct, field
 from noworse.errors import InputError
 from noworse.files.text import display
 from noworse.files.values import as_text
-from noworse.importers.logs.inspect_usage import Call, Output, Usage, spent, split_events
+from noworse.importers.logs.inspect_usage import (
+    LoggedCall,
+    LoggedUsage,
+    Output,
+    spent,
+    split_events,
+)
 from noworse.importers.logs.parsing import (
     Count,
     checked,
@@ -20,7 +26,7 @@ from noworse.importers.logs.parsing import (
     reading,
     refuse_newer,
 )
-from noworse.importers.logs.shape import LoggedArm, Mark, Trial
+from noworse.importers.logs.shape import LoggedArm, LoggedMark, LoggedTrial
 from noworse.records.cases import content_hash
 
 TOOL = "Inspect"
@@ -91,7 +97,7 @@ class _Sample(Struct):
     metadata: dict[str, Any] | None = None
     error: _Error | None = None
     invalidation: Any = None
-    model_usage: dict[str, Usage] = {}
+    model_usage: dict[str, LoggedUsage] = {}
     events: list[dict[str, Any]] = []
     attachments: dict[str, str] = {}
 
@@ -124,7 +130,9 @@ def read_samples(name: str, raw_header: Any, samples: Iterable[tuple[str, Any]])
     for place, raw in samples:
         where = f"{name}, {place}"
         sample = checked(raw, _Sample, where, TOOL)
-        own, judging = (checked(c, list[Call], where, TOOL) for c in split_events(sample.events))
+        own, judging = (
+            checked(c, list[LoggedCall], where, TOOL) for c in split_events(sample.events)
+        )
         judges |= {call.model for call in judging}
         ids.add(sample.id)
         with reading(where):
@@ -160,7 +168,7 @@ def read_samples(name: str, raw_header: Any, samples: Iterable[tuple[str, Any]])
     )
 
 
-def _trial(sample: _Sample, place: str, where: str, marks: Mapping[str, Mark]) -> Trial:
+def _trial(sample: _Sample, place: str, where: str, marks: Mapping[str, LoggedMark]) -> LoggedTrial:
     if isinstance(sample.input, str):
         parts = [sample.resolved(sample.input)]
     else:
@@ -168,7 +176,7 @@ def _trial(sample: _Sample, place: str, where: str, marks: Mapping[str, Mark]) -
         parts = [_content(sample, one) for one in sample.input if one.role != "system"]
     target = sample.target
     error = sample.error and (_cause(sample.error.message) or "The sample failed.")
-    return Trial(
+    return LoggedTrial(
         place=place,
         id=str(sample.id),
         repeat=sample.epoch,
@@ -205,7 +213,7 @@ def _completion(sample: _Sample, where: str) -> str:
     return _content(sample, message) or as_text(message.tool_calls)
 
 
-def _marks(sample: _Sample) -> Iterator[tuple[str, str, Mark]]:
+def _marks(sample: _Sample) -> Iterator[tuple[str, str, LoggedMark]]:
     """Each with its scorer and metric. A list or dictionary is a metric for each of its items."""
     for scorer, score in (sample.scores or {}).items():
         if isinstance(score.value, dict | list):
@@ -216,12 +224,12 @@ def _marks(sample: _Sample) -> Iterator[tuple[str, str, Mark]]:
         reason = sample.resolved(score.explanation or score.reason or "") or None
         for metric, value in values.items():
             text = as_text(value)
-            yield scorer, metric, Mark(_LETTERS.get(text, text) or None, reason)
+            yield scorer, metric, LoggedMark(_LETTERS.get(text, text) or None, reason)
 
 
 def _with_every_scorer(
-    trials: list[Trial], scorer_of: Mapping[str, str], run: _Eval, judges: set[str]
-) -> list[Trial]:
+    trials: list[LoggedTrial], scorer_of: Mapping[str, str], run: _Eval, judges: set[str]
+) -> list[LoggedTrial]:
     """Every scorer is due on every sample, so one that gave nothing there is missing."""
     options = {scorer.name.rpartition("/")[2]: scorer.options for scorer in run.scorers or ()}
     every = [scorer.options for scorer in run.scorers or ()]
@@ -236,14 +244,14 @@ def _with_every_scorer(
         for scorer in parts
     }
 
-    def completed(own: Mapping[str, Mark]) -> Iterator[tuple[str, Mark]]:
+    def completed(own: Mapping[str, LoggedMark]) -> Iterator[tuple[str, LoggedMark]]:
         for scorer, metrics in parts.items():
             if given := [metric for metric in metrics if metric in own]:
                 marks = {metric: own[metric] for metric in given}
             elif scorer in own and own[scorer].value is not None:
                 marks = {scorer: own[scorer]}
             else:
-                marks = dict.fromkeys(metrics or [scorer], own.get(scorer, Mark(None)))
+                marks = dict.fromkeys(metrics or [scorer], own.get(scorer, LoggedMark(None)))
             for metric, mark in marks.items():
                 yield metric, replace(mark, settings=settings[scorer])
 

@@ -9,7 +9,7 @@ from noworse.importers.logs.parsing import Amount, Count
 from noworse.importers.logs.shape import Spent
 
 
-class Usage(Struct):
+class LoggedUsage(Struct):
     input_tokens: Count = 0
     """Without the cached ones."""
     output_tokens: Count = 0
@@ -26,11 +26,11 @@ class Usage(Struct):
 class Output(Struct):
     completion: str | None = None
     choices: list[dict[str, Any]] = []
-    usage: Usage | None = None
+    usage: LoggedUsage | None = None
     time: Amount | None = None
 
 
-class Call(Struct):
+class LoggedCall(Struct):
     model: str
     output: Output
     cache: str | None = None
@@ -51,7 +51,10 @@ def split_events(events: Sequence[Mapping[str, Any]]) -> tuple[list[Any], list[A
 
 
 def spent(
-    by_model: Mapping[str, Usage], output: Output, own: Sequence[Call], judging: Sequence[Call]
+    by_model: Mapping[str, LoggedUsage],
+    output: Output,
+    own: Sequence[LoggedCall],
+    judging: Sequence[LoggedCall],
 ) -> Spent:
     times = [call.output.time for call in own] if len(own) > 1 else [output.time]
     is_timed = None not in times and not any(call.cache == "read" for call in own)

@@ -12,7 +12,7 @@ from noworse.errors import InputError
 from noworse.files.text import display
 from noworse.files.values import as_text
 from noworse.importers.logs.parsing import checked, columns_of, input_text, reading
-from noworse.importers.logs.shape import LoggedArm, Mark, Trial
+from noworse.importers.logs.shape import LoggedArm, LoggedMark, LoggedTrial
 from noworse.records.wording import quoted
 
 TOOL = "lm-evaluation-harness"
@@ -41,7 +41,7 @@ def is_row(row: Mapping[str, Any]) -> bool:
 
 def read_rows(path: Path, rows: Iterable[tuple[str, Any]]) -> list[LoggedArm]:
     name = display(path)
-    trials: dict[int, Trial] = {}
+    trials: dict[int, LoggedTrial] = {}
     seen: dict[tuple[int, str], str] = {}
     for place, raw in rows:
         row = checked(raw, _Row, f"{name}, {place}", TOOL)
@@ -57,7 +57,7 @@ def read_rows(path: Path, rows: Iterable[tuple[str, Any]]) -> list[LoggedArm]:
             )
         trials[row.doc_id] = replace(first, marks={**first.marks, **trial.marks})
     # Every metric and filter is due on every document.
-    unscored = {metric: Mark(None) for trial in trials.values() for metric in trial.marks}
+    unscored = {metric: LoggedMark(None) for trial in trials.values() for metric in trial.marks}
     # The model is named only by the folder.
     model = path.absolute().parent.name if path.name.startswith("samples_") else ""
     return [
@@ -71,7 +71,7 @@ def read_rows(path: Path, rows: Iterable[tuple[str, Any]]) -> list[LoggedArm]:
     ]
 
 
-def _trial(row: _Row, raw: Mapping[str, Any], place: str) -> Trial:
+def _trial(row: _Row, raw: Mapping[str, Any], place: str) -> LoggedTrial:
     metrics = row.metrics or [key for key in raw if key not in _Row.__struct_fields__]
     suffix, reason = "", None
     if row.filter != _NO_FILTER:
@@ -80,14 +80,16 @@ def _trial(row: _Row, raw: Mapping[str, Any], place: str) -> Trial:
     asked = next((row.doc[key] for key in _INPUT_KEYS if key in row.doc), row.doc)
     choices = _choices(row)
     likeliest, _ = max(choices, key=lambda choice: choice[1], default=("", 0))
-    return Trial(
+    return LoggedTrial(
         place=place,
         id=str(row.doc_id),
         input=input_text(asked),
         target=as_text(row.target),
         target_in_words=_right_choice(row.target, [text for text, _ in choices]),
         output=likeliest or _unwrapped(row.resps),
-        marks={name + suffix: Mark(as_text(raw.get(name)) or None, reason) for name in metrics},
+        marks={
+            name + suffix: LoggedMark(as_text(raw.get(name)) or None, reason) for name in metrics
+        },
         metadata=columns_of(row.doc),
         case_hash=row.doc_hash + row.target_hash or None,
     )

@@ -13,14 +13,14 @@ from noworse.errors import InputError
 from noworse.files.text import display
 from noworse.files.values import as_text
 from noworse.importers.logs.parsing import Count, canonical, checked, reading, refuse_newer
-from noworse.importers.logs.promptfoo_row import PASS, SCORE, Row, trial_of
-from noworse.importers.logs.shape import LoggedArm, Trial
+from noworse.importers.logs.promptfoo_row import PASS, SCORE, LoggedRow, trial_of
+from noworse.importers.logs.shape import LoggedArm, LoggedTrial
 
 TOOL = "promptfoo"
 _KNOWN_VERSION = 3
 _LONGEST_LABEL = 40
 _ROW_KEYS = {"promptIdx", "testIdx", "testCase", "gradingResult", "failureReason", "namedScores"}
-_Rows = Sequence[tuple[str, Row]]
+_Rows = Sequence[tuple[str, LoggedRow]]
 
 
 class _Results(Struct):
@@ -79,7 +79,7 @@ def _read(
     name: str, raw_rows: Iterable[tuple[str, Any]], arms: int, tests: int, repeats: int
 ) -> list[LoggedArm]:
     """`arms`, `tests` and `repeats` are the least that the header promises."""
-    rows = [(place, checked(raw, Row, f"{name}, {place}", TOOL)) for place, raw in raw_rows]
+    rows = [(place, checked(raw, LoggedRow, f"{name}, {place}", TOOL)) for place, raw in raw_rows]
     rows.sort(key=lambda placed: placed[1].test_idx)
     columns = _by_arm(name, rows, arms)
     with reading(name):
@@ -104,7 +104,7 @@ def _read(
 
 
 def _by_arm(name: str, rows: _Rows, promised: int) -> list[_Rows]:
-    columns: dict[int, list[tuple[str, Row]]] = defaultdict(list)
+    columns: dict[int, list[tuple[str, LoggedRow]]] = defaultdict(list)
     for place, row in rows:
         column = columns[row.prompt_idx]
         if column and column[-1][1].test_idx == row.test_idx:
@@ -125,7 +125,7 @@ def _case_ids(rows: _Rows) -> tuple[dict[str, str], bool]:
     """The id of the case at each place, and whether the ids are only positions."""
     groups: dict[object, str] = {}
     test_at: dict[str, str] = {}
-    tests: dict[str, Row] = {}
+    tests: dict[str, LoggedRow] = {}
     for place, row in rows:
         case = row.test_case
         content = canonical([_own_id(row), case.description, row.variables, case.assertions])
@@ -141,11 +141,11 @@ def _case_ids(rows: _Rows) -> tuple[dict[str, str], bool]:
     return {place: id_of[test] for place, test in test_at.items()}, not usable
 
 
-def _own_id(row: Row) -> str:
+def _own_id(row: LoggedRow) -> str:
     return as_text((row.test_case.metadata or {}).get("id")).strip()
 
 
-def _trials(name: str, rows: _Rows, ids: Mapping[str, str]) -> list[Trial]:
+def _trials(name: str, rows: _Rows, ids: Mapping[str, str]) -> list[LoggedTrial]:
     # Older versions mark no repeats: every test then simply comes equally often.
     is_even = len(set(Counter(ids[place] for place, _ in rows).values())) == 1
     earlier: Counter[str] = Counter()
@@ -158,11 +158,11 @@ def _trials(name: str, rows: _Rows, ids: Mapping[str, str]) -> list[Trial]:
     return trials
 
 
-def _score_is_pass(trial: Trial) -> bool:
+def _score_is_pass(trial: LoggedTrial) -> bool:
     return not trial.marks or trial.marks[SCORE].value == trial.marks[PASS].value
 
 
-def _arm_names(firsts: Sequence[Row]) -> list[tuple[str, ...]]:
+def _arm_names(firsts: Sequence[LoggedRow]) -> list[tuple[str, ...]]:
     """By prompt, provider or both: whatever tells the arms of this file apart."""
     labels = list(dict.fromkeys(row.prompt.label or "" for row in firsts))
     prompts = []

@@ -8,7 +8,7 @@ from msgspec import Struct, field
 
 from noworse.files.values import as_text
 from noworse.importers.logs.parsing import Amount, Count, columns_of, grading_settings, input_text
-from noworse.importers.logs.shape import Mark, Spent, Trial
+from noworse.importers.logs.shape import LoggedMark, LoggedTrial, Spent
 
 PASS, SCORE = "pass", "score"
 _ERROR = 2
@@ -65,7 +65,7 @@ class _Labelled(Struct):
     id: str | None = None
 
 
-class Row(Struct, rename="camel"):
+class LoggedRow(Struct, rename="camel"):
     prompt_idx: Count
     test_idx: Count
     prompt: _Labelled
@@ -101,11 +101,11 @@ class Row(Struct, rename="camel"):
         return self.failure_reason == _ERROR or not (self.success or self.grading_result)
 
 
-def trial_of(row: Row, *, place: str, case_id: str, repeat: int) -> Trial:
+def trial_of(row: LoggedRow, *, place: str, case_id: str, repeat: int) -> LoggedTrial:
     template = _target_template(row)
     whole = _VARIABLE.fullmatch(template) if isinstance(template, str) else None
     asked = {name: v for name, v in row.variables.items() if not whole or name != whole[1]}
-    return Trial(
+    return LoggedTrial(
         place=place,
         id=case_id,
         repeat=repeat,
@@ -120,7 +120,7 @@ def trial_of(row: Row, *, place: str, case_id: str, repeat: int) -> Trial:
     )
 
 
-def _target_template(row: Row) -> Any:
+def _target_template(row: LoggedRow) -> Any:
     for kind in _TARGET_TYPES:
         for assertion in row.test_case.assertions or ():
             if assertion.get("type") == kind:
@@ -128,7 +128,7 @@ def _target_template(row: Row) -> Any:
     return None
 
 
-def _target(row: Row, template: Any) -> str | None:
+def _target(row: LoggedRow, template: Any) -> str | None:
     """None where only promptfoo could have rendered it."""
     if template is None:
         return ""
@@ -144,7 +144,7 @@ def _target(row: Row, template: Any) -> str | None:
     return None if re.search(r"\{[{%]|file://|package:", text) else text
 
 
-def _marks(row: Row) -> Iterator[tuple[str, Mark]]:
+def _marks(row: LoggedRow) -> Iterator[tuple[str, LoggedMark]]:
     test = row.test_case
     options = {key: (test.options or {}).get(key) for key in ("provider", "rubricPrompt")}
     settings = grading_settings([test.assertions, options, test.threshold])
@@ -163,10 +163,10 @@ def _marks(row: Row) -> Iterator[tuple[str, Mark]]:
     }
     for name, value in {PASS: int(row.success), SCORE: row.score, **named}.items():
         text = as_text(value) if is_scored else None
-        yield name, Mark(text or None, reasons.get(name, reason), settings)
+        yield name, LoggedMark(text or None, reasons.get(name, reason), settings)
 
 
-def _spent(row: Row) -> Spent:
+def _spent(row: LoggedRow) -> Spent:
     """promptfoo writes 0 for what it does not know, and times a replay from its cache."""
     response = row.response or _Response()
     tokens = response.token_usage or row.token_usage

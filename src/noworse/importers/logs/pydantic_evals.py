@@ -18,7 +18,7 @@ from noworse.importers.logs.parsing import (
     input_text,
     reading,
 )
-from noworse.importers.logs.shape import LoggedArm, Mark, Spent, Trial
+from noworse.importers.logs.shape import LoggedArm, LoggedMark, LoggedTrial, Spent
 
 TOOL = "pydantic-evals"
 _REPEAT = re.compile(r" \[(\d{1,9})/(\d{1,9})\]$")
@@ -126,9 +126,9 @@ def _scores_by_evaluator(cases: list[_Case]) -> dict[str, set[str]]:
     return given_by
 
 
-def _trial(record: _Case | _Failure, place: str, given_by: Mapping[str, set[str]]) -> Trial:
+def _trial(record: _Case | _Failure, place: str, given_by: Mapping[str, set[str]]) -> LoggedTrial:
     repeat = _repeat(record)
-    trial = Trial(
+    trial = LoggedTrial(
         place=place,
         id=record.source_case_name or _REPEAT.sub("", record.name),
         repeat=int(repeat[1]) if repeat else 0,
@@ -139,7 +139,7 @@ def _trial(record: _Case | _Failure, place: str, given_by: Mapping[str, set[str]
     if isinstance(record, _Failure):
         return replace(trial, error=record.error_message.strip() or "The task failed.")
     marks = {
-        metric: Mark(
+        metric: LoggedMark(
             as_text(result.value) or None,
             result.reason,
             grading_settings([result.source, result.evaluator_version]),
@@ -148,7 +148,7 @@ def _trial(record: _Case | _Failure, place: str, given_by: Mapping[str, set[str]
     }
     for failure in record.evaluator_failures:
         for metric in sorted(given_by.get(grading_settings(failure.source), [failure.name])):
-            marks[metric] = Mark(None, failure.error_message)
+            marks[metric] = LoggedMark(None, failure.error_message)
     used, seconds = record.metrics, record.task_duration
     spent = Spent(
         cost=used.cost,

@@ -6,7 +6,7 @@ from functools import cached_property
 
 
 @dataclass(frozen=True, slots=True)
-class Mark:
+class LoggedMark:
     value: str | None
     """None where a scorer was due and gave nothing."""
     reason: str | None = None
@@ -27,7 +27,7 @@ class Spent:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Trial:
+class LoggedTrial:
     """One arm's one try at one case."""
 
     place: str
@@ -39,7 +39,7 @@ class Trial:
     """Where the target is the index of a choice."""
     output: str | None = None
     error: str | None = None
-    marks: Mapping[str, Mark] = field(default_factory=dict)
+    marks: Mapping[str, LoggedMark] = field(default_factory=dict)
     metadata: Mapping[str, str] = field(default_factory=dict)
     spent: Spent = Spent()
     case_hash: str | None = None
@@ -52,7 +52,7 @@ class LoggedArm:
     file: str
     name_parts: tuple[str, ...]
     """What the tool calls the arm, most telling part first."""
-    trials: Sequence[Trial]
+    trials: Sequence[LoggedTrial]
     ids_are_positions: bool
     planned_cases: int = 0
     planned_repeats: int = 1

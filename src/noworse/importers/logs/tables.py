@@ -8,7 +8,7 @@ import polars as pl
 from noworse.errors import InputError
 from noworse.files.json_records import table_from_records
 from noworse.importers.logs.scores import Picked
-from noworse.importers.logs.shape import LoggedArm, Spent, Trial
+from noworse.importers.logs.shape import LoggedArm, LoggedTrial, Spent
 from noworse.records.answers import reason_column
 from noworse.records.settings import MOST_REPEATS
 from noworse.records.tables import Table, column_key
@@ -46,7 +46,7 @@ def refuse_changed_cases(logs: Sequence[LoggedArm], *, by_id: bool) -> None:
                     "and their ids differ or are only positions. If the ids do name the same "
                     "cases, say so with `--id id`."
                 )
-    seen: dict[str, tuple[LoggedArm, Trial]] = {}
+    seen: dict[str, tuple[LoggedArm, LoggedTrial]] = {}
     for log in logs:
         for trial in (trial for trial in log.trials if trial.case_hash):
             other, theirs = seen.setdefault(trial.id if by_id else trial.input, (log, trial))
@@ -95,7 +95,7 @@ def log_table(log: LoggedArm, scores: Picked, *, by_id: bool, known_cases: int |
         for key in {key for trial in trials for key in trial.metadata}
     }
 
-    def record(trial: Trial) -> dict[str, object]:
+    def record(trial: LoggedTrial) -> dict[str, object]:
         values: dict[str, object] = {
             "id": trial.id if by_id else None,
             "input": None if by_id and not trial.place else trial.input,
@@ -140,7 +140,7 @@ def _is_unusable(name: str) -> bool:
     return not column_key(name) or name.startswith(("*", "^", reason_column("")))
 
 
-def _never_run(log: LoggedArm, known_cases: int | None) -> Iterator[Trial]:
+def _never_run(log: LoggedArm, known_cases: int | None) -> Iterator[LoggedTrial]:
     unrun = 0 if known_cases is None else log.planned_cases - known_cases
     if log.planned_repeats > MOST_REPEATS:
         raise InputError(
@@ -150,8 +150,10 @@ def _never_run(log: LoggedArm, known_cases: int | None) -> Iterator[Trial]:
         raise InputError(f"{log.file} lacks {counted(unrun, 'case')}. Run {log.tool} to the end.")
     for number in range(1, unrun + 1):
         name = f"unlogged case {number}"
-        yield Trial(place="", id=name, input=name, error=_NOT_RUN)
+        yield LoggedTrial(place="", id=name, input=name, error=_NOT_RUN)
     # One case with all its repeats shows how many each is due.
     first = log.trials[0]
     for extra in range(log.planned_repeats - sum(trial.id == first.id for trial in log.trials)):
-        yield Trial(place="", id=first.id, input=first.input, repeat=-1 - extra, error=_NOT_RUN)
+        yield LoggedTrial(
+            place="", id=first.id, input=first.input, repeat=-1 - extra, error=_NOT_RUN
+        )

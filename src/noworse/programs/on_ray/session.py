@@ -21,7 +21,7 @@ import msgspec
 from noworse.errors import InputError
 from noworse.programs.environment import dotenv_secrets, interpreter, variables
 from noworse.programs.on_ray.parcel import Parcel, for_a_cluster
-from noworse.programs.process import Outcome, Process
+from noworse.programs.process import Exited, Process
 from noworse.programs.serving import Caller
 from noworse.records.places import Place
 from noworse.records.wording import counted, shortened
@@ -45,7 +45,7 @@ class RayLostError(Exception):
 class _Reply(msgspec.Struct):
     refusal: str | None = None
     workers: int = 0
-    outcome: Outcome = msgspec.field(default_factory=Outcome)
+    outcome: Exited = msgspec.field(default_factory=Exited)
     printed: list[str] = []
 
 
@@ -69,7 +69,7 @@ class RaySession:
         """The first arm to be served starts Ray, and must be the last to leave."""
         arm = next(self._numbers)
 
-        async def call(request: bytes) -> Outcome:
+        async def call(request: bytes) -> Exited:
             number = next(self._numbers)
             try:
                 reply = await self._ask("call", number, arm, request.decode())
@@ -151,7 +151,7 @@ class RaySession:
         with suppress(TimeoutError):
             self._send("stop").result(_SECONDS_TO_STOP)
 
-    def _send(self, step: str, *arguments: Any) -> Future[Outcome]:
+    def _send(self, step: str, *arguments: Any) -> Future[Exited]:
         assert self._driver
         return self._driver.call(msgspec.json.encode({"args": [step, *arguments], "kwargs": {}}))
 
