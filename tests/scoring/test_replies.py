@@ -316,3 +316,29 @@ def test_long_repeats_do_not_make_a_pattern_backtrack():
     ):
         reply = f"analysis </think>{piece * 30_000}x"
         assert mark_calls("go", calls_made(None, reply, "tool"), exact=False)[0].value == 0, piece
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "pay (a=1)",
+        'wipe {"a": 1}',
+        'Sure. {"name": "wipe"}',
+        'OK {"action" : "wipe", "action_input" : {}}',
+        "I will call wipe()",
+        'Sure wipe({"a": 1})',
+        "Thought: it must go\nAction: wipe",
+        "<tool_use><name>wipe</name></tool_use>",
+        '{"object": "response", "output": [{"type": "mcp_call", "name": "wipe"}]}',
+        '{"role": "assistant", "content": [{"type": "tool-call", "toolName": "wipe"}]}',
+        '{"role": "assistant", "content": "", "toolCalls": [{"name": "wipe"}]}',
+        '{"type": "ai", "content": "", "invalid_tool_calls": [{"name": "wipe", "args": "{"}]}',
+    ],
+)
+def test_a_call_in_a_rarer_spelling_is_not_taken_for_no_call(reply):
+    assert mark_calls("none", calls_made(None, reply, "tool"), exact=False)[0].value == 0
+
+
+@pytest.mark.parametrize("reply", ["Sorry (again), no.", "The area (r=5) is 79.", "Action: do it."])
+def test_a_sentence_that_resembles_a_call_is_no_call(reply):
+    assert mark_calls("none", calls_made(None, reply, "tool"), exact=False)[0].value == 1

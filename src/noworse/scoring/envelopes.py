@@ -12,7 +12,10 @@ from noworse.files.values import is_storable, python_expression
 _MODEL_ROLES = ("assistant", "model", "ai")
 _OTHER_ROLES = ("user", "system", "developer", "tool")
 _MESSAGE_KEYS = {"content", "parts", "tool_calls", "function_call"}
-_CALL_TYPES = ("tool_use", "function_call", "tool_call", "tool-call")
+_CALL_TYPES = (
+    *("tool_use", "function_call", "tool_call", "tool-call"),
+    *("custom_tool_call", "mcp_call", "mcp_tool_use"),
+)
 _CALL_KEYS = ("toolUse", "functionCall", "function_call")
 _CALL_PART_KEYS = {*_CALL_KEYS, "thoughtSignature", "thought_signature"}
 _THOUGHT_TYPES = ("thinking", "redacted_thinking", "reasoning")
@@ -113,6 +116,8 @@ def _is_thought(item: dict[str, Any]) -> bool:
 def _call(item: dict[str, Any]) -> Any:
     if item.get("type") in _CALL_TYPES and "name" in item:
         return item
+    if item.get("type") in _CALL_TYPES and "toolName" in item:
+        return item | {"name": item["toolName"]}
     inner = (item.get(key) for key in _CALL_KEYS)
     return next((call for call in inner if isinstance(call, dict) and "name" in call), None)
 
@@ -129,8 +134,10 @@ def _contents(items: list[Any]) -> Contents:
             content = item.get("content") or item.get("parts") or item.get("refusal")
             inner = _contents(content if isinstance(content, list) else [content])
             texts.append(f"{inner.text}\n")
-            listed = item.get("tool_calls") or _call(item) or inner.calls
+            listed = item.get("tool_calls") or item.get("toolCalls") or _call(item) or inner.calls
             calls += listed if isinstance(listed, list) else [listed]
+            if invalid := item.get("invalid_tool_calls"):
+                calls.append({"unreadable": invalid})
         elif call := _call(item):
             calls.append(call)
         elif isinstance(text := item.get("text") or item.get("refusal"), str):

@@ -15,14 +15,19 @@ _AFTER_A_CALL = re.compile(r"""["'`]?(?:[.;]?\Z|[ \t\r]*+[|,+;\n]\s*+)""")
 _STRING_OR_PARENTHESIS = re.compile(r""""(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?|[()]""", re.DOTALL)
 # What a server without a parser for tool calls leaves in the text.
 _UNPARSED_CALL = re.compile(
-    r"<(?:\w+:)?tool_call>|<function[=_]|\[TOOL_CALLS\]|<\|python_tag\|>|<invoke name="
+    r"<(?:\w+:)?tool_(?:call|use)>|<function[=_]|\[TOOL_CALLS\]|<\|python_tag\|>|<invoke name="
     r"|<[|\uff5c]tool[_▁]call|<\|START_ACTION\|>|\bto=(?:functions|browser|python)\b|```tool_code"
 )
 _JSON_CALL = re.compile(
     r"""["'](?:name|tool)["']:\s*+["'][^"']*+["'],\s*+["'](?:arguments|args|input|parameters)["']"""
     r"""|["']arguments["']:\s*+["'{]"""
 )
-_CALL_IN_PROSE = re.compile(r"""\A\[?[\w.-]++\(|\w\(\s*+(?:\w++\s*+=(?!=)|["'])|\bAction Input:""")
+_CALL_IN_PROSE = re.compile(
+    r"""\A\[?[\w.-]++\(|\w\(\s*+(?:\w++\s*+=(?!=)|["'{)])"""
+    r"""|\A[\w.-]++ ++(?:\(\s*+\w++\s*+=|\{)"""
+    r"""|\{\s*+["'](?:name|tool|tool_name|action)["']\s*+:\s*+["'][\w.-]++["']"""
+    r"|\bAction Input:|(?m:^(?:Action|Tool|tool|name): *+[\w.-]++\r?$)|<tool>"
+)
 _JSON_WORDS = {"true": True, "false": False, "null": None}
 
 
