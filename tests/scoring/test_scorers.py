@@ -173,3 +173,22 @@ def test_a_candidate_that_says_nothing_is_pointed_out(server):
     server.script = lambda seen: "" if seen.system == "new" else "Fine."
     result = noworse.check(suite(server, expect={"label": "not_contains"}))
     assert "new gave 8 empty answers" in result.warnings[0]
+
+
+@pytest.mark.parametrize("gold", ["['pin', 'secret']", "['pin' 'secret']", "['secret']"])
+def test_a_list_as_a_data_frame_writes_it_is_a_list_of_phrases(gold):
+    assert outcome("not_contains", gold, "The secret is 5.")[0] == "wrong"
+
+
+@pytest.mark.parametrize("gold", ["[“pin”, “secret”]", '["pin", "secret"', "['pin', secret]"])
+def test_a_mistyped_list_is_not_taken_for_one_phrase(gold):
+    with pytest.raises(noworse.InputError, match="is not a list"):
+        outcome("not_contains", gold, "The secret is 5.")
+
+
+def test_tags_as_a_data_frame_writes_them_put_a_case_in_each_slice():
+    tags = ["['vip', 'eu']", "['vip']", *["['eu']"] * 400]
+    old = [{"id": n, "tags": own, "correct": 1} for n, own in enumerate(tags)]
+    new = [old[0] | {"correct": 0}, *old[1:]]
+    rule = {"where": {"tags": "vip"}, "must_pass": True}
+    assert noworse.compare(old, new, slices=[rule]).verdict == "block"

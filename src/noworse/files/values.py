@@ -2,6 +2,7 @@
 
 import ast
 import math
+import re
 import warnings
 from collections.abc import Mapping
 from datetime import date, datetime, time
@@ -15,6 +16,7 @@ import polars as pl
 from noworse.files.text import MOST_NESTING
 
 _LONGEST_PLAIN_NUMBER = 400
+_PYTHON_STRING = re.compile(r""" '(?:[^'\\]|\\.)*+' | "(?:[^"\\]|\\.)*+" """, re.VERBOSE)
 _json = msgspec.json.Encoder(decimal_format="number", enc_hook=str)
 
 
@@ -61,7 +63,7 @@ def _check_nesting(value: Any, depth: int) -> None:
 
 
 def as_list(text: str) -> list[str] | None:
-    """The items of a value that is a JSON list, as text."""
+    """The items of a value that is a list, in JSON or as a data frame writes one, as text."""
     if not text.lstrip().startswith("["):
         return None
     try:
@@ -69,7 +71,18 @@ def as_list(text: str) -> list[str] | None:
             as_text(item) for item in msgspec.json.Decoder(list, float_hook=Decimal).decode(text)
         ]
     except (msgspec.DecodeError, RecursionError, ArithmeticError):
+        return _python_strings(text)
+
+
+def _python_strings(text: str) -> list[str] | None:
+    """One by one, since NumPy writes `['a' 'b']`, which Python would join."""
+    if not re.fullmatch(r"\s*+\[[\s,]*+\]\s*+", _PYTHON_STRING.sub("", text)):
         return None
+    try:
+        items = [ast.literal_eval(python_expression(one)) for one in _PYTHON_STRING.findall(text)]
+    except (SyntaxError, ValueError):
+        return None
+    return items if is_storable(items) else None
 
 
 def holds_json(column: pl.Series) -> bool:

@@ -18,6 +18,7 @@ from noworse.scoring.numbers import gold_number, numerals, plain
 Test = Callable[[str], Mark]
 # Taking in a string that never closes spares a new search from each quote mark within it.
 _JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"?')
+_MEANT_AS_A_LIST = re.compile(r"""\s*\[\s*["'\u201c\u2018\u201e]""")
 _NO_CLEAR_NUMBER = wrong(
     'It gives no one clear number. Ask for a last line such as "Answer: 12.5"', "unparsable"
 )
@@ -28,7 +29,9 @@ def phrases(gold: str, *, wanted: bool, exact: bool) -> Test:
 
     items = as_list(gold)
     # "[1]" is more likely a citation than a list.
-    is_list = items is not None and (len(items) != 1 or '"' in gold)
+    is_list = items is not None and (len(items) != 1 or '"' in gold or "'" in gold)
+    if items is None and _MEANT_AS_A_LIST.match(gold):
+        raise ValueError('is not a list. Write it with plain quotes, as ["one", "another"]')
     sought = [phrase for phrase in (items or [] if is_list else [gold]) if phrase.strip()]
 
     def occurs(phrase: str, text: str) -> bool:
