@@ -192,3 +192,11 @@ def test_tags_as_a_data_frame_writes_them_put_a_case_in_each_slice():
     new = [old[0] | {"correct": 0}, *old[1:]]
     rule = {"where": {"tags": "vip"}, "must_pass": True}
     assert noworse.compare(old, new, slices=[rule]).verdict == "block"
+
+
+@pytest.mark.parametrize(
+    "gold", [{"name": "person", "strict": True, "schema": PERSON}, {"age": "integer"}]
+)
+def test_a_schema_that_any_answer_would_fit_is_refused(gold):
+    with pytest.raises(noworse.InputError, match="any JSON would fit"):
+        outcome("json_schema", gold, "{}")

@@ -108,6 +108,12 @@ def schema(gold: str) -> Test:
         raise ValueError(
             f"is not a JSON Schema: {shortened(str(error).splitlines()[0], 120)}"
         ) from None
+    # The standard ignores unknown keys, so a wrapper or an example would pass any answer.
+    if rules and not rules.keys() & kind.VALIDATORS.keys():
+        raise ValueError(
+            "has no rule of JSON Schema at its top, such as `type`, so any JSON would fit. If "
+            "the schema is under one of its keys, give only that part"
+        )
     # An empty registry, since the default one would fetch any address that a schema names.
     validator = kind(rules, registry=Registry(), format_checker=format_checker())
 
