@@ -200,3 +200,26 @@ def test_tags_as_a_data_frame_writes_them_put_a_case_in_each_slice():
 def test_a_schema_that_any_answer_would_fit_is_refused(gold):
     with pytest.raises(noworse.InputError, match="any JSON would fit"):
         outcome("json_schema", gold, "{}")
+
+
+SAID = {"role": "assistant", "content": "Yes, a refund"}
+
+
+@pytest.mark.parametrize(
+    ("response", "kind"),
+    [
+        ({"choices": [{"message": SAID, "finish_reason": "stop"}]}, "right"),
+        ({"choices": [{"message": SAID, "finish_reason": "length"}]}, "cut_off"),
+        ({"choices": [{"message": {"role": "assistant", "refusal": "No refund"}}]}, "refused"),
+        (SAID | {"stop_reason": "max_tokens"}, "cut_off"),
+        (SAID | {"stop_reason": "refusal"}, "refused"),
+        ({"candidates": [{"finishReason": "SAFETY"}]}, "refused"),
+        ({"output": {"message": SAID}, "stopReason": "guardrail_intervened"}, "refused"),
+        ({"object": "response", "output": [SAID], "status": "incomplete"}, "cut_off"),
+        ({"object": "response", "output": [], "status": "failed"}, "missing"),
+        ({"type": "error", "error": {"type": "overloaded_error", "message": "Busy"}}, "missing"),
+        ({"status": "failed", "stop_reason": "length"}, "right"),
+    ],
+)
+def test_a_saved_response_says_how_it_ended(response, kind):
+    assert outcome("not_contains", "secret", response)[0] == kind

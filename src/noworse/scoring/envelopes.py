@@ -46,6 +46,27 @@ def opened(reply: str, *, keeps_data: bool) -> Contents | None:
     return _contents(items)
 
 
+def stop_reason(reply: str) -> str | None:
+    """In the API's own word, if the reply is a saved response that says why it ended."""
+    match _decoded(reply.strip()):
+        case {"choices": [{"message": {"refusal": str(refusal)}}, *_]} if refusal:
+            return "refusal"
+        case (
+            {"choices": [{"finish_reason": str(reason)}, *_]}
+            | {"candidates": [{"finishReason": str(reason)} | {"finish_reason": str(reason)}, *_]}
+            | {"role": "assistant", "stop_reason": str(reason)}
+            | {"output": {"message": _}, "stopReason": str(reason)}
+            | {"message": {"role": _}, "done_reason": str(reason)}
+            | {"response_metadata": {"finish_reason": str(reason)} | {"stop_reason": str(reason)}}
+            | {"object": "response", "incomplete_details": {"reason": str(reason)}}
+            | {"object": "response", "status": str(reason)}
+        ):
+            return reason
+        case {"type": "error", "error": {"type": _}} | {"error": {"type": _, "param": _}}:
+            return "error"
+    return None
+
+
 def _last_turn(messages: list[dict[str, Any]]) -> Contents | None:
     """The final message's text, with every call that was made since the user last spoke."""
     turn = list(takewhile(lambda item: item.get("role") != "user", reversed(messages)))

@@ -21,6 +21,7 @@ from noworse.records.cases import (
 )
 from noworse.records.labels import NONE, map_distinct
 from noworse.records.tools import ALL, ANY, TOOL
+from noworse.scoring.endings import with_stated_endings
 from noworse.scoring.label import LabelReader
 from noworse.scoring.marks import Mark, Said, wrong
 from noworse.scoring.replies import answer_in
@@ -54,6 +55,8 @@ def _score(
     frame = answers.frame
     is_field = field_column(metric.name) in frame.columns
     text = _text(metric, answers)
+    if score_column(metric.name) not in frame.columns:
+        answers = with_stated_endings(answers, text)
     as_all = None
     if score_column(metric.name) in frame.columns:
         reasons = frame.get_column(reason_column(metric.name), default=None)
