@@ -130,3 +130,12 @@ def test_a_number_sign_does_not_cut_a_description_short(cli):
         "cases: cases.csv\nbaseline:\n  model: local\n  options:\n    a: Order #12 is late\n",
     )
     assert 'line 5: YAML takes "#12 is late" for a comment' in cli.refuses("check")
+
+
+def test_a_classifiers_confidence_is_not_taken_for_its_grade():
+    old = [{"id": n, "gold": "ab"[n % 2], "pred": "ab"[n % 2], "score": 0.9} for n in range(200)]
+    new = [row | {"pred": "a", "score": 0.95} for row in old]
+    with pytest.raises(noworse.InputError, match="--predicted pred` or `--score score"):
+        noworse.compare(old, new)
+    assert noworse.compare(old, new, predicted="pred").verdict == "block"
+    assert noworse.compare(old, new, score="score").verdict == "ship"

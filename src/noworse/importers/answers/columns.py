@@ -23,6 +23,8 @@ class AnswerColumns:
     scores: Mapping[str, str]
     rival_score: str | None = None
     """A column with a score's usual name, passed over for the answers."""
+    is_score_guessed: bool = False
+    """Whether the score was taken for its usual name alone."""
     error: str | None
     repeat: str | None
 
@@ -82,6 +84,7 @@ def find_answer_columns(
         fields=fields,
         scores=given,
         rival_score=rival_score,
+        is_score_guessed=bool(given) and not scores,
         error=first_usual(table, "error"),
         repeat=first_usual(table, "repeat"),
     )

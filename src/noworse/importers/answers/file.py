@@ -18,7 +18,7 @@ from noworse.records.answers import (
     reason_column,
     score_column,
 )
-from noworse.records.cases import LABEL, CaseSet
+from noworse.records.cases import LABEL, CaseSet, Metric
 from noworse.records.labels import fold, label_key, map_distinct
 from noworse.records.settings import MOST_REPEATS, Gate
 from noworse.records.spellings import LONGEST_SPELLING, meaning_among
@@ -212,6 +212,8 @@ class AnswerTable:
     def _refuse_misreading(self, cases: CaseSet, rows: pl.Series, gate: Gate) -> None:
         """Stop on the signs that the wrong column was taken, or that a tool rewrote it."""
         for metric in cases.metrics:
+            if self.columns.is_score_guessed and metric.column:
+                self._refuse_confidence_as_score(cases, metric, rows, gate)
             column = self.columns.fields.get(metric.name, self.columns.reply)
             if metric.scorer != LABEL or column is None or metric.name in self.columns.scores:
                 continue
@@ -220,6 +222,26 @@ class AnswerTable:
             if self.columns.rival_score:
                 gold = cases.gold(metric).gather(rows)
                 self._refuse_rival_score(column, self.columns.rival_score, gold, cases, gate)
+
+    def _refuse_confidence_as_score(
+        self, cases: CaseSet, metric: Metric, rows: pl.Series, gate: Gate
+    ) -> None:
+        """A classifier's `score` is its confidence, and is high beside wrong labels too."""
+        score = self.columns.scores[metric.name]
+        copies = {*self.columns.taken, *self.gold_columns(cases), *usual_columns(self.table, "id")}
+        spare = [c for c in self.table.columns if c not in copies and not cases.table.find(c)]
+        values, _ = _read_scores(self.table[score], gate)
+        if not spare or not values.is_between(0, 1, closed="none").any():
+            return
+        gold = map_distinct(cases.gold(metric).gather(rows), fold)
+        for column in spare:
+            answer = map_distinct(self.table[column], fold)
+            is_label = answer.is_in(gold.unique().implode())
+            if (
+                is_label.sum() > len(gold) / 2
+                and (is_label & (answer != gold) & (values > 0.5)).any()
+            ):
+                self._refuse_rival_score(column, score, gold, cases, gate)
 
     def _refuse_respelled_labels(self, column: str, labels: list[str]) -> None:
         """A `yes` beside answers of `true` is the model's own slip, and counts as wrong."""
