@@ -139,3 +139,12 @@ def test_a_classifiers_confidence_is_not_taken_for_its_grade():
         noworse.compare(old, new)
     assert noworse.compare(old, new, predicted="pred").verdict == "block"
     assert noworse.compare(old, new, score="score").verdict == "ship"
+
+
+def test_row_numbers_do_not_join_files_in_another_order():
+    cases = [{"id": n, "text": f"q{n}", "channel": "ab"[n // 200]} for n in range(400)]
+    old = [{"id": n, "text": f"q{n}", "correct": n < 300} for n in range(400)]
+    new = [row | {"text": f"q{399 - row['id']}"} for row in old]
+    with pytest.raises(noworse.InputError, match=r"the text of another case.*--id text"):
+        noworse.compare(old, new, cases=cases, slices="channel")
+    assert noworse.compare(old, new, cases=cases, slices="channel", id="text").verdict == "block"

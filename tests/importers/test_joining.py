@@ -94,9 +94,9 @@ def test_without_ids_rows_are_joined_by_their_input(with_cases):
     assert (check.n, check.broke, check.fixed) == (8, 2, 1)
 
 
-def test_ids_that_are_only_row_numbers_get_a_warning():
+def test_another_input_under_the_same_id_gets_a_warning():
     before, after = arms(({}, (4, 0, 0, 0)))
-    after[0]["text"], after[1]["text"] = after[1]["text"], after[0]["text"]
+    after[0]["text"] = "reworded"
     assert "different cases are being compared" in noworse.compare(before, after).warnings[0]
 
 

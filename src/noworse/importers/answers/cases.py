@@ -90,6 +90,20 @@ def _is_about_the_arm(file: AnswerTable, column: str) -> bool:
     return column in (*USAGE_NAMES, *scores, *map(reason_column, scores))
 
 
+def _refuse_moved_cases(
+    file: AnswerTable, texts: pl.Series, conflicts: list[int], cases: CaseSet, column: str
+) -> None:
+    """An arm may reword its inputs. But most of them being other cases' means another order."""
+    moved = texts.gather(conflicts).is_in(cases.table[column].implode())
+    if file.by_id and moved.sum() > len(conflicts) / 2:
+        row = conflicts[moved.arg_true()[0]]
+        raise InputError(
+            f"{file.table.at(row)} gives case {quoted(file.ids[row])} the {column} of another "
+            f"case in {cases.table.name}. If the ids are only row numbers, join by the input: "
+            f"`--id {column}`."
+        )
+
+
 def absorb(
     cases: CaseSet,
     files: Sequence[AnswerTable],
@@ -128,6 +142,7 @@ def absorb(
                 if (claims != values.gather(file_rows)).any():
                     disputed.add(name)
             elif conflicts := differing(claims, values.gather(file_rows), exact=False):
+                _refuse_moved_cases(file, claims, conflicts, cases, name)
                 warnings.append(
                     f"{counted(len(conflicts), 'case')} in {file.table.name}, such as "
                     f"{quoted(file.ids[conflicts[0]])}, have another {name} than in "
