@@ -148,3 +148,14 @@ def test_row_numbers_do_not_join_files_in_another_order():
     with pytest.raises(noworse.InputError, match=r"the text of another case.*--id text"):
         noworse.compare(old, new, cases=cases, slices="channel")
     assert noworse.compare(old, new, cases=cases, slices="channel", id="text").verdict == "block"
+
+
+@pytest.mark.parametrize(
+    ("column", "cut"), [("finish_reason", "length"), ("stop_reason", "refusal")]
+)
+def test_a_files_own_column_says_that_answers_were_cut_off_or_refused(column, cut):
+    write("cases.csv", [{"id": n, "text": f"q{n}", "avoid": "secret"} for n in range(100)])
+    for name, reason in (("old.csv", "stop"), ("new.csv", cut)):
+        write(name, [{"id": n, "output": "Here is", column: reason} for n in range(100)])
+    answers_suite(expect={"avoid": "not_contains"})
+    assert noworse.check("noworse.yaml").verdict == "block"

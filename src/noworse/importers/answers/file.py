@@ -130,6 +130,9 @@ class AnswerTable:
             columns["shown"] = shown
         if context := next(filter(None, map(self.table.find, _CONTEXT_NAMES)), None):
             columns["context"] = map_distinct(self.table[context], _as_json)
+        reason = self.table.find("finish_reason") or self.table.find("stop_reason")
+        if reason and reason not in self.columns.taken and reason not in cases.gold_columns:
+            columns["finish_reason"] = self.table[reason]
         self._refuse_misreading(cases, rows, gate)
         status = (
             pl.when(pl.col("error").is_null()).then(pl.lit("answered")).otherwise(pl.lit("failed"))
