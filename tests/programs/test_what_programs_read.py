@@ -78,6 +78,11 @@ UNLISTED = {
         {"app.py": app("os.path.getsize('mode.bin') == 4"), "mode.bin": "good"},
         {"mode.bin": "bad"},
     ),
+    "a file that was not there": (
+        FUNCTION,
+        {"app.py": app("not pathlib.Path('over' + 'ride').exists()")},
+        {"override": "x"},
+    ),
     "a child process": (
         FUNCTION,
         {"app.py": app("not subprocess.call('grep -q good d*/*', shell=True)"), "data/m": "good"},
@@ -147,6 +152,79 @@ def test_a_variable_counts_only_if_it_is_read_and_is_no_key(monkeypatch, reading
     result = noworse.check()
     assert result.arms[0].metrics[0].rate == 0.5
     assert "4 cached answers from before a change to MODE" in " ".join(result.notes)
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "after"),
+    [("PROMPT_KEY", "triage_v1", "triage_v2"), ("TERMS", "a", "b"), ("TOKEN_LIMIT", None, "5")],
+)
+def test_a_setting_counts_whatever_its_name_resembles(monkeypatch, name, before, after):
+    project(FUNCTION, {"app.py": app(f"os.getenv({name!r}) != {after!r}")})
+    if before:
+        monkeypatch.setenv(name, before)
+    assert rates() == [1]
+    monkeypatch.setenv(name, after)
+    assert rates() == [0.5]
+
+
+def test_a_new_untracked_file_is_tested_though_main_is_cached():
+    model, files, edit = UNLISTED["an added file"]
+    project(model, files)
+    assert rates() == [1]
+    write("data/b", edit["data/b"])
+    for _ in range(2):
+        assert (rates(against="main"), stored()) == ([1, 0.5], 8)
+
+
+def test_the_reports_of_a_run_are_no_change(cli):
+    project(SHELL, IN_A_SHELL)
+    cli("check", "--out", "reports")
+    Path("redirected.txt").touch()
+    assert (noworse.check(against="main").candidates[0].unchanged, stored()) == (True, 4)
+
+
+@pytest.mark.parametrize("name", [".env", "mode.txt"])
+def test_a_command_may_read_its_settings_or_an_untracked_file_that_it_names(name):
+    project(SHELL, {"app.sh": SCRIPT.format(name), ".gitignore": ".env"})
+    write(name, "MODE=good")
+    assert (rates(), rates(), stored()) == ([1], [1], 4)
+    write(name, "MODE=bad")
+    assert rates() == [0.5]
+
+
+@pytest.mark.parametrize(
+    ("model", "files"),
+    [
+        (SHELL, {"app.sh": SCRIPT.format("lib.py")}),
+        ("python:app.py:answer", {"app.py": app("importlib.import_module('lib').M == 'good'")}),
+    ],
+)
+def test_a_file_that_the_suite_names_may_be_the_programs_too(model, files):
+    project(model, files | {"lib.py": "P = 'x'\nM = 'good'"}, prompt="python:lib.py:P")
+    write("lib.py", "P = 'x'\nM = 'bad'")
+    assert rates(against="main") == [1, 0.5]
+
+
+def test_a_service_may_run_any_tracked_file(cli, server):
+    server.script = lambda seen: {"answer": Path("rules.py").read_text().strip()}
+    project(server.url, {"rules.py": "billing"})
+    assert rates() == [0.5]
+    commit({"README.md": "words"})
+    assert cli("check", "--against", "main").code == 0
+    commit({"rules.py": "neither"})
+    assert "would never run" in cli.refuses("check", "--against", "main")
+    assert rates() == [0]
+
+
+def test_a_read_only_cache_keeps_its_record_of_reads(monkeypatch, tmp_path_factory):
+    project(FUNCTION, OPENS)
+    rates()
+    monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
+    monkeypatch.setattr(os, "access", lambda path, mode: mode != os.W_OK)
+    write("data/mode", "bad")
+    assert rates() == [0.5]
+    write("data/mode", "good")
+    assert noworse.check().arms[0].usage.cached == 4
 
 
 def test_a_folder_in_params_may_be_read():

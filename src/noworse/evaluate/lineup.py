@@ -214,8 +214,7 @@ class Lineup:
         doubts, baseline = {}, self.targets.get(self.baseline.name)
         for name, reads in self.reads.items():
             target = self.targets[name]
-            # With `depends_on`, answers outlast a run, whose reports are untracked files too.
-            reads.nearby = nearby if target.opaque else replace(nearby, untracked=())
+            reads.nearby = nearby
             is_alike = baseline and not target.opaque and target.identity == baseline.identity
             if is_alike and self.arms[name].place != self.baseline.place:
                 doubts[name] = reads.doubts()

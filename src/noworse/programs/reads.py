@@ -18,17 +18,19 @@ from noworse.errors import InputError
 from noworse.programs.environment import source_root, without_keys
 from noworse.records.arms import Arm
 from noworse.records.cases import content_hash
-from noworse.records.secrets import secret_variables
+from noworse.records.secrets import is_credential, secret_variables
 
 _ITS_OWN_OUTPUT = "written"
 _LISTING = "tracked:the list of tracked files"
 _MOST_SOURCE_BYTES = 2**20
-_CREDENTIAL = re.compile(r".*(KEY|TOKEN|SECRET|PASSWORD|CREDENTIALS?)(_.*)?", re.IGNORECASE)
+_ABSENT = "absent"
+# As in PROMPT_KEY=triage_v2.
+_A_NAME = re.compile(r"[a-z]{1,12}\d{0,2}([_.-][a-z]{0,12}\d{0,2}){0,3}")
 # These differ between two shells or two jobs, and say nothing of the program.
 _OF_THE_MACHINE = re.compile(
-    r"(NOWORSE|PYTHON|PYTEST|UV_|CONDA|GITHUB_|RUNNER_|CI_|XDG_|SSH_|RAY_|LC_|TERM|_).*|.*_PROXY"
+    r"(NOWORSE|PYTHON|PYTEST|UV_|CONDA|GITHUB_|RUNNER_|CI_|XDG_|SSH_|RAY_|LC_|TERM_|_).*|.*_PROXY"
     r"|PATH|HOME|PWD|OLDPWD|USER|LOGNAME|HOSTNAME|SHELL|SHLVL|TMPDIR|TE?MP|CI|LANG|VIRTUAL_ENV"
-    r"|COLUMNS|LINES|COLORTERM|(NO|FORCE)_COLOR",
+    r"|COLUMNS|LINES|(COLOR)?TERM|(NO|FORCE)_COLOR",
     re.IGNORECASE,
 )
 _ABOUT_THE_PROJECT = re.compile(
@@ -78,6 +80,7 @@ class Reads:
         self._place, self._root = arm.place, source_root(arm.place)
         self._is_python, self._has_started = is_python, False
         self._began = time.time()
+        self._outlast_the_run = arm.depends_on is not None
         self._log: ReadLog | None = None
         self._digests: dict[str, str] = {}
         self._told: dict[str, str] = {}
@@ -95,6 +98,8 @@ class Reads:
             yield self._log.path
 
     def changed(self, recorded: Mapping[str, str]) -> list[str]:
+        if _LISTING in recorded:  # nobody saw its reads, so any file that differs may be one
+            recorded = dict.fromkeys(self._unseen_doubts(), _ABSENT) | dict(recorded)
         return [
             read.partition(":")[2]
             for read, digest in recorded.items()
@@ -111,7 +116,19 @@ class Reads:
         reads = [f"variable:{name}" for name in named if _is_a_setting(name)]
         variables = {read: self._digest(read) for read in reads}
         listing = {_LISTING: self._digest(_LISTING)}
-        return variables | listing | self._of_files(filter(self._may_read, self.nearby.tracked))
+        settings = (f"{top.relative_to(self._root) / '.env'}" for top in self._tops())
+        files = self._of_files([*settings, *filter(self._may_read, self.nearby.tracked)])
+        return variables | listing | files | self._unseen_doubts()
+
+    def _tops(self) -> list[Path]:
+        return [top for top in (self._place.folder, self._root) if top.is_relative_to(self._root)]
+
+    def _unseen_doubts(self) -> dict[str, str]:
+        """An empty file that git does not track is where this very run's output goes."""
+        empty = {n for n in self.nearby.untracked if not _size(self._root / n)}
+        return self._of_files(
+            n for n in self.nearby.differing if self._may_read(n) and n not in empty
+        )
 
     def news(self) -> dict[str, str]:
         """What it has read since this was last asked."""
@@ -157,7 +174,9 @@ class Reads:
         if not is_seen:
             # A file that changes while the program runs is its output.
             still = [n for n in self.nearby.untracked if _modified(self._root / n) < self._began]
-            return self.presumed() | self._of_files(filter(self._may_read, still))
+            # Between runs, untracked files come and go: logs, notes and reports.
+            counts = self._is_named if self._outlast_the_run else self._may_read
+            return self.presumed() | self._of_files(filter(counts, still))
         named = (n for n in self.nearby.tracked if PurePosixPath(n).name.lower() in self._words)
         swept = self._swept and {
             f"variable:{name}"
@@ -166,12 +185,15 @@ class Reads:
         }
         return self._of_files(named) | {read: self._digest(read) for read in swept}
 
+    def _is_named(self, name: str) -> bool:
+        path = PurePosixPath(name)
+        return path.name.lower() in self._words or f"{path.parts[0]}/" in self._words
+
     def _may_read(self, name: str) -> bool:
         path = PurePosixPath(name)
-        is_named = path.name.lower() in self._words or f"{path.parts[0]}/" in self._words
         is_beside_the_suite = self._place.folder.is_relative_to(self._root / path.parts[0])
         is_in_a_folder = is_beside_the_suite and not _ABOUT_THE_PROJECT.fullmatch(path.name)
-        return is_named or is_in_a_folder or not _ABOUT_THE_PROJECT.fullmatch(name)
+        return self._is_named(name) or is_in_a_folder or not _ABOUT_THE_PROJECT.fullmatch(name)
 
     def _learn_source(self, name: str) -> None:
         if (path := self._root / name).is_file() and path.stat().st_size < _MOST_SOURCE_BYTES:
@@ -201,13 +223,14 @@ class Reads:
             try:
                 self._digests[read] = _digest(kind, name, self._root / name)
             except (OSError, KeyError):
-                self._digests[read] = "absent"
+                self._digests[read] = _ABSENT
         return self._digests[read]
 
 
 def _digest(kind: str, name: str, path: Path) -> str:
     if kind == "variable":
-        text = os.environ[name]
+        if _is_a_key(name, text := os.environ[name]):
+            return _ABSENT
     elif kind == "folder":
         names = (inner.name for inner in path.iterdir())
         text = "/".join(sorted(n for n in names if not n.startswith((".", "__pycache__"))))
@@ -222,12 +245,18 @@ def _digest(kind: str, name: str, path: Path) -> str:
 
 
 def _is_a_setting(variable: str) -> bool:
-    """A new key must cost no call."""
-    if _OF_THE_MACHINE.fullmatch(variable):
-        return False
-    if value := os.environ.get(variable):
-        return not secret_variables({variable: value})
-    return not _CREDENTIAL.fullmatch(variable)
+    return not _OF_THE_MACHINE.fullmatch(variable)
+
+
+def _is_a_key(variable: str, value: str) -> bool:
+    """A new key must cost no call, nor one that is taken away."""
+    if is_credential(variable, value):
+        return True
+    return bool(secret_variables({variable: value})) and not _A_NAME.fullmatch(value)
+
+
+def _size(path: Path) -> int:
+    return path.stat().st_size if path.exists() else 0
 
 
 def _modified(path: Path) -> float:

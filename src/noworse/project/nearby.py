@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from noworse.programs.environment import source_root
@@ -18,6 +19,7 @@ _OURS = {
     "node_modules",
     "site-packages",
 }
+_MARK_OF_A_RUN = "run-data/run.json"
 _MOST_UNTRACKED = 5_000
 
 
@@ -26,8 +28,11 @@ def files_near(suite: Suite, differing: Sequence[str]) -> Nearby:
     named = (suite.place.home / text for text in _texts(suite.document.value))
     own = {suite.path.resolve(), *(path.resolve() for path in named)}
 
-    def others(names: Sequence[str]) -> list[str]:
-        return [n for n in names if root / n not in own and not _OURS & set(n.split("/"))]
+    # A prompt's or a scorer's file may be the program's too.
+    never_the_programs = {suite.path.resolve(), (suite.place.home / suite.config.cases).resolve()}
+
+    def others(names: Sequence[str], left_out: set[Path] = own) -> list[str]:
+        return [n for n in names if root / n not in left_out and not _OURS & set(n.split("/"))]
 
     try:
         tracked = listed_files(root, "--cached", "--recurse-submodules")
@@ -35,12 +40,14 @@ def files_near(suite: Suite, differing: Sequence[str]) -> Nearby:
     except GitError:
         found = islice(suite.place.home.resolve().rglob("*"), _MOST_UNTRACKED)
         tracked, untracked = [], [path.relative_to(root).as_posix() for path in found]
+    reports = tuple(n.removesuffix(_MARK_OF_A_RUN) for n in untracked if n.endswith(_MARK_OF_A_RUN))
+    untracked = [n for n in untracked if not n.startswith(tuple(filter(None, reports)))]
     # An untracked file is on today's side alone.
     differing = [*differing, *untracked] if suite.place.side else []
     return Nearby(
         tracked=others(sorted({*tracked, *differing} - {*untracked})),
         untracked=others(untracked[:_MOST_UNTRACKED]),
-        differing=others(differing),
+        differing=others(differing, never_the_programs),
     )
 
 

@@ -5,9 +5,9 @@ import sqlite3
 import time
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from noworse.errors import InputError
 from noworse.files.text import display
@@ -74,7 +74,9 @@ class DamagedCacheError(InputError):
 
 
 class Cache:
-    def __init__(self, path: Path, connection: sqlite3.Connection, behind: Path | None) -> None:
+    def __init__(
+        self, path: Path, connection: sqlite3.Connection, behind: Sequence[sqlite3.Connection]
+    ) -> None:
         self.path, self._behind = path, behind
         self._connection = connection
 
@@ -92,8 +94,8 @@ class Cache:
                 isolation_level=None,
                 check_same_thread=False,
             )
-            with closing(connection):
-                cache = cls(path or Path(), connection, behind)
+            with closing(connection), _read_only(behind) as others:
+                cache = cls(path or Path(), connection, others)
                 cache._prepare()
                 yield cache
         except sqlite3.Error as error:
@@ -120,8 +122,8 @@ class Cache:
     def entries(self, keys: Sequence[bytes]) -> dict[bytes, list[Entry]]:
         """Each key's entries, oldest first. A damaged one counts as absent."""
         found = _entries(self._connection, keys)
-        if self._behind:
-            for key, entries in _read_only_entries(self._behind, keys).items():
+        for other in self._behind:
+            for key, entries in _entries(other, keys).items():
                 found[key] = sorted([*entries, *found.get(key, ())], key=lambda entry: entry.time)
         return found
 
@@ -151,18 +153,15 @@ class Cache:
 
     def readers(self, key: bytes) -> dict[float, bytes]:
         """By the time of the entry."""
-        if not self._has_reads():
-            return {}
-        query = "SELECT time, reader FROM readers WHERE key = ?"
-        return dict(self._connection.execute(query, (key,)))
+        return dict(self._of_reads("SELECT time, reader FROM readers WHERE key = ?", key))
 
     def reads(self, reader: bytes) -> dict[str, str]:
         query = "SELECT name, digest FROM reads WHERE reader = ?"
-        return {os.fsdecode(name): d for name, d in self._connection.execute(query, (reader,))}
+        return {os.fsdecode(name): digest for name, digest in self._of_reads(query, reader)}
 
-    def _has_reads(self) -> bool:
-        query = "SELECT 1 FROM sqlite_master WHERE name = 'readers'"
-        return self._connection.execute(query).fetchone() is not None
+    def _of_reads(self, query: str, key: bytes) -> Iterator[tuple[Any, Any]]:
+        for connection in filter(_has_reads, (self._connection, *self._behind)):
+            yield from connection.execute(query, (key,))
 
     def open_run(self, scope: bytes) -> float | None:
         """When an unfinished run with this scope began."""
@@ -189,7 +188,7 @@ class Cache:
             f"DELETE FROM replies WHERE {_SOURCE} = ? AND {_TIME} < ?",
             [(s, before) for s in sources],
         ).rowcount
-        if removed > 0 and self._has_reads():
+        if removed > 0 and _has_reads(self._connection):
             self._connection.executescript(
                 "DELETE FROM readers WHERE key NOT IN (SELECT key FROM replies);"
                 "DELETE FROM reads WHERE reader NOT IN (SELECT reader FROM readers);"
@@ -224,17 +223,33 @@ def _entries(connection: sqlite3.Connection, keys: Sequence[bytes]) -> dict[byte
     return found
 
 
-def _read_only_entries(path: Path, keys: Sequence[bytes]) -> dict[bytes, list[Entry]]:
+def _has_reads(connection: sqlite3.Connection) -> bool:
+    query = "SELECT 1 FROM sqlite_master WHERE name = 'readers'"
+    return connection.execute(query).fetchone() is not None
+
+
+@contextmanager
+def _read_only(path: Path | None) -> Iterator[list[sqlite3.Connection]]:
+    """A connection to the cache there, if it holds anything."""
+    if path is None:
+        yield []
+        return
     # A reader would create the write-ahead log. `immutable` does not, but skips one that exists.
     mode = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
-    try:
-        with closing(sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True)) as connection:
-            return _entries(connection, keys) if _version(path, connection) else {}
-    except sqlite3.Error as error:
-        raise InputError(
-            f"The read-only cache {display(path)} cannot be read ({error}). Set NOWORSE_DIR to a "
-            "writable copy of its folder, or to a new folder to ask everything again."
-        ) from None
+    with ExitStack() as stack:
+        try:
+            other = sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True, check_same_thread=False)
+            stack.enter_context(closing(other))
+            # Later, its damage would be blamed on the cache in front of it.
+            if other.execute("PRAGMA quick_check").fetchone() != ("ok",):
+                raise sqlite3.DatabaseError("it is damaged")
+            version = _version(path, other)
+        except sqlite3.Error as error:
+            raise InputError(
+                f"The read-only cache {display(path)} cannot be read ({error}). Set NOWORSE_DIR to "
+                "a writable copy of its folder, or to a new folder to ask everything again."
+            ) from None
+        yield [other] if version else []
 
 
 def _explain(path: Path, error: sqlite3.Error) -> InputError:

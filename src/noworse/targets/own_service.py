@@ -22,8 +22,7 @@ class OwnService(OwnSystem):
         self.server, self.label = self._endpoint.host, public_url(self._endpoint.url)
         self.secrets, self.unkeyed = self._endpoint.secrets, self._endpoint.unkeyed
         self.key_variables, self.cases = key_variables(arm), cases
-        if self.opaque:
-            self.reads = Reads(arm, (), is_python=False)
+        self.reads = Reads(arm, (), is_python=False)
 
     def connect(self, watcher: Watcher) -> AbstractAsyncContextManager[Send]:
         return self._endpoint.connect()

@@ -9,6 +9,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import wraps
 from importlib.util import source_from_cache
 from pathlib import Path
 from typing import Any
@@ -54,24 +55,24 @@ class _Log:
         if _NOT_THE_PROJECT & set(path.parts) or any(map(path.is_relative_to, self._installed)):
             return None
         if not any(map(path.is_relative_to, self._roots)):
-            path = path.resolve()
+            path = Path(os.path.realpath(path))  # `resolve` would call the watched `stat`
         return path if any(map(path.is_relative_to, self._roots)) else None
 
     def hear(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event == "open":
             writes = arguments[2] & (os.O_WRONLY | os.O_TRUNC | os.O_APPEND)
-            self._add_path("wrote" if writes else "file", arguments[0])
+            self.add_path("wrote" if writes else "file", arguments[0])
         elif event == "os.rename":
-            self._add_path("wrote", arguments[1])
+            self.add_path("wrote", arguments[1])
         elif event == "sqlite3.connect":
-            self._add_path("file", os.fsdecode(arguments[0]).removeprefix("file:").split("?")[0])
+            self.add_path("file", os.fsdecode(arguments[0]).removeprefix("file:").split("?")[0])
         elif event in ("os.listdir", "os.scandir"):
             if not any("importlib" in file for file in _callers()):
-                self._add_path("folder", arguments[0])
+                self.add_path("folder", arguments[0])
         elif event in _STARTS_A_PROGRAM and not any(f.endswith(_PROBES) for f in _callers()):
             self.add("unseen")
 
-    def _add_path(self, kind: str, given: Any) -> None:
+    def add_path(self, kind: str, given: Any) -> None:
         # A bad path is for the program's own call to refuse.
         with suppress(ValueError, TypeError, OSError, RuntimeError):
             if path := self._in_project(given):
@@ -99,8 +100,27 @@ def _watch_variables(log: _Log) -> None:
     environ.__getitem__, environ.__iter__ = watched_get, watched_iterate
 
 
+def _watch_absent_files(log: _Log) -> None:
+    """A program that looks for a file and finds none may answer otherwise once it is there."""
+    stat = os.stat
+
+    @wraps(stat)
+    def watched_stat(path: Any, **options: Any) -> Any:
+        try:
+            return stat(path, **options)
+        except FileNotFoundError:
+            log.add_path("file", path)
+            raise
+
+    for able in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks):
+        if stat in able:
+            able.add(watched_stat)
+    os.stat = watched_stat
+
+
 def watch(path: str, roots: list[Path]) -> None:
     log = _Log(path, roots)
     log.add("started")
     _watch_variables(log)
+    _watch_absent_files(log)
     sys.addaudithook(log.hear)
