@@ -31,6 +31,14 @@ def test_the_cache_still_answers_every_request(sample, cli, suite, run):
         ]
 
 
+@pytest.mark.parametrize(("mode", "calls"), [("good", 0), ("bad", 2)])
+def test_the_cache_still_knows_what_a_program_read(cli, monkeypatch, mode, calls):
+    shutil.copytree(Path(__file__).parent / "reads-1", ".", dirs_exist_ok=True)
+    monkeypatch.setenv("NOWORSE_DIR", "state")
+    Path("mode.txt").write_text(mode)
+    assert cli("check", "--dry-run", "--json").json["calls"] == calls
+
+
 def test_the_ledger_still_knows_the_set_the_arms_and_the_decision(sample, cli):
     log = cli("log", "--json").json
     assert len(log["events"]) == len(list(Path("noworse-ledger").glob("*.json")))
