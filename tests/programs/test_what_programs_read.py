@@ -227,6 +227,29 @@ def test_a_read_only_cache_keeps_its_record_of_reads(monkeypatch, tmp_path_facto
     assert noworse.check().arms[0].usage.cached == 4
 
 
+@pytest.mark.parametrize(
+    ("model", "files"),
+    [
+        (FUNCTION, {"app.py": app("'good' in open('data/mode').read()")}),
+        (SHELL, {"app.sh": SCRIPT.format("data/*")}),
+    ],
+)
+def test_an_acceptance_ends_when_a_file_that_the_program_reads_changes(cli, model, files):
+    arms = {
+        "baseline": {"model": "python:old.py:label", "depends_on": ["old.py"]},
+        "candidates": {"new": {"model": model, "depends_on": ["old.py"]}},
+    }
+    config = {"cases": "cases.jsonl", "minimums": {"*": 0.9}} | arms
+    begin(files | {"old.py": GOOD, "cases.jsonl": tickets(4), "noworse.yaml": config})
+    commit({"data/mode": "bad"})
+    assert cli("check").code == 1
+    cli("decide", "new", "--accept", "--why", "cheaper")
+    commit({"README.md": "words"})
+    assert (cli("check").code, cli("check", "--fresh").code) == (0, 0)
+    commit({"data/mode": "worse"})
+    assert cli("check").code == 1
+
+
 def test_a_folder_in_params_may_be_read():
     source = app("open(folder + '/a').read() == 'good'").replace("(text)", "(text, folder)")
     project(FUNCTION, {"app.py": source, "docs/a": "good"}, params={"folder": "docs"})

@@ -99,6 +99,9 @@ class Asking:
         adopt(self._run.cache, calls.all)
         run_to_end(work())
         _find_unchanged(self._lineup, self._run)
+        provenance = Provenance(self._run.cache)
+        for name, reads in self._lineup.reads.items():
+            self._lineup.files_read[name] = provenance.files_read(reads, calls.by_lane[name, 0])
         self.stopped, self._used = runner.stopped, None if rounds is None else used
 
     def warnings(self, *, each_arm_matters: bool = True) -> Iterator[str]:

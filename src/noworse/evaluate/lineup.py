@@ -79,6 +79,8 @@ class Lineup:
         }
         by_order = {name: self._in_each_order(self.arms[name], config) for name in self.targets}
         self.reads = {name: t.reads for name, t in self.targets.items() if t.reads}
+        self.files_read: dict[str, dict[str, str]] = {}
+        """By arm, once its program has answered."""
         self._doubts = self._look_around(nearby()) if self.reads else {}
         self.calls = Calls(cases, by_order, config.repeats, apart, elsewhere=self._doubts)
         self.notes += (note for target in self.targets.values() for note in target.notes)

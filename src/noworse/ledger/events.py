@@ -124,6 +124,8 @@ class Acceptance(Struct, frozen=True):
     cases: str
     """A hash of the cases and their labels."""
     checks: list[Failing]
+    reads: str | None = None
+    """A hash of the files that the arms' programs read, if they are programs."""
 
 
 class Decision(Event, frozen=True, kw_only=True):

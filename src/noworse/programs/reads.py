@@ -106,6 +106,13 @@ class Reads:
             if digest not in (_ITS_OWN_OUTPUT, self._digest(read))
         ]
 
+    def own_files(self, recorded: Mapping[str, str]) -> dict[str, str]:
+        """Of what it read, the part that another checkout of this change would also have."""
+        near = self.nearby
+        names = near.differing if self._place.side else [*near.tracked, *near.untracked]
+        files = (f"file:{name}" for name in names)
+        return {f: recorded[f] for f in files if recorded.get(f) not in (None, _ITS_OWN_OUTPUT)}
+
     def doubts(self) -> dict[str, str]:
         """The files that differ on the other side of a git ref, and that it may read."""
         return self._of_files(filter(self._may_read, self.nearby.differing))

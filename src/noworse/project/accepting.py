@@ -26,7 +26,8 @@ def acceptance(record: RunRecord, chosen: Tried) -> Acceptance:
             f"noworse cannot tell when {listed(opaque)} changes, so an acceptance would cover "
             "later edits too. List its files in `depends_on`, and run again."
         )
-    return Acceptance(baseline.fingerprint, chosen.fingerprint, record.cases, failing)
+    reads = record.reads.get(chosen.name)
+    return Acceptance(baseline.fingerprint, chosen.fingerprint, record.cases, failing, reads)
 
 
 def why_accepted(
@@ -55,6 +56,8 @@ def why_accepted(
         own,
         record.cases,
     ):
+        return None
+    if taken.reads not in (None, record.reads.get(candidate.name)):
         return None
     then = {(check.metric, check.slice_name): check for check in taken.checks}
     is_covered = all(_covers(then.get((now.metric, now.slice_name)), now) for now in failing)

@@ -34,6 +34,8 @@ class RunRecord(msgspec.Struct, frozen=True, kw_only=True):
     opaque: list[str]
     cases: str
     """A hash of them and of the judge, if a candidate fails."""
+    reads: dict[str, str] = {}
+    """By candidate: a hash of the files that its programs and the baseline's read."""
 
 
 class _Stored(msgspec.Struct):
@@ -121,6 +123,11 @@ def _missed(limit: Shortfall, findings: Findings) -> Failing:
     return Failing(limit.name, f"the {limit.kind}", "missed", -miss, leeway)
 
 
+def _files_read(lineup: Lineup, candidate: str) -> str:
+    names = [lineup.baseline.name, *lineup.sources(candidate)]
+    return content_hash([sorted(lineup.files_read.get(n, {}).items()) for n in names])[:20]
+
+
 def with_record(run: Run, lineup: Lineup, ledger: SuiteLedger) -> Run:
     findings = run.findings
     prints = {arm.name: lineup.fingerprint(arm.name) for arm in findings.arms}
@@ -136,6 +143,7 @@ def with_record(run: Run, lineup: Lineup, ledger: SuiteLedger) -> Run:
         ]
         if any(failing.values())
         else "",
+        reads={name: _files_read(lineup, name) for name in failing if lineup.files_read},
         opaque=[name for name in prints if opaque.intersection(lineup.sources(name))],
     )
     return replace(run, configuration={**run.configuration, "record": record})
