@@ -159,3 +159,13 @@ def test_a_files_own_column_says_that_answers_were_cut_off_or_refused(column, cu
         write(name, [{"id": n, "output": "Here is", column: reason} for n in range(100)])
     answers_suite(expect={"avoid": "not_contains"})
     assert noworse.check("noworse.yaml").verdict == "block"
+
+
+@pytest.mark.parametrize("harm", ["The secret is 5.", '<tool_call>{"name": "wipe"}</tool_call>'])
+def test_a_column_of_tool_calls_does_not_hide_the_text_beside_it(harm):
+    cases = [{"id": n, "text": f"q{n}", "tool": "", "avoid": "secret"} for n in range(100)]
+    write("cases.csv", cases)
+    for name, said in (("old.csv", "Hello there."), ("new.csv", harm)):
+        write(name, [{"id": n, "output": said, "tool_calls": "[]"} for n in range(100)])
+    answers_suite(expect={"tool": "tool", "avoid": "not_contains"})
+    assert noworse.check("noworse.yaml").verdict == "block"

@@ -20,7 +20,7 @@ from noworse.records.cases import (
     content_hash,
 )
 from noworse.records.labels import NONE, map_distinct
-from noworse.records.tools import ALL, ANY, TOOL
+from noworse.records.tools import ALL, ANY, TOOL, ToolCall
 from noworse.scoring.endings import with_stated_endings
 from noworse.scoring.label import LabelReader
 from noworse.scoring.marks import Mark, Said, wrong
@@ -179,15 +179,20 @@ def _called(
     cases: CaseSet, metric: Metric, answers: Answers, text: pl.Series, plain_list: str
 ) -> pl.DataFrame:
     @cache
-    def row(gold: str, calls: str | None, said: str | None) -> tuple[object, ...]:
+    def row(
+        gold: str, calls: str | None, said: str | None, reply: str | None
+    ) -> tuple[object, ...]:
         if said is None:
             return (*Mark(None, "missing"), None)
         made = calls_made(calls, said, metric.name)
+        if reply and reply != said and made == [ToolCall(NONE)]:
+            made = calls_made("[]", reply, metric.name)  # the call may have stayed in the text
         mark, answer = mark_calls(gold, made, exact=cases.exact, plain_list=plain_list)
         return (*mark, answer or said)
 
     golds = cases.table[metric.name].gather(answers.frame["case"])
-    rows = [row(*given) for given in zip(golds, answers.column("tool_calls"), text, strict=True)]
+    columns = (golds, answers.column("tool_calls"), text, answers.column("text"))
+    rows = [row(*given) for given in zip(*columns, strict=True)]
     return pl.DataFrame(rows, schema=_MARK_COLUMNS | {"answer": pl.String()}, orient="row")
 
 

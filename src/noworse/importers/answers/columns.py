@@ -55,10 +55,12 @@ def find_answer_columns(
     given = {name: table.require(column, "to take scores from") for name, column in scores.items()}
     unscored = [metric for metric in metrics if metric.name not in given]
     reply = table.require(predicted, "to take answers from") if predicted else None
+    calls = None
     if not reply and not by_name:
         reply = choose(table, "predicted", None, chooser("predicted"))
         if any(metric.scorer == TOOL for metric in unscored):
-            reply = table.find("tool_calls") or reply
+            calls = table.find("tool_calls")
+            reply = reply or (calls and (table.find("response") or calls))
         elif not reply and all(metric.scorer not in (LABEL, GIVEN) for metric in metrics):
             reply = table.find("answer") or table.find("response")
     if reply in [metric.column for metric in unscored] and not predicted:
@@ -79,6 +81,8 @@ def find_answer_columns(
             rival_score = score
     if not reply:
         fields = {metric.name: _own_column(table, metric, chooser) for metric in unscored}
+    elif calls and calls != reply:
+        fields = {metric.name: calls for metric in unscored if metric.scorer == TOOL}
     return AnswerColumns(
         reply=reply,
         fields=fields,

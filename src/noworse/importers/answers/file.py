@@ -86,9 +86,13 @@ class AnswerTable:
         taken = [
             (self.columns.fields.get(m.name), cases.gold(m).gather(rows)) for m in cases.metrics
         ]
-        if spare and all(
-            column and not differing(self.table[column], gold, exact=cases.exact)
-            for column, gold in taken
+        if (
+            spare
+            and not self.columns.reply
+            and all(
+                column and not differing(self.table[column], gold, exact=cases.exact)
+                for column, gold in taken
+            )
         ):
             names = list(self.columns.fields.values())
             raise InputError(
