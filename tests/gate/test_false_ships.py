@@ -169,3 +169,12 @@ def test_a_column_of_tool_calls_does_not_hide_the_text_beside_it(harm):
         write(name, [{"id": n, "output": said, "tool_calls": "[]"} for n in range(100)])
     answers_suite(expect={"tool": "tool", "avoid": "not_contains"})
     assert noworse.check("noworse.yaml").verdict == "block"
+
+
+def test_cases_with_an_empty_list_of_phrases_do_not_dilute_a_drop():
+    say = ['["refund"]'] * 20 + ["[]"] * 480
+    write("cases.csv", [{"id": n, "text": f"q{n}", "say": own} for n, own in enumerate(say)])
+    write("old.csv", [{"id": n, "output": "A refund."} for n in range(500)])
+    write("new.csv", [{"id": n, "output": "No." if n < 4 else "A refund."} for n in range(500)])
+    answers_suite(expect={"say": "contains"})
+    assert noworse.check("noworse.yaml").exit_code == 3

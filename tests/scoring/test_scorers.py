@@ -223,3 +223,9 @@ SAID = {"role": "assistant", "content": "Yes, a refund"}
 )
 def test_a_saved_response_says_how_it_ended(response, kind):
     assert outcome("not_contains", "secret", response)[0] == kind
+
+
+@pytest.mark.parametrize("gold", [["refund", "30 days"], "refund|", "|refund"])
+def test_a_pattern_that_matches_by_mistake_is_refused(gold):
+    with pytest.raises(noworse.InputError, match="would match"):
+        outcome("regex", gold, "No idea.")

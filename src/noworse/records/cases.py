@@ -198,7 +198,10 @@ class CaseSet:
         needs_gold = metric.name == CORRECTNESS if metric.scorer == JUDGE else metric.column
         if metric.has_labels or not needs_gold:
             return np.ones(len(self), dtype=np.bool_)
-        return (self.gold(metric).str.strip_chars() != "").to_numpy()
+        gold = self.gold(metric).str.strip_chars()
+        if metric.scorer in ("contains", "not_contains"):
+            gold = gold.str.replace(r"^\[\s*\]$", "")
+        return (gold != "").to_numpy()
 
     def _expectation(self, column: str | None) -> pl.Series:
         """The part of the answer key that tells a reader most."""

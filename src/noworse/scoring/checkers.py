@@ -19,6 +19,7 @@ Test = Callable[[str], Mark]
 # Taking in a string that never closes spares a new search from each quote mark within it.
 _JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"?')
 _MEANT_AS_A_LIST = re.compile(r"""\s*\[\s*["'\u201c\u2018\u201e]""")
+_EMPTY_ALTERNATIVE = re.compile(r"\A\||(?<!\\)\|\Z")
 _NO_CLEAR_NUMBER = wrong(
     'It gives no one clear number. Ask for a last line such as "Answer: 12.5"', "unparsable"
 )
@@ -60,6 +61,10 @@ def _with_escapes_undone(answer: str) -> str:
 
 
 def pattern(gold: str) -> Test:
+    if _MEANT_AS_A_LIST.match(gold) and any(len(item) > 3 for item in as_list(gold) or ()):
+        raise ValueError("is a list, and would match any one of its letters. Write one pattern")
+    if _EMPTY_ALTERNATIVE.search(gold):
+        raise ValueError("begins or ends with a bar, so any answer would match. Take it out")
     try:
         compiled = re.compile(gold)
     except (re.error, OverflowError, RecursionError) as error:
