@@ -250,6 +250,34 @@ def test_an_acceptance_ends_when_a_file_that_the_program_reads_changes(cli, mode
     assert cli("check").code == 1
 
 
+def test_a_file_of_settings_may_name_the_docs():
+    source = app("open(__import__('json').load(open('app.json'))['page']).read() == 'good'")
+    project(FUNCTION, {"app.py": source, "app.json": '{"page": "docs/a"}', "docs/a": "good"})
+    write("docs/a", "bad")
+    assert rates(against="main") == [1, 0.5]
+
+
+def test_a_listed_file_may_name_the_docs():
+    files = {"app.sh": ". ./lib.sh", "lib.sh": SCRIPT.format("docs/a"), "docs/a": "good"}
+    project(SHELL, files, depends_on=["lib.sh"])
+    write("docs/a", "bad")
+    assert rates(against="main") == [1, 0.5]
+
+
+def test_a_script_may_not_name_todays_file_by_its_full_path(cli):
+    project(SHELL, IN_A_SHELL | {"app.sh": SCRIPT.format(Path("data").resolve() / "*")})
+    write("data/mode", "bad")
+    assert "The old side read today's data/mode" in cli.refuses("check", "--against", "main")
+
+
+@pytest.mark.parametrize("mark", ["--assume-unchanged", "--skip-worktree"])
+def test_an_edit_that_git_is_told_to_overlook_is_tested(mark):
+    project(FUNCTION, OPENS)
+    git("update-index", mark, "data/mode")
+    write("data/mode", "bad")
+    assert rates(against="main") == [1, 0.5]
+
+
 def test_a_folder_in_params_may_be_read():
     source = app("open(folder + '/a').read() == 'good'").replace("(text)", "(text, folder)")
     project(FUNCTION, {"app.py": source, "docs/a": "good"}, params={"folder": "docs"})

@@ -216,7 +216,7 @@ class Lineup:
         doubts, baseline = {}, self.targets.get(self.baseline.name)
         for name, reads in self.reads.items():
             target = self.targets[name]
-            reads.nearby = nearby
+            reads.look_around(nearby)
             is_alike = baseline and not target.opaque and target.identity == baseline.identity
             if is_alike and self.arms[name].place != self.baseline.place:
                 doubts[name] = reads.doubts()

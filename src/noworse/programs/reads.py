@@ -24,6 +24,7 @@ _ITS_OWN_OUTPUT = "written"
 _LISTING = "tracked:the list of tracked files"
 _MOST_SOURCE_BYTES = 2**20
 _ABSENT = "absent"
+_SETTINGS_FILES = (".json", ".yaml", ".yml", ".toml", ".ini")
 # As in PROMPT_KEY=triage_v2.
 _A_NAME = re.compile(r"[a-z]{1,12}\d{0,2}([_.-][a-z]{0,12}\d{0,2}){0,3}")
 # These differ between two shells or two jobs, and say nothing of the program.
@@ -81,6 +82,8 @@ class Reads:
         self._is_python, self._has_started = is_python, False
         self._began = time.time()
         self._outlast_the_run = arm.depends_on is not None
+        self._listed = [arm.place.path(name) for name in arm.depends_on or ()]
+        self._sources = [self._root / name for name in sources]
         self._log: ReadLog | None = None
         self._digests: dict[str, str] = {}
         self._told: dict[str, str] = {}
@@ -88,8 +91,29 @@ class Reads:
         self._swept: set[str] = set()
         self._guessed_from: tuple[bool, int] | None = None
         self._learn_words(repr([*(arm.model or "").split(), arm.params]))
-        for name in sources:
-            self._learn_source(name)
+        for path in self._sources:
+            self._learn_words(_text(path))
+
+    def look_around(self, nearby: Nearby) -> None:
+        """A listed file, or a file of settings, may be what names a folder such as `docs`."""
+        self.nearby = nearby
+        named = (self._root / name for name in nearby.tracked if self._is_named(name))
+        for path in [*self._listed, *(p for p in named if p.suffix in _SETTINGS_FILES)]:
+            self._words.update(_folders_in(_text(path)) & {"doc/", "docs/"})
+        for path in self._sources:
+            self._refuse_todays_paths(path)
+
+    def _refuse_todays_paths(self, script: Path) -> None:
+        """Nobody sees where a script in another language reads, so its text has to tell."""
+        side = self._place.side
+        if self._is_python or not (side and side.is_old):
+            return
+        for rest in re.findall(
+            rf"{re.escape(str(side.repository))}(?![\w.-])/?([\w./-]*)", _text(script)
+        ):
+            for name in self.nearby.differing:
+                if PurePosixPath(name).is_relative_to(rest) and self._may_read(name):
+                    raise _todays_file(name)
 
     @asynccontextmanager
     async def watching(self) -> AsyncIterator[Path]:
@@ -164,12 +188,9 @@ class Reads:
         kind, _, name = read.partition(":")
         is_todays = kind == "file" and not path.is_relative_to(self._root)
         if is_todays and name in self.nearby.differing:
-            raise InputError(
-                f"The old side read today's {name}, by a path that leads to the working tree. "
-                "Make that path relative to the program's own file."
-            )
+            raise _todays_file(name)
         if path.suffix == ".py":
-            self._learn_source(name)
+            self._learn_words(_text(self._root / name))
         return self._digest(read)
 
     def _guesses(self) -> dict[str, str]:
@@ -202,16 +223,11 @@ class Reads:
         is_in_a_folder = is_beside_the_suite and not _ABOUT_THE_PROJECT.fullmatch(path.name)
         return self._is_named(name) or is_in_a_folder or not _ABOUT_THE_PROJECT.fullmatch(name)
 
-    def _learn_source(self, name: str) -> None:
-        if (path := self._root / name).is_file() and path.stat().st_size < _MOST_SOURCE_BYTES:
-            self._learn_words(path.read_text("utf-8", "replace"))
-
     def _learn_words(self, text: str) -> None:
         """The names of files, folders and variables that it may mention."""
         text = text.lower()
         self._words.update(re.findall(r"[\w.-]+", text), re.findall(r"\w+", text))
-        folders = re.findall(r"""(?<=["'/= ])\w+(?=/)|(?<=["'/=])\w+(?=["'])""", text)
-        self._words.update(f"{folder}/" for folder in folders)
+        self._words.update(_folders_in(text))
 
     def _from_the_top(self, logged: str) -> str:
         side = self._place.side
@@ -232,6 +248,23 @@ class Reads:
             except (OSError, KeyError):
                 self._digests[read] = _ABSENT
         return self._digests[read]
+
+
+def _text(path: Path) -> str:
+    is_small = path.is_file() and path.stat().st_size < _MOST_SOURCE_BYTES
+    return path.read_text("utf-8", "replace") if is_small else ""
+
+
+def _folders_in(text: str) -> set[str]:
+    folders = re.findall(r"""(?<=["'/= ])\w+(?=/)|(?<=["'/=])\w+(?=["'])""", text)
+    return {f"{folder.lower()}/" for folder in folders}
+
+
+def _todays_file(name: str) -> InputError:
+    return InputError(
+        f"The old side read today's {name}, by a path that leads to the working tree. "
+        "Make that path relative to the program's own file."
+    )
 
 
 def _digest(kind: str, name: str, path: Path) -> str:

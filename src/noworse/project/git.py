@@ -124,7 +124,13 @@ def listed_files(folder: Path, *kinds: str) -> list[str]:
 
 def changed_files(repository: Path, commit: str, folder: Path) -> list[str]:
     """The tracked files that differ from the commit, whose export is in `folder`."""
-    names = filter(None, git(repository, "diff-index", "--name-only", "-z", commit).split("\0"))
+    names = set(
+        filter(None, git(repository, "diff-index", "--name-only", "-z", commit).split("\0"))
+    )
+    # git does not look at a file that is marked assume-unchanged or skip-worktree.
+    for line in git(repository, "ls-files", "-v", "-z").split("\0"):
+        if line.startswith(("h", "s", "S")) and (repository / line[2:]).exists():
+            names.add(line[2:])
     files = [file for name in names for file in _files_of(name, repository, folder)]
     _, differing, only_in_one = filecmp.cmpfiles(repository, folder, files, shallow=False)
     return sorted([*differing, *only_in_one])
