@@ -1,25 +1,25 @@
 """The commands as Python functions."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
+from functools import wraps
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, TypedDict, Unpack
+from typing import Any, Literal, ParamSpec, TypedDict, Unpack
 
 import polars as pl
 
 from noworse.commands.compare import run_compare
+from noworse.errors import InputError, as_arguments
 from noworse.importers.answers.joining import ColumnChoice
 from noworse.project.flags import gate_from
 from noworse.records.progress import Watcher
 from noworse.records.results import Findings
 from noworse.records.runs import Run
 from noworse.reports import case_tables
-from noworse.reports.page.rendering import notebook_html
-from noworse.reports.run_folder import claim_folder, result_json, write_run
-from noworse.reports.terminal import render
 
+_Arguments = ParamSpec("_Arguments")
 _SliceRules = str | Sequence[str | Sequence[str] | Mapping[str, Any]]
 
 
@@ -76,18 +76,40 @@ class Result(Findings):
         return not self.exit_code
 
     def _repr_html_(self) -> str:
+        from noworse.reports.page.rendering import notebook_html
+
         return notebook_html(self._run)
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
+        from noworse.reports.run_folder import result_json
+
         data: dict[str, Any] = json.loads(result_json(self))
         return data
 
     def __repr__(self) -> str:
         """The screen."""
+        from noworse.reports.terminal import render
+
         return render(self._run, width=100, folder=self._folder).plain
 
 
+def _naming_arguments(function: Callable[_Arguments, Result]) -> Callable[_Arguments, Result]:
+    """Messages are written with flags. A caller from Python reads its own arguments."""
+    types = GateOptions.__annotations__ | function.__annotations__
+
+    @wraps(function)
+    def call(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> Result:
+        try:
+            return function(*args, **kwargs)
+        except InputError as error:
+            error.args = (as_arguments(str(error), types),)
+            raise
+
+    return call
+
+
+@_naming_arguments
 def compare(
     baseline: Any,
     *candidates: Any,
@@ -131,8 +153,9 @@ def compare(
     return _result(run, folder)
 
 
+@_naming_arguments
 def check(
-    suite: str | PathLike[str] = "noworse.yaml",
+    suite: str | PathLike[str] | Mapping[str, Any] = "noworse.yaml",
     *,
     arms: str | Sequence[str] = (),
     against: str | None = None,
@@ -151,10 +174,14 @@ def check(
 ) -> Result:
     """Run a suite's arms and give the verdict, as `noworse check` does.
 
+    `suite` is a path, or a dict with a suite file's keys. In a dict, `cases` may be rows or a
+    frame, and a `model` or a scorer may be a function, which runs here and is never cached.
+
     `arms` picks candidates by name. Answers are cached beside the suite, and reports are
     written only if `out` names a folder. Bad input raises InputError before any call.
     """
     from noworse.commands.check.steps import CheckOptions, prepare_check, run_check
+    from noworse.suite.from_python import suite_from
 
     folder = _claimed(out)
     options = CheckOptions(
@@ -174,7 +201,8 @@ def check(
             "orders": orders,
         },
     )
-    with prepare_check(Path(suite), options) as prepared, run_check(prepared, Watcher()) as run:
+    source = suite_from(suite) if isinstance(suite, Mapping) else Path(suite)
+    with prepare_check(source, options) as prepared, run_check(prepared, Watcher()) as run:
         return _result(run, folder)
 
 
@@ -190,12 +218,16 @@ def _column(name: object) -> str | None:
 def _claimed(out: str | PathLike[str] | None) -> Path | None:
     if out is None:
         return None
+    from noworse.reports.run_folder import claim_folder
+
     claim_folder(Path(out))
     return Path(out)
 
 
 def _result(run: Run, folder: Path | None) -> Result:
     if folder:
+        from noworse.reports.run_folder import write_run
+
         write_run(run, folder)
     found = {part.name: getattr(run.findings, part.name) for part in fields(Findings)}
     return Result(**found, _run=run, _folder=folder)

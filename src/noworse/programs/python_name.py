@@ -11,38 +11,17 @@ import msgspec
 
 from noworse.errors import InputError
 from noworse.programs.environment import interpreter, source_root, variables
+from noworse.programs.held_function import HeldFunction
 from noworse.programs.imports import is_literal_in, source_digests
 from noworse.programs.process import Exited, Process
 from noworse.programs.reads import ReadLog, read_log
+from noworse.programs.signature import Function
 from noworse.records.places import Place
 from noworse.records.wording import quoted, shortened, suggestion
 
 PYTHON = "python:"
 _DOTTED = r"[^\W\d]\w*(\.[^\W\d]\w*)*"
 _NO_CONTENT = (".env", "_version.py")
-
-
-class Parameter(msgspec.Struct):
-    name: str
-    kind: str
-    required: bool
-    takes_text: bool
-
-
-class Function(msgspec.Struct):
-    parameters: list[Parameter]
-    files: list[str]
-    """The project's own files that importing it loads."""
-    folders: list[str]
-    """Where it looks for the project's modules."""
-
-    @property
-    def named(self) -> list[Parameter]:
-        return [p for p in self.parameters if not p.kind.startswith("VAR_")]
-
-    @property
-    def takes_any_keyword(self) -> bool:
-        return any(p.kind == "VAR_KEYWORD" for p in self.parameters)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -159,3 +138,9 @@ class PythonName:
             f"{self.where}: {self.written} cannot be loaded. "
             f"{shortened(outcome.error, 400)}.{advice}"
         )
+
+
+def find_function(written: str, place: Place, where: str) -> PythonName | HeldFunction:
+    if written in place.functions:
+        return HeldFunction(written=written, where=where, place=place)
+    return PythonName.parse(written, place, where)

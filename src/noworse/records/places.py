@@ -1,6 +1,7 @@
 """Where an arm's files and programs are: in the working tree, or in a copy of a git commit."""
 
 import os
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -34,6 +35,10 @@ class Place:
     side: Side | None = None
     inspected: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
     """What importing the code here has shown, so that many arms need only one import."""
+    functions: Mapping[str, Callable[..., Any]] = field(
+        default_factory=dict, compare=False, repr=False
+    )
+    """Those that were passed from Python, by the names that stand for them in the suite."""
 
     @property
     def is_old(self) -> bool:

@@ -194,7 +194,8 @@ class Runner:
             entry = Entry(raw, time.time(), self._started, (time.monotonic() - sent_at) * 1000)
             call.reply = call.read(entry)
             record(self._cache, call, entry)
-            self._cache.add(call.key, entry, call.target.label)
+            if call.target.is_cached:
+                self._cache.add(call.key, entry, call.target.label)
             call.entry = entry
             throttle.succeeded()
             self._has_answered.add(connected)

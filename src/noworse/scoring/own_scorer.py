@@ -8,7 +8,7 @@ import msgspec
 from noworse.errors import InputError
 from noworse.files.values import as_text, holds_json
 from noworse.programs.process import Exited
-from noworse.programs.python_name import PYTHON, PythonName
+from noworse.programs.python_name import PYTHON, find_function
 from noworse.records.cases import CaseSet, Metric, content_hash
 from noworse.records.places import Place
 from noworse.records.wording import quoted, shortened
@@ -26,7 +26,7 @@ class OwnScorer:
     def __init__(
         self, metric: Metric, cases: CaseSet, place: Place, where: str, timeout: float
     ) -> None:
-        self._name = PythonName.parse(PYTHON + metric.argument, place, where)
+        self._name = find_function(PYTHON + metric.argument, place, where)
         self._cases, self._golds, self._timeout = cases, cases.gold(metric), timeout
         function = self._name.function()
         self.fingerprint = content_hash([metric.argument, self._name.digests(function)])

@@ -36,6 +36,8 @@ def read_questions(suite: Suite) -> CaseSet:
 
 
 def read_set_file(suite: Suite, gate: Gate, path: Path | None = None) -> Table:
+    if suite.table is not None and path is None:
+        return suite.table
     config = suite.config
     named = [*(config.expect or ()), *filter(None, [config.id]), *gate_columns(gate)]
     return read_table(

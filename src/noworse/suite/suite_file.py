@@ -8,6 +8,7 @@ from noworse.errors import InputError
 from noworse.files.text import display
 from noworse.files.yaml_file import Document, KeyPath, read_yaml
 from noworse.records.places import Place, Side
+from noworse.records.tables import Table
 from noworse.records.wording import quoted, suggestion
 from noworse.suite.config import TYPED_KEYS, SuiteConfig
 from noworse.suite.validation import validated
@@ -21,9 +22,11 @@ class Suite:
     document: Document
     config: SuiteConfig
     place: Place
+    table: Table | None = None
+    """The cases, if they were given as rows or a frame."""
 
     def at(self, key: Sequence[str | int]) -> str:
-        return _key_position(self.document, key)
+        return key_position(self.document, key)
 
     def file(self, written: str, key: KeyPath) -> Path:
         if "\n" in written or len(written) > 250 or not self.place.path(written).exists():
@@ -33,9 +36,9 @@ class Suite:
                 f" For the {'prompt' if key[-1] == 'prompt' else 'rubric'} itself, write "
                 f"`{{text: ...}}`." * is_text
             )
+            folder = "beside the suite" if self.path.exists() else "in the working folder"
             raise InputError(
-                f"{self.at(key)}: there is no file {quoted(written)} beside the "
-                f"suite.{near or inline}"
+                f"{self.at(key)}: there is no file {quoted(written)} {folder}.{near or inline}"
             )
         if self.place.is_ignored(written):
             raise InputError(
@@ -60,10 +63,10 @@ def read_suite(path: Path, side: Side | None = None) -> Suite:
     place = Place(path.parent.resolve() if side else path.parent, side)
     path = place.path(path.name)
     document = read_yaml(path, typed_keys=TYPED_KEYS)
-    config = validated(SuiteConfig, document.value or {}, lambda key: _key_position(document, key))
+    config = validated(SuiteConfig, document.value or {}, lambda key: key_position(document, key))
     return Suite(path, document, config, place)
 
 
-def _key_position(document: Document, key: Sequence[str | int]) -> str:
+def key_position(document: Document, key: Sequence[str | int]) -> str:
     names = ".".join(part for part in key if isinstance(part, str) and "[" not in part)
     return f"{document.at(key)}, {names}" if names else document.at(key)

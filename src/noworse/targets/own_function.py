@@ -1,18 +1,20 @@
-"""The user's own Python function, in a process of its own."""
+"""The user's own Python function, in a process of its own or in the caller's."""
 
-from collections.abc import AsyncIterator
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager
 from dataclasses import replace
-from pathlib import Path
+from functools import partial
 
 import msgspec
 
 from noworse.errors import InputError
+from noworse.programs.held_function import HeldFunction
 from noworse.programs.on_ray.parcel import Parcel
 from noworse.programs.on_ray.session import RayLostError, RaySession
-from noworse.programs.python_name import Function, PythonName
+from noworse.programs.python_name import find_function
 from noworse.programs.reads import Reads
 from noworse.programs.serving import Caller, serving
+from noworse.programs.signature import Function
 from noworse.records.arms import Arm
 from noworse.records.cases import Case, CaseSet, content_hash
 from noworse.records.progress import Watcher
@@ -22,7 +24,7 @@ from noworse.records.wording import listed, quoted
 from noworse.suite.columns import USUAL_NAMES
 from noworse.targets.http_errors import exception_error
 from noworse.targets.own_system import OwnSystem
-from noworse.targets.protocol import CallError, Failure, Send
+from noworse.targets.protocol import CallError, Failure, Send, Target
 
 _CASE = "case"
 _PARTS = ("prompt", "options", "tools", "examples", "input")
@@ -32,11 +34,10 @@ class OwnFunction(OwnSystem):
     """Its parameters are filled by name: `case`, a column, a part of the arm, or a param."""
 
     may_ignore_its_arm = False
-    reads: Reads
 
     def __init__(self, arm: Arm, cases: CaseSet, *, serial: bool, ray: RaySession | None) -> None:
         super().__init__(arm, cases)
-        self._name = PythonName.parse(arm.model or "", arm.place, f"Arm {quoted(arm.name)}")
+        self._name = find_function(arm.model or "", arm.place, f"Arm {quoted(arm.name)}")
         self._serial = serial
         self._ray = ray
         function = self._name.function()
@@ -46,8 +47,21 @@ class OwnFunction(OwnSystem):
         self.identity = (
             f"python {content_hash([arm.model, self._name.digests(function), arm.depends_on])}"
         )
-        self.reads = Reads(arm, self._name.digests(function), is_python=True)
+        if isinstance(self._name, HeldFunction):
+            if ray:
+                raise InputError(
+                    f"Arm {quoted(arm.name)} is a function of this process, which cannot run on "
+                    "Ray. Leave out `ray`, or name it as python:FILE:FUNCTION."
+                )
+            # No `depends_on` could make its answers last, so it is not offered as for opaque arms.
+            self.is_cached = self.opaque = False
+        else:
+            self.reads = Reads(arm, self._name.digests(function), is_python=True)
         self._bind(function, cases)
+
+    def cache_key_suffix(self, others: Iterable[Target]) -> str:
+        """A held function may keep state, so two arms share no answer, and neither is unchanged."""
+        return super().cache_key_suffix(others) if self.is_cached else f"\0{self.arm.name}"
 
     def _bind(self, function: Function, cases: CaseSet) -> None:
         offered = [*self.parts(cases[0]), *self.arm.params]
@@ -120,7 +134,7 @@ class OwnFunction(OwnSystem):
 
     @asynccontextmanager
     async def connect(self, watcher: Watcher) -> AsyncIterator[Send]:
-        async with self.reads.watching() as log, self._serving(watcher, log) as call:
+        async with self._serving(watcher) as call:
 
             async def send(request: bytes) -> bytes:
                 try:
@@ -135,9 +149,18 @@ class OwnFunction(OwnSystem):
 
             yield send
 
-    def _serving(self, watcher: Watcher, log: Path) -> AbstractAsyncContextManager[Caller]:
-        name = replace(self._name, log=log)
-        if self._ray is None:
-            return serving(name, serial=self._serial, say=watcher.say, secrets=self.secrets)
-        parcel = Parcel(name=name, serial=self._serial, secrets=self.secrets)
-        return self._ray.serving(parcel, self.arm.depends_on, watcher.say)
+    @asynccontextmanager
+    async def _serving(self, watcher: Watcher) -> AsyncIterator[Caller]:
+        if isinstance(self._name, HeldFunction):
+            yield partial(self._name.call, serial=self._serial)
+            return
+        assert self.reads
+        async with self.reads.watching() as log:
+            name = replace(self._name, log=log)
+            if self._ray is None:
+                served = serving(name, serial=self._serial, say=watcher.say, secrets=self.secrets)
+            else:
+                parcel = Parcel(name=name, serial=self._serial, secrets=self.secrets)
+                served = self._ray.serving(parcel, self.arm.depends_on, watcher.say)
+            async with served as call:
+                yield call

@@ -79,6 +79,7 @@ class Target(ABC):
     """Whether equal labels mean that the same model should answer."""
     opaque: bool = False
     """Whether it may have changed since the last run without our seeing it."""
+    is_cached: bool = True
     reads: Reads | None = None
     """The files and variables that decide its answers, beyond those in `identity`."""
     rates: Rates = Rates()

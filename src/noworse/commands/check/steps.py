@@ -26,7 +26,7 @@ from noworse.records.wording import listed
 from noworse.running.reuse import OpenRun
 from noworse.studies.lint import quick_findings
 from noworse.suite.arms import read_arms, read_baseline
-from noworse.suite.suite_file import find_suite, read_suite
+from noworse.suite.suite_file import Suite, find_suite, read_suite
 
 _ROUNDS_OF_CALLS_IN_A_BATCH = 2
 
@@ -69,17 +69,25 @@ class Prepared:
 
 @contextmanager
 def prepare_check(
-    path: Path, options: CheckOptions, watcher: Watcher | None = None
+    source: Path | Suite, options: CheckOptions, watcher: Watcher | None = None
 ) -> Iterator[Prepared]:
     if options.noise and (options.against is not None or options.arms or options.stop_early):
         raise InputError(
             "--noise runs the baseline against itself, in full. Leave out --against, --arm and "
             "--stop-early."
         )
-    path = find_suite(path)
+    given = source if isinstance(source, Suite) else None
+    if given and options.against is not None:
+        raise InputError(
+            "--against reads the suite's file and its code at a git ref, and a dict has no earlier "
+            "version. Give the old version as the baseline, or write the suite to a file."
+        )
+    path = source.path if isinstance(source, Suite) else find_suite(source)
     with nullcontext() if options.against is None else both_sides(path, options.against) as sides:
         workspace = Workspace.of(
-            sides.new if sides else read_suite(path), options.settings, options.state_beside
+            sides.new if sides else given or read_suite(path),
+            options.settings,
+            options.state_beside,
         )
         suite, cases = workspace.suite, workspace.cases
         if options.noise:

@@ -74,10 +74,21 @@ def plain(value: Any) -> Any:
     raise TypeError(f"a {type(value).__name__} is not text, a number, a list or a dict")
 
 
+def parameters_of(function: Any) -> list[dict[str, Any]]:
+    return [
+        {
+            "name": parameter.name,
+            "kind": parameter.kind.name,
+            "required": parameter.default is parameter.empty,
+            "takes_text": parameter.annotation in (str, "str"),
+        }
+        for parameter in inspect.signature(function).parameters.values()
+    ]
+
+
 def describe(function: Any, root: Path) -> dict[str, Any]:
     if not callable(function):
         raise TypeError(f"it is a {type(function).__name__}, not a function")
-    parameters = inspect.signature(function).parameters.values()
     files = (
         vars(module).get("__file__")
         for module in list(sys.modules.values())
@@ -85,15 +96,7 @@ def describe(function: Any, root: Path) -> dict[str, Any]:
     )
     own = (Path(file).resolve() for file in files if isinstance(file, str))
     return {
-        "parameters": [
-            {
-                "name": parameter.name,
-                "kind": parameter.kind.name,
-                "required": parameter.default is parameter.empty,
-                "takes_text": parameter.annotation in (str, "str"),
-            }
-            for parameter in parameters
-        ],
+        "parameters": parameters_of(function),
         "folders": [
             entry
             for entry in sys.path
