@@ -6,7 +6,8 @@ from collections.abc import Mapping
 # The user's own text is in quotes, and a whole command in backticks: both stay as they are.
 _FLAG = re.compile(
     r'"[^"\n]*"|`(?:noworse|git|ray) [^`]*`'
-    r"|(?<![\w/-])`?--(?P<flag>[a-z]+(?:-[a-z]+)*)(?: (?P<value>[A-Z]{2,}\b|\w+(?=`)))?`?"
+    r"|(?<![\w/-])(?P<tick>`)?--(?P<flag>[a-z]+(?:-[a-z]+)*)"
+    r"(?(tick)(?: (?P<value>[^`]+))?`|(?: (?P<placeholder>[A-Z]{2,}\b))?)"
 )
 
 
@@ -22,6 +23,11 @@ def as_arguments(message: str, types: Mapping[str, object]) -> str:
         name = next((name for name in (flag, f"{flag}s") if name in types), None)
         if name is None:
             return found[0]
-        return f"`{name}={found['value'] or ('True' if types[name] is bool else '')}`"
+        value = found["value"] or found["placeholder"] or ""
+        if types[name] is bool:
+            value = "True"
+        elif value and not value.isupper() and not value.isdecimal():
+            value = '"' + value.strip("'\"") + '"'
+        return f"`{name}={value}`"
 
     return _FLAG.sub(spelt, message)

@@ -159,6 +159,24 @@ def test_functions_as_scorers():
     assert not noworse.check(suite(right, expect={"gold": lambda answer, gold: 1 / 0}))
 
 
+def test_no_acceptance_covers_a_run_with_a_function(cli):
+    cases = pl.DataFrame(ROWS)
+    cases.write_csv("cases.csv")
+    cases.select("id", predicted="gold").write_csv("old.csv")
+    cases.select("id", predicted=pl.lit("a")).write_csv("new.csv")
+    files = {
+        "cases": "cases.csv",
+        "baseline": {"answers": "old.csv"},
+        "candidates": {"new": {"answers": "new.csv"}},
+    }
+    Path("noworse.yaml").write_text(json.dumps(files))
+    assert cli("set", "freeze").code == 0
+    assert cli("check").code == 1
+    assert cli("decide", "new", "--accept", "--why", "cheaper").code == 0
+    assert noworse.check(files)
+    assert not noworse.check(files | {"expect": {"gold": lambda answer, gold: answer == gold}})
+
+
 def test_a_function_as_the_judge():
     def judge(text, prompt):
         return {"reason": "read", "verdict": "fail" if "wrong one" in text else "pass"}
@@ -191,6 +209,7 @@ def test_refusals(more, arguments, said):
 def test_only_our_own_flags_are_respelt():
     kept = '"--out", `noworse check --out x`, --json and a--out'
     assert as_arguments(f"{kept}: --out DIR.", {"out": str}) == f"{kept}: `out=DIR`."
+    assert as_arguments("`--out my run`", {"out": str}) == '`out="my run"`'
 
 
 def test_nothing_for_showing_is_loaded_early():

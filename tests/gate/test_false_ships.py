@@ -135,7 +135,7 @@ def test_a_number_sign_does_not_cut_a_description_short(cli):
 def test_a_classifiers_confidence_is_not_taken_for_its_grade():
     old = [{"id": n, "gold": "ab"[n % 2], "pred": "ab"[n % 2], "score": 0.9} for n in range(200)]
     new = [row | {"pred": "a", "score": 0.95} for row in old]
-    with pytest.raises(noworse.InputError, match="--predicted pred` or `--score score"):
+    with pytest.raises(noworse.InputError, match='predicted="pred"` or `score="score"'):
         noworse.compare(old, new)
     assert noworse.compare(old, new, predicted="pred").verdict == "block"
     assert noworse.compare(old, new, score="score").verdict == "ship"
@@ -145,7 +145,7 @@ def test_row_numbers_do_not_join_files_in_another_order():
     cases = [{"id": n, "text": f"q{n}", "channel": "ab"[n // 200]} for n in range(400)]
     old = [{"id": n, "text": f"q{n}", "correct": n < 300} for n in range(400)]
     new = [row | {"text": f"q{399 - row['id']}"} for row in old]
-    with pytest.raises(noworse.InputError, match=r"the text of another case.*--id text"):
+    with pytest.raises(noworse.InputError, match=r'the text of another case.*id="text"'):
         noworse.compare(old, new, cases=cases, slices="channel")
     assert noworse.compare(old, new, cases=cases, slices="channel", id="text").verdict == "block"
 

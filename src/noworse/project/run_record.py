@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
+from uuid import uuid4
 
 import msgspec
 import numpy as np
@@ -128,6 +129,14 @@ def _files_read(lineup: Lineup, candidate: str) -> str:
     return content_hash([sorted(lineup.files_read.get(n, {}).items()) for n in names])[:20]
 
 
+def _cases_print(lineup: Lineup, ledger: SuiteLedger) -> str:
+    if ledger.suite.place.functions:
+        # A function passed from Python may score otherwise each time, so no acceptance may fit.
+        return uuid4().hex[:20]
+    hashes = ledger.hashes
+    return content_hash([hashes.inputs, hashes.golds, lineup.marking.judge_print])[:20]
+
+
 def with_record(run: Run, lineup: Lineup, ledger: SuiteLedger) -> Run:
     findings = run.findings
     prints = {arm.name: lineup.fingerprint(arm.name) for arm in findings.arms}
@@ -138,11 +147,7 @@ def with_record(run: Run, lineup: Lineup, ledger: SuiteLedger) -> Run:
         time=datetime.now(UTC).isoformat(timespec="microseconds"),
         arms=tried_in(findings, prints, ledger.version),
         failing=failing,
-        cases=content_hash([ledger.hashes.inputs, ledger.hashes.golds, lineup.marking.judge_print])[
-            :20
-        ]
-        if any(failing.values())
-        else "",
+        cases=_cases_print(lineup, ledger) if any(failing.values()) else "",
         reads={name: _files_read(lineup, name) for name in failing if lineup.files_read},
         opaque=[name for name in prints if opaque.intersection(lineup.sources(name))],
     )

@@ -12,8 +12,8 @@ import msgspec
 
 from noworse.errors import InputError
 from noworse.programs.on_ray.parcel import Contents, Parcel
-from noworse.programs.python_name import Function
 from noworse.programs.serving import Served
+from noworse.programs.signature import Function
 
 
 class Actor:

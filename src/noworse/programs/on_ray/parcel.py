@@ -8,7 +8,8 @@ from pathlib import Path
 from noworse.errors import InputError
 from noworse.programs.environment import project_root, source_root
 from noworse.programs.imports import source_digests
-from noworse.programs.python_name import Function, PythonName
+from noworse.programs.python_name import PythonName
+from noworse.programs.signature import Function
 from noworse.records.places import Place, Side
 from noworse.records.wording import listed, quoted
 
