@@ -9,6 +9,7 @@ import numpy as np
 from benchmarks.guarantees import PROMISED, Truth, exceeds_promise, layout_of
 from noworse.gate.case_scores import CaseScores, pair
 from noworse.gate.checks import run_checks
+from noworse.gate.comparison import Comparison
 from noworse.gate.stopping import next_cases
 from noworse.gate.verdict import verdict_of
 from noworse.records.samples import Sample
@@ -52,7 +53,11 @@ def simulate(truth: Truth, runs: int) -> Outcome:
             {"score": pair(before, after)},
             Sample(random.permutation(len(applies)), ~applies),
         )
-        while (more := next_cases(layout, pairs, {}, sample, level=0.95, batch=BATCH)).any():
+        while (
+            more := next_cases(
+                layout, Comparison(name="", pairs=pairs, sample=sample), level=0.95, batch=BATCH
+            )
+        ).any():
             sample = Sample(sample.places, sample.asked | more)
         verdicts.append(
             verdict_of(run_checks(layout, pairs, 0.95, sample), blocked=False, lacking=False)

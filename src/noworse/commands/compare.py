@@ -8,9 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from noworse.errors import InputError
-from noworse.evaluate.concluding import conclude
+from noworse.evaluate.findings import build_findings, finished
+from noworse.evaluate.gate_warnings import gate_warnings
 from noworse.files.tables import read_table
 from noworse.gate.layout import lay_out
+from noworse.gate.scored_arms import gate_arms
 from noworse.importers.answers.joining import ColumnChoice, Joined, join_answer_files
 from noworse.importers.answers.orders import refuse_other_order_alone
 from noworse.importers.answers.sources import read_sources
@@ -18,6 +20,7 @@ from noworse.importers.logs.arms import choose_arms, own_names
 from noworse.importers.logs.lining_up import line_up
 from noworse.importers.logs.shape import LoggedArm
 from noworse.records.answers import ScoredArm
+from noworse.records.notices import Notice, note, warning
 from noworse.records.runs import Run
 from noworse.records.settings import Gate
 from noworse.records.tables import Table
@@ -77,16 +80,17 @@ def run_compare(
         ScoredArm(name=name, answers=own, scores=score_answers(joined.cases, own, (), {}))
         for name, own in answers.items()
     ]
-    return conclude(
-        layout,
-        scored,
-        configuration=configuration,
-        warnings=[*logs.warnings, *_judge_warnings(joined), *joined.warnings],
-        notes=[*_baseline_note(held, names, arms), *logs.notes, *joined.notes],
-    )
+    notices = [
+        *_baseline_note(held, names, arms),
+        *logs.notices,
+        *_judge_warnings(joined),
+        *joined.notices,
+    ]
+    gated = gate_arms(layout, scored)
+    return finished(gated, build_findings(gated, [*notices, *gate_warnings(gated)]), configuration)
 
 
-def _judge_warnings(joined: Joined) -> Iterator[str]:
+def _judge_warnings(joined: Joined) -> Iterator[Notice]:
     scored = [file.table for file in joined.files if file.columns.scores]
     for name in ("judge", "judge_model", "grader", "rubric"):
         own = [
@@ -95,17 +99,19 @@ def _judge_warnings(joined: Joined) -> Iterator[str]:
             if (column := table.find(name))
         ]
         if odd := sorted(set[str]().union(*own) - set.intersection(*own) if own else ()):
-            yield (
+            yield warning(
+                "other_scorer",
                 f"The files' scores come from a different {name} ({listed(map(quoted, odd), 3)}), "
-                f"so a difference may be the {name}'s. Score all arms with one."
+                f"so a difference may be the {name}'s. Score all arms with one.",
             )
 
 
-def _baseline_note(held: _Held, names: Sequence[str], asked: Sequence[str]) -> Iterator[str]:
+def _baseline_note(held: _Held, names: Sequence[str], asked: Sequence[str]) -> Iterator[Notice]:
     if len(held[0]) > 1 and not asked:
-        yield (
+        yield note(
+            "baseline_chosen",
             f"{names[0]} is the baseline, as the first arm in the file. To choose and order the "
-            "arms, give `--arm NAME` for each."
+            "arms, give `--arm NAME` for each.",
         )
 
 

@@ -1,13 +1,15 @@
 """Getting every answer that the cache cannot give."""
 
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import AsyncExitStack
 
 from noworse.errors import InputError
 from noworse.evaluate.lineup import Lineup
-from noworse.records.cases import Mask
+from noworse.evaluate.scorers import Scorers
+from noworse.records.notices import Notice, note, warning
 from noworse.records.progress import Progress, Watcher
+from noworse.records.samples import Round
 from noworse.records.wording import counted, duration, listed
 from noworse.running.calls import Call
 from noworse.running.loop import run_to_end
@@ -16,13 +18,13 @@ from noworse.running.reuse import OpenRun, Reuse
 from noworse.running.runner import CallPolicy, Runner
 
 
-def recall(lineup: Lineup, run: OpenRun) -> Reuse:
+def recall(lineup: Lineup, scorers: Scorers, run: OpenRun) -> Reuse:
     """Give the arms' calls, and the judge's, what the cache has. It makes no call."""
     reuse = Reuse(lineup.calls, run)
     reuse.fill()
     _find_unchanged(lineup, run)
-    if lineup.judge:
-        lineup.judge.recall(lineup.queries(), run)
+    if scorers.judge:
+        scorers.judge.recall(scorers.queries(lineup), run)
     return reuse
 
 
@@ -42,10 +44,10 @@ def _find_unchanged(lineup: Lineup, run: OpenRun) -> None:
 
 
 class Asking:
-    def __init__(self, lineup: Lineup, run: OpenRun) -> None:
+    def __init__(self, lineup: Lineup, scorers: Scorers, run: OpenRun) -> None:
         """Takes what it can from the cache, and makes no call yet."""
         self._lineup, self._calls, self._run = lineup, lineup.calls, run
-        self._reuse = recall(lineup, run)
+        self._scorers, self._reuse = scorers, recall(lineup, scorers, run)
         self._used: set[Call] | None = None
         self.stopped: str | None = None
         """Why the run ended before every call was made."""
@@ -55,10 +57,10 @@ class Asking:
         policy: CallPolicy,
         watcher: Watcher,
         progress: Progress,
-        rounds: Iterable[Mapping[str, Mask]] | None = None,
+        rounds: Iterable[Round] | None = None,
     ) -> None:
-        """Every case; or each round's cases by arm, taking a round when the last is answered."""
-        calls, judge, stack = self._calls, self._lineup.judge, AsyncExitStack()
+        """Every case; or each round, taking one when the last is answered."""
+        calls, judge, stack = self._calls, self._scorers.judge, AsyncExitStack()
         runner = Runner(
             self._run.cache,
             stack=stack,
@@ -71,7 +73,7 @@ class Asking:
         used: set[Call] = set()
         cached_earlier = progress.cached
 
-        async def ask_round(asked: Mapping[str, Mask] | None) -> None:
+        async def ask_round(asked: Round | None) -> None:
             used.update(calls.of(asked))
             while not runner.stopped:
                 progress.cached = cached_earlier + sum(call.cached for call in used)
@@ -83,7 +85,7 @@ class Asking:
                 if not self._reuse.drop_other_models():
                     break
             if judge:
-                await judge.ask(self._lineup.queries(asked), runner, self._run)
+                await judge.ask(self._scorers.queries(self._lineup, asked), runner, self._run)
 
         async def work() -> None:
             async with stack:
@@ -94,7 +96,7 @@ class Asking:
                     if runner.stopped:
                         break
 
-        if calls.pending() or (judge and judge.pending(self._lineup.queries())):
+        if calls.pending() or (judge and judge.pending(self._scorers.queries(self._lineup))):
             self._run.begin()
         adopt(self._run.cache, calls.all)
         run_to_end(work())
@@ -104,39 +106,40 @@ class Asking:
             self._lineup.files_read[name] = provenance.files_read(reads, calls.by_lane[name, 0])
         self.stopped, self._used = runner.stopped, None if rounds is None else used
 
-    def warnings(self, *, each_arm_matters: bool = True) -> Iterator[str]:
+    def warnings(self, *, each_arm_matters: bool = True) -> Iterator[Notice]:
         if self.stopped:
-            yield f"The run stopped. {self.stopped}"
+            yield warning("run_stopped", f"The run stopped. {self.stopped}")
         reused = sum(call.cached and call.target.opaque for call in self._calls.all)
         if reused and self._run.is_resumed:
-            yield (
+            yield warning(
+                "resumed",
                 f"This resumes a run of {duration(max(time.time() - self._run.started, 0))} ago, "
                 f"with {counted(reused, 'answer')} from it. If you have since changed something "
-                "that your program reads, run with --fresh."
+                "that your program reads, run with --fresh.",
             )
         candidates = self._lineup.candidates
         deaf = [arm.name for arm in candidates if self._lineup.seems_to_ignore(arm.name)]
         if deaf and (each_arm_matters or len(deaf) == len(candidates)):
-            yield (
+            yield warning(
+                "edit_ignored",
                 f"{listed(deaf, 3)} gave the baseline's very answers. If the program reads its own "
-                "files, and not what it is sent under `_arm`, the edit was never tested."
+                "files, and not what it is sent under `_arm`, the edit was never tested.",
             )
-        yield from self._lineup.marking.warnings()
-        if judge := self._lineup.judge:
-            yield from judge.warnings(self._lineup.queries())
+        yield from self._scorers.warnings(self._lineup)
         cautions = (c.target.caution(c.case, c.reply) for c in self._calls.all if c.reply)
-        yield from dict.fromkeys(filter(None, cautions))
+        yield from (warning("prompt_cut", words) for words in cautions if words)
         served: dict[str, set[str]] = {}
         for pair in self._calls.served_differently():
             names = (call.reply.model for call in pair if call.reply)
             served.setdefault(pair[0].target.label, set()).update(filter(None, names))
         for label, versions in served.items():
-            yield (
+            yield warning(
+                "model_versions_differ",
                 f"{label} answered as {listed(sorted(versions))}, and not alike in both arms, so a "
-                "difference may come from the model. Pin its version."
+                "difference may come from the model. Pin its version.",
             )
 
-    def notes(self) -> Iterator[str]:
+    def notes(self) -> Iterator[Notice]:
         reuse = self._reuse
         times = [
             c.entry.time
@@ -144,28 +147,34 @@ class Asking:
             if c.cached and c.entry and c.target.drifts
         ]
         if times:
-            yield (
+            yield note(
+                "from_cache",
                 f"{counted(len(times), 'answer')} came from the cache, up to "
-                f"{duration(max(time.time() - min(times), 0))} old. --fresh asks again."
+                f"{duration(max(time.time() - min(times), 0))} old. --fresh asks again.",
             )
         for number, why in (
             (reuse.too_old, "older than `max_age`"),
             (reuse.other_model, "from another version of the model"),
         ):
             if number and self._used is None:
-                yield f"Asked again, to be comparable: {counted(number, 'cached answer')} {why}."
+                yield note(
+                    "asked_again",
+                    f"Asked again, to be comparable: {counted(number, 'cached answer')} {why}.",
+                )
         if outdated := [names for call, names in reuse.outdated.items() if not call.cached]:
             changed = sorted({name for names in outdated for name in names})
-            yield (
+            yield note(
+                "asked_again",
                 f"Asked again: {counted(len(outdated), 'cached answer')} from before a change to "
-                f"{listed(changed, 4)}, which the program reads or may read."
+                f"{listed(changed, 4)}, which the program reads or may read.",
             )
         opaque = [name for name, target in self._lineup.targets.items() if target.opaque]
-        if self._lineup.judge and self._lineup.judge.target.opaque:
+        if self._scorers.judge and self._scorers.judge.target.opaque:
             opaque.append("the judge")
         if opaque:
-            yield (
+            yield note(
+                "never_cached",
                 f"noworse cannot see inside {listed(opaque)}, so every run asks anew. List the "
                 "files that decide the answers in `depends_on` to reuse them, and to pass without "
-                "a call when none has changed."
+                "a call when none has changed.",
             )

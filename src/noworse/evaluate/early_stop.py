@@ -5,19 +5,23 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from noworse.evaluate.lineup import Lineup
+from noworse.evaluate.scorers import Scorers
 from noworse.gate.layout import Layout
-from noworse.gate.pairing import Pairing, case_scores
+from noworse.gate.pairing import Pairing
 from noworse.gate.status import level_for
 from noworse.gate.stopping import next_cases
 from noworse.records.cases import Mask
-from noworse.records.samples import Sample, shuffled_places
+from noworse.records.samples import Round, Sample, shuffled_places
 
 _SHARE_WORTH_FINISHING = 0.05
 
 
 class EarlyStop:
-    def __init__(self, layout: Layout, lineup: Lineup, *, seed: int, batch: int) -> None:
+    def __init__(
+        self, layout: Layout, lineup: Lineup, scorers: Scorers, *, seed: int, batch: int
+    ) -> None:
         self._layout, self._lineup, self._batch = layout, lineup, batch
+        self._scorers = scorers
         self._places = shuffled_places(layout.unit_names(), seed)
         changed = [arm.name for arm in lineup.candidates if arm.name not in lineup.unchanged]
         self._level = level_for(len(changed))
@@ -27,10 +31,10 @@ class EarlyStop:
             needed = self._for_each_source({name: everything})
             # What is nearly all paid for already deserves the full rule.
             pending, every = len(lineup.calls.pending(needed)), len(lineup.calls.of(needed))
-            if lineup.judge:
-                queries = lineup.queries(needed)
+            if scorers.judge:
+                queries = scorers.queries(lineup, needed)
                 pending, every = (
-                    pending + len(lineup.judge.pending(queries)),
+                    pending + len(scorers.judge.pending(queries)),
                     every + sum(map(len, queries)),
                 )
             is_cheap = pending <= _SHARE_WORTH_FINISHING * every
@@ -42,27 +46,23 @@ class EarlyStop:
         asked = dict.fromkeys([self._lineup.baseline.name, *self._lineup.unchanged], self._any())
         return {name: Sample(self._places, mask) for name, mask in (asked | self._asked).items()}
 
-    def rounds(self) -> Iterator[Mapping[str, Mask]]:
-        """Each round's cases by arm. Ask them before taking the next."""
+    def rounds(self) -> Iterator[Round]:
+        """Ask each before taking the next."""
         layout, lineup = self._layout, self._lineup
         open_names = list(self._asked)
         if self._any().any():
             yield self._for_each_source(self._asked)
         while open_names:
             samples, wanted = self.samples, {}
-            before = case_scores(
-                layout, lineup.scored(lineup.baseline.name, samples[lineup.baseline.name])
+            baseline = self._scorers.scored(
+                lineup, lineup.baseline.name, samples[lineup.baseline.name]
             )
             for name in open_names:
-                pairing = Pairing(layout, lineup.scored(name, samples[name]), before)
-                more = next_cases(
-                    layout,
-                    pairing.pairs,
-                    pairing.counted,
-                    samples[name],
-                    level=self._level,
-                    batch=self._batch,
+                pairing = Pairing(
+                    layout, baseline, self._scorers.scored(lineup, name, samples[name])
                 )
+                comparison = pairing.comparison(self._level)
+                more = next_cases(layout, comparison, level=self._level, batch=self._batch)
                 if more.any():
                     wanted[name] = more
                     self._asked[name] = self._asked[name] | more
@@ -73,9 +73,9 @@ class EarlyStop:
         mask: Mask = np.logical_or.reduce(list(self._asked.values()))
         return mask
 
-    def _for_each_source(self, wanted: Mapping[str, Mask]) -> dict[str, Mask]:
+    def _for_each_source(self, wanted: Mapping[str, Mask]) -> Round:
         by_source: dict[str, Mask] = {}
         for name, mask in wanted.items():
             for source in (self._lineup.baseline.name, *self._lineup.sources(name)):
                 by_source[source] = by_source.get(source, mask) | mask
-        return by_source
+        return Round(by_source)

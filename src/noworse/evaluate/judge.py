@@ -12,6 +12,7 @@ from noworse.errors import InputError
 from noworse.records.arms import LOCAL, Arm
 from noworse.records.cases import Case, CaseSet, content_hash
 from noworse.records.grades import NOT_JUDGED, Brief, Query, Ruling
+from noworse.records.notices import Notice, warning
 from noworse.records.results import JudgeUsage
 from noworse.records.secrets import without_credentials
 from noworse.records.tables import Table
@@ -123,15 +124,16 @@ class Judge:
             cost=None if None in costs else round(fsum(filter(None, costs)), 12),
         )
 
-    def warnings(self, queries: Queries) -> Iterator[str]:
+    def warnings(self, queries: Queries) -> Iterator[Notice]:
         pairs = self._grouped(queries).served_differently()
         if versions := {call.reply.model or "" for pair in pairs for call in pair if call.reply}:
-            yield (
+            yield warning(
+                "model_versions_differ",
                 f"The judge answered as {listed(sorted(versions))}, and not alike for both arms, "
-                "so a difference may come from the judge. Pin its version."
+                "so a difference may come from the judge. Pin its version.",
             )
         cautions = (c.target.caution(c.case, c.reply) for c in self._calls.values() if c.reply)
-        yield from dict.fromkeys(filter(None, cautions))
+        yield from (warning("prompt_cut", words) for words in cautions if words)
 
     def _is_pending(self, query: Query) -> bool:
         call = self._call(query)

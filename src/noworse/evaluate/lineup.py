@@ -1,7 +1,6 @@
 """The arms of one run, made ready: files read, requests rendered, and nothing yet paid for."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from copy import copy
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,22 +10,17 @@ import polars as pl
 
 from noworse.errors import InputError
 from noworse.evaluate.edits import differences, refuse_unreadable_edit
-from noworse.evaluate.judge import Queries
-from noworse.evaluate.marking import Marking
-from noworse.evaluate.routing import routed
 from noworse.importers.answers.arm import answers_in, priced, read_answer_files
 from noworse.programs.on_ray.session import RaySession
 from noworse.programs.reads import Nearby
-from noworse.records.answers import Answers, ScoredArm
+from noworse.records.answers import Answers
 from noworse.records.arms import LOCAL, Arm
-from noworse.records.cases import Mask, content_hash
+from noworse.records.cases import CaseSet, Mask, content_hash
+from noworse.records.notices import note
 from noworse.records.progress import Watcher
-from noworse.records.samples import Sample
 from noworse.records.secrets import Redactor, without_credentials
 from noworse.records.wording import quoted
 from noworse.running.calls import Calls
-from noworse.scoring.scores import score_answers
-from noworse.scoring.tool import refuse_bad_gold
 from noworse.suite.config import SuiteConfig
 from noworse.suite.orders import listings, reordered
 from noworse.targets.protocol import Target
@@ -37,13 +31,14 @@ from noworse.targets.tokenizers import text_counter, tool_tokens
 class Lineup:
     def __init__(
         self,
-        marking: Marking,
+        cases: CaseSet,
         arms: Sequence[Arm],
         config: SuiteConfig,
         apart: Collection[str] = (),
         *,
         is_reordered: bool = True,
         nearby: Callable[[], Nearby] = Nearby,
+        secrets: Sequence[str] = (),
     ) -> None:
         """The arms in `apart` make calls of their own, even with another arm's requests."""
         self.is_reordered = is_reordered
@@ -51,25 +46,20 @@ class Lineup:
         self.arms = {arm.name: arm for arm in arms}
         self.baseline = baseline = arms[0]
         self.candidates = [arm for arm in arms[1:] if not arm.only_for_a_route]
-        self.notes: list[str] = []
-        self._cases = cases = marking.cases
-        self.marking, self.judge = marking, marking.judge
-        self.earlier_markings: Sequence[Marking] = ()
-        """On earlier versions of the labels, whose results are reported too."""
+        self.cases = cases
         self.from_files: dict[str, Answers] = {}
         files = {arm.name: arm.answers for arm in arms if arm.answers}
-        tables, self.file_warnings = read_answer_files(files, cases)
+        tables, self.notices = read_answer_files(files, cases)
         for name, file in files.items():
-            answers, note = answers_in(tables[name], file, cases, config)
+            answers, columns = answers_in(tables[name], file, cases, config)
             self.from_files[name] = priced(answers, self.arms[name].price)
-            self.notes.append(note)
+            self.notices.append(note("columns", columns))
         serial, ray = config.concurrency == 1, RaySession.of(config.ray, config.concurrency)
         self.targets = {
             arm.name: make_target(arm, cases, serial=serial, ray=ray) for arm in arms if arm.model
         }
-        self.paid = [*self.targets.values(), *([self.judge.target] if self.judge else [])]
-        self.redactor = Redactor(secret for target in self.paid for secret in target.secrets)
-        refuse_bad_gold(cases, arms)
+        own = (secret for target in self.targets.values() for secret in target.secrets)
+        self.redactor = Redactor([*own, *secrets])
         self._tool_tokens = {
             arm.name: tool_tokens(
                 arm.tools, text_counter(arm.tokenizer, arm.place.folder, Watcher())
@@ -83,8 +73,8 @@ class Lineup:
         """By arm, once its program has answered."""
         self._doubts = self._look_around(nearby()) if self.reads else {}
         self.calls = Calls(cases, by_order, config.repeats, apart, elsewhere=self._doubts)
-        self.notes += (note for target in self.targets.values() for note in target.notes)
-        self.notes = list(dict.fromkeys(self.notes))
+        for target in self.targets.values():
+            self.notices += (note("arm_set_up", words) for words in target.notes)
         self.find_unchanged()
         for arm in arms[1:]:
             if arm.model and baseline.model:
@@ -102,30 +92,19 @@ class Lineup:
         route = self.arms[name].route
         return route.parents if route else [name]
 
-    def scored(self, name: str, sample: Sample | None = None) -> ScoredArm:
-        """On the cases of `sample`, or on all."""
-        if sample and sample.asked.all():
-            sample = None
-        if route := self.arms[name].route:
-            arm = routed(
-                name, route, {parent: self.scored(parent, sample) for parent in route.parents}
-            )
-        else:
-            answers = self._answers(name, sample.asked if sample else None)
-            offered = [other.options for other in self.arms.values()]
-            arm = ScoredArm(
-                name=name,
-                answers=answers,
-                descriptions=listings(self.arms[name], self._cases),
-                scores=score_answers(self._cases, answers, offered, self.marking.scorers),
-            )
-        offered_tools = [
-            self._tool_tokens[source]
-            for source in self.sources(name)
-            if source in self._tool_tokens
-        ]
-        largest = max(offered_tools, key=lambda tokens: sum(tokens.values()), default=None)
-        return replace(arm, unchanged=name in self.unchanged, sample=sample, tool_tokens=largest)
+    def tool_tokens(self, name: str) -> Mapping[str, int] | None:
+        """For a router, of the largest list that it draws on."""
+        offered = filter(None, map(self._tool_tokens.get, self.sources(name)))
+        return max(offered, key=lambda tokens: sum(tokens.values()), default=None)
+
+    def answers(self, name: str, asked: Mask | None = None) -> Answers:
+        if name in self.targets:
+            answers = self.calls.answers(name, asked)
+            if name not in self._shown:
+                return answers
+            shown = self._shown[name].gather(answers.frame["order"])
+            return Answers(answers.frame.with_columns(shown=shown), answers.repeats)
+        return self.from_files[name] if asked is None else self.from_files[name].of_cases(asked)
 
     def fingerprint(self, name: str) -> str:
         """All that decides an arm's answers, whatever it is called and whatever it is asked."""
@@ -163,39 +142,6 @@ class Lineup:
             parts += filter(None, [self._doubts.get(name)])
         return content_hash(parts)[:20]
 
-    def queries(self, asked: Mapping[str, Mask] | None = None) -> Queries:
-        """For the judge, about the answers so far to each arm's given cases, or to all."""
-        names = [name for name, arm in self.arms.items() if self.judge and not arm.route]
-        answers = [
-            self._answers(n, asked[n] if asked else None)
-            for n in names
-            if asked is None or n in asked
-        ]
-        return [
-            group
-            for own in (self.marking, *self.earlier_markings)
-            for group in own.queries(answers)
-        ]
-
-    def most_judge_calls(self) -> int:
-        """Those that are known, and one for each metric of each answer still to come."""
-        if not self.judge:
-            return 0
-        coming = {
-            call
-            for lane, own in self.calls.by_lane.items()
-            if not lane[1]
-            for call in own
-            if not call.entry
-        }
-        return len(self.judge.pending(self.queries())) + len(coming) * len(self.marking.judged)
-
-    def relabelled(self, marking: Marking) -> "Lineup":
-        """The same answers, to be scored on another version of the same rows."""
-        other = copy(self)
-        other._cases, other.marking = marking.cases, marking
-        return other
-
     def seems_to_ignore(self, name: str) -> bool:
         """A command or a service was sent an edit, and gave the very same answers."""
         baseline, arm = self.baseline.name, self.arms[name]
@@ -222,15 +168,6 @@ class Lineup:
                 doubts[name] = reads.doubts()
         return {name: files for name, files in doubts.items() if files}
 
-    def _answers(self, name: str, asked: Mask | None) -> Answers:
-        if name in self.targets:
-            answers = self.calls.answers(name, asked)
-            if name not in self._shown:
-                return answers
-            shown = self._shown[name].gather(answers.frame["order"])
-            return Answers(answers.frame.with_columns(shown=shown), answers.repeats)
-        return self.from_files[name] if asked is None else self.from_files[name].of_cases(asked)
-
     def _is_unchanged(self, arm: Arm) -> bool:
         baseline = self.baseline
         if arm.route:
@@ -245,7 +182,7 @@ class Lineup:
         given = self.targets[arm.name]
         if config.orders == 1 or not self.is_reordered:
             return [given]
-        arms = reordered(arm, self._cases, config.orders)
+        arms = reordered(arm, self.cases, config.orders)
         if len(arms) == 1 or ("options" in given.ignores and "tools" in given.ignores):
             raise InputError(
                 f"`orders` changes the order of `options` or `tools`, and arm {quoted(arm.name)} "
@@ -256,20 +193,19 @@ class Lineup:
                 )
             )
         if len(arms) < config.orders:
-            self.notes.append(f"These options have only {len(arms)} orders.")
+            self.notices.append(note("few_orders", f"These options have only {len(arms)} orders."))
         if arm.provider == LOCAL:
-            self.notes.append(
-                "`local` compares a case with each option apart, so it has no order bias."
-            )
+            words = "`local` compares a case with each option apart, so it has no order bias."
+            self.notices.append(note("no_order_bias", words))
         self._shown[arm.name] = pl.Series(
             [
                 msgspec.json.encode(
-                    {f: list(own) for f, own in listings(one, self._cases).items()}
+                    {f: list(own) for f, own in listings(one, self.cases).items()}
                 ).decode()
                 for one in arms
             ]
         )
-        others = [make_target(one, self._cases, serial=config.concurrency == 1) for one in arms[1:]]
+        others = [make_target(one, self.cases, serial=config.concurrency == 1) for one in arms[1:]]
         for target in others:
             target.connects_through = given
         return [given, *others]

@@ -1,27 +1,31 @@
 """What a run could not measure, found before anything is paid for."""
 
 from noworse.errors import InputError
-from noworse.evaluate.concluding import HOW_TO_GET_CONFIDENCE
+from noworse.evaluate.gate_warnings import HOW_TO_GET_CONFIDENCE
 from noworse.evaluate.lineup import Lineup
+from noworse.evaluate.scorers import Scorers
 from noworse.gate.limits import unmeasurable
 from noworse.records.cases import FAITHFULNESS, HUMAN
 from noworse.records.wording import quoted
 from noworse.scoring.cards import CONTEXT
+from noworse.scoring.tool import refuse_bad_gold
 from noworse.suite.config import SuiteConfig
 from noworse.targets.own_system import OwnSystem
 
 
-def refuse_unmeasurable(lineup: Lineup, config: SuiteConfig) -> None:
+def refuse_unmeasurable(lineup: Lineup, scorers: Scorers, config: SuiteConfig) -> None:
+    refuse_bad_gold(lineup.cases, list(lineup.arms.values()))
     _refuse_secret_gold(lineup)
     if lineup.has_nothing_to_compare:
         return
-    for paid in lineup.paid if config.max_cost is not None else ():
-        if not paid.may_be_priced:
+    for paid in [*lineup.targets.values(), *([scorers.judge.target] if scorers.judge else [])]:
+        if config.max_cost is not None and not paid.may_be_priced:
             raise InputError(
                 f"--max-cost needs the price of {paid.label}, which is unknown. Give it dollars "
                 f"a million tokens: `price: {{input: 0.15, output: 0.6}}`."
             )
-    _refuse_lack_of_context(lineup)
+    if FAITHFULNESS in scorers.judged and not lineup.cases.table.find(CONTEXT):
+        _refuse_lack_of_context(lineup)
     _refuse_fleeting_answers(lineup)
     _refuse_lack_of_confidence(lineup, config)
     for name in (arm.name for arm in lineup.candidates or [lineup.baseline]):
@@ -38,7 +42,7 @@ def refuse_unmeasurable(lineup: Lineup, config: SuiteConfig) -> None:
 
 
 def _refuse_secret_gold(lineup: Lineup) -> None:
-    cases = lineup.marking.cases
+    cases = lineup.cases
     for column in cases.gold_columns if lineup.targets else ():
         golds = cases.table[column]
         for gold in golds.drop_nulls().unique(maintain_order=True):
@@ -51,8 +55,6 @@ def _refuse_secret_gold(lineup: Lineup) -> None:
 
 
 def _refuse_lack_of_context(lineup: Lineup) -> None:
-    if FAITHFULNESS not in lineup.marking.judged or lineup.marking.cases.table.find(CONTEXT):
-        return
     lacking = [name for name, target in lineup.targets.items() if not isinstance(target, OwnSystem)]
     lacking += (name for name, own in lineup.from_files.items() if CONTEXT not in own.frame.columns)
     if lacking:
@@ -80,7 +82,7 @@ def _refuse_lack_of_confidence(lineup: Lineup, config: SuiteConfig) -> None:
 
 def _refuse_fleeting_answers(lineup: Lineup) -> None:
     opaque = [name for name, target in lineup.targets.items() if target.opaque]
-    if opaque and any(metric.scorer == HUMAN for metric in lineup.marking.cases.metrics):
+    if opaque and any(metric.scorer == HUMAN for metric in lineup.cases.metrics):
         raise InputError(
             f"Arm {quoted(opaque[0])} is asked anew in every run, so people's grades would be for "
             "answers that are gone. List its files in `depends_on`."

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from noworse.gate.layout import Layout
-from noworse.gate.verdict import decide
+from noworse.gate.scored_arms import gate_arms
 from noworse.records.answers import ScoredArm
 from noworse.records.cases import Mask
 from noworse.records.results import ArmScore, Reading
@@ -17,11 +17,11 @@ def reading(
         slices = tuple(replace(piece, rows=piece.rows[part[piece.rows]]) for piece in layout.slices)
         applies = {metric: mask & part for metric, mask in layout.applies.items()}
         layout = replace(layout, slices=slices, applies=applies)
-    findings = decide(layout, arms).findings
+    gated = gate_arms(layout, arms)
     return Reading(
         version=version,
         cases=len(layout.slices[0].rows),
-        verdict=findings.verdict,
+        verdict=gated.verdict,
         scores=tuple(
             ArmScore(
                 arm=arm.name,
@@ -29,7 +29,7 @@ def reading(
                 right=round((own.rate or 0) * own.scored, 6),
                 scored=own.scored,
             )
-            for arm in findings.arms
+            for arm in gated.figures
             for own in arm.metrics
         ),
     )

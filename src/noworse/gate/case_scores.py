@@ -56,7 +56,7 @@ def pair(baseline: CaseScores, candidate: CaseScores) -> Pair:
     # More than half of the repeats lie at or below the one in the middle.
     most_repeats = candidate.by_repeat[:, candidate.by_repeat.shape[1] // 2]
     return Pair(
-        before=baseline.mean,
-        after=candidate.mean,
+        change=candidate.mean - baseline.mean,
+        levels=(baseline.mean, candidate.mean),
         broke_mostly=most_repeats < np.median(baseline.by_repeat, axis=1),
     )

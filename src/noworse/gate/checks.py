@@ -49,7 +49,7 @@ class Evidence:
             if self.any_broke_mostly:
                 return "worse", None
             return "safe" if tally.n and not self.skipped else "thin", None
-        if not self.piece.where and tally.n and not tally.before and not tally.after:
+        if not self.piece.where and tally.n and tally.levels == (0, 0):
             return "suspect", "nothing_right"
         if self.skipped:
             return EarlyRule(rule, tests).status(tally, self.by_case, self.room_by_cluster), None
@@ -70,14 +70,13 @@ def gather(
         for piece, every_row in layout.checks(metric):
             seen = sample.fair_part(every_row) if sample else every_row
             rows = seen[scored[seen]]
-            before, after = pair.before[rows], pair.after[rows]
-            tally = by_case = Tally.of(before, after)
+            tally = by_case = Tally.of(pair, rows)
             room = None
             if layout.clusters is not None and len(rows) and not piece.must_pass:
-                tally = Tally.of_clusters(before, after, layout.clusters[rows])
+                tally = Tally.of(pair, rows, layout.clusters)
                 largest = np.unique(layout.clusters[every_row], return_counts=True)[1].max()
                 members = np.unique(layout.clusters[rows], return_inverse=True)[1]
-                room = np.bincount(members, after - before + piece.margin) / largest
+                room = np.bincount(members, pair.change[rows] + piece.margin) / largest
             evidence.append(
                 Evidence(
                     metric=metric.name,
@@ -98,9 +97,10 @@ def gather(
 
 
 def _leaves_out_too_many(piece: Slice, pair: Pair, rows: Rows) -> bool:
-    left_out = rows[np.isnan(pair.before[rows])]
+    before, after = pair.levels or (pair.change, pair.change)
+    left_out = rows[np.isnan(before[rows])]
     if piece.must_pass:
-        return not (pair.after[left_out] == 1).all()
+        return not (after[left_out] == 1).all()
     return len(left_out) > min(_MOST_LEFT_OUT, piece.margin) * len(rows)
 
 
@@ -114,14 +114,13 @@ def run_checks(
     ]
     p_fell = dict(zip(tested, holm([fell for fell, _ in raw]), strict=True))
     p_rose = dict(zip(tested, holm([rose for _, rose in raw]), strict=True))
-    changes = {metric: pair.after - pair.before for metric, pair in pairs.items() if layout.traffic}
     return tuple(
         _check(
             item,
             p_fell.get(index),
             p_rose.get(index),
             len(tested),
-            layout.traffic.mean(changes[item.metric], item.rows) if layout.traffic else None,
+            layout.traffic.mean(pairs[item.metric].change, item.rows) if layout.traffic else None,
         )
         for index, item in enumerate(evidence)
     )
@@ -156,8 +155,8 @@ def _check(
         skipped=item.skipped,
         broke=tally.broke,
         fixed=tally.fixed,
-        baseline=tally.before / tally.n if tally.n else None,
-        candidate=tally.after / tally.n if tally.n else None,
+        baseline=tally.levels[0] / tally.n if tally.n and tally.levels else None,
+        candidate=tally.levels[1] / tally.n if tally.n and tally.levels else None,
         change=(tally.fixed - tally.broke) / tally.n if tally.n else None,
         low=low,
         high=high,

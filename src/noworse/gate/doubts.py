@@ -25,24 +25,26 @@ _IS_UNUSABLE = (pl.col("value") == 0) & (
 )
 
 
-class Doubt(NamedTuple):
-    """Both arms, as they would have scored if the doubt were right."""
+class Rereading(NamedTuple):
+    """Both arms, as they would have scored if a doubt were right."""
 
     hold: Hold
     baseline: ScoredArm
     candidate: ScoredArm
 
 
-def doubts(layout: Layout, baseline: ScoredArm, candidate: ScoredArm) -> Iterator[Doubt]:
+def rereadings(layout: Layout, baseline: ScoredArm, candidate: ScoredArm) -> Iterator[Rereading]:
     metrics = layout.cases.metrics
     unread = {m.name: _unread_in_baseline(layout, m, baseline, candidate) for m in metrics}
     if any(cases.any() for cases in unread.values()):
-        yield Doubt("baseline_unreadable", _rescored(baseline, unread, _IS_UNUSABLE, 1), candidate)
+        yield Rereading(
+            "baseline_unreadable", _rescored(baseline, unread, _IS_UNUSABLE, 1), candidate
+        )
     silent = {m.name: _silent_in_candidate(layout, m, baseline, candidate) for m in metrics}
     if any(cases.any() for cases in silent.values()):
-        yield Doubt("empty_answers", baseline, _rescored(candidate, silent, _IS_EMPTY, 0))
+        yield Rereading("empty_answers", baseline, _rescored(candidate, silent, _IS_EMPTY, 0))
     if any(own.other_reading for arm in (baseline, candidate) for own in arm.scores.values()):
-        yield Doubt("list_gold", with_lists_as_all(baseline), with_lists_as_all(candidate))
+        yield Rereading("list_gold", with_lists_as_all(baseline), with_lists_as_all(candidate))
 
 
 def with_lists_as_all(arm: ScoredArm) -> ScoredArm:
@@ -70,6 +72,7 @@ def _unread_in_baseline(
     found = np.zeros_like(unusable)
     if not unusable.any():
         return found
+    unusable &= ~_cases(layout, before, ~_IS_UNUSABLE)  # in every repeat
     scored = _cases(layout, before, pl.col("value").is_not_null())
     # A slice may be beyond both arms.
     only_before = unusable & ~_cases(layout, after, _IS_UNUSABLE)

@@ -73,10 +73,7 @@ def pooled_change(
     layout: Layout, metric: Metric, pair: Pair, candidate: Scores, sample: Sample | None
 ) -> PooledChange:
     scored = pair.scored & sample.fair_mask(layout.applies[metric.name]) if sample else pair.scored
-    before, after = pair.before[scored], pair.after[scored]
-    tally = Tally.of(before, after)
-    if layout.clusters is not None and tally.n:
-        tally = Tally.of_clusters(before, after, layout.clusters[scored])
+    tally = Tally.of(pair, np.flatnonzero(scored), layout.clusters)
     broken = _answers(layout, metric, candidate, pair.broke).unique(["case", "answer", "value"])
     return PooledChange(
         metric=metric.name,

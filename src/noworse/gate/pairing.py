@@ -1,13 +1,16 @@
 """A candidate's scores beside the baseline's, case by case."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from noworse.gate.case_scores import CaseScores, pair
+from noworse.gate.comparison import Comparison, Doubt
+from noworse.gate.doubts import rereadings, ungraded_metrics
 from noworse.gate.layout import Layout
+from noworse.gate.limits import meets_minimum
+from noworse.gate.picks import Picks, picked_metrics
 from noworse.records.answers import ScoredArm
 from noworse.records.cases import Mask
 from noworse.records.runs import Pair
@@ -38,26 +41,59 @@ def count_in_any(masks: Iterable[Mask]) -> int:
     return int(np.logical_or.reduce(list(masks)).sum())
 
 
-@dataclass(frozen=True)
+def lacking_an_order(layout: Layout, arm: ScoredArm) -> list[Mask]:
+    """A budget for flips needs the answers in every order."""
+    if "flip_rate" not in layout.gate.caps or layout.gate.missing == "wrong":
+        return []
+    asked = arm.sample.asked if arm.sample else np.True_
+    return [
+        asked & ~Picks.of(arm, metric, len(layout.cases)).is_whole
+        for metric in picked_metrics(layout.cases)
+    ]
+
+
 class Pairing:
-    layout: Layout
-    arm: ScoredArm
-    baseline: ByMetric
-
-    @cached_property
-    def before(self) -> ByMetric:
-        if self.arm.sample is None:
-            return self.baseline
-        return {metric: own.within(self.arm.sample.asked) for metric, own in self.baseline.items()}
-
-    @cached_property
-    def after(self) -> ByMetric:
-        return case_scores(self.layout, self.arm)
-
-    @cached_property
-    def counted(self) -> ByMetric:
-        return as_counted(self.layout, self.after, self.before)
+    def __init__(self, layout: Layout, baseline: ScoredArm, arm: ScoredArm) -> None:
+        self.layout, self.baseline, self.arm = layout, baseline, arm
+        self.before, self.after = case_scores(layout, baseline), case_scores(layout, arm)
+        if arm.sample:
+            self.before = {name: own.within(arm.sample.asked) for name, own in self.before.items()}
+        self.counted = as_counted(layout, self.after, self.before)
 
     @cached_property
     def pairs(self) -> Mapping[str, Pair]:
         return {metric: pair(self.before[metric], own) for metric, own in self.counted.items()}
+
+    def comparison(self, level: float, *, is_over_budget: bool = False) -> Comparison:
+        layout, arm = self.layout, self.arm
+        if arm.unchanged:
+            return Comparison(name=arm.name, pairs={})
+        before = [own.missing for own in self.before.values()]
+        after = [own.missing for own in self.after.values()]
+        missing = count_in_any([*before, *after, *lacking_an_order(layout, arm)])
+        only_after = (ours & ~theirs for ours, theirs in zip(after, before, strict=True))
+        excused, minimums = layout.gate.missing == "wrong", self._minimums(level)
+        doubts = []
+        for doubted in rereadings(layout, self.baseline, arm):
+            reread = Pairing(layout, doubted.baseline, doubted.candidate)
+            then = reread._minimums(level)
+            missed = {m for m in then if then[m] is False and minimums[m] is not False}
+            doubts.append(Doubt(doubted.hold, reread.pairs, missed))
+        return Comparison(
+            name=arm.name,
+            pairs=self.pairs,
+            sample=arm.sample,
+            missing=missing,
+            counted_wrong=count_in_any(only_after) if excused else 0,
+            left_out=count_in_any(before) if excused else missing,
+            minimums=minimums,
+            is_over_budget=is_over_budget,
+            doubts=tuple(doubts),
+            ungraded=ungraded_metrics(layout, self.baseline, arm),
+        )
+
+    def _minimums(self, level: float) -> dict[str, bool | None]:
+        return {
+            name: meets_minimum(self.layout, name, self.counted[name], self.arm.sample, level)[0]
+            for name in self.layout.minimums
+        }

@@ -1,17 +1,13 @@
 """Which cases a candidate should be asked next, if any."""
 
-from collections.abc import Mapping
 from math import ceil
 
 import numpy as np
 
-from noworse.gate.case_scores import CaseScores
 from noworse.gate.checks import Evidence, gather
+from noworse.gate.comparison import Comparison
 from noworse.gate.layout import Layout
-from noworse.gate.limits import meets_minimum
 from noworse.records.cases import Mask, Rows
-from noworse.records.runs import Pair
-from noworse.records.samples import Sample
 from noworse.stats.paired_tests import sign_flip
 
 _FEWEST_A_CHECK = 8
@@ -19,32 +15,22 @@ _GROWTH = 0.1
 _HASTE_WHEN_SUSPECT = 3
 
 
-def next_cases(
-    layout: Layout,
-    pairs: Mapping[str, Pair],
-    scores: Mapping[str, CaseScores],
-    sample: Sample,
-    *,
-    level: float,
-    batch: int,
-) -> Mask:
+def next_cases(layout: Layout, comparison: Comparison, *, level: float, batch: int) -> Mask:
     """None is picked once every check is settled, or one is worse. `batch` keeps the calls busy."""
-    picked = np.zeros_like(sample.asked)
+    picked, sample = np.zeros(len(layout.cases), dtype=np.bool_), comparison.sample
+    if sample is None or False in comparison.minimums.values():
+        return picked
     wanting: list[tuple[Rows, float]] = []
-    for item in gather(layout, pairs, level, sample):
+    for item in gather(layout, comparison.pairs, level, sample):
         status, _ = item.status(_p_fell(item, layout.tests), layout.tests)
         if status == "worse":
             return picked
         if item.skipped and status != "safe":
             haste: float = _HASTE_WHEN_SUSPECT if status == "suspect" else 1
             wanting.append((item.every_row, np.inf if item.piece.must_pass else haste))
-    for metric in layout.minimums:
-        match meets_minimum(layout, metric, scores[metric], sample, level)[0]:
-            case False:
-                return picked
-            case None:
-                wanting.append((np.flatnonzero(layout.applies[metric]), 1))
-
+    for metric, is_met in comparison.minimums.items():
+        if is_met is None:
+            wanting.append((np.flatnonzero(layout.applies[metric]), 1))
     if layout.gate.takes_every_case and not sample.asked.all():
         # One long case can decide a cost, so no sample settles a budget.
         wanting.append((np.arange(len(picked)), _HASTE_WHEN_SUSPECT))

@@ -6,7 +6,7 @@ from math import fsum
 import numpy as np
 
 from noworse.records.cases import Rows
-from noworse.records.runs import Floats
+from noworse.records.runs import Floats, Pair
 
 _DIGITS = 9
 
@@ -23,31 +23,30 @@ def total(values: Floats) -> float:
 @dataclass(frozen=True)
 class Tally:
     n: int
-    before: float
-    after: float
+    levels: tuple[float, float] | None
+    """The sums of the two arms' own scores."""
     broke: float
     fixed: float
     changes: Floats
     """Those that are not zero."""
 
     @classmethod
-    def of(cls, before: Floats, after: Floats) -> "Tally":
-        changes = (after - before).round(_DIGITS + 2)
+    def of(cls, pair: Pair, rows: Rows, clusters: Rows | None = None) -> "Tally":
+        """With `clusters`, each counts once, with its mean."""
+        columns = [values[rows] for values in (pair.change, *(pair.levels or ()))]
+        if clusters is not None and len(rows):
+            order = np.lexsort(columns)  # so that the order of the rows changes no digit
+            members = np.unique(clusters[rows][order], return_inverse=True)[1]
+            columns = [np.bincount(members, own[order]) / np.bincount(members) for own in columns]
+        changes = columns[0].round(_DIGITS + 2)
         changes = changes[changes != 0]
         return cls(
-            n=len(before),
-            before=total(before),
-            after=total(after),
+            n=len(columns[0]),
+            levels=(total(columns[1]), total(columns[2])) if pair.levels else None,
             broke=total(-changes[changes < 0]),
             fixed=total(changes[changes > 0]),
             changes=changes,
         )
-
-    @classmethod
-    def of_clusters(cls, before: Floats, after: Floats, clusters: Rows) -> "Tally":
-        order = np.lexsort((after, before))
-        _, members, sizes = np.unique(clusters[order], return_inverse=True, return_counts=True)
-        return cls.of(*(np.bincount(members, side[order]) / sizes for side in (before, after)))
 
     @property
     def drop(self) -> float:

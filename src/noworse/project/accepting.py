@@ -6,7 +6,8 @@ from noworse.errors import InputError
 from noworse.ledger.events import Acceptance, Decision, Failing, Tried
 from noworse.project.run_record import RunRecord
 from noworse.project.suite_ledger import SuiteLedger
-from noworse.records.results import Candidate, Findings, awaits_answers
+from noworse.records.results import Candidate, awaits_answers
+from noworse.records.settings import Gate
 from noworse.records.wording import listed
 
 
@@ -31,14 +32,14 @@ def acceptance(record: RunRecord, chosen: Tried) -> Acceptance:
 
 
 def why_accepted(
-    ledger: SuiteLedger, findings: Findings, record: RunRecord, candidate: Candidate
+    ledger: SuiteLedger, gate: Gate, record: RunRecord, candidate: Candidate
 ) -> str | None:
     prints = {arm.name: arm.fingerprint for arm in record.arms}
-    allowed = ("thin",) if findings.gate["allow_thin"] else ()
+    allowed = ("thin",) if gate.allow_thin else ()
     failing = [check for check in record.failing[candidate.name] if check.status not in allowed]
     if (
         not failing
-        or (candidate.missing and findings.gate["missing"] != "wrong")
+        or (candidate.missing and gate.missing != "wrong")
         or candidate.verdict == "incomplete"
         or awaits_answers(candidate.checks)
         or candidate.skipped
@@ -52,7 +53,7 @@ def why_accepted(
     if (decision := next(about_it, None)) is None or (taken := decision.accepted) is None:
         return None
     if (taken.baseline, taken.candidate, taken.cases) != (
-        prints[findings.baseline],
+        record.arms[0].fingerprint,
         own,
         record.cases,
     ):

@@ -22,6 +22,7 @@ from noworse.project.links import share_ignored
 from noworse.project.loosening import loosenings
 from noworse.records.arms import Arm
 from noworse.records.cases import CaseSet
+from noworse.records.notices import Notice, note, warning
 from noworse.records.places import Side
 from noworse.records.results import Against
 from noworse.records.wording import listed
@@ -62,12 +63,7 @@ class Sides:
             ref=self.ref, commit=self.commit, loosened=tuple(loosenings(self.old, self.new, cases))
         )
 
-    def notes(self, lineup: Lineup) -> Iterator[str]:
-        data = [name for name in self.shared if not Path(name).name.startswith(".env")]
-        if data and lineup.baseline.provider in _RUN_HERE:
-            yield f"Both sides see today's {listed(data, 4)}, which git ignores."
-
-    def unchanged_warnings(self, lineup: Lineup) -> Iterator[str]:
+    def unchanged_warnings(self, lineup: Lineup) -> Iterator[Notice]:
         """Whether a program is unchanged may be known only once it has answered."""
         todays = lineup.candidates[0]
         if todays.name not in lineup.unchanged:
@@ -75,30 +71,39 @@ class Sides:
         if lineup.has_nothing_to_compare and not self.changed:
             is_here = head_commit(self.new.place.home) == self.commit
             why = "this commit is already on it" if is_here else "this branch changes no file"
-            yield (
+            yield warning(
+                "nothing_compared",
                 f"Nothing was compared with {self.ref}: {why}, and no tracked file is edited. Run "
                 "this on the branch with the change, or name an earlier commit, as in `--against "
-                "HEAD~1`."
+                "HEAD~1`.",
             )
         reads = lineup.reads.get(todays.name)
         if reads and (unread := reads.nearby.differing):
-            yield (
+            yield warning(
+                "unlisted_edits",
                 f"This change edits {listed(unread, 4)}, which `depends_on` does not list and the "
-                "program was not seen to read. List any that it does read."
+                "program was not seen to read. List any that it does read.",
             )
 
-    def warnings(self, lineup: Lineup) -> Iterator[str]:
+    def notices(self, lineup: Lineup) -> Iterator[Notice]:
         yield from self._service_warnings(lineup)
+        data = [name for name in self.shared if not Path(name).name.startswith(".env")]
+        if data and lineup.baseline.provider in _RUN_HERE:
+            yield note(
+                "ignored_files_shared",
+                f"Both sides see today's {listed(data, 4)}, which git ignores.",
+            )
         todays = lineup.candidates[0]
         if todays.provider not in _RUN_HERE:
             return
         if locks := [name for name in self.changed if re.fullmatch(_LIBRARY_LIST, Path(name).name)]:
-            yield (
+            yield warning(
+                "libraries_untested",
                 f"{listed(locks, 3)} changed, but both sides run with today's libraries, so that "
-                "change is not tested."
+                "change is not tested.",
             )
 
-    def _service_warnings(self, lineup: Lineup) -> Iterator[str]:
+    def _service_warnings(self, lineup: Lineup) -> Iterator[Notice]:
         """noworse does not deploy a service, so one address is one version of its code."""
         old, new = (lineup.targets.get(arm.name) for arm in (lineup.baseline, lineup.candidates[0]))
         if not isinstance(old, OwnService) or not isinstance(new, OwnService):
@@ -112,7 +117,10 @@ class Sides:
                 f"{self.ref} would never run. Start that version at another address and make "
                 "today's a candidate, or run the code as `python:` or `command:`."
             )
-        yield f"Both sides ask {new.label}. Only what it is sent is tested, and not its code."
+        yield warning(
+            "same_service",
+            f"Both sides ask {new.label}. Only what it is sent is tested, and not its code.",
+        )
 
 
 @contextmanager

@@ -1,76 +1,71 @@
 """What the ledger adds to the findings of a run."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from noworse.evaluate.lineup import Lineup
 from noworse.evaluate.readings import reading
 from noworse.gate.layout import lay_out
-from noworse.gate.verdict import exit_code_without_accepted
+from noworse.gate.scored_arms import Gated
 from noworse.ledger.events import Decision, Outcome, Prediction
 from noworse.ledger.store import UnwritableError
 from noworse.ledger.versions import corrections
 from noworse.project.accepting import why_accepted
 from noworse.project.looks import Looked, LookGuard
-from noworse.project.run_record import RunRecord, shown_cases, with_record
+from noworse.project.run_record import RunRecord, run_record, shown_cases
 from noworse.project.suite_ledger import SuiteLedger, undone
 from noworse.project.workspace import Workspace
-from noworse.records.results import Findings, Predicted, Reading, SetRecord
-from noworse.records.runs import Run
+from noworse.records.notices import Notice, warning
+from noworse.records.results import Predicted, Reading, SetRecord
 from noworse.records.wording import quoted
 
 
-def with_ledger(
-    run: Run,
+@dataclass(frozen=True, kw_only=True)
+class LedgerFindings:
+    record: RunRecord
+    accepted: Mapping[str, str | None]
+    set: SetRecord | None
+    predictions: Sequence[Predicted]
+    notices: Sequence[Notice]
+
+
+def ledger_findings(
+    gated: Gated,
     workspace: Workspace,
     lineup: Lineup,
     guard: LookGuard,
     earlier: Mapping[str | None, Workspace],
-) -> Run:
-    """Records the look, and adds to the findings all that the ledger says of it."""
-    ledger = guard.ledger
-    run = with_record(run, lineup, ledger)
-    record: RunRecord = run.configuration["record"]
-    findings = run.findings
-    looked = guard.record(
-        "check",
-        record.arms,
-        shown_cases(run),
-        is_complete=not any(arm.missing for arm in findings.arms),
+) -> LedgerFindings:
+    """It also records the look."""
+    ledger, gate = guard.ledger, gated.layout.gate
+    record = run_record(gated, lineup, ledger, workspace.scorers.judge_print)
+    is_complete = not any(arm.missing for arm in gated.figures)
+    looked = guard.record("check", record.arms, shown_cases(gated), is_complete=is_complete)
+    # The set's record says whether the look was fresh.
+    notices = [*(n for n in looked.notices if n.level == "warning"), *_lost_before(ledger, record)]
+    versions = _versions(gated, workspace, lineup, ledger, earlier)
+    return LedgerFindings(
+        record=record,
+        predictions=list(_predictions(ledger, gated, record, notices)),
+        accepted={c.name: why_accepted(ledger, gate, record, c) for c in gated.candidates},
+        set=_set_record(gated, workspace, guard, looked, versions),
+        notices=notices,
     )
-    warnings = [*looked.warnings, *_lost_before(ledger, record)]
-    predictions = tuple(_predictions(ledger, findings, record, warnings))
-    candidates = tuple(
-        replace(c, accepted=why_accepted(ledger, findings, record, c)) for c in findings.candidates
-    )
-    if any(candidate.accepted for candidate in candidates):
-        findings = replace(
-            findings,
-            exit_code=exit_code_without_accepted(
-                candidates, allow_thin=findings.gate["allow_thin"]
-            ),
-        )
-    findings = replace(
-        findings,
-        candidates=candidates,
-        set=_set_record(
-            run, workspace, guard, looked, _versions(run, workspace, lineup, ledger, earlier)
-        ),
-        predictions=predictions,
-        warnings=(*findings.warnings, *warnings),
-    )
-    return replace(run, findings=findings)
 
 
 def _set_record(
-    run: Run, workspace: Workspace, guard: LookGuard, looked: Looked, versions: Iterable[Reading]
+    gated: Gated,
+    workspace: Workspace,
+    guard: LookGuard,
+    looked: Looked,
+    versions: Iterable[Reading],
 ) -> SetRecord | None:
     ledger, before = guard.ledger, looked.before
     if not ledger.frozen and not guard.is_blind:
         return None
-    fresh = ~np.array(before.is_seen) if before else np.zeros(len(run.cases), dtype=np.bool_)
+    fresh = ~np.array(before.is_seen) if before else np.zeros(len(workspace.cases), dtype=np.bool_)
     is_mixed = fresh.any() and not fresh.all()
     return SetRecord(
         version=ledger.version,
@@ -80,7 +75,9 @@ def _set_record(
         looks_before=len(before.looks) if before else 0,
         decisions_before=len(before.decisions) if before else 0,
         fresh_cases=int(fresh.sum()),
-        fresh_part=reading(workspace.layout, run.arms, ledger.version, fresh) if is_mixed else None,
+        fresh_part=reading(workspace.layout, gated.arms, ledger.version, fresh)
+        if is_mixed
+        else None,
         versions=tuple(reversed(list(versions))),
         changed_since_freeze=tuple(dict.fromkeys(guard.changes)),
     )
@@ -96,23 +93,21 @@ def earlier_versions(
 
 
 def _versions(
-    run: Run,
+    gated: Gated,
     workspace: Workspace,
     lineup: Lineup,
     ledger: SuiteLedger,
     earlier: Mapping[str | None, Workspace],
 ) -> Iterator[Reading]:
-    if not earlier or not shown_cases(run).any():
+    if not earlier or not shown_cases(gated).any():
         return
-    yield reading(workspace.layout, run.arms, ledger.version)
+    yield reading(workspace.layout, gated.arms, ledger.version)
     for version, then in earlier.items():
-        rescored = lineup.relabelled(then.marking)
-        yield reading(
-            then.layout, [rescored.scored(arm.name, arm.sample) for arm in run.arms], version
-        )
+        arms = [then.scorers.scored(lineup, arm.name, arm.sample) for arm in gated.arms]
+        yield reading(then.layout, arms, version)
 
 
-def _lost_before(ledger: SuiteLedger, record: RunRecord) -> Iterator[str]:
+def _lost_before(ledger: SuiteLedger, record: RunRecord) -> Iterator[Notice]:
     for arm in record.arms[1:]:
         judged = (
             d
@@ -123,17 +118,18 @@ def _lost_before(ledger: SuiteLedger, record: RunRecord) -> Iterator[str]:
         if last and last.fingerprint != arm.fingerprint and arm.verdict != "unchanged":
             was = next(tried for tried in last.tried if tried.fingerprint == arm.fingerprint)
             alias = f" as {was.name}" if was.name != arm.name else ""
-            yield (
+            yield warning(
+                "lost_before",
                 f"{arm.name} was tried before{alias}, and lost to {last.chosen} on "
-                f"{last.time[:10]}: {quoted(last.why, 200)}"
+                f"{last.time[:10]}: {quoted(last.why, 200)}",
             )
 
 
 def _predictions(
-    ledger: SuiteLedger, findings: Findings, record: RunRecord, warnings: list[str]
+    ledger: SuiteLedger, gated: Gated, record: RunRecord, notices: list[Notice]
 ) -> Iterator[Predicted]:
     """Those that are still open, and those that an earlier run of these arms answered."""
-    verdicts = {candidate.name: candidate.verdict for candidate in findings.candidates}
+    verdicts = {candidate.name: candidate.verdict for candidate in gated.candidates}
     prints = {arm.fingerprint for arm in record.arms}
     answered = {
         one: {arm.fingerprint for arm in o.arms}
@@ -145,10 +141,10 @@ def _predictions(
         for p in ledger.own(Prediction)
         if answered.get(p.id, prints) == prints and p.arm in (None, *verdicts)
     ]
-    if findings.candidates and all(candidate.unchanged for candidate in findings.candidates):
+    if gated.candidates and all(candidate.unchanged for candidate in gated.candidates):
         return
     for prediction in due:
-        outcome = verdicts[prediction.arm] if prediction.arm else findings.verdict
+        outcome = verdicts[prediction.arm] if prediction.arm else gated.verdict
         is_decided = prediction.verdict is not None and outcome != "incomplete"
         yield Predicted(
             text=prediction.text,
@@ -157,12 +153,14 @@ def _predictions(
             outcome=outcome,
             held=prediction.verdict == outcome if is_decided else None,
         )
-    if (new := [p.id for p in due if p.id not in answered]) and findings.verdict != "incomplete":
-        if all(arm.usage.cached == arm.usage.answers > 0 for arm in findings.arms):
-            warnings.append(
+    if (new := [p.id for p in due if p.id not in answered]) and gated.verdict != "incomplete":
+        if all(arm.usage.cached == arm.usage.answers > 0 for arm in gated.figures):
+            words = (
                 "These answers were all in the cache, so the prediction may have come after them."
             )
+            notices.append(warning("late_prediction", words))
         try:
             ledger.add(Outcome(predictions=new, arms=record.arms))
         except UnwritableError as error:
-            warnings.append(f"The prediction's outcome was not recorded: {error}.")
+            words = f"The prediction's outcome was not recorded: {error}."
+            notices.append(warning("not_recorded", words))

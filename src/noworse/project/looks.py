@@ -19,6 +19,7 @@ from noworse.project.stored_runs import read_run
 from noworse.project.suite_ledger import SuiteLedger
 from noworse.project.workspace import Workspace
 from noworse.records.cases import Mask
+from noworse.records.notices import Notice, note, warning
 from noworse.records.settings import Gate
 from noworse.records.wording import counted, listed
 
@@ -30,8 +31,7 @@ class Looked:
     before: Exposure | None
     """What had been seen before this look, or the one that it repeats. None if nobody counts."""
     is_repeat: bool = False
-    warnings: Sequence[str] = ()
-    notes: Sequence[str] = ()
+    notices: Sequence[Notice] = ()
 
 
 class LookGuard:
@@ -43,7 +43,7 @@ class LookGuard:
         if self.is_blind and not ledger.exposure.events:
             self._count_earlier_runs(workspace)
         self.changes = list(self._changes(workspace, arms))
-        self._judge = workspace.marking.judge_print
+        self._judge = workspace.scorers.judge_print
         if self.is_blind and not spend and (new := self._not_yet_seen(arms)):
             raise InputError(
                 f"This set is blind, and {_seen_words(ledger.exposure)}. Running {listed(new, 3)} "
@@ -55,7 +55,7 @@ class LookGuard:
         self, command: str, arms: Sequence[Tried], shown: Mask, *, is_complete: bool
     ) -> Looked:
         """`shown` are the cases whose results are about to be shown."""
-        ledger, warnings = self.ledger, list(self._change_warnings())
+        ledger, notices = self.ledger, list(self._change_warnings())
         if not self.is_blind and not ledger.store.events:
             return Looked(before=None)
         exposure = ledger.exposure
@@ -64,12 +64,15 @@ class LookGuard:
             # Looking at a copy of blind cases uses them up all the same.
             shared = shown & self._held_out()
             if shared.any():
-                warnings.append(
-                    f"{counted(int(shared.sum()), 'case')} here also belong to a blind set, so "
-                    "this is a look at it."
+                notices.append(
+                    warning(
+                        "blind_cases_shared",
+                        f"{counted(int(shared.sum()), 'case')} here also belong to a blind set, so "
+                        "this is a look at it.",
+                    )
                 )
             elif not ledger.frozen or exposure.events:
-                return Looked(before=None, warnings=warnings)
+                return Looked(before=None, notices=notices)
             shown = shared if shared.any() else shown
 
         keys = {key for key, is_shown in zip(exposure.keys, shown, strict=True) if is_shown}
@@ -97,20 +100,23 @@ class LookGuard:
                 )
                 ledger.add(look)
             except UnwritableError as error:
-                warnings.append(
-                    f"This look was not recorded, so later reports will not count it: {error}."
+                notices.append(
+                    warning(
+                        "not_recorded",
+                        f"This look was not recorded, so later reports will not count it: {error}.",
+                    )
                 )
         if not self.is_blind or not keys:
-            return Looked(before=None, warnings=warnings)
+            return Looked(before=None, notices=notices)
         if before.events:
-            warnings.append(f"Not a fresh look: {_seen_words(before)}.")
-            return Looked(before=before, is_repeat=bool(repeated), warnings=warnings)
-        words = (
-            "This repeats the first look at this blind set, which was fresh."
-            if repeated
-            else "Fresh: this is the first look at this blind set."
-        )
-        return Looked(before=before, is_repeat=bool(repeated), warnings=warnings, notes=[words])
+            notices.append(warning("not_fresh", f"Not a fresh look: {_seen_words(before)}."))
+        elif repeated:
+            notices.append(
+                note("fresh", "This repeats the first look at this blind set, which was fresh.")
+            )
+        else:
+            notices.append(note("fresh", "Fresh: this is the first look at this blind set."))
+        return Looked(before=before, is_repeat=bool(repeated), notices=notices)
 
     def _not_yet_seen(self, arms: Mapping[str, str]) -> list[str]:
         """What this run would show for the first time, on cases that were seen before."""
@@ -161,7 +167,7 @@ class LookGuard:
             )
         if frozen.suite == self.ledger.name:
             yield from changes_since(Gate.model_validate(frozen.gate), workspace.layout)
-            if frozen.judge and frozen.judge != workspace.marking.judge_print:
+            if frozen.judge and frozen.judge != workspace.scorers.judge_print:
                 yield ANOTHER_JUDGE
             if others := [
                 name
@@ -170,10 +176,12 @@ class LookGuard:
             ]:
                 yield f"arms that were not frozen as they are now: {listed(others, 3)}"
 
-    def _change_warnings(self) -> Iterator[str]:
+    def _change_warnings(self) -> Iterator[Notice]:
         if self.changes:
             when = "after results were seen" if self.ledger.exposure.events else "since the freeze"
-            yield f"Changed {when}: {'; '.join(dict.fromkeys(self.changes))}."
+            yield warning(
+                "changed_since_freeze", f"Changed {when}: {'; '.join(dict.fromkeys(self.changes))}."
+            )
 
 
 def _seen_words(exposure: Exposure) -> str:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from uuid import uuid4
@@ -12,13 +11,13 @@ import numpy as np
 
 from noworse.evaluate.lineup import Lineup
 from noworse.files.stored import DAMAGE
+from noworse.gate.scored_arms import Gated
 from noworse.ledger.events import Failing, Tried
 from noworse.ledger.hashes import input_keys
 from noworse.project.stored_runs import read_described
 from noworse.project.suite_ledger import SuiteLedger
 from noworse.records.cases import Mask, content_hash
-from noworse.records.results import Candidate, Check, Findings, Shortfall
-from noworse.records.runs import Run
+from noworse.records.results import Candidate, Check, Shortfall
 
 # Cost and latency move from run to run, by a share of their size.
 _BUDGET_LEEWAY = 0.1
@@ -54,10 +53,12 @@ def records_of(suite: str, folders: Iterable[Path]) -> list[RunRecord]:
     return [record for record in map(read_record, folders) if record and record.suite == suite]
 
 
-def tried_in(findings: Findings, prints: Mapping[str, str], version: str | None) -> list[Tried]:
-    candidates = {candidate.name: candidate for candidate in findings.candidates}
+def _tried(
+    gated: Gated, prints: Mapping[str, str], version: str | None, judge: str | None
+) -> list[Tried]:
+    candidates = {candidate.name: candidate for candidate in gated.candidates}
     arms = []
-    for arm in findings.arms:
+    for arm in gated.figures:
         own = candidates.get(arm.name)
         worst = (
             min((c for c in own.checks if c.n), key=lambda c: c.severity, default=None)
@@ -76,25 +77,24 @@ def tried_in(findings: Findings, prints: Mapping[str, str], version: str | None)
                 else None,
                 cost_per_1k=arm.usage.cost_per_1k,
                 version=version,
-                judge=findings.judge.fingerprint if findings.judge else None,
+                judge=judge,
             )
         )
     return arms
 
 
-def shown_cases(run: Run) -> Mask:
+def shown_cases(gated: Gated) -> Mask:
     scored = [
         own.frame.drop_nulls("value")["case"].to_numpy()
-        for arm in run.arms
+        for arm in gated.arms
         for own in arm.scores.values()
     ]
-    return np.isin(np.arange(len(run.cases)), np.concatenate(scored))
+    return np.isin(np.arange(len(gated.layout.cases)), np.concatenate(scored))
 
 
-def failing_in(run: Run, candidate: Candidate) -> list[Failing]:
-    findings = run.findings
+def _failing(gated: Gated, candidate: Candidate) -> list[Failing]:
     checks = (check for check in candidate.checks if check.status == "worse" or check.is_open)
-    limits = findings.arm(candidate.name).shortfalls
+    limits = next(arm.shortfalls for arm in gated.figures if arm.name == candidate.name)
     return [
         *(
             Failing(
@@ -103,23 +103,25 @@ def failing_in(run: Run, candidate: Candidate) -> list[Failing]:
                 check.status,
                 check.change or 0,
                 0 if check.must_pass else check.margin,
-                _broken(run, candidate, check) if check.must_pass else None,
+                _broken(gated, candidate, check) if check.must_pass else None,
             )
             for check in checks
         ),
-        *(_missed(limit, findings) for limit in limits if not candidate.unchanged),
+        *(_missed(limit, gated.layout.gate.margin) for limit in limits if not candidate.unchanged),
     ]
 
 
-def _broken(run: Run, candidate: Candidate, check: Check) -> list[str]:
-    broke = run.pairs[candidate.name][check.metric].broke_mostly
-    pieces = (piece for piece in run.slices if piece.must_pass and piece.name == check.slice_name)
+def _broken(gated: Gated, candidate: Candidate, check: Check) -> list[str]:
+    broke = gated.pairs[candidate.name][check.metric].broke_mostly
+    pieces = (
+        piece for piece in gated.layout.slices if piece.must_pass and piece.name == check.slice_name
+    )
     rows = np.concatenate([piece.rows[broke[piece.rows]] for piece in pieces])
-    return sorted(input_keys(run.cases.take(rows)))
+    return sorted(input_keys(gated.layout.cases.take(rows)))
 
 
-def _missed(limit: Shortfall, findings: Findings) -> Failing:
-    leeway = findings.gate["margin"] if limit.kind == "minimum" else limit.limit * _BUDGET_LEEWAY
+def _missed(limit: Shortfall, margin: float) -> Failing:
+    leeway = margin if limit.kind == "minimum" else limit.limit * _BUDGET_LEEWAY
     miss = abs(limit.observed - limit.limit)
     return Failing(limit.name, f"the {limit.kind}", "missed", -miss, leeway)
 
@@ -129,26 +131,25 @@ def _files_read(lineup: Lineup, candidate: str) -> str:
     return content_hash([sorted(lineup.files_read.get(n, {}).items()) for n in names])[:20]
 
 
-def _cases_print(lineup: Lineup, ledger: SuiteLedger) -> str:
+def _cases_print(ledger: SuiteLedger, judge: str | None) -> str:
     if ledger.suite.place.functions:
         # A function passed from Python may score otherwise each time, so no acceptance may fit.
         return uuid4().hex[:20]
     hashes = ledger.hashes
-    return content_hash([hashes.inputs, hashes.golds, lineup.marking.judge_print])[:20]
+    return content_hash([hashes.inputs, hashes.golds, judge])[:20]
 
 
-def with_record(run: Run, lineup: Lineup, ledger: SuiteLedger) -> Run:
-    findings = run.findings
-    prints = {arm.name: lineup.fingerprint(arm.name) for arm in findings.arms}
+def run_record(gated: Gated, lineup: Lineup, ledger: SuiteLedger, judge: str | None) -> RunRecord:
+    """`judge` is its fingerprint."""
+    prints = {arm.name: lineup.fingerprint(arm.name) for arm in gated.figures}
     opaque = {name for name, target in lineup.targets.items() if target.opaque}
-    failing = {candidate.name: failing_in(run, candidate) for candidate in findings.candidates}
-    record = RunRecord(
+    failing = {candidate.name: _failing(gated, candidate) for candidate in gated.candidates}
+    return RunRecord(
         suite=ledger.name,
         time=datetime.now(UTC).isoformat(timespec="microseconds"),
-        arms=tried_in(findings, prints, ledger.version),
+        arms=_tried(gated, prints, ledger.version, judge),
         failing=failing,
-        cases=_cases_print(lineup, ledger) if any(failing.values()) else "",
+        cases=_cases_print(ledger, judge) if any(failing.values()) else "",
         reads={name: _files_read(lineup, name) for name in failing if lineup.files_read},
         opaque=[name for name in prints if opaque.intersection(lineup.sources(name))],
     )
-    return replace(run, configuration={**run.configuration, "record": record})

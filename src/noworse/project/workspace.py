@@ -9,8 +9,8 @@ from typing import Any, Self
 
 from noworse.evaluate.judge import Judge
 from noworse.evaluate.lineup import Lineup
-from noworse.evaluate.marking import Marking, make_marking
 from noworse.evaluate.preflight import refuse_unmeasurable
+from noworse.evaluate.scorers import Scorers, scorers_for
 from noworse.gate.layout import Layout, lay_out
 from noworse.ledger.events import Review
 from noworse.ledger.grades import settled_grades
@@ -35,7 +35,7 @@ from noworse.suite.suite_file import Suite, find_suite, read_suite
 class Workspace:
     suite: Suite
     layout: Layout
-    marking: Marking
+    scorers: Scorers
     state: State
 
     @classmethod
@@ -56,7 +56,7 @@ class Workspace:
         return cls(
             suite=suite,
             layout=layout,
-            marking=_marking(suite, cases, judge),
+            scorers=_scorers(suite, cases, judge),
             state=State(state_beside or suite.place.home),
         )
 
@@ -73,7 +73,7 @@ class Workspace:
     def with_layout(self, layout: Layout) -> Self:
         """For other cases: a part of the set, or another version of it."""
         return replace(
-            self, layout=layout, marking=_marking(self.suite, layout.cases, self.marking.judge)
+            self, layout=layout, scorers=_scorers(self.suite, layout.cases, self.scorers.judge)
         )
 
     def lineup(
@@ -86,24 +86,25 @@ class Workspace:
     ) -> Lineup:
         """`differing` are the tracked files that differ between the sides of a git ref."""
         lineup = Lineup(
-            self.marking,
+            self.cases,
             arms,
             self.suite.config,
             apart,
             is_reordered=is_reordered,
             nearby=lambda: files_near(self.suite, differing),
+            secrets=self.scorers.judge.target.secrets if self.scorers.judge else (),
         )
-        refuse_unmeasurable(lineup, self.suite.config)
+        refuse_unmeasurable(lineup, self.scorers, self.suite.config)
         return lineup
 
     def recall_verdicts(self, answers: Iterable[Answers]) -> None:
         """What the judge has said of these answers, at any time. It makes no call."""
-        if judge := self.marking.judge:
+        if judge := self.scorers.judge:
             with self.state.open_cache(writes=False) as cache:
                 run = OpenRun(
                     cache, Calls(self.cases, {}, 1), context=None, max_age=inf, fresh=False
                 )
-                judge.recall(self.marking.queries(answers), run)
+                judge.recall(self.scorers.queries_about(answers), run)
 
     @contextmanager
     def open_run(
@@ -112,19 +113,14 @@ class Workspace:
         """Unless it `writes`, nothing is created."""
         if any(target.opaque for target in lineup.targets.values()):
             context = (context, tree_state(self.suite.place.home))
-        is_read = writes or lineup.targets or lineup.judge
+        is_read = writes or lineup.targets or self.scorers.judge
         with self.state.open_cache(writes=writes) if is_read else Cache.open(None) as cache:
             yield OpenRun(
                 cache, lineup.calls, context=context, max_age=self.suite.config.max_age, fresh=fresh
             )
 
 
-def _marking(suite: Suite, cases: CaseSet, judge: Judge | None) -> Marking:
+def _scorers(suite: Suite, cases: CaseSet, judge: Judge | None) -> Scorers:
     is_graded = any(metric.scorer == HUMAN for metric in cases.metrics)
     reviews = ledger_at(suite.place.home).of(Review) if is_graded else []
-    return make_marking(suite, cases, judge, settled_grades(reviews))
-
-
-def after_a_stop(layout: Layout) -> Layout:
-    """Cases that were never asked are no arm's fault, and must not be excused either."""
-    return replace(layout, gate=layout.gate.model_copy(update={"missing": "incomplete"}))
+    return scorers_for(suite, cases, judge, settled_grades(reviews))

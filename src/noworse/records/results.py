@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from noworse.records.notices import Notice
 from noworse.records.trust import Acting, OrderEffects
 
 RESULT_FORMAT = 1
@@ -23,6 +24,13 @@ Where = Mapping[str, str | tuple[str, ...]]
 
 STATUSES: tuple[Status, ...] = ("worse", "suspect", "thin", "safe")
 VERDICTS: tuple[Verdict, ...] = ("block", "incomplete", "inconclusive", "measured", "ship")
+EXIT_CODES: dict[Verdict, int] = {
+    "block": 1,
+    "incomplete": 4,
+    "inconclusive": 3,
+    "measured": 0,
+    "ship": 0,
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -312,6 +320,8 @@ class Findings:
     predictions: tuple[Predicted, ...] = ()
     warnings: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
+    """The warnings and notes again, each with its code."""
 
     def arm(self, name: str) -> ArmFigures:
         return {arm.name: arm for arm in self.arms}[name]

@@ -23,20 +23,26 @@ Floats = NDArray[np.float64]
 
 @dataclass(frozen=True, kw_only=True)
 class Pair:
-    """One metric's score for each case in the baseline and a candidate; NaN where there is none."""
+    """How one metric moved from the baseline to a candidate, case by case."""
 
-    before: Floats
-    after: Floats
+    change: Floats
+    """From -1 to 1; NaN where it is not known."""
+    levels: tuple[Floats, Floats] | None
+    """The two arms' own scores, if they have any."""
     broke_mostly: Mask
     """The case broke in most of its repeats."""
 
     @property
     def scored(self) -> Mask:
-        return ~(np.isnan(self.before) | np.isnan(self.after))
+        return ~np.isnan(self.change)
 
     @property
     def broke(self) -> Mask:
-        return self.after < self.before
+        return self.change < 0
+
+    @property
+    def fixed(self) -> Mask:
+        return self.change > 0
 
 
 @dataclass(frozen=True, kw_only=True)

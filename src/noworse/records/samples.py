@@ -1,8 +1,9 @@
 """The cases that an arm was asked, when it was not asked all."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,15 @@ def shuffled_places(names: Iterable[str], seed: int) -> Rows:
     """A random place for each name. Equal names share one, and row order changes nothing."""
     digests = [hashlib.blake2b(f"{seed} {name}".encode(), digest_size=7).digest() for name in names]
     return np.array([int.from_bytes(digest) for digest in digests], dtype=np.int64)
+
+
+class Round(NamedTuple):
+    """What to ask at one go."""
+
+    cases: Mapping[str, Mask]
+    """By arm."""
+    repeats: range | None = None
+    """By default, all of them."""
 
 
 @dataclass(frozen=True)

@@ -76,9 +76,7 @@ def broken_cases(run: Run, candidate: Candidate, most: int | None = None) -> pl.
         broke = pairs[metric.name].broke & wanted
         frames.append(paired(run, arm, metric, broke).with_columns(rank=worst[metric.name][broke]))
     names = pl.Series([check.slice_name for check in ranked])
-    broken = pl.concat(frames).sort(
-        "rank", pl.col("candidate_score") - pl.col("baseline_score"), "id"
-    )
+    broken = pl.concat(frames).sort("rank", "change", "id")
     return broken.with_columns(worst_slice=names.gather(broken["rank"]))
 
 
@@ -109,22 +107,24 @@ def alone(run: Run, metric: Metric, chosen: Mask) -> pl.DataFrame:
 
 def paired(run: Run, arm: ScoredArm, metric: Metric, chosen: Mask) -> pl.DataFrame:
     pair = run.pairs[arm.name][metric.name]
+    levels = pair.levels or (np.full_like(pair.change, np.nan),) * 2
     ours, theirs = _said(run.arms[0], metric, chosen), _said(arm, metric, chosen)
     before, after = pl.col("baseline_score"), pl.col("candidate_score")
+    change = pl.col("change")
     skipped = pl.lit(pl.Series(~arm.sample.asked[chosen]) if arm.sample else False)
     outcome = (
         pl.when(skipped).then(pl.lit("skipped"))
-        .when(before.is_null() | after.is_null()).then(pl.lit("missing"))
-        .when(after < before).then(pl.lit("broke"))
-        .when(after > before).then(pl.lit("fixed"))
+        .when(change.is_null()).then(pl.lit("missing"))
+        .when(change < 0).then(pl.lit("broke"))
+        .when(change > 0).then(pl.lit("fixed"))
         .when(after == 1).then(pl.lit("both_right"))
         .when(after == 0).then(pl.lit("both_wrong"))
         .otherwise(pl.lit("same_score"))
     )  # fmt: skip
     # The reason of the arm that fell short.
     reason = (
-        pl.when(before.is_null() & after.is_not_null() | (before < after)).then("baseline_reason")
-        .when(after < before).then("candidate_reason")
+        pl.when(before.is_null() & after.is_not_null() | (change > 0)).then("baseline_reason")
+        .when(change < 0).then("candidate_reason")
         .otherwise(pl.coalesce("candidate_reason", "baseline_reason"))
     )  # fmt: skip
     return (
@@ -133,8 +133,9 @@ def paired(run: Run, arm: ScoredArm, metric: Metric, chosen: Mask) -> pl.DataFra
             candidate=pl.lit(arm.name),
             baseline_answer=ours["answer"],
             candidate_answer=theirs["answer"],
-            baseline_score=_nullable(pair.before[chosen]),
-            candidate_score=_nullable(pair.after[chosen]),
+            baseline_score=_nullable(levels[0][chosen]),
+            candidate_score=_nullable(levels[1][chosen]),
+            change=_nullable(pair.change[chosen]),
             unstable=ours["unstable"] | theirs["unstable"],
             baseline_reason=ours["reason"],
             candidate_reason=theirs["reason"],

@@ -10,6 +10,7 @@ import polars as pl
 
 from noworse.records.answers import ANSWER_COLUMNS, Answers
 from noworse.records.cases import Case, CaseSet, Mask
+from noworse.records.samples import Round
 from noworse.running.cache import Entry
 from noworse.targets.protocol import CallError, Reply, Target
 
@@ -99,22 +100,22 @@ class Calls:
                     if ours.reply and theirs.reply and ours.reply.model != theirs.reply.model:
                         yield ours, theirs
 
-    def of(self, asked: Mapping[str, Mask] | None) -> list[Call]:
-        """The calls for each arm's given cases, or all calls, with the arms interleaved."""
+    def of(self, asked: Round | None) -> list[Call]:
+        """The calls of a round, or all calls, with the arms interleaved."""
         if asked is None:
             return self.all
-        masks = {lane: asked[lane[0]] for lane in self.by_lane if lane[0] in asked}
+        masks = {lane: asked.cases[lane[0]] for lane in self.by_lane if lane[0] in asked.cases}
         rows = np.flatnonzero(np.logical_or.reduce(list(masks.values()))).tolist() if masks else []
         calls = (
             self.by_lane[lane][row * self.repeats + repeat]
             for row in rows
-            for repeat in range(self.repeats)
+            for repeat in asked.repeats or range(self.repeats)
             for lane, mask in masks.items()
             if mask[row]
         )
         return list(dict.fromkeys(calls))
 
-    def pending(self, asked: Mapping[str, Mask] | None = None) -> list[Call]:
+    def pending(self, asked: Round | None = None) -> list[Call]:
         return [call for call in self.of(asked) if call.entry is None and call.error is None]
 
     def same_requests(self, first: str, second: str) -> bool:

@@ -7,15 +7,17 @@ from dataclasses import dataclass, replace
 from noworse.commands.cheaper.block_effects import BlockEffect, effect_of
 from noworse.commands.cheaper.experiment import Experiment
 from noworse.evaluate.asking import Asking, recall
-from noworse.evaluate.concluding_arms import stored_arm
+from noworse.evaluate.findings import build_findings, finished
+from noworse.evaluate.gating import stored_arm
 from noworse.evaluate.lineup import Lineup
+from noworse.gate.scored_arms import gate_arms
 from noworse.gate.status import level_for
-from noworse.gate.verdict import EXIT_CODES, decide
-from noworse.project.judge_findings import with_judge
+from noworse.project.judge_findings import judge_findings
 from noworse.project.pricing import Pricing
 from noworse.project.run_record import shown_cases
-from noworse.project.workspace import after_a_stop
+from noworse.records.notices import Notice
 from noworse.records.progress import Progress, Watcher
+from noworse.records.results import EXIT_CODES
 from noworse.records.runs import Run
 from noworse.records.wording import counted, money
 from noworse.studies.billing import Tariff
@@ -29,6 +31,7 @@ class Ablation:
     cases: int
     blocks: tuple[BlockEffect, ...]
     warnings: tuple[str, ...]
+    notices: tuple[Notice, ...]
     assumptions: tuple[str, ...]
 
 
@@ -52,7 +55,7 @@ class Forecast:
 def forecast(experiment: Experiment, watcher: Watcher) -> Forecast:
     lineup = _lineup(experiment)
     with experiment.open_run("ablate", writes=False) as run:
-        recall(lineup, run)
+        recall(lineup, experiment.workspace.scorers, run)
         return _forecast(experiment, lineup, experiment.pricing(run, watcher))
 
 
@@ -61,16 +64,20 @@ def run_ablation(experiment: Experiment, watcher: Watcher) -> Iterator[tuple[Abl
     workspace, lineup = experiment.workspace, _lineup(experiment)
     guard, tried = experiment.guard("ablate", list(experiment.chosen))
     with experiment.open_run("ablate", writes=True) as open_run:
-        asking, pricing = Asking(lineup, open_run), experiment.pricing(open_run, watcher)
+        asking, pricing = (
+            Asking(lineup, workspace.scorers, open_run),
+            experiment.pricing(open_run, watcher),
+        )
         watcher.say(_forecast(experiment, lineup, pricing).words())
         pricing.block_costs(experiment.baseline)  # a bad assumption must cost nothing
         asking.ask(workspace.policy, watcher, Progress())
         watcher.finish()
-        layout = after_a_stop(workspace.layout) if asking.stopped else workspace.layout
-        run = decide(
-            layout.without_limits(),
-            [replace(lineup.scored(name), unchanged=False) for name in lineup.arms],
-            level_for(1),
+        layout = workspace.layout.excusing_nothing() if asking.stopped else workspace.layout
+        arms = [replace(workspace.scorers.scored(lineup, n), unchanged=False) for n in lineup.arms]
+        gated = gate_arms(layout.without_limits(), arms, level_for(1))
+        stored = [stored_arm(experiment.baseline, lineup.redactor)]
+        run = finished(
+            gated, build_findings(gated), {"arms": stored, "ablated": [*experiment.chosen]}
         )
         costs, effects = pricing.block_costs(experiment.baseline), []
         for candidate in run.findings.candidates:
@@ -80,30 +87,19 @@ def run_ablation(experiment: Experiment, watcher: Watcher) -> Iterator[tuple[Abl
                 effect_of(run, candidate, "\n".join(block.text for block in blocks), saving)
             )
         lacks = layout.gate.missing != "wrong" and any(effect.missing for effect in effects)
-        looked = guard.record("ablate", tried, shown_cases(run), is_complete=not lacks)
+        looked = guard.record("ablate", tried, shown_cases(gated), is_complete=not lacks)
+        judge = judge_findings(gated, workspace, guard.ledger)
+        notices = (*asking.warnings(each_arm_matters=False), *judge.notices, *looked.notices)
         ablation = Ablation(
             exit_code=EXIT_CODES["incomplete"] if lacks else 0,
             baseline=experiment.baseline.name,
             cases=len(workspace.cases),
             blocks=tuple(effects),
-            warnings=(
-                *asking.warnings(each_arm_matters=False),
-                *with_judge(run, workspace, guard.ledger).findings.warnings,
-                *looked.warnings,
-                *looked.notes,
-            ),
+            warnings=tuple(dict.fromkeys(notice.text for notice in notices)),
+            notices=notices,
             assumptions=tuple(pricing.words(costs.blocks.arm, costs.shape)),
         )
-        yield (
-            ablation,
-            replace(
-                run,
-                configuration={
-                    "arms": [stored_arm(experiment.baseline, lineup.redactor)],
-                    "ablated": list(experiment.chosen),
-                },
-            ),
-        )
+        yield ablation, run
         if not asking.stopped:
             open_run.finish()
 
@@ -125,5 +121,5 @@ def _forecast(experiment: Experiment, lineup: Lineup, pricing: Pricing) -> Forec
         blocks=tuple(experiment.chosen),
         calls=calls,
         cost=each and each * calls,
-        judge_calls=lineup.most_judge_calls(),
+        judge_calls=experiment.workspace.scorers.most_judge_calls(lineup),
     )

@@ -42,7 +42,7 @@ class BlockEffect:
 def effect_of(run: Run, candidate: Candidate, text: str, saving: Saving) -> BlockEffect:
     pairs = run.pairs[candidate.name].values()
     broke = np.logical_or.reduce([pair.broke for pair in pairs])
-    fixed = np.logical_or.reduce([pair.after > pair.before for pair in pairs])
+    fixed = np.logical_or.reduce([pair.fixed for pair in pairs])
     return BlockEffect(
         name=candidate.name,
         text=text,

@@ -9,6 +9,7 @@ import numpy as np
 
 from noworse.evaluate.asking import recall
 from noworse.evaluate.lineup import Lineup
+from noworse.evaluate.scorers import Scorers
 from noworse.gate.usage import usage_of
 from noworse.project.flags import from_flags
 from noworse.project.pricing import Assumptions, Pricing
@@ -74,8 +75,8 @@ def report_costs(
     with workspace.open_run(lineup, writes=asks) as run:
         pricing = Pricing(workspace, run.cache, assumptions, watcher)
         if any(one.route and one.route.below for one in lineup.arms.values()):
-            recall(lineup, run)
-        arms, words = _arm_costs(lineup, pricing)
+            recall(lineup, workspace.scorers, run)
+        arms, words = _arm_costs(lineup, workspace.scorers, pricing)
         blocks, moves = [], []
         if chosen.model:
             costs = pricing.block_costs(chosen)
@@ -93,7 +94,9 @@ def report_costs(
     )
 
 
-def _arm_costs(lineup: Lineup, pricing: Pricing) -> tuple[list[ArmCost], list[str]]:
+def _arm_costs(
+    lineup: Lineup, scorers: Scorers, pricing: Pricing
+) -> tuple[list[ArmCost], list[str]]:
     costs: dict[str, ArmCost] = {}
     shapes: dict[str | None, Shape] = {}
     words: list[str] = []
@@ -120,7 +123,7 @@ def _arm_costs(lineup: Lineup, pricing: Pricing) -> tuple[list[ArmCost], list[st
         each = (
             _routed_cost(arm.route, lineup, pricing)
             if arm.route and not arm.route.below  # only the answers tell which cases go on
-            else _recorded_cost(lineup.scored(arm.name).answers)
+            else _recorded_cost(scorers.scored(lineup, arm.name).answers)
         )
         costs[arm.name] = ArmCost(name=arm.name, per_request=each, per_year=tariff.a_year(each))
     return [costs[name] for name in lineup.arms], words
@@ -135,7 +138,7 @@ def _routed_cost(route: Route, lineup: Lineup, pricing: Pricing) -> float | None
             parent = pricing.assumed(parent)
             each = pricing.tariff(parent).a_request(pricing.meter_for(cases).shape(parent))
         else:
-            each = _recorded_cost(lineup.scored(name).answers.of_cases(cases))
+            each = _recorded_cost(lineup.answers(name, cases))
         if each is None:
             return None
         total += each * float(cases.mean())

@@ -1,19 +1,19 @@
 """The search for blocks that can go. It proves nothing: the gate does that afterwards."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from enum import Enum, auto
 from math import ceil, fsum, sqrt
 
 import numpy as np
 
 from noworse.evaluate.lineup import Lineup
+from noworse.evaluate.scorers import Scorers
 from noworse.gate.checks import Evidence, gather
 from noworse.gate.layout import Layout
-from noworse.gate.pairing import Pairing, case_scores
+from noworse.gate.pairing import Pairing
 from noworse.gate.status import level_for
-from noworse.records.cases import Mask
-from noworse.records.samples import Sample, shuffled_places
+from noworse.records.samples import Round, Sample, shuffled_places
 
 _SHARES_ASKED = (0.125, 0.25, 0.5, 1)
 _FEWEST_IN_A_ROUND = 16
@@ -59,24 +59,26 @@ def search(
 class Trial:
     """One arm against the baseline, asked in growing rounds so that clear harm costs little."""
 
-    def __init__(self, layout: Layout, lineup: Lineup, *, seed: int, confirm_ratio: float) -> None:
+    def __init__(
+        self, layout: Layout, lineup: Lineup, scorers: Scorers, *, seed: int, confirm_ratio: float
+    ) -> None:
         """The set that will confirm is `confirm_ratio` times as large as this one."""
         self._layout, self._lineup, self._ratio = layout, lineup, confirm_ratio
+        self._scorers = scorers
         self._places = shuffled_places(layout.unit_names(), seed)
         self.harm = Harm.CLEAR
 
-    def rounds(self) -> Iterator[Mapping[str, Mask]]:
+    def rounds(self) -> Iterator[Round]:
         layout, lineup = self._layout, self._lineup
-        baseline, arm = lineup.arms
         must_pass = layout.must_pass()
         for share in _SHARES_ASKED:
             if share < 1 and share * len(layout.cases) < _FEWEST_IN_A_ROUND:
                 continue
             last = np.quantile(self._places, share, method="higher")
             sample = Sample(self._places, must_pass | (self._places <= last))
-            yield {baseline: sample.asked, arm: sample.asked}
-            before = case_scores(layout, lineup.scored(baseline, sample))
-            pairs = Pairing(layout, lineup.scored(arm, sample), before).pairs
+            yield Round(dict.fromkeys(lineup.arms, sample.asked))
+            arms = (self._scorers.scored(lineup, name, sample) for name in lineup.arms)
+            pairs = Pairing(layout, *arms).pairs
             harms = [self._harm(item) for item in gather(layout, pairs, level_for(1), sample)]
             self.harm = max(harms, key=lambda harm: harm.value)
             if self.harm is Harm.CLEAR:

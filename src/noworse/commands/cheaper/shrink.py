@@ -14,16 +14,17 @@ from noworse.commands.cheaper.shrunk_files import Written, write_shrunk
 from noworse.commands.cheaper.splitting import split
 from noworse.errors import InputError
 from noworse.evaluate.asking import Asking
-from noworse.evaluate.concluding_arms import conclude_lineup
-from noworse.gate.verdict import EXIT_CODES
+from noworse.evaluate.findings import build_findings, finished
+from noworse.evaluate.gate_warnings import gate_warnings
+from noworse.evaluate.gating import gate_lineup, stored_arms
 from noworse.project.flags import from_flags
-from noworse.project.judge_findings import with_judge
-from noworse.project.run_record import with_record
-from noworse.project.workspace import after_a_stop
+from noworse.project.judge_findings import judge_findings
+from noworse.project.run_record import run_record
 from noworse.records.arms import Arm
 from noworse.records.cases import content_hash
+from noworse.records.notices import Notice, note, warning
 from noworse.records.progress import Progress, Watcher
-from noworse.records.results import Findings
+from noworse.records.results import EXIT_CODES, Findings
 from noworse.records.runs import Run
 from noworse.records.settings import Rate, Settings
 from noworse.records.wording import counted, listed
@@ -61,6 +62,7 @@ class Shrinking:
     written: Written | None = None
     confirmation: Findings | None = None
     warnings: tuple[str, ...]
+    notices: tuple[Notice, ...]
     assumptions: tuple[str, ...]
 
 
@@ -91,7 +93,7 @@ class Shrinker:
         )
         self._progress = Progress(open_ended=True)
         self._trials = 0
-        self._warnings: list[str] = []
+        self._notices: list[Notice] = []
         self._is_stopped = False
 
     @contextmanager
@@ -134,7 +136,8 @@ class Shrinker:
                     saving=saving if run else None,
                     written=written,
                     confirmation=run.findings if run else None,
-                    warnings=tuple(dict.fromkeys(self._warnings)),
+                    warnings=tuple(dict.fromkeys(notice.text for notice in self._notices)),
+                    notices=tuple(dict.fromkeys(self._notices)),
                     assumptions=tuple(pricing.words(costs.blocks.arm, costs.shape)),
                 ),
                 run,
@@ -155,7 +158,7 @@ class Shrinker:
         ids = {name for part in parts for name in part.cases.ids}
         used = self._experiment.workspace.cases.ids.is_in(list(ids)).to_numpy()
         looked = self._guard.record("shrink", self._tried, used, is_complete=not self._is_stopped)
-        self._warnings += (*looked.warnings, *looked.notes)
+        self._notices += looked.notices
 
     def _arm(self, names: Sequence[str], name: str) -> Arm:
         return self._experiment.without(self._experiment.blocks.with_emptied_sections(names), name)
@@ -181,13 +184,18 @@ class Shrinker:
                 lineup = workspace.lineup([baseline, arm], is_reordered=False)
             except InputError:  # nothing is left for the model to pick from
                 return Harm.CLEAR
-            asking = Asking(lineup, open_run)
+            asking = Asking(lineup, workspace.scorers, open_run)
             if not purse.allows(len(lineup.calls.pending()), self._progress):
-                self._warnings.append(
-                    "The search ended early, to leave enough of --max-cost to confirm."
-                )
+                words = "The search ended early, to leave enough of --max-cost to confirm."
+                self._notices.append(warning("search_ended_early", words))
                 return None
-            trial = Trial(workspace.layout, lineup, seed=self._settings.seed, confirm_ratio=ratio)
+            trial = Trial(
+                workspace.layout,
+                lineup,
+                workspace.scorers,
+                seed=self._settings.seed,
+                confirm_ratio=ratio,
+            )
             asking.ask(workspace.policy, self._watcher, self._progress, trial.rounds())
             self._trials += 1
             if (
@@ -220,9 +228,12 @@ class Shrinker:
             (names, saving) for names, saving in savings if (saving.per_request or 0) >= 0
         ]
         if savings and not worthwhile:
-            self._warnings.append(
-                "Some blocks could go, but the prefix would be too short to be cached, and the "
-                "bill would rise."
+            self._notices.append(
+                warning(
+                    "bill_would_rise",
+                    "Some blocks could go, but the prefix would be too short to be cached, and the "
+                    "bill would rise.",
+                )
             )
         if not worthwhile:
             return [], None
@@ -233,26 +244,26 @@ class Shrinker:
         lineup = workspace.lineup(
             [baseline, self._arm(names, SHRUNK if baseline.name != SHRUNK else "shrunk-again")]
         )
-        asking = Asking(lineup, open_run)
+        asking = Asking(lineup, workspace.scorers, open_run)
         asking.ask(workspace.policy, self._watcher, self._progress)
         self._note(asking)
-        run = conclude_lineup(
-            after_a_stop(workspace.layout) if asking.stopped else workspace.layout, lineup, {}
-        )
-        candidates = tuple(
-            replace(candidate, differs_in=()) for candidate in run.findings.candidates
-        )
-        note = (
+        layout = workspace.layout.excusing_nothing() if asking.stopped else workspace.layout
+        gated, ledger = gate_lineup(layout, lineup, workspace.scorers, {}), self._guard.ledger
+        gated = replace(gated, candidates=(replace(gated.candidates[0], differs_in=()),))
+        judge = judge_findings(gated, workspace, ledger)
+        left_out = note(
+            "left_out",
             f"{lineup.candidates[0].name} leaves out {listed(names, 10)}. The search never saw "
-            "these cases."
+            "these cases.",
         )
-        run = replace(run, findings=replace(run.findings, candidates=candidates, notes=(note,)))
-        run = with_judge(run, workspace, self._guard.ledger)
-        return with_record(run, lineup, self._guard.ledger)
+        notices = [*gate_warnings(gated), *judge.notices, left_out]
+        record = run_record(gated, lineup, ledger, workspace.scorers.judge_print)
+        configuration = {"arms": stored_arms(lineup), **judge.configuration, "record": record}
+        return finished(gated, build_findings(gated, notices, judge=judge.record), configuration)
 
     def _note(self, asking: Asking, *, is_trial: bool = False) -> None:
         self._is_stopped = bool(asking.stopped)
         if not is_trial:
-            self._warnings += asking.warnings()
+            self._notices += asking.warnings()
         elif self._is_stopped:  # only the reason concerns the user, and that comes first
-            self._warnings.append(next(asking.warnings()))
+            self._notices.append(next(asking.warnings()))

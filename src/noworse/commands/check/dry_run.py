@@ -7,6 +7,7 @@ import msgspec
 from rich.text import Text
 
 from noworse.commands.check.steps import Prepared
+from noworse.records.notices import texts
 from noworse.records.wording import counted, listed
 from noworse.reports.run_folder import as_json
 from noworse.reports.screen import Screen
@@ -19,18 +20,20 @@ def _calls_to_make(prepared: Prepared) -> int:
 
 
 def _judge_calls(prepared: Prepared) -> int:
-    return 0 if prepared.asks_nothing else prepared.lineup.most_judge_calls()
+    return (
+        0 if prepared.asks_nothing else prepared.workspace.scorers.most_judge_calls(prepared.lineup)
+    )
 
 
 def render_dry_run(prepared: Prepared, *, width: int) -> Text:
-    lineup = prepared.lineup
+    lineup, scorers = prepared.lineup, prepared.workspace.scorers
     screen, calls = Screen(width), lineup.calls
     cached = len(calls.all) - len(calls.pending())
     wanted = counted(_calls_to_make(prepared), "call")
-    judged = f", and up to {_judge_calls(prepared):,} to the judge" * bool(lineup.judge)
+    judged = f", and up to {_judge_calls(prepared):,} to the judge" * bool(scorers.judge)
     headline = f"{wanted} to make and {cached:,} cached{judged}; nothing was sent"
     screen.banner("dry run", headline)
-    screen.warnings(prepared.warnings)
+    screen.warnings(texts(prepared.notices, "warning"))
 
     def heading(text: str) -> None:
         screen.gap()
@@ -57,15 +60,15 @@ def render_dry_run(prepared: Prepared, *, width: int) -> Text:
                 screen.line(as_json(target.shared))
             screen.paragraph(f"For case {first.id}, {target.address}:", "dim", lead="")
             show(target.request(first))
-    if judge := lineup.judge:
-        waiting_now = judge.pending(lineup.queries())
+    if judge := scorers.judge:
+        waiting_now = judge.pending(scorers.queries(lineup))
         further = ", and up to one for each new answer and metric" * bool(_calls_to_make(prepared))
         heading(f"{judge.target.label}: {counted(len(waiting_now), 'call')}{further}")
         for call in waiting_now[:1]:
             show(call.target.request(call.case))
     screen.gap()
-    for note in (*lineup.notes, "Add --json for the request of every case."):
-        screen.paragraph(note, "dim", lead="")
+    for words in (*texts(lineup.notices, "note"), "Add --json for the request of every case."):
+        screen.paragraph(words, "dim", lead="")
     return screen.text()
 
 

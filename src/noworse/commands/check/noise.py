@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from noworse.errors import InputError
+from noworse.gate.scored_arms import Gated
 from noworse.records.arms import Arm
-from noworse.records.runs import Run
+from noworse.records.notices import Notice, warning
 from noworse.records.wording import counted
 
 
@@ -18,15 +19,14 @@ def twins(baseline: Arm) -> list[Arm]:
     return [baseline, replace(baseline, name=f"{baseline.name}-again")]
 
 
-def noise_words(run: Run) -> str:
-    pairs = next(iter(run.pairs.values())).values()
+def noise_warning(gated: Gated) -> Notice:
+    pairs = next(iter(gated.pairs.values())).values()
     scored = np.logical_or.reduce([pair.scored for pair in pairs]).sum()
-    moved = np.logical_or.reduce(
-        [pair.scored & (pair.before != pair.after) for pair in pairs]
-    ).sum()
+    moved = np.logical_or.reduce([pair.broke | pair.fixed for pair in pairs]).sum()
     share = f" ({moved / scored:.1%})" if scored else ""
     advice = " More `repeats` average that out." if moved else ""
-    return (
+    return warning(
+        "noise",
         f"This is the baseline against itself, so any difference is noise: {moved:,} of "
-        f"{counted(int(scored), 'case')} changed score{share}.{advice}"
+        f"{counted(int(scored), 'case')} changed score{share}.{advice}",
     )

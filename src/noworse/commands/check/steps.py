@@ -6,18 +6,21 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from noworse.commands.check.noise import noise_words, twins
+from noworse.commands.check.noise import noise_warning, twins
 from noworse.commands.check.tool_warnings import tool_warnings
 from noworse.errors import InputError
 from noworse.evaluate.asking import Asking, recall
-from noworse.evaluate.concluding_arms import conclude_lineup
 from noworse.evaluate.early_stop import EarlyStop
+from noworse.evaluate.findings import build_findings, finished
+from noworse.evaluate.gate_warnings import gate_warnings
+from noworse.evaluate.gating import gate_lineup, stored_arms
 from noworse.evaluate.lineup import Lineup
 from noworse.project.against import Sides, both_sides
-from noworse.project.judge_findings import with_judge
-from noworse.project.ledger_findings import earlier_versions, with_ledger
+from noworse.project.judge_findings import judge_findings
+from noworse.project.ledger_findings import earlier_versions, ledger_findings
 from noworse.project.looks import LookGuard
-from noworse.project.workspace import Workspace, after_a_stop
+from noworse.project.workspace import Workspace
+from noworse.records.notices import Notice, note, warning
 from noworse.records.progress import Progress, Watcher
 from noworse.records.results import Against
 from noworse.records.runs import Run
@@ -57,12 +60,11 @@ class Prepared:
     """The versions that today's labels correct, the newest first."""
     sides: Sides | None
     against: Against | None
-    warnings: Sequence[str]
-    notes: Sequence[str]
+    notices: Sequence[Notice]
 
     @property
     def asks_nothing(self) -> bool:
-        return not (self.lineup.targets or self.lineup.judge) or (
+        return not (self.lineup.targets or self.workspace.scorers.judge) or (
             self.lineup.has_nothing_to_compare and not self.options.fresh
         )
 
@@ -107,22 +109,22 @@ def prepare_check(
         prints = {arm.name: lineup.fingerprint(arm.name) for arm in shown}
         guard = LookGuard(workspace, prints, spend=options.spend or lineup.has_nothing_to_compare)
         earlier = dict(earlier_versions(workspace, guard.ledger))
-        lineup.earlier_markings = [then.marking for then in earlier.values()]
+        scorers = replace(workspace.scorers, earlier=tuple(w.scorers for w in earlier.values()))
         yield Prepared(
             guard=guard,
             earlier=earlier,
             options=options,
-            workspace=workspace,
+            workspace=replace(workspace, scorers=scorers),
             lineup=lineup,
             sides=sides,
             against=sides.record(cases) if sides else None,
-            warnings=[
-                *(sides.warnings(lineup) if sides else ()),
-                *(finding.message for finding in quick_findings(cases, arms)),
-                *lineup.file_warnings,
+            notices=[
+                *lineup.notices,
+                *(sides.notices(lineup) if sides else ()),
+                *(warning(found.rule, found.message) for found in quick_findings(cases, arms)),
                 *tool_warnings(workspace.layout, lineup, watcher or Watcher()),
+                *(warning("read_only_folder", words) for words in workspace.state.warnings),
             ],
-            notes=list(sides.notes(lineup)) if sides else [],
         )
 
 
@@ -132,10 +134,12 @@ def run_check(prepared: Prepared, watcher: Watcher) -> Iterator[Run]:
     workspace, lineup, options = prepared.workspace, prepared.lineup, prepared.options
     asks = not prepared.asks_nothing
     with _open_run(prepared, writes=asks) as run:
-        asking, early = Asking(lineup, run), None
+        asking, early = Asking(lineup, workspace.scorers, run), None
         if asks and options.stop_early and not lineup.has_nothing_to_compare:
             batch = _ROUNDS_OF_CALLS_IN_A_BATCH * workspace.policy.concurrency
-            early = EarlyStop(workspace.layout, lineup, seed=options.seed, batch=batch)
+            early = EarlyStop(
+                workspace.layout, lineup, workspace.scorers, seed=options.seed, batch=batch
+            )
         if asks:
             asking.ask(
                 workspace.policy,
@@ -152,7 +156,7 @@ def run_check(prepared: Prepared, watcher: Watcher) -> Iterator[Run]:
 def look_in_cache(prepared: Prepared) -> None:
     """Mark the calls that need not be made, and write nothing."""
     with _open_run(prepared, writes=False) as run:
-        recall(prepared.lineup, run)
+        recall(prepared.lineup, prepared.workspace.scorers, run)
 
 
 def _open_run(prepared: Prepared, *, writes: bool) -> AbstractContextManager[OpenRun]:
@@ -166,37 +170,43 @@ def _open_run(prepared: Prepared, *, writes: bool) -> AbstractContextManager[Ope
 
 
 def _concluded(prepared: Prepared, asking: Asking, samples: Mapping[str, Sample]) -> Run:
-    lineup, layout = prepared.lineup, prepared.workspace.layout
-    notes = [*lineup.notes, *prepared.notes, *asking.notes()]
-    if samples and (caps := layout.gate.takes_every_case):
-        notes.append(
-            f"With {listed(caps)}, a verdict takes every case, so --stop-early could only end a "
-            "block early."
-        )
+    workspace, lineup, layout = prepared.workspace, prepared.lineup, prepared.workspace.layout
     if asking.stopped or lineup.has_nothing_to_compare:
-        layout = after_a_stop(layout)
-    if prepared.asks_nothing and lineup.calls.pending():
-        unmeasured = (
-            ", so minimums and budgets were not measured"
-            if layout.minimums or layout.gate.caps
-            else ""
-        )
-        notes.append(f"No call was made{unmeasured}. --fresh asks the baseline.")
-    run = conclude_lineup(
-        layout,
-        lineup,
-        samples,
-        warnings=[
-            *asking.warnings(),
-            *prepared.warnings,
-            *(prepared.sides.unchanged_warnings(lineup) if prepared.sides else ()),
-            *prepared.workspace.state.warnings,
-        ],
-        notes=notes,
+        layout = layout.excusing_nothing()
+    gated = gate_lineup(layout, lineup, workspace.scorers, samples)
+    judge = judge_findings(gated, workspace, prepared.guard.ledger)
+    ledger = ledger_findings(gated, workspace, lineup, prepared.guard, prepared.earlier)
+    notices = [noise_warning(gated)] if prepared.options.noise else []
+    notices += _notices(prepared, asking, is_sampled=bool(samples))
+    findings = build_findings(
+        gated,
+        [*notices, *gate_warnings(gated), *judge.notices, *ledger.notices],
+        accepted=ledger.accepted,
+        judge=judge.record,
+        against=prepared.against,
+        set=ledger.set,
+        predictions=ledger.predictions,
     )
-    first = [noise_words(run)] if prepared.options.noise else []
-    if (against := prepared.against) and against.loosened:
-        first.append(f"This change also loosens the gate: {'; '.join(against.loosened)}.")
-    findings = replace(run.findings, against=against, warnings=(*first, *run.findings.warnings))
-    run = with_judge(replace(run, findings=findings), prepared.workspace, prepared.guard.ledger)
-    return with_ledger(run, prepared.workspace, lineup, prepared.guard, prepared.earlier)
+    configuration = {"arms": stored_arms(lineup), **judge.configuration, "record": ledger.record}
+    return finished(gated, findings, configuration)
+
+
+def _notices(prepared: Prepared, asking: Asking, *, is_sampled: bool) -> Iterator[Notice]:
+    lineup, layout, against = prepared.lineup, prepared.workspace.layout, prepared.against
+    if against and against.loosened:
+        yield warning(
+            "loosened", f"This change also loosens the gate: {'; '.join(against.loosened)}."
+        )
+    yield from (*asking.warnings(), *prepared.notices, *asking.notes())
+    if prepared.sides:
+        yield from prepared.sides.unchanged_warnings(lineup)
+    if is_sampled and (caps := layout.gate.takes_every_case):
+        yield note(
+            "takes_every_case",
+            f"With {listed(caps)}, a verdict takes every case, so --stop-early could only end a "
+            "block early.",
+        )
+    if prepared.asks_nothing and lineup.calls.pending():
+        has_limits = layout.minimums or layout.gate.caps
+        unmeasured = ", so minimums and budgets were not measured" if has_limits else ""
+        yield note("no_call", f"No call was made{unmeasured}. --fresh asks the baseline.")

@@ -91,7 +91,7 @@ def make_plan(suite: Path | None, options: PlanOptions) -> Plan:
     flips = _flip_rates(settings, options.earlier_run, workspace.state)
     needs = list(_needs(layout, flips, level_for(changed)))
     with workspace.open_run(lineup, writes=False) as run:
-        recall(lineup, run)
+        recall(lineup, workspace.scorers, run)
         meter = Meter(workspace.cases, run.cache)
         prices = {
             target: Tariff(lineup.arms[name]).uncached(
@@ -107,7 +107,7 @@ def make_plan(suite: Path | None, options: PlanOptions) -> Plan:
 
     every, pending = outlay(lineup.calls.all), outlay(lineup.calls.pending())
     plan = _plan(needs, settings, flips, changed, pending, every.times(1 / cases))
-    plan = replace(plan, judge_calls=lineup.most_judge_calls())
+    plan = replace(plan, judge_calls=workspace.scorers.most_judge_calls(lineup))
     return replace(plan, unit="clusters") if layout.gate.cluster else plan
 
 

@@ -166,6 +166,6 @@ def _last_run(workspace: Workspace, ledger: SuiteLedger) -> StoredRun | None:
 def _rescored(run: StoredRun, workspace: Workspace, version: str | None) -> Reading:
     """On the labels of `workspace`, with no call."""
     workspace.recall_verdicts(arm.answers for arm in run.arms)
-    cases, scorers = workspace.cases, workspace.marking.scorers
+    cases, scorers = workspace.cases, workspace.scorers.by_metric
     arms = [replace(arm, scores=score_answers(cases, arm.answers, (), scorers)) for arm in run.arms]
     return reading(workspace.layout.without_limits(), arms, version)

@@ -12,12 +12,12 @@ from noworse.commands.tools.tool_lists import ToolLists
 from noworse.errors import InputError
 from noworse.files.text import display
 from noworse.gate.status import Rule, level_for
-from noworse.gate.verdict import EXIT_CODES
 from noworse.project.flags import from_flags, gate_from
 from noworse.project.pricing import Assumptions, Pricing
 from noworse.records.arms import Arm
 from noworse.records.labels import NONE
 from noworse.records.progress import Watcher
+from noworse.records.results import EXIT_CODES
 from noworse.records.settings import Gate
 from noworse.running.cache import Cache
 from noworse.stats.sample_size import smallest_size

@@ -15,6 +15,7 @@ from noworse.importers.logs.tables import can_match_by_id, log_table, unfinished
 from noworse.records.answers import Answers
 from noworse.records.arms import AnswerFile
 from noworse.records.cases import JUDGE, CaseSet
+from noworse.records.notices import Notice
 from noworse.records.prices import Price
 from noworse.records.settings import Gate
 from noworse.records.tables import Table
@@ -24,7 +25,7 @@ from noworse.suite.joining import match_rows, row_ids
 
 def read_answer_files(
     files: Mapping[str, AnswerFile], cases: CaseSet
-) -> tuple[dict[str, Table], list[str]]:
+) -> tuple[dict[str, Table], list[Notice]]:
     """Each arm's table, and warnings about those that are other tools' logs."""
     tables, logs, scored = {}, [], []
     for name, file in files.items():

@@ -11,6 +11,7 @@ from noworse.importers.answers.columns import find_answer_columns, no_answers
 from noworse.importers.answers.file import AnswerTable
 from noworse.importers.answers.orders import OrderColumns, with_a_row_for_each_order
 from noworse.records.cases import GIVEN, LABEL, CaseSet, Metric
+from noworse.records.notices import Notice, note, warning
 from noworse.records.tables import Table
 from noworse.records.wording import listed, quoted
 from noworse.suite.cases import load_cases, refuse_absent_gold
@@ -45,8 +46,7 @@ class Joined:
     files: Sequence[AnswerTable]
     rows: Sequence[pl.Series]
     """For each file, the case of each of its rows."""
-    warnings: Sequence[str]
-    notes: Sequence[str]
+    notices: Sequence[Notice]
 
 
 def _flag(role: Role) -> str:
@@ -109,8 +109,9 @@ def join_answer_files(
     if choice.orders:
         taken = f"answers in each order from {listed(choice.orders)}"
     gold_note = f"gold from {listed(cases.scored_columns)}, " if cases.scored_columns else ""
-    note = f"Columns: joined by {ids[0] if by_id else text}; {gold_note}{taken}."
-    return Joined(cases=cases, files=files, rows=rows, warnings=warnings, notes=[note])
+    columns = f"Columns: joined by {ids[0] if by_id else text}; {gold_note}{taken}."
+    notices = [*(warning("cases_differ", words) for words in warnings), note("columns", columns)]
+    return Joined(cases=cases, files=files, rows=rows, notices=notices)
 
 
 def _columns(tables: Sequence[Table], role: Role, given: str | None) -> list[str | None]:

@@ -16,6 +16,7 @@ from noworse.importers.logs.tables import (
     unfinished_warnings,
     with_targets_in_words,
 )
+from noworse.records.notices import Notice, note, warning
 from noworse.records.tables import Table
 from noworse.records.wording import listed, quoted
 from noworse.suite.columns import first_usual
@@ -28,8 +29,7 @@ class LogSet:
     choice: ColumnChoice
     scored: Sequence[tuple[LoggedArm, Picked]] = ()
     """Every arm, if the metrics are the tools' scores."""
-    warnings: Sequence[str] = ()
-    notes: Sequence[str] = ()
+    notices: Sequence[Notice] = ()
 
     def exempting(self, joined: Joined) -> Joined:
         """A scorer that only some tests have does not apply to the others.
@@ -41,12 +41,17 @@ class LogSet:
         cases = joined.cases
         exempt = {score_column_name(name): self._exempt(name, joined) for name in self.scored[0][1]}
         metrics = tuple(replace(m, exempt=exempt.get(m.name, ())) for m in cases.metrics)
-        notes = [
-            f"{name} is a scorer of only {len(cases) - len(ids):,} of the {len(cases):,} cases."
+        notices = [*joined.notices]
+        notices += [
+            note(
+                "partial_scorer",
+                f"{name} is a scorer of only {len(cases) - len(ids):,} of the "
+                f"{len(cases):,} cases.",
+            )
             for name, ids in exempt.items()
             if ids
         ]
-        return replace(joined, cases=replace(cases, metrics=metrics), notes=[*joined.notes, *notes])
+        return replace(joined, cases=replace(cases, metrics=metrics), notices=notices)
 
     def _exempt(self, metric: str, joined: Joined) -> tuple[str, ...]:
         without, due = (np.zeros(len(joined.cases), dtype=np.bool_) for _ in range(2))
@@ -84,17 +89,16 @@ def line_up(
         log_table(log, scores, by_id=by_id, known_cases=None if set_table else len(known))
         for log, scores in zip(logs, picked, strict=True)
     )
-    warnings = [*unfinished_warnings(logs)]
+    notices = [*unfinished_warnings(logs), *_notes(logs, picked)]
     if not set_table:
-        warnings += filter(None, (log.caveat for log in logs))
+        notices += (warning("log_caveat", log.caveat) for log in logs if log.caveat)
     if takes_scores:
-        warnings += grading_warnings(logs, picked, by_id=by_id)
+        notices += grading_warnings(logs, picked, by_id=by_id)
     return LogSet(
         tables=[arm if isinstance(arm, Table) else next(tables) for arm in arms],
         choice=choice,
         scored=list(zip(logs, picked, strict=True)) if takes_scores and not plain else (),
-        warnings=warnings,
-        notes=list(_notes(logs, picked)),
+        notices=notices,
     )
 
 
@@ -103,7 +107,7 @@ def _ids(table: Table) -> set[str]:
     return set(table[column].drop_nulls().str.strip_chars()) if column else set()
 
 
-def _notes(logs: Sequence[LoggedArm], picked: Sequence[Picked]) -> Iterator[str]:
+def _notes(logs: Sequence[LoggedArm], picked: Sequence[Picked]) -> Iterator[Notice]:
     tools = listed(dict.fromkeys(log.tool for log in logs))
     left_out = dict.fromkeys(
         name
@@ -111,6 +115,8 @@ def _notes(logs: Sequence[LoggedArm], picked: Sequence[Picked]) -> Iterator[str]
         for name in log.score_names
         if name not in scores.values() and name not in log.echoes
     )
-    yield f"Logs from {tools}." + (
-        f" Not checked: {listed(map(quoted, left_out))}." if left_out else ""
+    yield note(
+        "logs_read",
+        f"Logs from {tools}."
+        + (f" Not checked: {listed(map(quoted, left_out))}." if left_out else ""),
     )

@@ -7,6 +7,7 @@ from shlex import quote
 from noworse.errors import InputError
 from noworse.importers.answers.file import SCORE_WORDS
 from noworse.importers.logs.shape import LoggedArm
+from noworse.records.notices import Notice, warning
 from noworse.records.tables import column_key
 from noworse.records.wording import counted, listed, quoted, suggestion
 
@@ -104,15 +105,16 @@ def _refuse_other_scales(log: LoggedArm, scores: Picked) -> None:
 
 def grading_warnings(
     logs: Sequence[LoggedArm], picked: Sequence[Picked], *, by_id: bool
-) -> Iterator[str]:
+) -> Iterator[Notice]:
     first, ours = logs[0], picked[0]
     for log, theirs in zip(logs[1:], picked[1:], strict=True):
         for metric in (metric for metric in ours if metric in theirs):
             if (first.tool, ours[metric]) != (log.tool, theirs[metric]):
-                yield (
+                yield warning(
+                    "other_scorer",
                     f"{first.file} was scored by {quoted(ours[metric])} in {first.tool}, and "
                     f"{log.file} by {quoted(theirs[metric])} in {log.tool}, so a difference may "
-                    "be the scorer's. Score all arms with one."
+                    "be the scorer's. Score all arms with one.",
                 )
                 continue
             before, after = (_settings(one, ours[metric], by_id=by_id) for one in (first, log))
@@ -120,10 +122,11 @@ def grading_warnings(
                 case for case in before if after.get(case, before[case]) != before[case]
             ]:
                 old, new = _where_they_part(before[differing[0]], after[differing[0]])
-                yield (
+                yield warning(
+                    "other_scorer",
                     f"{first.file} and {log.file} have another grader or other settings for "
                     f"{quoted(metric)} on {counted(len(differing), 'case')} ({old} against {new}), "
-                    "so a difference may be the grader's. Score all arms alike."
+                    "so a difference may be the grader's. Score all arms alike.",
                 )
                 break
 

@@ -10,6 +10,7 @@ from noworse.files.json_records import table_from_records
 from noworse.importers.logs.scores import Picked
 from noworse.importers.logs.shape import LoggedArm, LoggedTrial, Spent
 from noworse.records.answers import reason_column
+from noworse.records.notices import Notice, warning
 from noworse.records.settings import MOST_REPEATS
 from noworse.records.tables import Table, column_key
 from noworse.records.wording import counted, quoted
@@ -73,14 +74,15 @@ def with_targets_in_words(logs: Sequence[LoggedArm], *, by_id: bool) -> list[Log
     ]
 
 
-def unfinished_warnings(logs: Sequence[LoggedArm]) -> Iterator[str]:
+def unfinished_warnings(logs: Sequence[LoggedArm]) -> Iterator[Notice]:
     for log in logs:
         due = max(log.planned_cases, len(log.inputs)) * log.planned_repeats
         if len(log.trials) < due:
-            yield (
+            yield warning(
+                "unfinished_log",
                 f"{log.file} has {len(log.trials):,} of the {counted(due, 'result')} planned for "
                 f"{log.name or 'it'}: {log.tool} stopped early, or ran only a part. The rest "
-                "are missing."
+                "are missing.",
             )
 
 

@@ -76,7 +76,7 @@ def _parts(run: Run) -> Iterator[_Part]:
             if run.pairs:
                 pair = run.pairs[arm.name][metric.name]
                 asked = arm.sample.asked if arm.sample else np.True_
-                kinds = [pair.broke, ~pair.scored & asked, pair.after > pair.before]
+                kinds = [pair.broke, ~pair.scored & asked, pair.fixed]
             else:
                 scores = CaseScores.gather(
                     arm.scores[metric.name], run.cases.applies(metric), arm.answers.repeats

@@ -1,67 +1,59 @@
-"""The verdict on a lineup: what `conclude` finds, and what only the arms themselves can tell."""
+"""The gate on a lineup, with what only the arms themselves can tell."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import fields, replace
 from typing import Any
 
-from noworse.evaluate.concluding import conclude
 from noworse.evaluate.edits import differences
 from noworse.evaluate.lineup import Lineup
+from noworse.evaluate.scorers import Scorers
 from noworse.gate.layout import Layout
-from noworse.gate.verdict import decide
+from noworse.gate.scored_arms import Gated, gate_arms
 from noworse.records.answers import ScoredArm
 from noworse.records.arms import Arm
 from noworse.records.results import Parent
-from noworse.records.runs import Run
 from noworse.records.samples import Sample
 from noworse.records.secrets import Redactor
 
 
-def conclude_lineup(
-    layout: Layout,
-    lineup: Lineup,
-    samples: Mapping[str, Sample],
-    *,
-    warnings: Sequence[str] = (),
-    notes: Sequence[str] = (),
-) -> Run:
+def gate_lineup(
+    layout: Layout, lineup: Lineup, scorers: Scorers, samples: Mapping[str, Sample]
+) -> Gated:
     """An arm that has no sample was asked every case."""
     shown = [lineup.baseline, *lineup.candidates]
-    scored = {arm.name: lineup.scored(arm.name, samples.get(arm.name)) for arm in shown}
-    stored = [stored_arm(arm, lineup.redactor) for arm in lineup.arms.values()]
-    run = conclude(
-        layout,
-        list(scored.values()),
-        configuration={"arms": stored},
-        warnings=warnings,
-        notes=notes,
-    )
+    gated = gate_arms(layout, [scorers.scored(lineup, a.name, samples.get(a.name)) for a in shown])
     candidates = tuple(
         replace(
             candidate,
             differs_in=tuple(differences(lineup.baseline, arm)),
-            parents=tuple(_parents(layout, lineup, scored[arm.name]))
+            parents=tuple(_parents(layout, lineup, scorers, scored))
             if arm.route and not candidate.unchanged
             else (),
         )
-        for candidate, arm in zip(run.findings.candidates, lineup.candidates, strict=True)
+        for candidate, arm, scored in zip(gated.candidates, shown[1:], gated.arms[1:], strict=True)
     )
-    return replace(run, findings=replace(run.findings, candidates=candidates))
+    return replace(gated, candidates=candidates)
 
 
-def _parents(layout: Layout, lineup: Lineup, router: ScoredArm) -> Iterator[Parent]:
-    unlimited = layout.without_limits()
+def _parents(
+    layout: Layout, lineup: Lineup, scorers: Scorers, router: ScoredArm
+) -> Iterator[Parent]:
     for name in lineup.sources(router.name):
-        findings = decide(unlimited, [lineup.scored(name, router.sample), router]).findings
-        [candidate] = findings.candidates
+        parent = scorers.scored(lineup, name, router.sample)
+        gated = gate_arms(layout.without_limits(), [parent, router])
+        [candidate] = gated.candidates
         # The router stopped when its checks against the baseline were settled, not these.
         is_cut_short = candidate.verdict == "incomplete" and not candidate.missing
         yield Parent(
             name=name,
             verdict="inconclusive" if is_cut_short else candidate.verdict,
-            cost_per_1k=findings.arms[0].usage.cost_per_1k,
+            cost_per_1k=gated.figures[0].usage.cost_per_1k,
             checks=candidate.checks,
         )
+
+
+def stored_arms(lineup: Lineup) -> list[Any]:
+    return [stored_arm(arm, lineup.redactor) for arm in lineup.arms.values()]
 
 
 def stored_arm(arm: Arm, redactor: Redactor) -> Any:

@@ -1,0 +1,115 @@
+"""Everything that scores a suite's answers: its rules, its judge, and people's grades."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from noworse.evaluate.judge import Judge, Queries
+from noworse.evaluate.lineup import Lineup
+from noworse.evaluate.routing import routed
+from noworse.records.answers import Answers, ScoredArm
+from noworse.records.cases import HUMAN, JUDGE, CaseSet, content_hash
+from noworse.records.grades import Grade, Query
+from noworse.records.notices import Notice, warning
+from noworse.records.samples import Round, Sample
+from noworse.scoring.cards import Cards, HumanScorer, given_contexts
+from noworse.scoring.judged import JudgeContext, JudgedScorer, judged_scorer
+from noworse.scoring.scorers import RuleScorer, Scorer, make_scorers
+from noworse.scoring.scores import said_in, score_answers
+from noworse.suite.answer_keys import answer_keys
+from noworse.suite.orders import listings
+from noworse.suite.suite_file import Suite
+from noworse.suite.turns import Turns
+
+
+@dataclass(frozen=True)
+class Scorers:
+    cases: CaseSet
+    by_metric: Mapping[str, Scorer]
+    judge: Judge | None
+    earlier: tuple["Scorers", ...] = ()
+    """On earlier versions of the labels, whose results are reported too."""
+
+    @property
+    def judged(self) -> dict[str, JudgedScorer]:
+        return {name: own for name, own in self.by_metric.items() if isinstance(own, JudgedScorer)}
+
+    @property
+    def judge_print(self) -> str | None:
+        """Of the judge together with its briefs and rubrics."""
+        prints = sorted((name, own.fingerprint) for name, own in self.judged.items())
+        return content_hash(prints)[:16] if prints else None
+
+    def scored(self, lineup: Lineup, name: str, sample: Sample | None = None) -> ScoredArm:
+        """On the cases of `sample`, or on all."""
+        if sample and sample.asked.all():
+            sample = None
+        if route := lineup.arms[name].route:
+            parents = {parent: self.scored(lineup, parent, sample) for parent in route.parents}
+            arm = routed(name, route, parents)
+        else:
+            answers = lineup.answers(name, sample.asked if sample else None)
+            offered = [other.options for other in lineup.arms.values()]
+            arm = ScoredArm(
+                name=name,
+                answers=answers,
+                descriptions=listings(lineup.arms[name], self.cases),
+                scores=score_answers(self.cases, answers, offered, self.by_metric),
+            )
+        unchanged, tokens = name in lineup.unchanged, lineup.tool_tokens(name)
+        return replace(arm, unchanged=unchanged, sample=sample, tool_tokens=tokens)
+
+    def queries(self, lineup: Lineup, asked: Round | None = None) -> Queries:
+        """For the judge, about the answers so far in one round, or in all."""
+        names = [name for name, arm in lineup.arms.items() if self.judge and not arm.route]
+        cases = asked.cases if asked else dict.fromkeys(names)
+        answers = [lineup.answers(name, cases[name]) for name in names if name in cases]
+        return [group for own in (self, *self.earlier) for group in own.queries_about(answers)]
+
+    def most_judge_calls(self, lineup: Lineup) -> int:
+        """Those that are known, and one for each metric of each answer still to come."""
+        if not self.judge:
+            return 0
+        lanes = (calls for (_, order), calls in lineup.calls.by_lane.items() if not order)
+        coming = {call for calls in lanes for call in calls if not call.entry}
+        return len(self.judge.pending(self.queries(lineup))) + len(coming) * len(self.judged)
+
+    def warnings(self, lineup: Lineup) -> Iterator[Notice]:
+        for scorer in self.by_metric.values():
+            if isinstance(scorer, RuleScorer):
+                yield from (warning("unchecked_formats", words) for words in scorer.warnings)
+        if self.judge:
+            yield from self.judge.warnings(self.queries(lineup))
+
+    def queries_about(self, answers: Iterable[Answers]) -> Queries:
+        groups: dict[tuple[int, str], dict[Query, None]] = {}
+        for own in answers if self.judge else ():
+            given = own.in_given_order()
+            for metric in self.cases.metrics:
+                if scorer := self.judged.get(metric.name):
+                    for said in filter(None, said_in(self.cases, metric, given)):
+                        if isinstance(query := scorer.query(said), Query):
+                            groups.setdefault((said.row, metric.name), {})[query] = None
+        return [groups[key] for key in sorted(groups)]
+
+
+def scorers_for(
+    suite: Suite, cases: CaseSet, judge: Judge | None, grades: Mapping[str, Grade]
+) -> Scorers:
+    scorers, credit = dict(make_scorers(suite, cases)), suite.config.partial_credit
+    if judge:
+        turns = Turns(judge.arm, cases, reads_any_column=True)
+        judging = JudgeContext(
+            questions=[turns.as_text(case.inputs, f"case {case.id}") for case in cases],
+            keys=answer_keys(cases),
+            contexts=given_contexts(cases),
+            rulings=judge.rulings,
+            judge=judge.fingerprint,
+            partial_credit=credit,
+        )
+        scorers |= {
+            m.name: judged_scorer(m, cases, judging) for m in cases.metrics if m.scorer == JUDGE
+        }
+    for metric in cases.metrics:
+        if metric.scorer == HUMAN:
+            scorers[metric.name] = HumanScorer(Cards(cases, metric), grades, credit)
+    return Scorers(cases, scorers, judge)
