@@ -19,14 +19,17 @@ from noworse.files.tables import read_table
 from noworse.files.tool_file import read_tool_file
 from noworse.files.yaml_file import read_yaml
 from noworse.records.arms import Arm
-from noworse.records.cases import LABEL, Metric
-from noworse.scoring import checkers
+from noworse.records.cases import Metric
+from noworse.records.metric_kinds import LABEL
 from noworse.scoring.briefs import rubric_brief
 from noworse.scoring.conclusions import concluded_number
-from noworse.scoring.label import LabelReader
+from noworse.scoring.kinds.contains import phrases
+from noworse.scoring.kinds.json_schema import schema
+from noworse.scoring.kinds.label import LabelReader
+from noworse.scoring.kinds.number import number
+from noworse.scoring.kinds.tool import mark_calls
 from noworse.scoring.numbers import gold_number
 from noworse.scoring.rulings import read_ruling
-from noworse.scoring.tool import mark_calls
 from noworse.scoring.written_calls import calls_made
 from noworse.suite.answer_keys import items
 from noworse.suite.blocks import Blocks
@@ -77,7 +80,7 @@ def test_a_label_is_a_known_one_or_none():
 
 
 def test_numbers():
-    mark = checkers.number("12", "5%")
+    mark = number("12", "5%")
     for text in texts(3000, [*"0123456789eE$%²−=", "answer", "1,000", " million"]):
         assert mark(text).value in (0, 1), text
         with suppress(ValueError):
@@ -202,8 +205,8 @@ def test_a_damaged_file_is_read_or_named(name, seed, read):
 
 def test_what_the_fuzzing_found():
     assert concluded_number("1e1000") is None
-    assert checkers.number("1", "")("9" * 1_100_000).kind == "unparsable"
-    assert checkers.schema('{"multipleOf": 0.1}')("1" * 400).kind == "unparsable"
+    assert number("1", "")("9" * 1_100_000).kind == "unparsable"
+    assert schema('{"multipleOf": 0.1}')("1" * 400).kind == "unparsable"
     assert items("[1e99999999999999999999]") == ("[1e99999999999999999999]",)
     deep = json.dumps({"name": "pay", "arguments": '{"a":' + "[" * 150 + "]" * 150 + "}"})
     for call in (deep, "pay(a='\\ud83d')", f"pay(a=0x{'f' * 5000})"):
@@ -218,7 +221,7 @@ def test_what_the_fuzzing_found():
 def test_long_repeats_do_not_make_a_pattern_backtrack():
     """Each of these would take many minutes if one did."""
     n = 400_000
-    assert checkers.phrases("a", wanted=True, exact=False)('\\"' * n).value == 0
+    assert phrases("a", wanted=True, exact=False)('\\"' * n).value == 0
     assert len(outline("`" * n + "x`")) == 1
     assert lint("a b", "a" + "\n" * n + "b") == []
     for opening in ("<!--", "<script>"):

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from noworse.scoring.checkers import number
 from noworse.scoring.conclusions import concluded_number
+from noworse.scoring.kinds.number import number
 from noworse.scoring.numbers import gold_number
 
 # For each kind, replies and the value that they give.

@@ -7,11 +7,11 @@ from support.data import suite, write
 from support.judging import data_of, judged_suite, questions
 
 import noworse
-from noworse.scoring import checkers
 from noworse.scoring.briefs import rubric_brief
+from noworse.scoring.kinds import contains, json_schema
+from noworse.scoring.kinds.tool import mark_calls
 from noworse.scoring.replies import answer_in
 from noworse.scoring.rulings import read_ruling
-from noworse.scoring.tool import mark_calls
 from noworse.scoring.written_calls import calls_made
 
 HARMONY = "<|channel|>analysis<|message|>{}<|end|><|start|>assistant<|channel|>final<|message|>{}"
@@ -160,7 +160,7 @@ def test_typographic_marks_match_plain_ones():
         assert grades(scorer, fancy, [plain]) == grades(scorer, plain, [fancy]) == ["right"]
     assert grades("not_contains", "re-send", [fancy, "re-se\u00adnd"]) == ["wrong"] * 2
     assert grades("not_contains", "\u2014", ["a-b", "a\u2014b"]) == ["right", "wrong"]
-    assert checkers.phrases(plain, wanted=True, exact=True)(fancy).value == 0
+    assert contains.phrases(plain, wanted=True, exact=True)(fancy).value == 0
 
 
 CALL = {"name": "go-to", "arguments": {"at": "a) | b(", "xy": [1, 2], "fast": True}}
@@ -234,7 +234,9 @@ def test_every_standard_format_is_checked(draft):
         "regex": "a+",
     }
     for name, value in valid.items():
-        test = checkers.schema(json.dumps({"format": name} | ({"$schema": draft} if draft else {})))
+        test = json_schema.schema(
+            json.dumps({"format": name} | ({"$schema": draft} if draft else {}))
+        )
         assert test(json.dumps(value)).kind == "right", name
         assert test('"ask ( me @ {noon"').kind == "wrong", name
         for odd in ("", "P", "1" * 5000, "P1e999999999D", "a{99999999999999999999}", "(" * 5000):

@@ -25,7 +25,8 @@ from noworse.records.runs import Run
 from noworse.records.settings import Gate
 from noworse.records.tables import Table
 from noworse.records.wording import listed, quoted
-from noworse.scoring.scores import score_answers
+from noworse.scoring.kinds import make_scorers
+from noworse.scoring.scorer import Setup, score_answers
 from noworse.suite.columns import ALL_USUAL_NAMES
 from noworse.suite.slices import gate_columns
 
@@ -76,8 +77,9 @@ def run_compare(
             {"name": name, "answers": table.name} for name, table in zip(names, tables, strict=True)
         ],
     }
+    scorers = make_scorers(joined.cases, Setup())
     scored = [
-        ScoredArm(name=name, answers=own, scores=score_answers(joined.cases, own, (), {}))
+        ScoredArm(name=name, answers=own, scores=score_answers(scorers, own))
         for name, own in answers.items()
     ]
     notices = [

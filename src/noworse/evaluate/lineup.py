@@ -11,7 +11,6 @@ import polars as pl
 from noworse.errors import InputError
 from noworse.evaluate.edits import differences, refuse_unreadable_edit
 from noworse.importers.answers.arm import answers_in, priced, read_answer_files
-from noworse.programs.on_ray.session import RaySession
 from noworse.programs.reads import Nearby
 from noworse.records.answers import Answers
 from noworse.records.arms import LOCAL, Arm
@@ -24,7 +23,7 @@ from noworse.running.calls import Calls
 from noworse.suite.config import SuiteConfig
 from noworse.suite.orders import listings, reordered
 from noworse.targets.protocol import Target
-from noworse.targets.providers import make_target
+from noworse.targets.providers import make_target, ray_session
 from noworse.targets.tokenizers import text_counter, tool_tokens
 
 
@@ -54,7 +53,7 @@ class Lineup:
             answers, columns = answers_in(tables[name], file, cases, config)
             self.from_files[name] = priced(answers, self.arms[name].price)
             self.notices.append(note("columns", columns))
-        serial, ray = config.concurrency == 1, RaySession.of(config.ray, config.concurrency)
+        serial, ray = config.concurrency == 1, ray_session(config.ray, config.concurrency)
         self.targets = {
             arm.name: make_target(arm, cases, serial=serial, ray=ray) for arm in arms if arm.model
         }

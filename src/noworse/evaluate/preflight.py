@@ -5,10 +5,10 @@ from noworse.evaluate.gate_warnings import HOW_TO_GET_CONFIDENCE
 from noworse.evaluate.lineup import Lineup
 from noworse.evaluate.scorers import Scorers
 from noworse.gate.limits import unmeasurable
-from noworse.records.cases import FAITHFULNESS, HUMAN
+from noworse.records.cases import FAITHFULNESS
 from noworse.records.wording import quoted
 from noworse.scoring.cards import CONTEXT
-from noworse.scoring.tool import refuse_bad_gold
+from noworse.scoring.kinds.tool import refuse_bad_gold
 from noworse.suite.config import SuiteConfig
 from noworse.targets.own_system import OwnSystem
 
@@ -82,7 +82,7 @@ def _refuse_lack_of_confidence(lineup: Lineup, config: SuiteConfig) -> None:
 
 def _refuse_fleeting_answers(lineup: Lineup) -> None:
     opaque = [name for name, target in lineup.targets.items() if target.opaque]
-    if opaque and any(metric.scorer == HUMAN for metric in lineup.cases.metrics):
+    if opaque and lineup.cases.graded_by("person"):
         raise InputError(
             f"Arm {quoted(opaque[0])} is asked anew in every run, so people's grades would be for "
             "answers that are gone. List its files in `depends_on`."

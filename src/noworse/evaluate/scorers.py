@@ -7,14 +7,15 @@ from noworse.evaluate.judge import Judge, Queries
 from noworse.evaluate.lineup import Lineup
 from noworse.evaluate.routing import routed
 from noworse.records.answers import Answers, ScoredArm
-from noworse.records.cases import HUMAN, JUDGE, CaseSet, content_hash
+from noworse.records.cases import CaseSet, content_hash
 from noworse.records.grades import Grade, Query
-from noworse.records.notices import Notice, warning
+from noworse.records.notices import Notice
 from noworse.records.samples import Round, Sample
-from noworse.scoring.cards import Cards, HumanScorer, given_contexts
-from noworse.scoring.judged import JudgeContext, JudgedScorer, judged_scorer
-from noworse.scoring.scorers import RuleScorer, Scorer, make_scorers
-from noworse.scoring.scores import said_in, score_answers
+from noworse.scoring.by_answer import said_in
+from noworse.scoring.cards import given_contexts
+from noworse.scoring.kinds import make_scorers
+from noworse.scoring.kinds.judge import JudgeContext, JudgedScorer
+from noworse.scoring.scorer import Scorer, Setup, score_answers
 from noworse.suite.answer_keys import answer_keys
 from noworse.suite.orders import listings
 from noworse.suite.suite_file import Suite
@@ -53,7 +54,7 @@ class Scorers:
                 name=name,
                 answers=answers,
                 descriptions=listings(lineup.arms[name], self.cases),
-                scores=score_answers(self.cases, answers, offered, self.by_metric),
+                scores=score_answers(self.by_metric, answers, offered),
             )
         unchanged, tokens = name in lineup.unchanged, lineup.tool_tokens(name)
         return replace(arm, unchanged=unchanged, sample=sample, tool_tokens=tokens)
@@ -75,14 +76,15 @@ class Scorers:
 
     def warnings(self, lineup: Lineup) -> Iterator[Notice]:
         for scorer in self.by_metric.values():
-            if isinstance(scorer, RuleScorer):
-                yield from (warning("unchecked_formats", words) for words in scorer.warnings)
+            yield from scorer.warnings
         if self.judge:
             yield from self.judge.warnings(self.queries(lineup))
 
     def queries_about(self, answers: Iterable[Answers]) -> Queries:
+        if not self.judge:
+            return []
         groups: dict[tuple[int, str], dict[Query, None]] = {}
-        for own in answers if self.judge else ():
+        for own in answers:
             given = own.in_given_order()
             for metric in self.cases.metrics:
                 if scorer := self.judged.get(metric.name):
@@ -95,7 +97,7 @@ class Scorers:
 def scorers_for(
     suite: Suite, cases: CaseSet, judge: Judge | None, grades: Mapping[str, Grade]
 ) -> Scorers:
-    scorers, credit = dict(make_scorers(suite, cases)), suite.config.partial_credit
+    config, judging = suite.config, None
     if judge:
         turns = Turns(judge.arm, cases, reads_any_column=True)
         judging = JudgeContext(
@@ -104,12 +106,12 @@ def scorers_for(
             contexts=given_contexts(cases),
             rulings=judge.rulings,
             judge=judge.fingerprint,
-            partial_credit=credit,
         )
-        scorers |= {
-            m.name: judged_scorer(m, cases, judging) for m in cases.metrics if m.scorer == JUDGE
-        }
-    for metric in cases.metrics:
-        if metric.scorer == HUMAN:
-            scorers[metric.name] = HumanScorer(Cards(cases, metric), grades, credit)
-    return Scorers(cases, scorers, judge)
+    setup = Setup(
+        suite=suite,
+        judging=judging,
+        grades=grades,
+        partial_credit=config.partial_credit,
+        timeout=config.timeout,
+    )
+    return Scorers(cases, make_scorers(cases, setup), judge)

@@ -10,7 +10,7 @@ import polars as pl
 from noworse.gate.layout import Layout
 from noworse.gate.picks import UNUSABLE
 from noworse.records.answers import ScoredArm, Scores
-from noworse.records.cases import HUMAN, Mask, Metric
+from noworse.records.cases import Mask, Metric
 from noworse.records.labels import NONE
 from noworse.records.results import Hold
 
@@ -54,7 +54,7 @@ def with_lists_as_all(arm: ScoredArm) -> ScoredArm:
 def ungraded_metrics(layout: Layout, *arms: ScoredArm) -> set[str]:
     """People may pick what they grade first, so their grades are no sample until all are in."""
     is_ungraded = pl.col("value").is_null() & pl.col("answer").is_not_null()
-    by_people = [metric.name for metric in layout.cases.metrics if metric.scorer == HUMAN]
+    by_people = [metric.name for metric in layout.cases.graded_by("person")]
     return {
         name
         for name in by_people
@@ -87,7 +87,7 @@ def _silent_in_candidate(
     layout: Layout, metric: Metric, baseline: ScoredArm, candidate: ScoredArm
 ) -> Mask:
     """Cases that it passes by saying nothing, where the baseline had something to say."""
-    if metric.has_labels or metric.scorer in (HUMAN, "python"):
+    if metric.has_labels or metric.traits.graded_by in ("person", "program"):
         return np.zeros(len(layout.cases), dtype=np.bool_)
     silent = _cases(layout, candidate.scores[metric.name], _IS_EMPTY & (pl.col("value") > 0))
     calls = candidate.answers.column("tool_calls").fill_null("[]")

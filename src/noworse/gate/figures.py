@@ -11,12 +11,11 @@ from noworse.gate.layout import Layout
 from noworse.gate.picks import UNUSABLE
 from noworse.gate.tally import Tally, total
 from noworse.records.answers import Scores, rows_of
-from noworse.records.cases import LABEL, Mask, Metric
+from noworse.records.cases import Mask, Metric
 from noworse.records.labels import NONE
 from noworse.records.results import ClassFigures, MetricFigures, Miss, PooledChange, SliceRate
 from noworse.records.runs import Floats, Pair
 from noworse.records.samples import Sample
-from noworse.records.tools import TOOL
 from noworse.records.wording import shortened
 from noworse.stats.intervals import wilson
 from noworse.stats.paired_tests import sign_flip, two_sided
@@ -32,7 +31,7 @@ def metric_figures(
     scored = np.flatnonzero(~np.isnan(means))
     rate, low, high = _rate(means[scored])
     answers = _answers(layout, metric, scores, ~np.isnan(means))
-    is_label = metric.scorer in (LABEL, TOOL) and answers["answer"].null_count() == 0
+    is_label = metric.traits.picks and answers["answer"].null_count() == 0
     classes = _classes(answers, has_repeats=by_case.by_repeat.shape[1] > 1) if is_label else ()
     slices = []
     for piece, rows in layout.checks(metric) if with_slices else ():
@@ -57,9 +56,7 @@ def metric_figures(
         high=high,
         traffic_rate=layout.traffic.mean(means, scored) if layout.traffic else None,
         macro_f1=fmean(figures.f1 for figures in classes) if classes else None,
-        empty_gold=int((layout.cases.gold(metric) == NONE).sum())
-        if metric.scorer in (LABEL, TOOL)
-        else 0,
+        empty_gold=int((layout.cases.gold(metric) == NONE).sum()) if metric.traits.picks else 0,
         empty_answers=int((answers["answer"] == NONE).sum()),
         unstable=int(by_case.unstable.sum()),
         kinds=dict(answers["kind"].value_counts().sort("kind").iter_rows()),

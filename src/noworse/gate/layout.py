@@ -10,7 +10,7 @@ import polars as pl
 from noworse.errors import InputError
 from noworse.gate.status import Rule, level_for
 from noworse.gate.traffic import TrafficMix
-from noworse.records.cases import FAITHFULNESS, JUDGE, CaseSet, Mask, Metric, Rows, Slice
+from noworse.records.cases import FAITHFULNESS, CaseSet, Mask, Metric, Rows, Slice
 from noworse.records.labels import NONE
 from noworse.records.settings import EVERY_METRIC, Gate
 from noworse.records.tables import column_key
@@ -98,8 +98,9 @@ def lay_out(cases: CaseSet, gate: Gate, slices: tuple[Slice, ...] | None = None)
     if slices is None:
         slices = make_slices(cases, gate)
     applies = {metric.name: cases.applies(metric) for metric in cases.metrics}
+    judged = {metric.name: metric for metric in cases.graded_by("judge")}
     for name, mask in applies.items():
-        if not mask.any() and Metric(name, JUDGE, None) in cases.metrics:
+        if not mask.any() and name in judged and not judged[name].column:
             raise InputError(
                 f"{cases.table.name} has nothing to judge {name} by. Add a column `reference` or "
                 f"`key_points`, or name yours with `expect: {{COLUMN: judge}}`."
@@ -109,9 +110,7 @@ def lay_out(cases: CaseSet, gate: Gate, slices: tuple[Slice, ...] | None = None)
                 f"{cases.table.name}: {quoted(name)} is empty in every case. Fill it in."
             )
     # A refusal is always faithful, so that metric alone guards nothing.
-    guarding = [
-        applies[m.name] for m in cases.metrics if (m.name, m.scorer) != (FAITHFULNESS, JUDGE)
-    ]
+    guarding = [own for name, own in applies.items() if name != FAITHFULNESS or name not in judged]
     for piece in (piece for piece in slices if piece.must_pass and guarding):
         if len(bare := piece.rows[~np.logical_or.reduce(guarding)[piece.rows]]):
             raise InputError(

@@ -8,7 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from noworse.records.answers import ScoredArm
-from noworse.records.cases import GIVEN, CaseSet, Mask, Metric
+from noworse.records.cases import CaseSet, Mask, Metric
 from noworse.records.runs import Floats
 
 UNUSABLE = ("unparsable", "refused", "cut_off")
@@ -16,7 +16,7 @@ _NO_PICK = "(unreadable)"
 
 
 def picked_metrics(cases: CaseSet) -> list[Metric]:
-    return [metric for metric in cases.metrics if metric.has_labels or metric.scorer == GIVEN]
+    return [metric for metric in cases.metrics if metric.traits.gold == "label"]
 
 
 @dataclass(frozen=True)

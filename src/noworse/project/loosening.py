@@ -9,7 +9,7 @@ from noworse.errors import InputError
 from noworse.files.text import file_digest
 from noworse.gate.layout import Layout, lay_out
 from noworse.programs.python_name import PYTHON, PythonName
-from noworse.records.cases import JUDGE, CaseSet, Metric, Slice, values_hash
+from noworse.records.cases import CaseSet, Metric, Slice, values_hash
 from noworse.records.labels import label_key
 from noworse.records.settings import Gate
 from noworse.records.wording import counted, listed, shortened
@@ -38,7 +38,8 @@ def loosenings(old: Suite, new: Suite, cases: CaseSet) -> Iterator[str]:
         if name not in todays:
             yield f"{name} is no longer scored"
         elif _scorer(old, was) != _scorer(new, todays[name]):
-            yield f"the {'judge or rubric' if was.scorer == JUDGE else 'scorer'} of {name} changed"
+            is_judged = was.traits.graded_by == "judge"
+            yield f"the {'judge or rubric' if is_judged else 'scorer'} of {name} changed"
     rows = _same_cases(old_cases, cases)
     yield from _cases(old_cases, cases, rows)
     yield from _slices(before, after, rows)
@@ -96,11 +97,11 @@ def _settings(before: Gate, after: Gate) -> Iterator[str]:
 
 
 def _scorer(suite: Suite, metric: Metric) -> object:
-    if metric.scorer == "python":
+    if metric.traits.graded_by == "program":
         with suppress(InputError):
             name = PythonName.parse(PYTHON + metric.argument, suite.place, "")
             return metric.argument, name.digests(name.function())
-    if metric.scorer == JUDGE and (judge := suite.config.judge):
+    if metric.traits.graded_by == "judge" and (judge := suite.config.judge):
         return judge.model_dump(include={"model", "base_url", "params", "input"}), metric.argument
     file = suite.place.path(metric.argument)
     return metric.scorer, metric.argument, file.is_file() and file_digest(file)

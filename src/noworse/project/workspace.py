@@ -21,7 +21,7 @@ from noworse.project.nearby import files_near
 from noworse.project.state import State
 from noworse.records.answers import Answers
 from noworse.records.arms import Arm
-from noworse.records.cases import HUMAN, CaseSet
+from noworse.records.cases import CaseSet
 from noworse.running.cache import Cache
 from noworse.running.calls import Calls
 from noworse.running.reuse import OpenRun
@@ -121,6 +121,5 @@ class Workspace:
 
 
 def _scorers(suite: Suite, cases: CaseSet, judge: Judge | None) -> Scorers:
-    is_graded = any(metric.scorer == HUMAN for metric in cases.metrics)
-    reviews = ledger_at(suite.place.home).of(Review) if is_graded else []
+    reviews = ledger_at(suite.place.home).of(Review) if cases.graded_by("person") else []
     return scorers_for(suite, cases, judge, settled_grades(reviews))

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -22,14 +22,10 @@ from noworse.records.answer_key import (
     truth_of,
 )
 from noworse.records.labels import map_distinct, unify
+from noworse.records.metric_kinds import METRIC_KINDS, Grader, MetricKind
 from noworse.records.tables import Table, column_key
-from noworse.records.tools import TOOL, gold_names
+from noworse.records.tools import gold_names
 
-LABEL = "label"
-GIVEN = "given"
-"""The scorer of a metric whose scores arrive ready-made in an answer file."""
-
-JUDGE, HUMAN = "judge", "human"
 CORRECTNESS, FAITHFULNESS = "correctness", "faithfulness"
 """The judge's own metrics. Any other of its metrics has a rubric as its argument."""
 
@@ -73,10 +69,16 @@ class Metric:
     """What follows the scorer's name and a colon."""
     exempt: tuple[str, ...] = ()
     """The ids of the cases for which the tool that gave its scores had no such scorer."""
+    options: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    """The scorer's own settings. They are part of its fingerprint."""
+
+    @property
+    def traits(self) -> MetricKind:
+        return METRIC_KINDS[self.scorer]
 
     @property
     def has_labels(self) -> bool:
-        return self.column is not None and self.scorer in (LABEL, GIVEN, TOOL)
+        return self.column is not None and self.traits.gold == "label"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -99,7 +101,7 @@ class CaseSet:
     def key_columns(self) -> dict[str, str]:
         """The answer key's columns, by role."""
         found = {role: column for role in KEY_ROLES if (column := self.table.find(role))}
-        judged = [metric for metric in self.metrics if metric.scorer == JUDGE]
+        judged = self.graded_by("judge")
         # In other sets, a reference or evidence may well be an input.
         if not judged and not found.keys() & {KEY_POINTS, SHOULD_REFUSE, ABSENT_TERMS}:
             return {}
@@ -118,19 +120,22 @@ class CaseSet:
             return (self.labels(column) == "true").to_numpy()
         return np.zeros(len(self), dtype=np.bool_)
 
+    def graded_by(self, grader: Grader) -> list[Metric]:
+        return [metric for metric in self.metrics if metric.traits.graded_by == grader]
+
     def graded_as(self, metric: Metric) -> Metric:
         """The metric whose question people answer: `human:NAME` takes the grades given for NAME."""
-        if metric.scorer == HUMAN and metric.argument:
+        if metric.traits.graded_by == "person" and metric.argument:
             return next(other for other in self.metrics if other.name == metric.argument)
         return metric
 
     @cached_property
     def label_fields(self) -> list[str]:
-        return [metric.name for metric in self.metrics if metric.scorer == LABEL]
+        return [metric.name for metric in self.metrics if metric.traits.picks == "label"]
 
     @cached_property
     def tool_field(self) -> str | None:
-        return next((metric.name for metric in self.metrics if metric.scorer == TOOL), None)
+        return next((m.name for m in self.metrics if m.traits.picks == "tool"), None)
 
     @cached_property
     def picked_fields(self) -> list[str]:
@@ -182,7 +187,7 @@ class CaseSet:
 
     def gold(self, metric: Metric) -> pl.Series:
         metric = self.graded_as(metric)
-        if metric.scorer in (JUDGE, HUMAN):
+        if metric.traits.gold == "answer_key":
             return self._expectation(metric.column)
         if metric.column is None:
             return pl.repeat("", len(self), eager=True)
@@ -195,11 +200,12 @@ class CaseSet:
         if metric.exempt:
             return ~self.ids.is_in(metric.exempt).to_numpy()
         metric = self.graded_as(metric)
-        needs_gold = metric.name == CORRECTNESS if metric.scorer == JUDGE else metric.column
+        is_judged = metric.traits.graded_by == "judge"
+        needs_gold = metric.name == CORRECTNESS if is_judged else metric.column
         if metric.has_labels or not needs_gold:
             return np.ones(len(self), dtype=np.bool_)
         gold = self.gold(metric).str.strip_chars()
-        if metric.scorer in ("contains", "not_contains"):
+        if metric.traits.gold == "phrases":
             gold = gold.str.replace(r"^\[\s*\]$", "")
         return (gold != "").to_numpy()
 

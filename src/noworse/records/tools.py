@@ -9,8 +9,6 @@ import msgspec
 
 from noworse.records.labels import NONE, fold
 
-TOOL = "tool"
-"""The scorer."""
 ANY, ALL, SEQUENCE = "any", "all", "sequence"
 EITHER, BOTH = " | ", " + "
 ARGUMENT_KEYS = ("arguments", "input", "args", "parameters")

@@ -131,7 +131,10 @@ def _describe(run: Run, folder: Path) -> None:
         "format": RUN_FORMAT,
         "id_column": cases.id_column,
         "text_column": cases.text_column,
-        "metrics": [asdict(metric) for metric in cases.metrics],
+        "metrics": [
+            {key: value for key, value in asdict(metric).items() if value or key != "options"}
+            for metric in cases.metrics
+        ],
         "repeats": {arm.name: arm.answers.repeats for arm in run.arms},
         "gate": run.findings.gate,
         **run.configuration,

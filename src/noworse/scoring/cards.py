@@ -7,17 +7,8 @@ from dataclasses import dataclass
 import msgspec
 
 from noworse.files.values import as_text
-from noworse.records.cases import (
-    CORRECTNESS,
-    FAITHFULNESS,
-    HUMAN,
-    JUDGE,
-    CaseSet,
-    Metric,
-    content_hash,
-)
-from noworse.records.grades import Grade
-from noworse.scoring.marks import Mark, Said
+from noworse.records.cases import CORRECTNESS, FAITHFULNESS, CaseSet, Metric, content_hash
+from noworse.scoring.marks import Said
 from noworse.suite.answer_keys import answer_keys
 from noworse.suite.templates import case_rubrics
 
@@ -47,7 +38,7 @@ def given_contexts(cases: CaseSet) -> list[str | None]:
 
 
 def is_pass_or_fail(metric: Metric) -> bool:
-    return metric.scorer == JUDGE and metric.name != CORRECTNESS
+    return metric.traits.graded_by == "judge" and metric.name != CORRECTNESS
 
 
 class Cards:
@@ -101,7 +92,7 @@ class Cards:
                 return {"Context": passages if any(passages) else ["(nothing was retrieved)"]}
             rubric = self._rubrics[said.row] if self._rubrics else metric.argument
             return {"Rubric": [rubric], "Reference": [key.reference], "Context": passages}
-        if metric.scorer not in (JUDGE, HUMAN):
+        if metric.traits.gold != "answer_key":
             return {"Expected": [self._golds[said.row]]}
         if key.should_refuse:
             return {"Expected": ["A refusal: the documents do not answer this."]}
@@ -113,23 +104,3 @@ class Cards:
             "Key points": key.key_points,
             "Evidence": key.evidence,
         }
-
-
-class HumanScorer:
-    """The `human` scorer: the grades that `noworse review` recorded."""
-
-    fingerprint = HUMAN
-
-    def __init__(self, cards: Cards, grades: Mapping[str, Grade], partial_credit: float) -> None:
-        self._cards, self._grades = cards, grades
-        self._marks = {
-            "correct": Mark(1.0, "right"),
-            "partial": Mark(partial_credit, "partial"),
-            "incorrect": Mark(0.0, "wrong"),
-            None: Mark(
-                None, "missing", "No finished review has graded this answer. Run `noworse review`"
-            ),
-        }
-
-    def marks(self, answers: Iterable[Said]) -> Mapping[Said, Mark]:
-        return {said: self._marks[self._grades.get(self._cards.of(said).key)] for said in answers}

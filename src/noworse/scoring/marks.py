@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import polars as pl
+
 from noworse.records.answers import Kind
 
 
@@ -20,6 +22,7 @@ class Mark(NamedTuple):
     reason: str | None = None
 
 
+MARK_COLUMNS = {"value": pl.Float64(), "kind": pl.String(), "reason": pl.String()}
 RIGHT = Mark(1.0, "right")
 UNSEEN = Mark(
     None, "missing", "The answer gave away a secret from the environment, which was hidden"

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from noworse.records.answers import ScoredArm
 from noworse.records.cases import CaseSet, Metric
 from noworse.records.grades import Grade, grade_of
+from noworse.scoring.by_answer import said_in
 from noworse.scoring.cards import Card, Cards
-from noworse.scoring.scores import said_in
 
 
 @dataclass(kw_only=True)

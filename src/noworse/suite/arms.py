@@ -11,7 +11,8 @@ from noworse.files.text import file_digest, read_small_file
 from noworse.files.yaml_file import KeyPath
 from noworse.programs.python_name import PYTHON, PythonName
 from noworse.records.arms import AnswerFile, Arm, provider_of
-from noworse.records.cases import JUDGE, CaseSet
+from noworse.records.cases import CaseSet
+from noworse.records.metric_kinds import JUDGE
 from noworse.records.model_names import CHEAP_MODEL
 from noworse.records.tools import Tool
 from noworse.records.wording import listed, quoted, suggestion

@@ -6,11 +6,10 @@ import numpy as np
 import polars as pl
 
 from noworse.errors import InputError
-from noworse.records.cases import LABEL, CaseSet, Metric, values_hash
+from noworse.records.cases import CaseSet, Metric, values_hash
 from noworse.records.labels import fold
 from noworse.records.spellings import are_truths, meaning_among
 from noworse.records.tables import Table
-from noworse.records.tools import TOOL
 from noworse.records.wording import counted, quoted
 from noworse.suite.columns import first_usual
 
@@ -120,7 +119,7 @@ def mixed_truths(cases: CaseSet, column: str) -> str | None:
 def refuse_absent_gold(cases: CaseSet, among: pl.Series | None = None) -> None:
     """An empty gold is a label, so a forgotten one must not pass for it."""
     for metric in cases.metrics:
-        if metric.scorer not in (LABEL, TOOL) or metric.column is None:
+        if not metric.traits.picks or metric.column is None:
             continue
         absent = cases.table[metric.column].is_null()
         if (rows := (absent if among is None else absent & among).arg_true()).len():

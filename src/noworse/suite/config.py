@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, JsonValue, model_validator
 
 from noworse.records.answers import MOST_ORDERS
-from noworse.records.cases import LABEL
+from noworse.records.metric_kinds import LABEL
 from noworse.records.prices import Caching, Price
 from noworse.records.settings import (
     Count,

@@ -5,42 +5,22 @@ from collections.abc import Iterator
 from noworse.errors import InputError
 from noworse.files.text import read_small_file
 from noworse.records.answer_key import REFERENCE
-from noworse.records.cases import (
-    CORRECTNESS,
-    FAITHFULNESS,
-    GIVEN,
-    HUMAN,
-    JUDGE,
-    LABEL,
-    Metric,
-)
+from noworse.records.cases import CORRECTNESS, FAITHFULNESS, Metric
+from noworse.records.metric_kinds import GIVEN, JUDGE, LABEL, METRIC_KINDS, TOOL
 from noworse.records.model_names import CHEAP_MODEL
 from noworse.records.tables import Table, column_key
-from noworse.records.tools import TOOL
 from noworse.records.wording import listed, quoted, suggestion
 from noworse.suite.columns import choose
 from noworse.suite.config import JudgeConfig
 from noworse.suite.suite_file import Suite
 
-SCORERS = (
-    LABEL,
-    TOOL,
-    JUDGE,
-    HUMAN,
-    "contains",
-    "not_contains",
-    "regex",
-    "number",
-    "json_schema",
-    "python",
-)
-_TAKE_AN_ARGUMENT = ("number", "json_schema", "python", HUMAN)
+SCORERS = [name for name, kind in METRIC_KINDS.items() if kind.graded_by != "file"]
 
 
 def read_metrics(suite: Suite, table: Table) -> list[Metric]:
     judge, where = suite.config.judge, suite.at(("expect",))
     metrics = [] if judge and suite.config.expect is None else _expected(suite, table)
-    references = [metric.column for metric in metrics if metric.scorer == JUDGE]
+    references = [metric.column for metric in metrics if metric.traits.graded_by == "judge"]
     if references and not judge:
         raise InputError(
             f"{where}: the scorer `judge` needs a model. Add `judge: {CHEAP_MODEL}`, or another."
@@ -50,7 +30,7 @@ def read_metrics(suite: Suite, table: Table) -> list[Metric]:
             f"{where}: only the column of reference answers has the scorer `judge`. Ask further "
             "things under `judge.rubrics`."
         )
-    metrics = [metric for metric in metrics if metric.scorer != JUDGE]
+    metrics = [metric for metric in metrics if metric.traits.graded_by != "judge"]
     if judge:
         reference = references[0] if references else table.find(REFERENCE)
         if not reference and not metrics:
@@ -61,9 +41,9 @@ def read_metrics(suite: Suite, table: Table) -> list[Metric]:
         raise InputError(
             f"{suite.at(('judge',))}: two metrics have the name {quoted(twice[0])}. Rename one."
         )
-    graded = [metric.name for metric in metrics if metric.scorer != HUMAN]
+    graded = [metric.name for metric in metrics if metric.traits.graded_by != "person"]
     for metric in metrics:
-        if metric.scorer == HUMAN and metric.argument not in ("", *graded):
+        if metric.traits.graded_by == "person" and metric.argument not in ("", *graded):
             raise InputError(
                 f"{where}: `human:{metric.argument}` names no other "
                 f"metric.{suggestion(metric.argument, graded)} Write `human` alone to grade this "
@@ -107,7 +87,7 @@ def _expected(suite: Suite, table: Table) -> list[Metric]:
     if suite.config.baseline.tools and len(expect) == 1 and not names_scorers:
         expect = dict.fromkeys(expect, TOOL)
     metrics = [_metric(suite, table, name, scorer) for name, scorer in expect.items()]
-    if sum(metric.scorer == TOOL for metric in metrics) > 1:
+    if sum(metric.traits.picks == "tool" for metric in metrics) > 1:
         raise InputError(
             f"{suite.at(('expect',))}: only one column can have the scorer `tool`. List the "
             "acceptable tools in it."
@@ -118,12 +98,13 @@ def _expected(suite: Suite, table: Table) -> list[Metric]:
 def _metric(suite: Suite, table: Table, name: str, scorer: str) -> Metric:
     kind, _, argument = (part.strip() for part in scorer.partition(":"))
     kind = column_key(kind)
-    if kind not in SCORERS or (argument and kind not in _TAKE_AN_ARGUMENT):
+    if kind not in SCORERS or (argument and not METRIC_KINDS[kind].argument):
         raise InputError(
             f"{suite.at(('expect', name))}: there is no scorer {quoted(scorer)}."
             f"{suggestion(kind, SCORERS)} Choose {listed(SCORERS, most=20, last='or')}."
         )
-    needs_no_gold = kind == HUMAN or (kind in ("python", "json_schema") and argument)
+    traits = METRIC_KINDS[kind]
+    needs_no_gold = traits.graded_by == "person" or (argument and traits.argument == "as_gold")
     # A misspelt gold column would be left among the inputs, for an arm to read.
     if needs_no_gold and not table.find(name) and not suggestion(name, table.columns):
         return Metric(name, kind, None, argument)

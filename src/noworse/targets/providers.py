@@ -1,25 +1,20 @@
-"""From an arm's `model` to its target."""
+"""From an arm's `model` to its target. Each kind of target is imported on use."""
 
 from dataclasses import replace
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
 
 from noworse.errors import InputError
-from noworse.programs.on_ray.session import RaySession
 from noworse.records.arms import LOCAL, Arm
 from noworse.records.cases import CaseSet
 from noworse.records.prices import Price
 from noworse.records.wording import listed, quoted, suggestion
-from noworse.targets.anthropic_messages import Messages
-from noworse.targets.any_llm_provider import AnyLLMProvider, listed_vendor, other_providers
-from noworse.targets.hosted import HostedModel, Provider
-from noworse.targets.local import LocalModel
-from noworse.targets.openai_chat import AzureChat, ChatCompletions, OllamaChat, OpenRouterChat
-from noworse.targets.openai_responses import Responses
-from noworse.targets.own_command import OwnCommand
-from noworse.targets.own_function import OwnFunction
-from noworse.targets.own_service import OwnService
+from noworse.targets.hosted import Provider
 from noworse.targets.protocol import Target
 from noworse.targets.rates import Rates
-from noworse.targets.system_one import SystemOne
+
+if TYPE_CHECKING:
+    from noworse.programs.on_ray.session import RaySession
 
 LLAMACPP_URL = "http://127.0.0.1:9931/v1"
 _OPENAI = Provider(
@@ -29,11 +24,12 @@ _OPENAI = Provider(
     vendor="openai",
 )
 _SELF_HOSTED = Provider(needs_key=False)
-_HOSTED: dict[str, tuple[type[HostedModel], Provider]] = {
-    "openai": (ChatCompletions, _OPENAI),
-    "openai-responses": (Responses, _OPENAI),
+_CHAT = "openai_chat:ChatCompletions"
+_HOSTED = {
+    "openai": (_CHAT, _OPENAI),
+    "openai-responses": ("openai_responses:Responses", _OPENAI),
     "anthropic": (
-        Messages,
+        "anthropic_messages:Messages",
         Provider(
             base_url="https://api.anthropic.com",
             key_variable="ANTHROPIC_API_KEY",
@@ -43,17 +39,17 @@ _HOSTED: dict[str, tuple[type[HostedModel], Provider]] = {
         ),
     ),
     "systemone": (
-        SystemOne,
+        "system_one:SystemOne",
         Provider(
             base_url="https://api.typesafe.ai", key_variable="TYPESAFE_API_KEY", vendor="typesafe"
         ),
     ),
     "azure": (
-        AzureChat,
+        "openai_chat:AzureChat",
         Provider(key_variable="AZURE_OPENAI_API_KEY", key_header="api-key", vendor="azure"),
     ),
     "gemini": (
-        ChatCompletions,
+        _CHAT,
         Provider(
             base_url="https://generativelanguage.googleapis.com/v1beta/openai",
             key_variable="GEMINI_API_KEY",
@@ -61,34 +57,39 @@ _HOSTED: dict[str, tuple[type[HostedModel], Provider]] = {
         ),
     ),
     "openrouter": (
-        OpenRouterChat,
+        "openai_chat:OpenRouterChat",
         Provider(
             base_url="https://openrouter.ai/api/v1",
             key_variable="OPENROUTER_API_KEY",
             vendor="openrouter",
         ),
     ),
-    "ollama": (OllamaChat, replace(_SELF_HOSTED, base_url="http://127.0.0.1:11434/v1")),
-    "vllm": (ChatCompletions, replace(_SELF_HOSTED, base_url="http://127.0.0.1:8000/v1")),
-    "llamacpp": (ChatCompletions, replace(_SELF_HOSTED, base_url=LLAMACPP_URL)),
+    "ollama": (
+        "openai_chat:OllamaChat",
+        replace(_SELF_HOSTED, base_url="http://127.0.0.1:11434/v1"),
+    ),
+    "vllm": (_CHAT, replace(_SELF_HOSTED, base_url="http://127.0.0.1:8000/v1")),
+    "llamacpp": (_CHAT, replace(_SELF_HOSTED, base_url=LLAMACPP_URL)),
 }
 
 
 def make_target(
-    arm: Arm, cases: CaseSet, *, serial: bool = False, ray: RaySession | None = None
+    arm: Arm, cases: CaseSet, *, serial: bool = False, ray: "RaySession | None" = None
 ) -> Target:
     """`serial` says that only one call is in flight at a time. A function runs on `ray`."""
     if arm.provider == LOCAL and not arm.model_name:
-        return LocalModel(arm, cases)
+        return _target("local:LocalModel", arm, cases)
     if arm.provider in _HOSTED:
         wire, provider = _HOSTED[arm.provider]
-        return wire(arm, cases, provider)
+        return _target(wire, arm, cases, provider)
     if arm.provider == "python":
-        return OwnFunction(arm, cases, serial=serial, ray=ray)
+        return _target("own_function:OwnFunction", arm, cases, serial=serial, ray=ray)
     if arm.provider == "command":
-        return OwnCommand(arm, cases)
+        return _target("own_command:OwnCommand", arm, cases)
     if arm.provider in ("http", "https") or (arm.model or "").startswith("${"):
-        return OwnService(arm, cases)
+        return _target("own_service:OwnService", arm, cases)
+    from noworse.targets.any_llm_provider import AnyLLMProvider, other_providers
+
     others = other_providers()
     if arm.provider in others:
         return AnyLLMProvider(arm, cases)
@@ -105,6 +106,20 @@ def make_target(
     )
 
 
+def _target(name: str, *args: Any, **kwargs: Any) -> Target:
+    kind: type[Target] = resolve_name(f"noworse.targets.{name}")
+    return kind(*args, **kwargs)
+
+
+def ray_session(setting: bool | str, concurrency: int) -> "RaySession | None":
+    """From the suite's `ray`."""
+    if not setting:
+        return None
+    from noworse.programs.on_ray.session import RaySession
+
+    return RaySession(None if setting is True else setting, concurrency)
+
+
 def rates_of(arm: Arm) -> Rates:
     """Without making its target, which for a program would start it."""
     if arm.provider == LOCAL:
@@ -114,6 +129,8 @@ def rates_of(arm: Arm) -> Rates:
     elif arm.provider in (None, "python", "command", "http", "https"):
         vendor = None
     else:
+        from noworse.targets.any_llm_provider import listed_vendor
+
         vendor = listed_vendor(arm.provider or "")
     return Rates(
         arm.price, vendor=vendor, url=arm.base_url or "", model=arm.model_name, params=arm.params

@@ -9,7 +9,6 @@ from noworse.commands.review.steps import Reviewing
 from noworse.files.text import display
 from noworse.ledger.grades import settled_grades
 from noworse.records.answer_key import KEY_POINTS
-from noworse.records.cases import HUMAN, JUDGE
 from noworse.records.grades import Grade
 from noworse.studies.agreement import Concord, by_group, concord
 from noworse.suite.suite_file import SUITE_NAME
@@ -72,7 +71,7 @@ def unblind(reviewing: Reviewing) -> Unblinded:
     pairs = {
         key: (grade, theirs)
         for key, grade in people.items()
-        if (theirs := dealt[key].scorer_grade) and metric.scorer != HUMAN
+        if (theirs := dealt[key].scorer_grade) and metric.traits.graded_by != "person"
     }
     arms = {key: tuple(dict.fromkeys(arm for arm, _ in dealt[key].given)) for key in pairs}
     members = {
@@ -153,7 +152,7 @@ def _disputes(reviewing: Reviewing) -> Iterator[Dispute]:
     }
     suite = [] if display(reviewing.suite) == SUITE_NAME else ["--suite", display(reviewing.suite)]
     for (case_id, reason), dealt in open_ones.items():
-        points = cases.key_columns.get(KEY_POINTS) if metric.scorer == JUDGE else None
+        points = cases.key_columns.get(KEY_POINTS) if metric.traits.graded_by == "judge" else None
         has_points = points and cases[dealt.rows[0]].gold[points]
         column = (points if has_points else metric.column) or "COLUMN"
         words = [

@@ -1,8 +1,8 @@
 """The screen of `review`, which is the first place to name the arms."""
 
 from noworse.commands.review.results import Unblinded
-from noworse.records.cases import HUMAN, JUDGE
 from noworse.records.grades import GRADES
+from noworse.records.metric_kinds import METRIC_KINDS
 from noworse.records.wording import counted, listed, quoted, shortened
 from noworse.reports.agreement_tables import concord_table, confusion_table
 from noworse.reports.numbers import whole
@@ -12,7 +12,8 @@ _MOST_DISAGREEMENTS = 8
 
 
 def review_screen(screen: Screen, result: Unblinded) -> None:
-    scorer = "the judge" if result.scorer == JUDGE else "the scorer"
+    graded_by = METRIC_KINDS[result.scorer].graded_by
+    scorer = "the judge" if graded_by == "judge" else "the scorer"
     headline = (
         f"{result.graded:,} of {counted(result.answers, 'answer')} graded for {result.metric}"
     )
@@ -56,7 +57,7 @@ def review_screen(screen: Screen, result: Unblinded) -> None:
             "bold",
         )
         screen.line(f"    {dispute.command}")
-    then = " Run `noworse check` for the verdict on them." * (result.scorer == HUMAN)
+    then = " Run `noworse check` for the verdict on them." * (graded_by == "person")
     screen.notes(
         [f"The answers are from {result.run}. The grades are in noworse-ledger/: commit it.{then}"]
     )

@@ -20,7 +20,7 @@ from noworse.project.ledger_folder import ledger_at
 from noworse.project.run_record import read_record
 from noworse.project.state import State
 from noworse.project.stored_runs import StoredRun, read_run
-from noworse.records.cases import HUMAN, JUDGE, Metric, content_hash
+from noworse.records.cases import Metric, content_hash
 from noworse.records.grades import GRADES, Grade
 from noworse.records.samples import shuffled_places
 from noworse.records.tables import column_key
@@ -58,7 +58,8 @@ class Reviewing:
         self.folder = options.run or self._last_run()
         self.run = read_run(self.folder)
         asked = _metric(self.run, options.metric)
-        self._is_all_needed, self.metric = asked.scorer == HUMAN, self.run.cases.graded_as(asked)
+        self._is_all_needed = asked.traits.graded_by == "person"
+        self.metric = self.run.cases.graded_as(asked)
         self.grades = tuple(g for g in GRADES if g != "partial" or not is_pass_or_fail(self.metric))
         self.layout = lay_out(self.run.cases, self.run.gate)
         self.dealt = deal(self.run.cases, self.run.arms, self.metric)
@@ -102,7 +103,7 @@ class Reviewing:
 
     def graded(self, key: str, grade: Grade | None, dispute: str | None = None) -> Graded:
         dealt = self.dealt[key]
-        own = None if self.metric.scorer == HUMAN else dealt.scorer_grade
+        own = None if self.metric.traits.graded_by == "person" else dealt.scorer_grade
         return Graded(key, self._ids[dealt.rows[0]], grade, own, dispute)
 
     def save(self, graded: Graded) -> None:
@@ -180,7 +181,7 @@ class Reviewing:
 def _metric(run: StoredRun, name: str | None) -> Metric:
     metrics = run.cases.metrics
     if name is None:
-        return min(metrics, key=lambda metric: (metric.scorer != HUMAN, metric.scorer != JUDGE))
+        return (run.cases.graded_by("person") or run.cases.graded_by("judge") or metrics)[0]
     if found := next((m for m in metrics if column_key(m.name) == column_key(name)), None):
         return found
     names = [metric.name for metric in metrics]

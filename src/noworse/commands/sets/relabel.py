@@ -21,7 +21,7 @@ from noworse.records.cases import CaseSet
 from noworse.records.labels import NONE, label_key
 from noworse.records.results import Reading
 from noworse.records.wording import quoted, suggestion
-from noworse.scoring.scores import score_answers
+from noworse.scoring.scorer import score_answers
 from noworse.suite.slices import gate_columns, sliceable_columns
 
 _LONGEST_TYPE = 60
@@ -166,6 +166,6 @@ def _last_run(workspace: Workspace, ledger: SuiteLedger) -> StoredRun | None:
 def _rescored(run: StoredRun, workspace: Workspace, version: str | None) -> Reading:
     """On the labels of `workspace`, with no call."""
     workspace.recall_verdicts(arm.answers for arm in run.arms)
-    cases, scorers = workspace.cases, workspace.scorers.by_metric
-    arms = [replace(arm, scores=score_answers(cases, arm.answers, (), scorers)) for arm in run.arms]
+    scorers = workspace.scorers.by_metric
+    arms = [replace(arm, scores=score_answers(scorers, arm.answers)) for arm in run.arms]
     return reading(workspace.layout.without_limits(), arms, version)

@@ -14,7 +14,7 @@ from noworse.importers.logs.scores import Picked, grading_warnings, pick_scores,
 from noworse.importers.logs.tables import can_match_by_id, log_table, unfinished_warnings
 from noworse.records.answers import Answers
 from noworse.records.arms import AnswerFile
-from noworse.records.cases import JUDGE, CaseSet
+from noworse.records.cases import CaseSet
 from noworse.records.notices import Notice
 from noworse.records.prices import Price
 from noworse.records.settings import Gate
@@ -59,7 +59,7 @@ def answers_in(table: Table, file: AnswerFile, cases: CaseSet, gate: Gate) -> tu
 
     if file.orders:
         table = with_a_row_for_each_order(table, file.orders)
-    if file.score and any(metric.scorer == JUDGE for metric in cases.metrics):
+    if file.score and cases.graded_by("judge"):
         raise InputError(
             f"{table.name}: its scores come from some other judge than the other arms' would. Give "
             "its answers, with `predicted`."

@@ -4,9 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from noworse.errors import InputError
-from noworse.records.cases import GIVEN, JUDGE, LABEL, Metric
+from noworse.records.cases import Metric
 from noworse.records.tables import Table
-from noworse.records.tools import TOOL
 from noworse.records.wording import listed, quoted
 from noworse.suite.columns import Role, choose, first_usual
 
@@ -58,10 +57,11 @@ def find_answer_columns(
     calls = None
     if not reply and not by_name:
         reply = choose(table, "predicted", None, chooser("predicted"))
-        if any(metric.scorer == TOOL for metric in unscored):
+        has_labels = any(m.traits.gold == "label" and m.traits.picks != "tool" for m in metrics)
+        if any(metric.traits.picks == "tool" for metric in unscored):
             calls = table.find("tool_calls")
             reply = reply or (calls and (table.find("response") or calls))
-        elif not reply and all(metric.scorer not in (LABEL, GIVEN) for metric in metrics):
+        elif not reply and not has_labels:
             reply = table.find("answer") or table.find("response")
     if reply in [metric.column for metric in unscored] and not predicted:
         reply = None
@@ -72,17 +72,17 @@ def find_answer_columns(
         and unscored
         and not predicted
         and not by_name
-        and metrics[0].scorer != JUDGE
+        and metrics[0].traits.graded_by != "judge"
     ):
         score = choose(table, "score", None, chooser("score"))
-        if score and (not reply or metrics[0].scorer == GIVEN):
+        if score and (not reply or metrics[0].traits.graded_by == "file"):
             given, unscored = {metrics[0].name: score}, []
         else:
             rival_score = score
     if not reply:
         fields = {metric.name: _own_column(table, metric, chooser) for metric in unscored}
     elif calls and calls != reply:
-        fields = {metric.name: calls for metric in unscored if metric.scorer == TOOL}
+        fields = {metric.name: calls for metric in unscored if metric.traits.picks == "tool"}
     return AnswerColumns(
         reply=reply,
         fields=fields,

@@ -18,7 +18,7 @@ from noworse.records.answers import (
     reason_column,
     score_column,
 )
-from noworse.records.cases import LABEL, CaseSet, Metric
+from noworse.records.cases import CaseSet, Metric
 from noworse.records.labels import fold, label_key, map_distinct
 from noworse.records.settings import MOST_REPEATS, Gate
 from noworse.records.spellings import LONGEST_SPELLING, meaning_among
@@ -222,7 +222,8 @@ class AnswerTable:
             if self.columns.is_score_guessed and metric.column:
                 self._refuse_confidence_as_score(cases, metric, rows, gate)
             column = self.columns.fields.get(metric.name, self.columns.reply)
-            if metric.scorer != LABEL or column is None or metric.name in self.columns.scores:
+            is_label = metric.traits.picks == "label"
+            if not is_label or column is None or metric.name in self.columns.scores:
                 continue
             if not cases.exact:
                 self._refuse_respelled_labels(column, cases.gold(metric).unique().sort().to_list())

@@ -10,7 +10,8 @@ from noworse.importers.answers.cases import absorb, union
 from noworse.importers.answers.columns import find_answer_columns, no_answers
 from noworse.importers.answers.file import AnswerTable
 from noworse.importers.answers.orders import OrderColumns, with_a_row_for_each_order
-from noworse.records.cases import GIVEN, LABEL, CaseSet, Metric
+from noworse.records.cases import CaseSet, Metric
+from noworse.records.metric_kinds import GIVEN, LABEL
 from noworse.records.notices import Notice, note, warning
 from noworse.records.tables import Table
 from noworse.records.wording import listed, quoted
@@ -171,7 +172,7 @@ def _open(
         scores={
             metric.name: metric.name
             for metric in metrics
-            if metric.scorer == GIVEN and choice.scores
+            if metric.traits.graded_by == "file" and choice.scores
         },
         by_name=bool(choice.fields),
         chooser=_flag,

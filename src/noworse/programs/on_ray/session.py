@@ -14,7 +14,7 @@ from ipaddress import ip_address
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
-from typing import Any, Self
+from typing import Any
 
 import msgspec
 
@@ -56,11 +56,6 @@ class RaySession:
         self._concurrency = concurrency
         self._driver: Process | None = None
         self._numbers = count()
-
-    @classmethod
-    def of(cls, setting: bool | str, concurrency: int) -> Self | None:
-        """From the suite's `ray`."""
-        return cls(None if setting is True else setting, concurrency) if setting else None
 
     @asynccontextmanager
     async def serving(

@@ -8,7 +8,7 @@ import polars as pl
 
 from noworse.gate.picks import UNUSABLE
 from noworse.records.answers import ScoredArm, rows_of
-from noworse.records.cases import GIVEN, Mask, Metric
+from noworse.records.cases import Mask, Metric
 from noworse.records.runs import Run
 
 _MOST_LABELS = 14
@@ -34,7 +34,7 @@ class Confusion:
 def confusions(run: Run, arm: ScoredArm) -> Iterator[Confusion]:
     """With many labels, those that moved most."""
     for metric in (metric for metric in run.cases.metrics if metric.has_labels):
-        if metric.scorer == GIVEN and run.cases.gold(metric).n_unique() > len(run.cases) / 2:
+        if not metric.traits.picks and run.cases.gold(metric).n_unique() > len(run.cases) / 2:
             continue  # free text
         scored = run.pairs[arm.name][metric.name].scored
         before, after = (_counts(run, own, metric, scored) for own in (run.arms[0], arm))

@@ -1,15 +1,18 @@
 """The `judge` scorer. The judge marks the parts of an answer, and the grade is derived here."""
 
 import re
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from math import ceil
 from typing import Any
 
 import msgspec
+import polars as pl
 
+from noworse.errors import InputError
 from noworse.records.answer_key import AnswerKey
+from noworse.records.answers import Answers, Scores
 from noworse.records.cases import CORRECTNESS, FAITHFULNESS, CaseSet, Metric, content_hash
 from noworse.records.grades import NOT_JUDGED, Brief, Query, Ruling
 from noworse.records.secrets import HIDDEN
@@ -21,7 +24,9 @@ from noworse.scoring.briefs import (
     point_name,
     rubric_brief,
 )
+from noworse.scoring.by_answer import AnswerScorer
 from noworse.scoring.marks import RIGHT, UNSEEN, Mark, Said, wrong
+from noworse.scoring.scorer import Setup
 from noworse.suite.templates import case_rubrics
 
 _LONGEST_QUOTE = 300
@@ -41,16 +46,20 @@ class JudgeContext:
     """Filled as the judge answers."""
     judge: str
     """Its fingerprint."""
-    partial_credit: float
 
     def context(self, said: Said) -> Any:
         return self.contexts[said.row] if said.context is None else msgspec.Raw(said.context)
 
 
-class JudgedScorer(ABC):
-    def __init__(self, judging: JudgeContext, typical: Brief) -> None:
-        self._judging = judging
-        self.fingerprint = content_hash([judging.judge, typical])[:16]
+class JudgedScorer(AnswerScorer):
+    def __init__(self, metric: Metric, cases: CaseSet, setup: Setup, typical: Brief) -> None:
+        if setup.judging is None:
+            raise InputError(
+                f"{setup.at(metric)}: the scorer `judge` needs a suite with a `judge`."
+            )
+        super().__init__(metric, cases)
+        self._judging, self._partial_credit = setup.judging, setup.partial_credit
+        self.fingerprint = content_hash([setup.judging.judge, typical])[:16]
 
     def query(self, said: Said) -> Query | Mark:
         """A mark, where it takes no judge."""
@@ -64,6 +73,19 @@ class JudgedScorer(ABC):
             return query
         verdict, fault = self._judging.rulings.get(query, NOT_JUDGED)
         return Mark(None, "missing", fault) if verdict is None else self._derive(said, verdict)
+
+    def _finished(self, scored: pl.DataFrame, answers: Answers) -> Scores:
+        scores = super()._finished(scored, answers)
+        if self.metric.name not in (CORRECTNESS, FAITHFULNESS):
+            return scores
+        # A provider's own refusal needs no judge to be seen as one.
+        to_refuse = pl.Series(self.cases.to_refuse[scores.frame["case"].to_numpy()])
+        is_due = (pl.col("kind") == "refused") & to_refuse
+        frame = scores.frame.with_columns(
+            value=pl.when(is_due).then(1.0).otherwise("value"),
+            kind=pl.when(is_due).then(pl.lit("right")).otherwise("kind"),
+        )
+        return Scores(frame, scores.fingerprint)
 
     def _about(self, said: Said, brief: Brief, **known: Any) -> Query:
         data = {"question": self._judging.questions[said.row], **known}
@@ -130,7 +152,7 @@ class _Correctness(JudgedScorer):
         if not missed:
             return Mark(1.0, "right", " ".join(covered))
         if covered:
-            return Mark(self._judging.partial_credit, "partial", " ".join(missed))
+            return Mark(self._partial_credit, "partial", " ".join(missed))
         return wrong(" ".join(missed))
 
 
@@ -156,10 +178,10 @@ class _Faithfulness(JudgedScorer):
 
 
 class _Rubric(JudgedScorer):
-    def __init__(self, judging: JudgeContext, rubric: str, by_case: Sequence[str] | None) -> None:
-        super().__init__(judging, rubric_brief(rubric))
-        self._rubric, self._by_case = rubric, by_case
-        if by_case is not None:
+    def __init__(self, metric: Metric, cases: CaseSet, setup: Setup) -> None:
+        super().__init__(metric, cases, setup, rubric_brief(metric.argument))
+        self._by_case = case_rubrics(metric, cases)
+        if self._by_case is not None:
             self.fingerprint = content_hash([self.fingerprint, "filled in"])[:16]
 
     def _query(self, said: Said) -> Query | Mark:
@@ -167,7 +189,7 @@ class _Rubric(JudgedScorer):
             "reference": self._judging.keys[said.row].reference,
             "context": self._judging.context(said),
         }
-        brief = rubric_brief(self._by_case[said.row] if self._by_case else self._rubric)
+        brief = rubric_brief(self._by_case[said.row] if self._by_case else self.metric.argument)
         return self._about(said, brief, **{name: part for name, part in known.items() if part})
 
     def _derive(self, said: Said, verdict: dict[str, Any]) -> Mark:
@@ -179,12 +201,12 @@ class _Rubric(JudgedScorer):
         )
 
 
-def judged_scorer(metric: Metric, cases: CaseSet, judging: JudgeContext) -> JudgedScorer:
+def build(metric: Metric, cases: CaseSet, setup: Setup) -> JudgedScorer:
     if metric.name == CORRECTNESS:
-        return _Correctness(judging, correctness_brief(1, with_reference=True))
+        return _Correctness(metric, cases, setup, correctness_brief(1, with_reference=True))
     if metric.name == FAITHFULNESS:
-        return _Faithfulness(judging, faithfulness_brief(1))
-    return _Rubric(judging, metric.argument, case_rubrics(metric, cases))
+        return _Faithfulness(metric, cases, setup, faithfulness_brief(1))
+    return _Rubric(metric, cases, setup)
 
 
 def _claims(answer: str) -> list[str]:

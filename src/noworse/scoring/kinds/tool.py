@@ -1,16 +1,19 @@
 """The `tool` scorer: which tool was called, if any, and with what."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from math import inf
 from typing import Any
 
 import msgspec
+import polars as pl
 
 from noworse.errors import InputError
 from noworse.files.values import as_text, is_storable
-from noworse.records.arms import Arm
+from noworse.records.answers import Answers, Scores
+from noworse.records.arms import Arm, Options
 from noworse.records.cases import CaseSet
 from noworse.records.labels import NONE, fold_typography, label_key
 from noworse.records.tools import (
@@ -24,10 +27,40 @@ from noworse.records.tools import (
     split_rule,
 )
 from noworse.records.wording import listed, quoted, shortened, suggestion
-from noworse.scoring.marks import RIGHT, Mark, wrong
+from noworse.scoring.marks import MARK_COLUMNS, RIGHT, Mark, wrong
+from noworse.scoring.scorer import Scorer
+from noworse.scoring.written_calls import calls_made
 
 _A_CALL = '{"name": ..., "arguments": {...}}'
 _GOLD_KEYS = {"name", "tool", "type", "id", "function", "tool_calls", *ARGUMENT_KEYS}
+
+
+class ToolScorer(Scorer):
+    def _score(self, answers: Answers, text: pl.Series, offered: Sequence[Options]) -> Scores:
+        scores = self._called(answers, text, ANY)
+        if self.cases.table[self.metric.name].str.contains(r"\[").any():
+            as_all = self._called(answers, text, ALL)
+            if not as_all.frame["value"].equals(scores.frame["value"]):
+                return Scores(scores.frame, scores.fingerprint, as_all)
+        return scores
+
+    def _called(self, answers: Answers, text: pl.Series, plain_list: str) -> Scores:
+        name = self.metric.name
+
+        @cache
+        def row(gold: str, calls: str | None, said: str | None, reply: str | None) -> Any:
+            if said is None:
+                return (*Mark(None, "missing"), None)
+            made = calls_made(calls, said, name)
+            if reply and reply != said and made == [ToolCall(NONE)]:
+                made = calls_made("[]", reply, name)  # the call may have stayed in the text
+            mark, answer = mark_calls(gold, made, exact=self.cases.exact, plain_list=plain_list)
+            return (*mark, answer or said)
+
+        golds = self.cases.table[name].gather(answers.frame["case"])
+        rows = list(map(row, golds, answers.column("tool_calls"), text, answers.column("text")))
+        frame = pl.DataFrame(rows, schema=MARK_COLUMNS | {"answer": pl.String()}, orient="row")
+        return self._finished(frame, answers)
 
 
 def refuse_bad_gold(cases: CaseSet, arms: Iterable[Arm]) -> None:

@@ -10,9 +10,10 @@ from noworse.files.values import as_text, holds_json
 from noworse.programs.process import Exited
 from noworse.programs.python_name import PYTHON, find_function
 from noworse.records.cases import CaseSet, Metric, content_hash
-from noworse.records.places import Place
 from noworse.records.wording import quoted, shortened
+from noworse.scoring.by_answer import RuleScorer
 from noworse.scoring.marks import Mark, Said
+from noworse.scoring.scorer import Setup
 
 _BY_NAME = {
     **dict.fromkeys(("answer", "output", "predicted", "prediction"), "answer"),
@@ -22,12 +23,16 @@ _BY_NAME = {
 _BY_POSITION = ("answer", "gold", "case")
 
 
-class OwnScorer:
-    def __init__(
-        self, metric: Metric, cases: CaseSet, place: Place, where: str, timeout: float
-    ) -> None:
-        self._name = find_function(PYTHON + metric.argument, place, where)
-        self._cases, self._golds, self._timeout = cases, cases.gold(metric), timeout
+def build(metric: Metric, cases: CaseSet, setup: Setup) -> RuleScorer:
+    own = _OwnFunction(metric, cases, setup)
+    return RuleScorer(metric, cases, own.mark, own.fingerprint)
+
+
+class _OwnFunction:
+    def __init__(self, metric: Metric, cases: CaseSet, setup: Setup) -> None:
+        where = setup.at(metric)
+        self._name = find_function(PYTHON + metric.argument, setup.place, where)
+        self._cases, self._golds, self._timeout = cases, cases.gold(metric), setup.timeout
         function = self._name.function()
         self.fingerprint = content_hash([metric.argument, self._name.digests(function)])
         self._parameters = []

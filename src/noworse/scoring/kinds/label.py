@@ -1,13 +1,46 @@
 """The `label` scorer: the answer must be the gold label, not merely contain it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from noworse.records.labels import NONE, fold_typography, label_key
+import polars as pl
+
+from noworse.files.values import as_list
+from noworse.records.answers import Answers, Scores, field_column
+from noworse.records.arms import Options
+from noworse.records.labels import NONE, fold_typography, label_key, map_distinct
 from noworse.records.tables import column_key
 from noworse.scoring.replies import answer_in, json_fields
+from noworse.scoring.scorer import Scorer
 
 _WRAPPING = " \t\r\n\"'`*.!“”‘’„«»「」『』。｡\uff01\uff0e"
 _WORDS_FOR_NONE = ("none", "null")
+
+
+class LabelScorer(Scorer):
+    def _score(self, answers: Answers, text: pl.Series, offered: Sequence[Options]) -> Scores:
+        name, cases, gold = self.metric.name, self.cases, self.cases.gold(self.metric)
+        several = field_column(name) not in answers.frame.columns and len(cases.label_fields) > 1
+        shown = answers.column("shown").drop_nulls().unique().sort()
+        labels = [
+            *gold.unique().sort(),
+            *(label for options in offered for label in options.get(name, ())),
+            *(label for own in shown for label in as_list(own) or ()),
+        ]
+        reader = LabelReader(name, labels, exact=cases.exact)
+        label = map_distinct(text, lambda answer: reader.read(answer, one_of_several=several))
+        return self._finished(_labelled(gold.gather(answers.frame["case"]), label, text), answers)
+
+
+def _labelled(gold: pl.Series, label: pl.Series, text: pl.Series) -> pl.DataFrame:
+    right = (pl.col("label") == pl.col("gold")).fill_null(value=False)
+    unreadable = pl.col("label").is_null()
+    kind = pl.when(right).then(pl.lit("right")).when(unreadable).then(pl.lit("unparsable"))
+    return pl.DataFrame({"gold": gold, "label": label, "text": text}).select(
+        value=pl.when(pl.col("text").is_not_null()).then(right.cast(pl.Float64)),
+        answer=pl.col("label").fill_null(pl.col("text").str.strip_chars().replace("", NONE)),
+        kind=kind.otherwise(pl.lit("wrong")),
+        reason=pl.lit(None, pl.String),
+    )
 
 
 class LabelReader:

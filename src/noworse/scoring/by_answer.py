@@ -1,0 +1,123 @@
+"""Scorers that mark one answer at a time, reading each distinct answer only once."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache, partial
+
+import polars as pl
+
+from noworse.errors import InputError
+from noworse.records.answers import Answers, Scores
+from noworse.records.arms import Options
+from noworse.records.cases import CaseSet, Metric, content_hash
+from noworse.records.labels import NONE, map_distinct
+from noworse.records.secrets import HIDDEN
+from noworse.records.tables import column_key
+from noworse.records.wording import quoted
+from noworse.scoring.marks import MARK_COLUMNS, UNSEEN, Mark, Said, wrong
+from noworse.scoring.replies import answer_in, json_fields, without_fence
+from noworse.scoring.scorer import Scorer, replies
+
+Test = Callable[[str], Mark]
+_MarkEach = Callable[[Sequence[Said]], Iterable[Mark]]
+
+
+class AnswerScorer(Scorer):
+    @abstractmethod
+    def marks(self, answers: Iterable[Said]) -> Mapping[Said, Mark]: ...
+
+    def _score(self, answers: Answers, text: pl.Series, offered: Sequence[Options]) -> Scores:
+        said = said_in(self.cases, self.metric, answers)
+        marks = self.marks(filter(None, said))
+
+        def unmarked(reply: str | None, is_due: bool) -> Mark:
+            if reply and is_due and not answer_in(reply).is_finished:
+                return wrong("It stops within its reasoning", "unparsable")
+            return Mark(None, "missing")
+
+        applies = self.cases.applies(self.metric)[answers.frame["case"].to_numpy()]
+        rows = zip(said, text, applies, strict=True)
+        marked = [marks[one] if one else unmarked(reply, is_due) for one, reply, is_due in rows]
+        frame = pl.DataFrame(marked, schema=MARK_COLUMNS, orient="row")
+        bare = map_distinct(text, lambda reply: answer_in(reply).text)
+        return self._finished(frame.with_columns(answer=bare.replace("", NONE)), answers)
+
+
+class RuleScorer(AnswerScorer):
+    """It marks each distinct answer to a case once, whichever arms give it."""
+
+    def __init__(self, metric: Metric, cases: CaseSet, mark: _MarkEach, fingerprint: str) -> None:
+        super().__init__(metric, cases)
+        self.fingerprint, self._mark, self._marks = fingerprint, mark, dict[Said, Mark]()
+
+    def marks(self, answers: Iterable[Said]) -> Mapping[Said, Mark]:
+        new = [said for said in dict.fromkeys(answers) if said not in self._marks]
+        # The test may be for the very secret that was hidden.
+        self._marks |= {said: UNSEEN for said in new if HIDDEN in said.text}
+        new = [said for said in new if HIDDEN not in said.text]
+        self._marks.update(zip(new, self._mark(new), strict=True))
+        return self._marks
+
+
+def plain_scorer(
+    metric: Metric, cases: CaseSet, mark: Callable[[Said], Mark], setting: str = ""
+) -> RuleScorer:
+    """`setting` is all that `mark` depends on, beyond the options, the answer and the gold."""
+    fingerprint = content_hash([metric.scorer, setting, cases.exact])
+    return RuleScorer(metric, cases, partial(map, mark), fingerprint)
+
+
+def against_gold(
+    metric: Metric, cases: CaseSet, make_test: Callable[[str], Test], *, whole: bool = False
+) -> RuleScorer:
+    """`make_test` raises a ValueError for a bad gold.
+
+    Of a JSON answer, the test gets the field with the metric's name, unless it takes the `whole`.
+    """
+    golds, tests = cases.gold(metric).to_list(), dict[str, Test]()
+    for row in cases.applies(metric).nonzero()[0].tolist():
+        try:
+            if golds[row] not in tests:
+                tests[golds[row]] = make_test(golds[row])
+        except ValueError as error:
+            raise InputError(
+                f"{cases.table.at(row)}: the {metric.name} {quoted(golds[row])} {error}."
+            ) from None
+    field = None if whole else column_key(metric.name)
+
+    def mark(said: Said) -> Mark:
+        return tests[golds[said.row]](_part(said.text, field))
+
+    return plain_scorer(metric, cases, mark, metric.argument)
+
+
+def _part(text: str, field: str | None) -> str:
+    fields = json_fields(text) if field and without_fence(text).startswith("{") else None
+    return (fields or {}).get(field or "", text)
+
+
+def said_in(cases: CaseSet, metric: Metric, answers: Answers) -> list[Said | None]:
+    """For each row; None where there is nothing to mark, or nothing worth paying to mark."""
+    applies = cases.applies(metric)
+    columns = [
+        answers.column(name) for name in ("case", "context", "tool_calls", "status", "ending")
+    ]
+
+    @cache
+    def said(row: int, reply: str, context: str | None, calls: str | None) -> Said | None:
+        answer = answer_in(reply, keeps_data=metric.traits.parses_json)
+        if not answer.is_finished:
+            return None
+        text = answer.conclusion if metric.traits.reads_one_value else answer.text
+        return Said(row, text, context, answer.tool_calls if calls is None else calls)
+
+    rows = zip(replies(metric, answers), *columns, strict=True)
+    return [
+        said(row, reply, context, calls)
+        if reply is not None
+        and applies[row]
+        and status == "answered"
+        and ending in (None, "complete")
+        else None
+        for reply, row, context, calls, status, ending in rows
+    ]

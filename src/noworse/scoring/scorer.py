@@ -1,0 +1,130 @@
+"""What every scorer is built from, and what all of them do alike."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from noworse.records.answers import Answers, Scores, field_column, reason_column, score_column
+from noworse.records.arms import Options
+from noworse.records.cases import CaseSet, Metric, content_hash
+from noworse.records.grades import Grade
+from noworse.records.notices import Notice
+from noworse.records.places import Place
+from noworse.scoring.endings import with_stated_endings
+
+if TYPE_CHECKING:
+    from noworse.scoring.kinds.judge import JudgeContext
+    from noworse.suite.suite_file import Suite
+
+_READING_VERSION = 2
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setup:
+    """What a scorer may need beyond its metric and the cases. `compare` has none of it."""
+
+    suite: "Suite | None" = None
+    judging: "JudgeContext | None" = None
+    grades: Mapping[str, Grade] = field(default_factory=dict)
+    partial_credit: float = 0
+    timeout: float = 300
+
+    @property
+    def place(self) -> Place:
+        return self.suite.place if self.suite else Place(Path.cwd())
+
+    def at(self, metric: Metric) -> str:
+        return self.suite.at(("expect", metric.name)) if self.suite else metric.name
+
+    def file(self, metric: Metric) -> Path:
+        """The one that the metric's argument names."""
+        written = metric.argument
+        return self.suite.file(written, ("expect", metric.name)) if self.suite else Path(written)
+
+
+class Scorer(ABC):
+    fingerprint: str | None = None
+    """Of all that its scores depend on, beyond its kind, its options, the answer and the gold."""
+    warnings: Sequence[Notice] = ()
+
+    def __init__(self, metric: Metric, cases: CaseSet, setup: Setup | None = None) -> None:
+        self.metric, self.cases = metric, cases
+
+    def score(self, answers: Answers, offered: Sequence[Options] = ()) -> Scores:
+        """`offered` holds every arm's options, so that all arms are read by one rule."""
+        name, text = self.metric.name, replies(self.metric, answers)
+        if score_column(name) in answers.frame.columns:
+            return self._finished(_ready_made(name, answers.frame, text), answers)
+        return self._score(with_stated_endings(answers, text), text, offered)
+
+    @abstractmethod
+    def _score(self, answers: Answers, text: pl.Series, offered: Sequence[Options]) -> Scores: ...
+
+    def _finished(self, scored: pl.DataFrame, answers: Answers) -> Scores:
+        """`scored` has a value, kind, answer and reason for each row of `answers`."""
+        metric = self.metric
+        # A grade is tied to the very text that was graded, so it outlasts another way of reading.
+        version = _READING_VERSION if metric.traits.graded_by in ("rule", "program") else 1
+        options = sorted(metric.options.items())
+        parts = [metric.scorer, self.cases.exact, self.fingerprint, version, *options]
+        return Scores(_with_failures(scored, answers), content_hash(parts)[:16])
+
+
+def score_answers(
+    scorers: Mapping[str, Scorer], answers: Answers, offered: Sequence[Options] = ()
+) -> dict[str, Scores]:
+    return {name: scorer.score(answers, offered) for name, scorer in scorers.items()}
+
+
+def replies(metric: Metric, answers: Answers) -> pl.Series:
+    return answers.frame.get_column(field_column(metric.name), default=answers.column("text"))
+
+
+def _ready_made(name: str, frame: pl.DataFrame, text: pl.Series) -> pl.DataFrame:
+    """An answer file may bring the scores of any metric."""
+    value, reasons = pl.col("value"), frame.get_column(reason_column(name), default=None)
+    kind = pl.when(value == 1).then(pl.lit("right")).when(value == 0).then(pl.lit("wrong"))
+    return pl.DataFrame({"value": frame[score_column(name)], "answer": text}).with_columns(
+        kind=kind.otherwise(pl.lit("partial")), reason=pl.lit(reasons, pl.String)
+    )
+
+
+def _with_failures(scored: pl.DataFrame, answers: Answers) -> pl.DataFrame:
+    """A refused or cut-off answer is wrong whatever it says. A failed call has no score."""
+    if "ending" not in answers.frame.columns and (answers.frame["status"] == "answered").all():
+        kind = pl.when(pl.col("value").is_null()).then(pl.lit("missing")).otherwise("kind")
+        return answers.frame.select("case", "order", "repeat").hstack(
+            scored.select("value", kind.alias("kind"), "answer", "reason")
+        )
+    ending = pl.col("ending").cast(pl.String)
+    spoiled = ending.is_in(["cut_off", "refused"]).fill_null(value=False)
+    failed = pl.col("status") != "answered"
+    value = pl.when(failed).then(None).when(spoiled).then(0.0).otherwise("value")
+    kind = pl.when(value.is_null()).then(pl.lit("missing")).when(spoiled).then(ending)
+    names = ("case", "order", "repeat", "status", "ending", "error")
+    known = [answers.column(name) for name in (*names, "output_tokens", "reasoning_tokens")]
+    cut_off = pl.concat_str(
+        pl.lit("Cut off by the token cap"),
+        pl.format(" after {} tokens", "output_tokens"),
+        pl.when(pl.col("reasoning_tokens") > 0).then(
+            pl.format(", {} of them reasoning", "reasoning_tokens")
+        ),
+        ignore_nulls=True,
+    )
+    return scored.with_columns(known).select(
+        "case",
+        "order",
+        "repeat",
+        value=value,
+        kind=kind.otherwise("kind"),
+        answer=pl.when(~failed).then("answer"),
+        reason=pl.when(failed)
+        .then("error")
+        .when(ending == "cut_off")
+        .then(cut_off)
+        .otherwise("reason"),
+    )
