@@ -203,7 +203,10 @@ def check(
     )
     source = suite_from(suite) if isinstance(suite, Mapping) else Path(suite)
     with prepare_check(source, options) as prepared, run_check(prepared, Watcher()) as run:
-        return _result(run, folder)
+        if folder is None or isinstance(suite, Mapping):
+            return _result(run, folder)
+        with prepared.workspace.state.run_folder(folder, prepared.workspace.suite.path):
+            return _result(run, folder)
 
 
 def _several(names: str | Sequence[str] | None) -> tuple[str, ...]:

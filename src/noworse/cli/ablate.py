@@ -7,11 +7,14 @@ from typer import Exit, Option
 from noworse.cli.assumption_flags import with_assumption_flags
 from noworse.cli.flags import (
     DEFAULT_SUITE,
+    Against,
     Concurrency,
     Details,
     Json,
+    MaxAge,
     MaxCost,
     Out,
+    Ray,
     Spend,
     SuitePath,
     with_gate_flags,
@@ -29,11 +32,14 @@ _Blocks = Annotated[
 def ablate(
     suite: SuitePath = DEFAULT_SUITE,
     *,
+    against: Against = None,
     block: _Blocks = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Count the calls, and make none.")] = False,
+    max_age: MaxAge = None,
     spend: Spend = False,
     max_cost: MaxCost = None,
     concurrency: Concurrency = None,
+    ray: Ray = None,
     out: Out = None,
     as_json: Json = False,
     details: Details = False,
@@ -49,29 +55,35 @@ def ablate(
     from noworse.cli.progress import ProgressDisplay
     from noworse.commands.cheaper.ablate import forecast, run_ablation
     from noworse.commands.cheaper.ablate_screen import render_ablation
-    from noworse.commands.cheaper.experiment import Experiment, ExperimentOptions
+    from noworse.commands.cheaper.experiment import ExperimentOptions, open_experiment
     from noworse.reports.run_folder import claim_folder, write_ablation
 
-    settings = gate | {"max_cost": max_cost, "concurrency": concurrency}
-    experiment = Experiment(
-        suite,
-        ExperimentOptions(
-            blocks=block or (), spend=spend, settings=settings, assumptions=assumptions
-        ),
+    calls = {"max_age": max_age, "max_cost": max_cost, "concurrency": concurrency, "ray": ray}
+    options = ExperimentOptions(
+        blocks=block or (),
+        against=against,
+        spend=spend,
+        settings=gate | calls,
+        assumptions=assumptions,
     )
-    if dry_run:
-        ahead = forecast(experiment, ProgressDisplay())
-        emit(ahead, lambda: Text(ahead.words()), as_json=as_json)
-        return
-    if out:
-        claim_folder(out)
-    with ProgressDisplay() as progress, run_ablation(experiment, progress) as (ablation, run):
-        write_ablation(run, folder := out or experiment.workspace.state.new_run_folder(), ablation)
-        emit(
-            ablation,
-            lambda: render_ablation(ablation, width=width(), folder=folder, details=details),
-            as_json=as_json,
-        )
+    with open_experiment(suite, options, ProgressDisplay()) as experiment:
+        if dry_run:
+            ahead = forecast(experiment, ProgressDisplay())
+            emit(ahead, lambda: Text(ahead.words()), as_json=as_json)
+            return
+        if out:
+            claim_folder(out)
+        with (
+            ProgressDisplay() as progress,
+            run_ablation(experiment, progress) as (ablation, run),
+            experiment.run_folder(out) as folder,
+        ):
+            write_ablation(run, folder, ablation)
+            emit(
+                ablation,
+                lambda: render_ablation(ablation, width=width(), folder=folder, details=details),
+                as_json=as_json,
+            )
     raise Exit(ablation.exit_code)
 
 
@@ -80,6 +92,7 @@ def ablate(
 def shrink(
     suite: SuitePath = DEFAULT_SUITE,
     *,
+    against: Against = None,
     block: _Blocks = None,
     keep: Annotated[
         list[str] | None, Option(metavar="NAME", help="Never drop this block or group. Repeatable.")
@@ -92,9 +105,11 @@ def shrink(
         Option(metavar="RATE", help="End the search once this share of the blocks' tokens can go."),
     ] = None,
     seed: Annotated[int, Option(metavar="N", help="Seeds the split of the cases.")] = 0,
+    max_age: MaxAge = None,
     spend: Spend = False,
     max_cost: MaxCost = None,
     concurrency: Concurrency = None,
+    ray: Ray = None,
     out: Out = None,
     as_json: Json = False,
     details: Details = False,
@@ -106,31 +121,36 @@ def shrink(
     Example: noworse shrink evals/triage --max-cost 5
     """
     from noworse.cli.progress import ProgressDisplay
-    from noworse.commands.cheaper.experiment import Experiment, ExperimentOptions
+    from noworse.commands.cheaper.experiment import ExperimentOptions, open_experiment
     from noworse.commands.cheaper.shrink import Shrinker
     from noworse.commands.cheaper.shrink_screen import render_shrinking
     from noworse.reports.run_folder import claim_folder, write_run
 
-    settings = gate | {"max_cost": max_cost, "concurrency": concurrency}
-    experiment = Experiment(
-        suite,
-        ExperimentOptions(
-            blocks=block or (), spend=spend, settings=settings, assumptions=assumptions
-        ),
+    calls = {"max_age": max_age, "max_cost": max_cost, "concurrency": concurrency, "ray": ray}
+    options = ExperimentOptions(
+        blocks=block or (),
+        against=against,
+        spend=spend,
+        settings=gate | calls,
+        assumptions=assumptions,
     )
-    if out:
-        claim_folder(out)
     flags = {"search_share": search_share, "enough": enough, "seed": seed, "keep": keep}
-    with (
-        ProgressDisplay() as progress,
-        Shrinker(experiment, flags, progress).run() as (result, run),
-    ):
-        folder = None
-        if run:
-            write_run(run, folder := out or experiment.workspace.state.new_run_folder(), result)
-        emit(
-            result,
-            lambda: render_shrinking(result, run, width=width(), folder=folder, details=details),
-            as_json=as_json,
-        )
+    with open_experiment(suite, options, ProgressDisplay()) as experiment:
+        if out:
+            claim_folder(out)
+        with (
+            ProgressDisplay() as progress,
+            Shrinker(experiment, flags, progress).run() as (result, run),
+        ):
+            folder = None
+            if run:
+                with experiment.run_folder(out) as folder:
+                    write_run(run, folder, result)
+            emit(
+                result,
+                lambda: render_shrinking(
+                    result, run, width=width(), folder=folder, details=details
+                ),
+                as_json=as_json,
+            )
     raise Exit(result.exit_code)

@@ -7,11 +7,14 @@ from typer import Exit, Option
 
 from noworse.cli.flags import (
     DEFAULT_SUITE,
+    Against,
     Concurrency,
     Details,
     Json,
+    MaxAge,
     MaxCost,
     Out,
+    Ray,
     Spend,
     SuitePath,
     calls_option,
@@ -27,10 +30,7 @@ if TYPE_CHECKING:
 def check(
     suite: SuitePath = DEFAULT_SUITE,
     *,
-    against: Annotated[
-        str | None,
-        Option(metavar="REF", help="Compare the working tree with where it left this git ref."),
-    ] = None,
+    against: Against = None,
     arm: Annotated[
         list[str] | None, Option(metavar="NAME", help="Run only this candidate. Repeatable.")
     ] = None,
@@ -48,20 +48,11 @@ def check(
         int | None, calls_option("--orders", "N", "Ask in this many orders of the options.")
     ] = None,
     fresh: Annotated[bool, calls_option("--fresh", None, "Ask everything again.")] = False,
-    max_age: Annotated[
-        str | None, calls_option("--max-age", "AGE", "How far apart the arms' answers may be (1d).")
-    ] = None,
+    max_age: MaxAge = None,
     spend: Spend = False,
     max_cost: MaxCost = None,
     concurrency: Concurrency = None,
-    ray: Annotated[
-        str | None,
-        calls_option(
-            "--ray",
-            "WHERE",
-            "Run Python arms on Ray: true (here), a cluster's HOST:PORT, or false.",
-        ),
-    ] = None,
+    ray: Ray = None,
     out: Out = None,
     as_json: Json = False,
     details: Details = False,
@@ -124,10 +115,15 @@ def _run(prepared: "Prepared", out: Path | None, *, as_json: bool, details: bool
 
     if out:
         claim_folder(out)
-    with ProgressDisplay() as progress, run_check(prepared, progress) as run:
-        report(
-            run, out or prepared.workspace.state.new_run_folder(), as_json=as_json, details=details
-        )
+    workspace = prepared.workspace
+    # The demo's suite is inside the package, where no ledger belongs.
+    suite = None if prepared.options.state_beside else workspace.suite.path
+    with (
+        ProgressDisplay() as progress,
+        run_check(prepared, progress) as run,
+        workspace.state.run_folder(out, suite) as folder,
+    ):
+        report(run, folder, as_json=as_json, details=details)
     return run.findings.exit_code
 
 

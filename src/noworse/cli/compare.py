@@ -101,11 +101,6 @@ def compare(
     if out:
         claim_folder(out)
     in_full = all_reports or len(run.cases) <= MOST_CASES_IN_FULL
-    report(
-        run,
-        out or State(Path()).new_run_folder(),
-        as_json=as_json,
-        details=details,
-        in_full=in_full,
-    )
+    with State(Path()).run_folder(out) as folder:
+        report(run, folder, as_json=as_json, details=details, in_full=in_full)
     raise Exit(run.findings.exit_code)

@@ -13,8 +13,19 @@ from noworse.errors import InputError
 DEFAULT_SUITE = Path("noworse.yaml")
 SuitePath = Annotated[Path, Argument(help="The suite's file, or its folder.")]
 SuiteOption = Annotated[Path, Option(metavar="SUITE", help="The suite's file, or its folder.")]
+SuiteOrRun = Annotated[
+    Path,
+    Argument(
+        metavar="[SUITE|RUN]", help="A suite, for its last run; or a run's folder or result.json."
+    ),
+]
 RunOption = Annotated[
-    Path | None, Option(metavar="DIR", help="The run's folder; by default the suite's last.")
+    Path | None,
+    Option(metavar="DIR", help="The run's folder or result.json; by default the suite's last."),
+]
+Against = Annotated[
+    str | None,
+    Option(metavar="REF", help="Take the baseline from where this branch left this git ref."),
 ]
 NoBrowser = Annotated[bool, Option("--no-browser", help="Print the address, and do not open it.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.", rich_help_panel="Output")]
@@ -41,6 +52,15 @@ def calls_option(name: str, metavar: str | None, about: str) -> Any:
 MaxCost = Annotated[str | None, calls_option("--max-cost", "DOLLARS", "Stop before spending more.")]
 Spend = Annotated[bool, Option("--spend", help="Look at a blind set again, with another arm.")]
 Concurrency = Annotated[int | None, calls_option("--concurrency", "N", "Calls in flight (8).")]
+MaxAge = Annotated[
+    str | None, calls_option("--max-age", "AGE", "How far apart the arms' answers may be (1d).")
+]
+Ray = Annotated[
+    str | None,
+    calls_option(
+        "--ray", "WHERE", "Run Python arms on Ray: true (here), a cluster's HOST:PORT, or false."
+    ),
+]
 
 
 def _gate(name: str, metavar: str | None, about: str) -> Any:

@@ -5,14 +5,14 @@ from typing import Annotated
 
 from typer import Option
 
-from noworse.cli.flags import DEFAULT_SUITE, Json, NoBrowser, RunOption, SuitePath
+from noworse.cli.flags import DEFAULT_SUITE, Json, NoBrowser, RunOption, SuiteOrRun
 from noworse.cli.output import draw, open_page, say
 from noworse.errors import InputError
 from noworse.records.wording import counted
 
 
 def review(
-    suite: SuitePath = DEFAULT_SUITE,
+    suite: SuiteOrRun = DEFAULT_SUITE,
     *,
     metric: Annotated[
         str | None, Option(metavar="NAME", help="What to grade; by default correctness.")

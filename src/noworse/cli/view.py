@@ -1,23 +1,17 @@
 """`noworse view`"""
 
 from pathlib import Path
-from typing import Annotated
 
-from typer import Argument
-
-from noworse.cli.flags import NoBrowser
+from noworse.cli.flags import NoBrowser, SuiteOrRun
 from noworse.cli.output import open_page, say
 
 
 def view(
-    run: Annotated[
-        Path,
-        Argument(metavar="[RUN]", help="A run's folder or its zip; or a suite, for its last run."),
-    ] = Path(),
+    run: SuiteOrRun = Path(),
     *,
     no_browser: NoBrowser = False,
 ) -> None:
-    """Open a run's report in the browser.
+    """Open a run's report in the browser. The run may be a zip, as downloaded from CI.
 
     Example: noworse view evals/triage
     """

@@ -8,6 +8,7 @@ from noworse.files.text import display
 from noworse.ledger.events import Decision, Event, Look, Prediction, Tried
 from noworse.project.accepting import acceptance
 from noworse.project.against import WORKING_TREE
+from noworse.project.finding_runs import find_run
 from noworse.project.ledger_folder import ledger_at
 from noworse.project.run_record import RunRecord, read_record, records_of
 from noworse.project.suite_ledger import SuiteLedger
@@ -103,7 +104,7 @@ def decide(path: Path, choice: Choice) -> tuple[Decision, SuiteLedger]:
 def _records(workspace: Workspace, ledger: SuiteLedger, run: Path | None) -> list[RunRecord]:
     if run is None:
         return records_of(ledger.name, workspace.state.runs())
-    if (record := read_record(run)) is None:
+    if (record := read_record(find_run(workspace.suite.path, run=run).folder)) is None:
         raise InputError(f"{display(run)} is not the folder of a run of `check` or `shrink`.")
     return [record]
 

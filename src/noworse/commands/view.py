@@ -8,37 +8,24 @@ from tempfile import mkdtemp
 
 from noworse.errors import InputError
 from noworse.files.text import display, opening
-from noworse.project.run_record import read_record
-from noworse.project.state import State
+from noworse.project.finding_runs import find_run
 from noworse.records.runs import PAGE
 
 _LARGEST_PAGE = 512 * 1024 * 1024
 
 
 def find_page(path: Path) -> Path:
-    """`path` is a run's folder or its zip, or a suite or its folder, for the last run there."""
+    """`path` is a run or a suite, as for `find_run`, or a run's page or zip."""
     with opening(path):
         path.stat()
     if path.suffix.lower() == ".zip":
         return _unzipped(path)
-    folder = path if path.is_dir() else path.parent
     if path.suffix.lower() == ".html":
         return path.absolute()
-    runs = reversed(State(folder).runs())
-    for run in (folder, *runs) if path.is_dir() else (run for run in runs if _is_of(run, path)):
-        if (run / PAGE).is_file():
-            return (run / PAGE).absolute()
-        if (run / "result.json").is_file():
-            raise InputError(f"{display(run)} has no page. Run `compare` again with --all-reports.")
-    raise InputError(
-        f"{display(path.absolute())} has no run. Run `noworse check` first; or, after --out, name "
-        "that folder."
-    )
-
-
-def _is_of(run: Path, suite: Path) -> bool:
-    record = read_record(run)
-    return record is not None and Path(record.suite).name == suite.name
+    folder = find_run(path, of_any_suite=True).folder
+    if not (folder / PAGE).is_file():
+        raise InputError(f"{display(folder)} has no page. Run `compare` again with --all-reports.")
+    return (folder / PAGE).absolute()
 
 
 def _unzipped(archive: Path) -> Path:

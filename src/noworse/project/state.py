@@ -2,14 +2,35 @@
 
 import hashlib
 import os
-from contextlib import AbstractContextManager
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
+import msgspec
+
 from noworse.errors import InputError
-from noworse.files.text import display
+from noworse.files.stored import DAMAGE
+from noworse.files.text import display, write_whole
+from noworse.records.runs import RUN_DATA
 from noworse.running.cache import Cache
 
 _CACHE = "cache.sqlite"
+_ELSEWHERE = "runs-elsewhere"
+_SUITE_NOTE = f"{RUN_DATA}/suite-path.txt"
+
+
+class _Elsewhere(msgspec.Struct, kw_only=True):
+    """A run that was written with --out."""
+
+    format: int = 1
+    folder: str
+    """From the state's folder, so that a project can be moved whole."""
+    digest: str
+    """Tells when another project has written over the run."""
+    after: int
+    """The number of the run before it."""
+    time: int
 
 
 class State:
@@ -49,14 +70,51 @@ class State:
             raise self._unwritable(error) from None
 
     def runs(self) -> list[Path]:
-        """Oldest first."""
-        numbered = (run for run in self.folder.glob("runs/*") if run.name.isdecimal())
-        return sorted(numbered, key=lambda run: int(run.name))
+        """Oldest first, with those that were written elsewhere and are still there."""
+        places = {run: (int(run.name), 0) for run in self._numbered()}
+        for path in self.folder.glob(f"{_ELSEWHERE}/*.json"):
+            with suppress(OSError, *DAMAGE):
+                note = msgspec.json.decode(path.read_bytes(), type=_Elsewhere)
+                folder = (self.folder / note.folder).resolve()
+                if _digest(folder) == note.digest:
+                    places[folder] = (note.after, note.time)
+        return sorted(places, key=places.__getitem__)
 
-    def new_run_folder(self) -> Path:
+    @contextmanager
+    def run_folder(self, out: Path | None, suite: Path | None = None) -> Iterator[Path]:
+        """Where to write a run: `out`, which is then remembered, or else a new numbered folder."""
+        folder = out or self._new_run_folder()
+        yield folder
+        # The run is whole, so its verdict stands even if it cannot be remembered.
+        with suppress(OSError, UnicodeError, InputError):
+            (folder / _SUITE_NOTE).unlink(missing_ok=True)
+            if suite:
+                way = os.path.relpath(suite.parent.resolve() / suite.name, folder.resolve())
+                (folder / _SUITE_NOTE).write_bytes(os.fsencode(way))
+            if out:
+                self._remember(out.resolve())
+
+    def _remember(self, folder: Path) -> None:
         self.create()
-        runs = self.folder / "runs"
-        number = max((int(run.name) for run in self.runs()), default=0)
+        note = _Elsewhere(
+            folder=os.path.relpath(folder, self.folder.resolve()),
+            digest=_digest(folder),
+            after=self._last_number(),
+            time=time.time_ns(),
+        )
+        name = hashlib.sha256(bytes(folder)).hexdigest()[:16]
+        (self.folder / _ELSEWHERE).mkdir(exist_ok=True)
+        write_whole(self.folder / _ELSEWHERE / f"{name}.json", msgspec.json.encode(note))
+
+    def _numbered(self) -> list[Path]:
+        return [run for run in self.folder.glob("runs/*") if run.name.isdecimal()]
+
+    def _last_number(self) -> int:
+        return max((int(run.name) for run in self._numbered()), default=0)
+
+    def _new_run_folder(self) -> Path:
+        self.create()
+        runs, number = self.folder / "runs", self._last_number()
         while True:
             number += 1
             try:
@@ -72,3 +130,16 @@ class State:
             f"{display(self.folder)} cannot be written: {error.strerror}. "
             "Set NOWORSE_DIR to a folder that can."
         )
+
+
+def suite_noted_in(run: Path) -> Path | None:
+    """Where its suite was when the run was written. Either may have moved since."""
+    with suppress(OSError, ValueError):
+        way = os.fsdecode((run / _SUITE_NOTE).read_bytes())
+        suite = Path(os.path.normpath(run.resolve() / way))
+        return suite if suite.is_file() else None
+    return None
+
+
+def _digest(run: Path) -> str:
+    return hashlib.sha256((run / RUN_DATA / "run.json").read_bytes()).hexdigest()

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from support.data import read_csv, suite, write
+from support.repository import begin
 from support.server import completion
 
 LABELS = ["billing", "refund", "fraud"]
@@ -60,6 +61,31 @@ def planted(server):
         )
 
     return make
+
+
+def test_ablate_against_a_ref_studies_the_blocks_that_the_branch_cut(cli, planted):
+    planted(120, ["Twin A", "Fraud rule"])
+    begin()
+    write("prompts/system.md", prompt(["Twin A", "Tone"]))
+    ran = cli("ablate", "--against", "main", "--json")
+    protects = {b["name"]: [e["slice_name"] for e in b["protects"]] for b in ran.json["blocks"]}
+    assert "label=fraud" in protects["prompt/fraud-rule"]
+    assert "prompt/tone" not in protects
+    assert "The baseline is that of main" in ran.said
+
+
+def test_shrink_against_a_ref_writes_in_the_working_tree(cli, planted):
+    planted(sections=["Twin A", "Fraud rule", "Legal"])
+    begin()
+    Path("prompts/system.md").unlink()
+    Path("prompts").rmdir()
+    write("noworse.yaml", Path("noworse.yaml").read_text().replace("prompts/system.md", "new.md"))
+    write("new.md", prompt(["Tone"]))
+    result = cli("shrink", "--against", "main", "--json").json
+    assert result["dropped"] == ["prompt/legal"]
+    assert result["written"]["candidate"] == {"prompt": "prompts/system.shrunk.md"}
+    assert "Fraud rule" in Path("prompts/system.shrunk.md").read_text()
+    assert Path("shrunk.diff").read_text().startswith("--- a/prompts/system.md")
 
 
 def test_ablate_names_what_each_block_protects_and_taxes(cli, planted):

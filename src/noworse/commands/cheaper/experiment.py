@@ -1,13 +1,14 @@
 """What `ablate` and `shrink` share: a baseline whose blocks are to be left out."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from noworse.errors import InputError
 from noworse.ledger.events import Tried
+from noworse.project.against import Sides, both_sides
 from noworse.project.flags import from_flags
 from noworse.project.looks import LookGuard
 from noworse.project.pricing import Assumptions, Pricing
@@ -19,21 +20,27 @@ from noworse.records.wording import listed, quoted
 from noworse.running.reuse import OpenRun
 from noworse.suite.arms import read_baseline
 from noworse.suite.blocks import Block, Blocks
+from noworse.suite.suite_file import find_suite, read_suite
 
 
 @dataclass(frozen=True, kw_only=True)
 class ExperimentOptions:
     blocks: Sequence[str] = ()
+    against: str | None = None
     spend: bool = False
     settings: Mapping[str, Any] = field(default_factory=dict)
     assumptions: Mapping[str, Any] = field(default_factory=dict)
 
 
 class Experiment:
-    def __init__(self, path: Path, options: ExperimentOptions) -> None:
+    def __init__(
+        self, workspace: Workspace, options: ExperimentOptions, sides: Sides | None
+    ) -> None:
         self._assumptions = from_flags(Assumptions, options.assumptions)
-        self.workspace = workspace = Workspace.at(path, options.settings)
-        self.baseline = baseline = read_baseline(workspace.suite, workspace.cases)
+        self.workspace, self._sides = workspace, sides
+        self.source = sides.old if sides else workspace.suite
+        """The suite that gives the baseline. The cases and the gate are always today's."""
+        self.baseline = baseline = read_baseline(self.source, workspace.cases)
         if not baseline.model:
             raise InputError(
                 f"Arm {quoted(baseline.name)} is a file of answers, and has no blocks. Give it a "
@@ -88,7 +95,25 @@ class Experiment:
         return replace(self.blocks.without(names), name=name)
 
     def open_run(self, command: object, *, writes: bool) -> AbstractContextManager[OpenRun]:
-        return self.workspace.open_run(self._alone, writes=writes, context=command)
+        context = (command, self._sides.commit) if self._sides else command
+        return self.workspace.open_run(self._alone, writes=writes, context=context)
+
+    def run_folder(self, out: Path | None) -> AbstractContextManager[Path]:
+        return self.workspace.state.run_folder(out, self.workspace.suite.path)
 
     def pricing(self, run: OpenRun, watcher: Watcher) -> Pricing:
         return Pricing(self.workspace, run.cache, self._assumptions, watcher)
+
+
+@contextmanager
+def open_experiment(
+    path: Path, options: ExperimentOptions, watcher: Watcher
+) -> Iterator[Experiment]:
+    path = find_suite(path)
+    with nullcontext() if options.against is None else both_sides(path, options.against) as sides:
+        workspace = Workspace.of(sides.new if sides else read_suite(path), options.settings)
+        if sides:
+            watcher.say(f"The baseline is that of {sides.ref} (commit {sides.commit[:10]}).")
+            if loosened := sides.record(workspace.cases).loosened:
+                watcher.say(f"The gate is today's, which is looser: {'; '.join(loosened)}.")
+        yield Experiment(workspace, options, sides)

@@ -115,7 +115,7 @@ class Shrinker:
                 workspace = experiment.workspace
                 blocks = [experiment.blocks.all[name] for name in dropped]
                 written = write_shrunk(
-                    workspace.suite,
+                    experiment.source,
                     workspace.cases,
                     experiment.baseline,
                     self._arm(names, SHRUNK),

@@ -45,15 +45,16 @@ def write_shrunk(
     suite: Suite, cases: CaseSet, baseline: Arm, shrunk: Arm, dropped: Sequence[Block]
 ) -> Written:
     rewrites = list(map(_with_its_line_ends, _rewrites(suite, cases, baseline, shrunk, dropped)))
-    folder = suite.place.folder
+    folder = _in_working_tree(suite, suite.place.folder)
+    originals = [_in_working_tree(suite, rewrite.original) for rewrite in rewrites]
     for number in count(1):
         mark = "shrunk" if number == 1 else f"shrunk-{number}"
-        paths = [r.original.with_stem(f"{r.original.stem}.{mark}") for r in rewrites]
+        paths = [path.with_stem(f"{path.stem}.{mark}") for path in originals]
         diff = folder / f"{mark}.diff"
         if not any(path.exists() or path.is_symlink() for path in (*paths, diff)):
             break
     contents = {path: rewrite.after for path, rewrite in zip(paths, rewrites, strict=True)}
-    contents[diff] = "".join(_diff(rewrite, folder) for rewrite in rewrites)
+    contents[diff] = "".join(_diff(rewrite, suite.place.folder) for rewrite in rewrites)
     encodings = {
         path: encoding_of(rewrite.original)
         for path, rewrite in zip(paths, rewrites, strict=True)
@@ -61,6 +62,7 @@ def write_shrunk(
     }
     for path, text in contents.items():
         try:
+            path.parent.mkdir(parents=True, exist_ok=True)  # the branch may have deleted it
             with path.open("x", encoding=encodings.get(path, "utf-8"), newline="") as file:
                 file.write(text)
         except OSError as error:
@@ -78,6 +80,14 @@ def write_shrunk(
     if suite.config.baseline.drop or suite.config.baseline.replace:
         candidate |= {"drop": None, "replace": None}
     return Written(candidate=candidate, files=tuple(map(display, paths)), diff=display(diff))
+
+
+def _in_working_tree(suite: Suite, path: Path) -> Path:
+    """With --against, the originals are in a copy that is soon deleted."""
+    side = suite.place.side
+    if side and path.is_relative_to(side.source):
+        return side.repository / path.relative_to(side.source)
+    return path
 
 
 def _rewrites(

@@ -15,9 +15,9 @@ from noworse.gate.layout import lay_out
 from noworse.gate.pairing import case_scores
 from noworse.ledger.events import Drawn, Graded, Review
 from noworse.ledger.hashes import short_ids
+from noworse.project.finding_runs import find_run
 from noworse.project.git import head_commit
 from noworse.project.ledger_folder import ledger_at
-from noworse.project.run_record import read_record
 from noworse.project.state import State
 from noworse.project.stored_runs import StoredRun, read_run
 from noworse.records.cases import Metric, content_hash
@@ -27,7 +27,6 @@ from noworse.records.tables import column_key
 from noworse.records.wording import listed, quoted, suggestion
 from noworse.scoring.cards import is_pass_or_fail
 from noworse.studies.graded import deal
-from noworse.suite.suite_file import SUITE_NAME
 
 DRAFT_FORMAT = 1
 _USUAL_SAMPLE = 30
@@ -49,13 +48,13 @@ class ReviewOptions:
 
 
 class Reviewing:
-    def __init__(self, suite: Path, options: ReviewOptions) -> None:
+    def __init__(self, path: Path, options: ReviewOptions) -> None:
         """The suite need not exist, as after `compare`. It is not read: the run has all of it."""
-        self.suite = suite / SUITE_NAME if suite.is_dir() else suite
-        self._home, self._by = self.suite.absolute().parent, options.by
+        found = find_run(path, run=options.run)
+        self.suite, self.folder = found.suite, found.folder
+        self._home, self._by = self.suite.parent, options.by
         self._state, self.ledger = State(self._home), ledger_at(self._home)
-        self._suite_name = self.ledger.name_of(self.suite.absolute())
-        self.folder = options.run or self._last_run()
+        self._suite_name = self.ledger.name_of(self.suite)
         self.run = read_run(self.folder)
         asked = _metric(self.run, options.metric)
         self._is_all_needed = asked.traits.graded_by == "person"
@@ -144,16 +143,6 @@ class Reviewing:
                 "--flipped."
             )
         return rows
-
-    def _last_run(self) -> Path:
-        for folder in reversed(self._state.runs()):
-            record = read_record(folder)
-            if record.suite == self._suite_name if record else not self.suite.exists():
-                return folder
-        raise InputError(
-            f"{display(self.suite)} has no run to review. Run `noworse check`, or name a run's "
-            "folder with --run."
-        )
 
     def _draft(self) -> _Draft:
         path = self._draft_path
