@@ -1,11 +1,26 @@
+import gc
 import os
+import sys
+from functools import cache
 from pathlib import Path
 
+# Before the heavy imports. Many images turn bytecode off, and then each of the hundreds of
+# processes that the tests start would compile Polars, SciPy and noworse again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
+# There is a worker for each core already, and idle BLAS threads spin.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+gc.set_threshold(50_000)  # as the command does
+
 import pytest
+import typer.main
 from hypothesis import HealthCheck, settings
 from support.browser import open_page
 from support.command import Command
 from support.server import ScriptedServer
+
+# Typer builds the parser of every command at each call.
+typer.main.get_command = cache(typer.main.get_command)
 
 settings.register_profile(
     "seeded",
@@ -20,6 +35,10 @@ settings.load_profile("seeded")
 PUBLIC_DATA = (
     os.environ.get("NOWORSE_PUBLIC_DATA") and Path(os.environ["NOWORSE_PUBLIC_DATA"]).resolve()
 )
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection walks the vendors' SDKs again
 
 
 @pytest.fixture(autouse=True)
