@@ -21,7 +21,7 @@ from typer.main import get_command
 import noworse
 from noworse.api import GateOptions
 from noworse.cli import main
-from noworse.gate.verdict import EXIT_CODES
+from noworse.records.results import EXIT_CODES
 from noworse.suite.config import SuiteConfig
 
 PROMISED = Path(__file__).with_name("promised.txt")
