@@ -171,7 +171,7 @@ def test_a_result_is_immutable_and_python_writes_nothing_unasked():
 def test_a_bug_of_ours_is_no_verdict(monkeypatch, capsys):
     from noworse.cli.main import run
 
-    monkeypatch.setattr("noworse.evaluate.concluding.decide", lambda *arguments: 1 / 0)
+    monkeypatch.setattr("noworse.gate.scored_arms.decide", lambda *arguments: 1 / 0)
     assert run(["compare", *map(str, files())]) == 70
     assert "a bug in noworse" in capsys.readouterr().err
 
