@@ -43,6 +43,7 @@ RESULTS = {
     "cost": {"": "Costs"},
     "decide": {"": "Decision"},
     "demo": {"": "Findings"},
+    "import": {"": "Imported"},
     "log": {"live_tests[]": "LiveTest", "pools[]": "Pool", "events[]": "Event"},
     "plan": {"": "Plan"},
     "predict": {"": "Prediction"},

@@ -33,6 +33,6 @@ def schema() -> None:
 
     Example: noworse schema > noworse.schema.json
     """
-    from noworse.commands.init import suite_schema
+    from noworse.suite.schema import suite_schema
 
     write_bytes(suite_schema().encode())

@@ -16,6 +16,7 @@ from noworse.cli.cache import cache
 from noworse.cli.check import check, demo
 from noworse.cli.compare import compare
 from noworse.cli.cost import blocks, cost
+from noworse.cli.importing import import_
 from noworse.cli.init import init, schema
 from noworse.cli.output import say
 from noworse.cli.plan import plan
@@ -30,13 +31,13 @@ BAD_INPUT, OUR_BUG, INTERRUPTED = 2, 70, 130
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
 for panel, commands in {
-    "Start": (demo, init, schema),
+    "Start": (demo, init, import_, schema),
     "Get a verdict": (check, compare, plan, view, review),
     "Make it cheaper": (blocks, cost, ablate, shrink, tools),
     "Keep a record": (predict, decide, log),
 }.items():
     for command in commands:
-        app.command(rich_help_panel=panel)(command)
+        app.command(command.__name__.rstrip("_"), rich_help_panel=panel)(command)
 for name, group in {"set": sets, "ab": ab, "cache": cache}.items():
     app.add_typer(group, name=name, rich_help_panel="Sets, live tests and the cache")
 

@@ -1,24 +1,14 @@
 """`init`: copy a working suite for the user to edit."""
 
-import json
 import shutil
 from pathlib import Path
 
 from noworse.errors import InputError
 from noworse.files.text import display
 from noworse.records.wording import listed, quoted, suggestion
-from noworse.suite.config import SuiteConfig
+from noworse.suite.schema import SCHEMA_NAME, suite_schema
 
 TEMPLATES = Path(__file__).parent.parent / "templates"
-SCHEMA_NAME = "noworse.schema.json"
-
-
-def suite_schema() -> str:
-    schema = {
-        "$schema": "https://json-schema.org/draft/2020-12/schema",
-        **SuiteConfig.model_json_schema(),
-    }
-    return json.dumps(schema, indent=2) + "\n"
 
 
 def write_template(template: str, folder: Path) -> list[str]:

@@ -1,0 +1,1 @@
+"""`import`: a suite from what a team already has."""
