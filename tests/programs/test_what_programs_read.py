@@ -156,7 +156,8 @@ def test_a_variable_counts_only_if_it_is_read_and_is_no_key(monkeypatch, reading
 
 @pytest.mark.parametrize(
     ("name", "before", "after"),
-    [("PROMPT_KEY", "triage_v1", "triage_v2"), ("TERMS", "a", "b"), ("TOKEN_LIMIT", None, "5")],
+    [("PROMPT_KEY", "triage_v1", "triage_v2"), ("TOKEN_LIMIT", None, "5")]
+    + [(name, "a", "b") for name in ("TERMS", "GITHUB_MODEL", "CI_MODEL", "LLM_PROXY")],
 )
 def test_a_setting_counts_whatever_its_name_resembles(monkeypatch, name, before, after):
     project(FUNCTION, {"app.py": app(f"os.getenv({name!r}) != {after!r}")})
@@ -285,8 +286,46 @@ def test_a_folder_in_params_may_be_read():
     assert rates(against="main") == [1, 0.5]
 
 
+def test_a_pattern_in_the_source_may_match_the_docs():
+    source = app("next(pathlib.Path().rglob('*.md')).read_text() == 'good'")
+    project(FUNCTION, {"app.py": source, "docs/a.md": "good"})
+    commit({"docs/a.rst": "words"})
+    assert (noworse.check(against="main").verdict, stored()) == ("ship", 0)
+    commit({"docs/a.md": "bad"})
+    assert rates(against="main") == [1, 0.5]
+
+
+@pytest.mark.parametrize(
+    ("model", "files"),
+    [
+        (FUNCTION, {"app.py": app("'good' not in open('noworse.yaml').read()")}),
+        (SHELL, {"app.sh": SCRIPT.replace("if ", "if ! ").format("noworse.yaml")}),
+    ],
+)
+def test_a_program_may_read_the_suite(model, files):
+    project(model, files)
+    write("noworse.yaml", Path("noworse.yaml").read_text() + "\n# good")
+    assert rates(against="main") == [1, 0.5]
+
+
+def test_a_suite_that_was_seen_to_be_read_is_not_passed(cli):
+    project(FUNCTION, {"app.py": app("open('no' + 'worse.yaml').read()")})
+    assert rates() == [1]
+    write("noworse.yaml", Path("noworse.yaml").read_text() + "\n")
+    assert "reads noworse.yaml, which this change" in cli.refuses("check", "--against", "main")
+
+
+def test_a_jobs_own_variables_cost_no_call(monkeypatch):
+    names = ["GITHUB_RUN_ID", "GITHUB_SHA", "GITHUB_REF_NAME", "GITHUB_ACTIONS", "no_proxy"]
+    project(FUNCTION, {"app.py": app(f"all(map(os.getenv, {names}))")})
+    for job in "12":
+        for name in names:
+            monkeypatch.setenv(name, job)
+        assert (rates(), stored()) == ([1], 4)
+
+
 def test_a_readme_that_was_seen_to_be_read_is_not_passed(cli):
-    source = app("next(pathlib.Path().glob('*.md')).read_text() == 'good'")
+    source = app("next(pathlib.Path().glob('R*')).read_text() == 'good'")
     project(FUNCTION, {"app.py": source, "README.md": "good"})
     assert rates() == [1]
     write("README.md", "bad")

@@ -34,9 +34,10 @@ def _find_unchanged(lineup: Lineup, run: OpenRun) -> None:
     provenance = Provenance(run.cache)
     for name, reads in lineup.reads.items():
         if name in lineup.unchanged and lineup.arms[name].place != lineup.baseline.place:
+            differing = {*reads.nearby.differing, *reads.nearby.differing_suite}
             for call in lineup.calls.by_lane[name, 0]:
                 changed = provenance.changed_for(reads, call)
-                if edited := [file for file in changed if file in reads.nearby.differing]:
+                if edited := [file for file in changed if file in differing]:
                     raise InputError(
                         f"{call.target.label} reads {listed(edited, 4)}, which this change edits. "
                         "List that in `depends_on`, so that both sides are asked."

@@ -9,7 +9,7 @@ import re
 import time
 from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from uuid import uuid4
@@ -29,7 +29,11 @@ _SETTINGS_FILES = (".json", ".yaml", ".yml", ".toml", ".ini")
 _A_NAME = re.compile(r"[a-z]{1,12}\d{0,2}([_.-][a-z]{0,12}\d{0,2}){0,3}")
 # These differ between two shells or two jobs, and say nothing of the program.
 _OF_THE_MACHINE = re.compile(
-    r"(NOWORSE|PYTHON|PYTEST|UV_|CONDA|GITHUB_|RUNNER_|CI_|XDG_|SSH_|RAY_|LC_|TERM_|_).*|.*_PROXY"
+    r"(?!.*(MODEL|PROMPT))"
+    r"(NOWORSE|PYTHON|PYTEST|UV_|CONDA|RUNNER_|CI_|XDG_|SSH_|RAY_|LC_|TERM_|_).*"
+    r"|GITHUB_(ACTION|ACTOR|EVENT|REF|REPOSITORY|RUN|WORKFLOW)(S|_.*)?|GITHUB_(BASE|HEAD)_REF"
+    r"|GITHUB_(ENV|JOB|OUTPUT|PATH|RETENTION_DAYS|SHA|STATE|STEP_SUMMARY|TOKEN|TRIGGERING_ACTOR)"
+    r"|GITHUB_(API|GRAPHQL|SERVER)_URL|GITHUB_WORKSPACE|(HTTPS?|WSS?|FTP|ALL|NO)_PROXY"
     r"|PATH|HOME|PWD|OLDPWD|USER|LOGNAME|HOSTNAME|SHELL|SHLVL|TMPDIR|TE?MP|CI|LANG|VIRTUAL_ENV"
     r"|COLUMNS|LINES|(COLOR)?TERM|(NO|FORCE)_COLOR",
     re.IGNORECASE,
@@ -47,6 +51,8 @@ class Nearby:
     untracked: Sequence[str] = ()
     differing: Sequence[str] = ()
     """Between the two sides of a git ref."""
+    differing_suite: Sequence[str] = ()
+    """Of the suite and its cases, which few programs read."""
 
 
 class ReadLog:
@@ -96,7 +102,8 @@ class Reads:
 
     def look_around(self, nearby: Nearby) -> None:
         """A listed file, or a file of settings, may be what names a folder such as `docs`."""
-        self.nearby = nearby
+        mentioned = [n for n in nearby.differing_suite if Path(n).name.lower() in self._words]
+        self.nearby = replace(nearby, differing=[*nearby.differing, *mentioned])
         named = (self._root / name for name in nearby.tracked if self._is_named(name))
         for path in [*self._listed, *(p for p in named if p.suffix in _SETTINGS_FILES)]:
             self._words.update(_folders_in(_text(path)) & {"doc/", "docs/"})
@@ -221,7 +228,8 @@ class Reads:
         path = PurePosixPath(name)
         is_beside_the_suite = self._place.folder.is_relative_to(self._root / path.parts[0])
         is_in_a_folder = is_beside_the_suite and not _ABOUT_THE_PROJECT.fullmatch(path.name)
-        return self._is_named(name) or is_in_a_folder or not _ABOUT_THE_PROJECT.fullmatch(name)
+        is_hinted = self._is_named(name) or path.suffix.lower() in self._words  # as in "*.md"
+        return is_hinted or is_in_a_folder or not _ABOUT_THE_PROJECT.fullmatch(name)
 
     def _learn_words(self, text: str) -> None:
         """The names of files, folders and variables that it may mention."""

@@ -29,7 +29,7 @@ def files_near(suite: Suite, differing: Sequence[str]) -> Nearby:
     own = {suite.path.resolve(), *(path.resolve() for path in named)}
 
     # A prompt's or a scorer's file may be the program's too.
-    never_the_programs = {suite.path.resolve(), (suite.place.home / suite.config.cases).resolve()}
+    seldom_the_programs = {suite.path.resolve(), (suite.place.home / suite.config.cases).resolve()}
 
     def others(names: Sequence[str], left_out: set[Path] = own) -> list[str]:
         return [n for n in names if root / n not in left_out and not _OURS & set(n.split("/"))]
@@ -47,7 +47,8 @@ def files_near(suite: Suite, differing: Sequence[str]) -> Nearby:
     return Nearby(
         tracked=others(sorted({*tracked, *differing} - {*untracked})),
         untracked=others(untracked[:_MOST_UNTRACKED]),
-        differing=others(differing, never_the_programs),
+        differing=others(differing, seldom_the_programs),
+        differing_suite=[name for name in differing if root / name in seldom_the_programs],
     )
 
 
