@@ -1,11 +1,15 @@
 import asyncio
 
+import polars as pl
 import pytest
 from genai_prices import Usage, calc_price
 from support.data import scored, suite, tickets, write
+from support.repository import begin
 from support.server import completion
 
 import noworse
+from noworse.gate.usage import usage_of
+from noworse.records.answers import Answers
 from noworse.targets.rates import Rates
 
 CENT_A_CALL = {"price": {"input": 100, "output": 0}}
@@ -111,6 +115,52 @@ def test_a_slow_arm_misses_its_latency_budget(server):
         noworse.check(path, budget={"latency_p95_ms": cap}).verdict for cap in (20, 600_000)
     ]
     assert verdicts == ["block", "ship"]
+
+
+def test_calls_that_time_out_count_against_a_latency_budget(cli):
+    source = "import asyncio\nasync def answer(text):\n"
+    source += "    await asyncio.sleep(60 * (text == 'slow'))\n    return 'billing'\n"
+    write("app.py", source)
+    write("cases.jsonl", [{"text": text, "label": "billing"} for text in [*"abcdefghi", "slow"]])
+    config = {"cases": "cases.jsonl", "baseline": {"model": "python:app.py:answer"}}
+    write("noworse.yaml", config | {"missing": "wrong", "timeout": "1s", "retries": 0})
+    ran = cli("check", "--budget", "latency_p95_ms=990")
+    assert (ran.code, "over the budget for latency_p95_ms" in ran.said) == (1, True)
+    assert "Make it longer" in cli.refuses("check", "--budget", "latency_p95_ms=5000")
+
+
+@pytest.mark.parametrize(("failed_after", "p95"), [(900, 900), (1, 100)])
+def test_a_failure_can_only_raise_the_latency(failed_after, p95):
+    waits = [*[10] * 9, 100, *[failed_after] * 30]
+    frame = {"order": 0, "status": ["answered"] * 10 + ["failed"] * 30, "latency_ms": waits}
+    assert usage_of(Answers(pl.DataFrame(frame), 1)).latency_p95_ms == p95
+
+
+@pytest.mark.parametrize("is_cached", [True, False])
+@pytest.mark.parametrize(("before", "after", "code"), [(1, 100, 1), (1, 2, 0), (100, 100, 0)])
+def test_a_new_price_alone_may_break_the_budget(cli, server, is_cached, before, after, code):
+    def priced(dollars):
+        price = {"input": dollars, "output": 0}
+        suite(server, baseline={"price": price}, candidates={}, budget={"cost_per_1k": 1})
+
+    priced(before)
+    begin()
+    if is_cached:
+        cli("check")
+    priced(after)
+    ran = cli("check", "--against", "main", "--stop-early")
+    assert ran.code == code
+    assert ("working-tree is over the budget for cost_per_1k" in ran.said) == bool(code)
+
+
+def test_a_new_price_that_is_not_measured_does_not_ship(cli, server):
+    config = {"candidates": {}, "budget": {"cost_per_1k": 20}}
+    suite(server, baseline=CENT_A_CALL, **config)
+    begin()
+    suite(server, baseline={"price": {"input": 101, "output": 0}}, **config)
+    assert cli("check", "--against", "main", "--max-cost", "0.02").code == 4
+    suite(server, **config)
+    assert "unknown for arm" in cli.refuses("check", "--against", "main")
 
 
 def test_an_answer_file_may_give_cost_and_latency():

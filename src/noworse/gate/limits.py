@@ -8,12 +8,14 @@ from noworse.gate.case_scores import CaseScores
 from noworse.gate.early import EarlyRule
 from noworse.gate.layout import Layout
 from noworse.gate.tally import total
-from noworse.records.answers import ScoredArm
+from noworse.gate.usage import usage_of
+from noworse.records.answers import TIMED_OUT, Answers, ScoredArm
 from noworse.records.results import Shortfall, Usage
 from noworse.records.samples import Sample
 from noworse.records.trust import OrderEffects
 from noworse.records.wording import quoted
 
+_SLOWEST_SHARE = 0.05
 _HOW_TO_MEASURE = {
     "tool_tokens": "Give the arm `tools`.",
     "flip_rate": "Set `orders: 3`, or give a file with answers in several orders.",
@@ -77,7 +79,31 @@ def overruns(
             raise unmeasurable(name, arm.name, next(gaps, None))
         if observed is not None and observed > cap:
             found.append(Shortfall(kind="budget", name=name, limit=cap, observed=observed))
+        elif name == "latency_p95_ms" and must_know and layout.gate.missing == "wrong":
+            _refuse_short_timeout(arm.name, arm.answers.in_given_order(), cap)
     return tuple(found)
+
+
+def _refuse_short_timeout(arm: str, answers: Answers, cap: float) -> None:
+    """A call that was given up within the budget might have ended on either side of it."""
+    given_up = answers.column("error").cast(str).str.starts_with(TIMED_OUT).fill_null(value=False)
+    waits = answers.column("latency_ms")
+    slow = given_up | (waits > cap).fill_null(value=False)
+    if given_up.any() and slow.sum() > _SLOWEST_SHARE * waits.count():
+        advice = "Calls ran into a `timeout` that is within the budget. Make it longer."
+        raise unmeasurable("latency_p95_ms", arm, advice)
+
+
+def is_newly_over_budget(layout: Layout, baseline: ScoredArm, arm: ScoredArm) -> bool:
+    """The baseline's very requests may have another `price`."""
+    if not layout.gate.caps:
+        return False
+    usual, usage = usage_of(baseline.answers), usage_of(arm.answers)
+    if "cost_per_1k" in layout.gate.caps and usual.cost is not None and usage.cost is None:
+        raise unmeasurable("cost_per_1k", arm.name)
+    before = {over.name for over in overruns(layout, baseline, usual, (), must_know=False)}
+    after = {over.name for over in overruns(layout, arm, usage, (), must_know=False)}
+    return bool(after - before)
 
 
 def _flip_rate(layout: Layout, effects: OrderEffects) -> float:

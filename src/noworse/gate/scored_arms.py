@@ -11,7 +11,7 @@ from noworse.gate.acting import acting
 from noworse.gate.doubts import LIST_GOLD_ADVICE, ungraded_metrics, with_lists_as_all
 from noworse.gate.figures import metric_figures, pooled_change
 from noworse.gate.layout import Layout
-from noworse.gate.limits import overruns, shortfalls
+from noworse.gate.limits import is_newly_over_budget, overruns, shortfalls
 from noworse.gate.order_effects import order_effects
 from noworse.gate.pairing import (
     ByMetric,
@@ -51,6 +51,11 @@ class Gated:
 def gate_arms(layout: Layout, arms: Sequence[ScoredArm], level: float | None = None) -> Gated:
     """`arms` are the baseline, then the candidates."""
     baseline, *others = arms
+    others = [
+        replace(arm, unchanged=arm.unchanged and not is_newly_over_budget(layout, baseline, arm))
+        for arm in others
+    ]
+    arms = [baseline, *others]
     level = level or level_for(sum(not arm.unchanged for arm in others))
     if ungraded_metrics(layout, *arms):
         layout = layout.excusing_nothing()

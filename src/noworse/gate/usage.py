@@ -15,6 +15,7 @@ def usage_of(answers: Answers, fair: Mask | None = None) -> Usage:
     """Totals cover every answer, and averages only the `fair` cases in the given order."""
     every = Answers(answers.frame.filter(status="answered"), answers.repeats)
     typical = (every if fair is None else every.of_cases(fair)).in_given_order()
+    asked = (answers if fair is None else answers.of_cases(fair)).in_given_order()
 
     def mean(name: str, digits: int, scale: int = 1) -> float | None:
         summed = _sum(typical, name)
@@ -27,7 +28,10 @@ def usage_of(answers: Answers, fair: Mask | None = None) -> Usage:
         times = typical.column("latency_ms")
         if not times.len() or times.has_nulls():
             return None
-        return round(float(np.quantile(times.to_numpy(), share, method="inverted_cdf")), 1)
+        # A slow failure kept its caller waiting, and a quick one makes no answer faster.
+        waits = (times, asked.column("latency_ms").drop_nulls())
+        longer = max(np.quantile(own.to_numpy(), share, method="inverted_cdf") for own in waits)
+        return round(float(longer), 1)
 
     cached = every.column("cached").fill_null(value=False)
     oldest: Any = every.column("time").filter(cached).min()

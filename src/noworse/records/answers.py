@@ -11,6 +11,7 @@ from noworse.records.cases import Mask
 from noworse.records.samples import Sample
 
 MOST_ORDERS = 120
+TIMED_OUT = "No answer within"
 _REASONING_TAGS = "think|thinking|thought|reasoning|scratchpad"
 _HARMONY_TURN = r"(?:<\|end\|>)?(?:<\|start\|>assistant)?"
 REASONING_START = (

@@ -30,6 +30,11 @@ class Call:
     reply: Reply | None = None
     cached: bool = False
     error: str | None = None
+    failed_after_ms: float | None = None
+
+    @property
+    def latency_ms(self) -> float | None:
+        return self.entry.latency_ms if self.entry else self.failed_after_ms
 
     def read(self, entry: Entry) -> Reply:
         reply = self.target.read(entry.reply)
@@ -146,9 +151,7 @@ class Calls:
             },
             "cost": [call.reply and target.cost(call.reply) for call in calls],
             # A call in a batch waits for the whole batch.
-            "latency_ms": [
-                None if target.local_batch_size else e and e.latency_ms for e in entries
-            ],
+            "latency_ms": [None if target.local_batch_size else call.latency_ms for call in calls],
             "time": [entry and entry.time for entry in entries],
             "cached": [call.cached for call in calls],
             "raw": [entry and entry.reply for entry in entries],

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
 
+from noworse.records.answers import TIMED_OUT
 from noworse.records.progress import Progress, Watcher
 from noworse.records.wording import counted
 from noworse.running.cache import Cache, Entry
@@ -201,9 +202,11 @@ class Runner:
             self._has_answered.add(connected)
             self._failures_in_a_row[connected] = 0
         except TimeoutError:
-            message = f"No answer within {self._policy.timeout:g} seconds, the `timeout`"
+            call.failed_after_ms = self._policy.timeout * 1000
+            message = f"{TIMED_OUT} {self._policy.timeout:g} seconds, the `timeout`"
             raise CallError(message, Failure.PASSING) from None
         except CallError as error:
+            call.failed_after_ms = (time.monotonic() - sent_at) * 1000
             if error.failure is Failure.THROTTLED:
                 throttle.throttled(sent_at, min(error.wait or 0, _LONGEST_RETRY_AFTER))
             raise

@@ -65,8 +65,16 @@ class Prepared:
     @property
     def asks_nothing(self) -> bool:
         return not (self.lineup.targets or self.workspace.scorers.judge) or (
-            self.lineup.has_nothing_to_compare and not self.options.fresh
+            self.lineup.has_nothing_to_compare and not (self.options.fresh or self.repriced)
         )
+
+    @property
+    def repriced(self) -> set[str]:
+        """The candidates whose cost must be measured, even if their requests are unchanged."""
+        if "cost_per_1k" not in self.workspace.layout.gate.caps:
+            return set()
+        usual = self.lineup.baseline.price
+        return {arm.name for arm in self.lineup.candidates if arm.price != usual}
 
 
 @contextmanager
@@ -148,6 +156,8 @@ def run_check(prepared: Prepared, watcher: Watcher) -> Iterator[Run]:
                 early.rounds() if early else None,
             )
         watcher.finish()
+        if asking.stopped:
+            lineup.unchanged -= prepared.repriced
         yield _concluded(prepared, asking, early.samples if early else {})
         if asks and not asking.stopped:
             run.finish()
