@@ -102,13 +102,13 @@ def test_the_judges_share_is_taken_out(judge):
     assert usage.latency_p95_ms == round(1000 * max(times), 1)
 
 
-def test_another_grader_or_other_options_are_named():
+def test_another_grader_or_other_options_are_refused(cli):
     old, new = (judged(load("inspect-with"), judge) for judge in ("big/one", "small/one"))
-    assert "small/one" in warned(compare(old, new))
+    assert "small/one" in cli.refuses("compare", *saved(old, new))
     old, new = both("inspect")
     assert "grader" not in warned(compare(old, new))
     new["eval"]["scorers"][0]["options"] = {"ignore_case": True}
-    assert "ignore_case" in warned(compare(old, new))
+    assert "ignore_case" in cli.refuses("compare", *saved(old, new))
 
 
 @pytest.mark.parametrize("positions", [False, True])

@@ -116,13 +116,20 @@ def test_half_an_emoji_is_replaced(log, rows):
     assert compare(log).regressions()["candidate_answer"][0] == "😀\ufffd"
 
 
-def test_another_grader_is_named_without_its_key(log, rows):
+def test_another_grader_is_named_without_its_key(cli, log, rows):
     for row in rows:
         config = {"apiKey": f"sk-{row['promptIdx']}"}
         row["testCase"]["options"]["provider"] = {"config": config, "id": f"j{row['promptIdx']}"}
-    said = warned(compare(log))
+    said = cli.refuses("compare", *saved(log))
     assert "j1" in said
     assert "sk-" not in said
+
+
+def test_another_threshold_is_refused(cli, log, rows):
+    for row in rows:
+        row["testCase"]["threshold"] = 0 if row["promptIdx"] else None
+    assert "--predicted output" in cli.refuses("compare", *saved(log))
+    assert list(tallies(compare(log, predicted="output")).values()) == [(3, 1, 0)]
 
 
 def test_one_arm_alone_is_no_pass(cli, log):

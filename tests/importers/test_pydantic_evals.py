@@ -1,4 +1,4 @@
-from support.logs import both, compare, load, saved, tallies, warned
+from support.logs import both, compare, load, saved, tallies
 
 
 def test_failures_are_missing_and_untraced_usage_is_unknown():
@@ -65,10 +65,10 @@ def test_a_score_that_one_arm_lacks_is_refused(cli):
     assert "--score EqualsExpected" in cli.refuses("compare", *saved(old, new))
 
 
-def test_another_evaluator_version_is_named():
+def test_another_evaluator_version_is_refused(cli):
     old, new = both("pydantic")
     new["cases"][0]["assertions"]["EqualsExpected"]["evaluator_version"] = "v2"
-    assert "v2" in warned(compare(old, new))
+    assert "v2" in cli.refuses("compare", *saved(old, new))
 
 
 def test_an_arm_whose_every_call_failed_is_incomplete():

@@ -276,7 +276,7 @@ def test_another_judge_or_rubric_is_never_silent(server, cli):
     files = [
         write(f"{name}.csv", [{"id": 1, "score": 1, "judge": name}]) for name in ("old", "new")
     ]
-    assert "scores come from a different judge" in cli("compare", *files).said
+    assert "scores come from a different judge" in cli.refuses("compare", *files)
 
 
 def test_a_relabelled_set_is_judged_in_both_versions(server, cli):

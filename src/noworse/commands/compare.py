@@ -101,11 +101,13 @@ def _judge_warnings(joined: Joined) -> Iterator[Notice]:
             if (column := table.find(name))
         ]
         if odd := sorted(set[str]().union(*own) - set.intersection(*own) if own else ()):
-            yield warning(
-                "other_scorer",
+            words = (
                 f"The files' scores come from a different {name} ({listed(map(quoted, odd), 3)}), "
-                f"so a difference may be the {name}'s. Score all arms with one.",
+                f"so a difference may be the {name}'s. Score all arms with one."
             )
+            if all(own) and not set.intersection(*own):
+                raise InputError(f"{words} If they are one, give it one name.")
+            yield warning("other_scorer", words)
 
 
 def _baseline_note(held: _Held, names: Sequence[str], asked: Sequence[str]) -> Iterator[Notice]:

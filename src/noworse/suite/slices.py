@@ -1,5 +1,6 @@
 """The slices of a set, made from the rules before any answer is looked at."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -11,7 +12,7 @@ from noworse.errors import InputError
 from noworse.files.values import as_list
 from noworse.records.answer_key import SHOULD_REFUSE, truth_of
 from noworse.records.cases import CaseSet, Rows, Slice
-from noworse.records.labels import NONE, label_key, unify
+from noworse.records.labels import NONE, fold, label_key, unify
 from noworse.records.results import Where
 from noworse.records.settings import Gate, SliceRule
 from noworse.records.spellings import meaning_among
@@ -120,7 +121,11 @@ def slices_of(cases: CaseSet, gate: Gate, rule: SliceRule) -> Iterator[Slice]:
         exact = cases.exact or column == (cases.id_column or "id")
         if column == cases.key_columns.get(SHOULD_REFUSE):
             wanted = tuple(v if truth_of(v) is None else str(truth_of(v)).lower() for v in wanted)
-        values = sorted(set(_as_spelled(wanted, members["value"].unique(), exact=exact)))
+        present = members["value"].unique()
+        found = set(_as_spelled(wanted, present, exact=exact))
+        if rule.must_pass and not exact and column not in cases.gold_columns:
+            found.update(_listing_any(wanted, present))
+        values = sorted(found)
         where[column] = values[0] if len(values) == 1 else tuple(values)
         rows = np.intersect1d(rows, members.filter(pl.col("value").is_in(values))["row"].to_numpy())
 
@@ -156,11 +161,24 @@ def _as_spelled(wanted: Sequence[str], values: pl.Series, *, exact: bool) -> Ite
     for value in map(str.strip, wanted):
         if known := spelled.get(label_key(value, exact=exact)):
             yield known
+            if not exact:
+                yield from (own for own in values if _without_point(own) == _without_point(known))
         else:
             # Not 1.1 for 1.10, which may be versions.
             is_loose = not exact and "." not in meaning(value)
             alike = [own for own in values if meaning(own) == meaning(value)] if is_loose else []
-            yield alike[0] if len(alike) == 1 else value
+            yield from alike if len(set(map(_without_point, alike))) == 1 else [value]
+
+
+def _without_point(value: str) -> str:
+    """A data frame writes 2 as `2.0`."""
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", value)
+
+
+def _listing_any(wanted: Sequence[str], values: pl.Series) -> Iterator[str]:
+    """`vip,eu` may be two tags, and a guard had better cover a case too many."""
+    keys = set(map(fold, wanted))
+    return (value for value in values if keys & set(map(fold, re.split("[,;|]", value))))
 
 
 def _groups(

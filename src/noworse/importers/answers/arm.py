@@ -5,8 +5,9 @@ from collections.abc import Mapping
 import polars as pl
 
 from noworse.errors import InputError
-from noworse.importers.answers.columns import find_answer_columns
+from noworse.importers.answers.columns import AnswerColumns, find_answer_columns
 from noworse.importers.answers.file import AnswerTable
+from noworse.importers.answers.misread_scores import refuse_unlike_scores
 from noworse.importers.answers.orders import with_a_row_for_each_order
 from noworse.importers.logs.arms import one_arm
 from noworse.importers.logs.recognising import read_answers
@@ -28,6 +29,7 @@ def read_answer_files(
 ) -> tuple[dict[str, Table], list[Notice]]:
     """Each arm's table, and warnings about those that are other tools' logs."""
     tables, logs, scored = {}, [], []
+    guessed: list[tuple[Table, str]] = []
     for name, file in files.items():
         named = [*filter(None, [file.predicted, file.score]), *(file.orders or ())]
         found = read_answers(file.path, expected=[*ALL_USUAL_NAMES, *cases.table.columns, *named])
@@ -35,6 +37,8 @@ def read_answer_files(
             if file.arm is not None:
                 raise InputError(f"{found.name} is a table of one arm's answers. Leave out `arm`.")
             tables[name] = found
+            if not file.orders and not file.score:
+                guessed += ((found, c) for c in _columns(found, file, cases).guessed_scores)
             continue
         logs.append(log := one_arm(found, file.arm, file.written_as))
         scores: Picked = {own: own for own in usual_scores(log)}
@@ -44,6 +48,7 @@ def read_answer_files(
             scored.append((log, {cases.metrics[0].name: own}))
         by_id = bool(cases.id_column) and can_match_by_id([log], [cases.ids.to_list()])
         tables[name] = log_table(log, scores, by_id=by_id, known_cases=None)
+    refuse_unlike_scores(guessed)
     warnings = list(unfinished_warnings(logs))
     if scored:
         graded, picked = zip(*scored, strict=True)
@@ -53,10 +58,6 @@ def read_answer_files(
 
 def answers_in(table: Table, file: AnswerFile, cases: CaseSet, gate: Gate) -> tuple[Answers, str]:
     """The answers, and a note of which columns were taken."""
-
-    def chooser(role: Role) -> str:
-        return f"{role}:"
-
     if file.orders:
         table = with_a_row_for_each_order(table, file.orders)
     if file.score and cases.graded_by("judge"):
@@ -70,25 +71,13 @@ def answers_in(table: Table, file: AnswerFile, cases: CaseSet, gate: Gate) -> tu
     text_column = (cases.text_column and table.find(cases.text_column)) or first_usual(
         table, "text"
     )
-    score = file.score and (table.roles["score"][0] if table.roles else file.score)
-    try:
-        columns = find_answer_columns(
-            table,
-            cases.metrics,
-            predicted=file.predicted,
-            scores={cases.metrics[0].name: score} if score else {},
-            by_name=False,
-            chooser=chooser,
-        )
-    except InputError as error:
-        long_form = f"answers: {{file: {file.written_as}, predicted: COLUMN}}"
-        raise InputError(f"{error} In the suite, that is `{long_form}`.") from None
+    columns = _columns(table, file, cases)
     answers = AnswerTable(
         table=table,
         columns=columns,
         ids=row_ids(table, id_column, text_column),
         by_id=bool(id_column),
-        chooser=chooser,
+        chooser=_key,
     )
     rows = match_rows(cases, table, answers.ids, by_id=answers.by_id)
     for column, theirs in answers.gold_columns(cases).items():
@@ -96,6 +85,27 @@ def answers_in(table: Table, file: AnswerFile, cases: CaseSet, gate: Gate) -> tu
     answers.refuse_copy_of_gold(cases, rows)
     note = f"{table.name}: joined by {id_column or text_column}; {columns.summary()}."
     return answers.answers(cases, rows, gate), note
+
+
+def _key(role: Role) -> str:
+    return f"{role}:"
+
+
+def _columns(table: Table, file: AnswerFile, cases: CaseSet) -> AnswerColumns:
+    score = file.score and (table.roles["score"][0] if table.roles else file.score)
+    try:
+        return find_answer_columns(
+            table,
+            cases.metrics,
+            predicted=file.predicted,
+            scores={cases.metrics[0].name: score} if score else {},
+            by_name=False,
+            case_columns=cases.table.columns,
+            chooser=_key,
+        )
+    except InputError as error:
+        long_form = f"answers: {{file: {file.written_as}, predicted: COLUMN}}"
+        raise InputError(f"{error} In the suite, that is `{long_form}`.") from None
 
 
 def priced(answers: Answers, price: Price | None) -> Answers:

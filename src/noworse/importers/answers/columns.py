@@ -1,16 +1,22 @@
 """Which columns of an answer file hold what."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 
+import polars as pl
+
 from noworse.errors import InputError
+from noworse.files.amounts import NO_VALUE
 from noworse.records.cases import Metric
-from noworse.records.tables import Table
+from noworse.records.tables import Table, column_key
 from noworse.records.wording import listed, quoted
-from noworse.suite.columns import Role, choose, first_usual
+from noworse.suite.columns import Role, choose, first_usual, only_one
 
 Chooser = Callable[[Role], str]
 """How the user names the column for a role: a flag, or a key of the suite."""
+NO_ERROR = (*NO_VALUE, "false", "no", "0", "[]")
+_OTHER_ERROR_NAMES = ("error_message", "error_msg", "exception")
+_OTHER_CALL_NAMES = ("tool_call", "function_call", "function_calls")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +38,10 @@ class AnswerColumns:
         own = {self.reply, self.rival_score, self.error, self.repeat}
         return own | {*self.fields.values(), *self.scores.values()}
 
+    @property
+    def guessed_scores(self) -> list[str]:
+        return list(self.scores.values()) if self.is_score_guessed else []
+
     def summary(self) -> str:
         parts = {
             "answers": [*filter(None, [self.reply]), *self.fields.values()],
@@ -48,6 +58,7 @@ def find_answer_columns(
     predicted: str | None,
     scores: Mapping[str, str],
     by_name: bool,
+    case_columns: Collection[str],
     chooser: Chooser,
 ) -> AnswerColumns:
     """`by_name` takes a metric's answers from the column that has the name of its gold."""
@@ -59,7 +70,7 @@ def find_answer_columns(
         reply = choose(table, "predicted", None, chooser("predicted"))
         has_labels = any(m.traits.gold == "label" and m.traits.picks != "tool" for m in metrics)
         if any(metric.traits.picks == "tool" for metric in unscored):
-            calls = table.find("tool_calls")
+            calls = _calls_column(table, case_columns, chooser)
             reply = reply or (calls and (table.find("response") or calls))
         elif not reply and not has_labels:
             reply = table.find("answer") or table.find("response")
@@ -89,9 +100,38 @@ def find_answer_columns(
         scores=given,
         rival_score=rival_score,
         is_score_guessed=bool(given) and not scores,
-        error=first_usual(table, "error"),
+        error=first_usual(table, "error")
+        or _other_error_column(table, [*case_columns, *given.values(), reply or ""]),
         repeat=first_usual(table, "repeat"),
     )
+
+
+def _spare(table: Table, names: Sequence[str], taken: Collection[str]) -> list[str]:
+    """A log's columns have their roles, so the names of its metadata mean nothing."""
+    keys = set(map(column_key, taken))
+    free = [name for name in names if name not in keys and table.roles is None]
+    return list(filter(None, map(table.find, free)))
+
+
+def _calls_column(table: Table, case_columns: Collection[str], chooser: Chooser) -> str | None:
+    """A saved message has both `tool_calls` and `function_call`, and fills one."""
+    usual = table.find("tool_calls")
+    found = list(filter(None, [usual, *_spare(table, _OTHER_CALL_NAMES, case_columns)]))
+    filled = [c for c in found if not _holds(table, c, (*NO_VALUE, "[]", "{}")).all()]
+    return only_one(table, filled or found[:1], "predicted", chooser("predicted"))
+
+
+def _other_error_column(table: Table, taken: Collection[str]) -> str | None:
+    """One that every row fills is an input, as in a set of bug reports."""
+    for column in _spare(table, _OTHER_ERROR_NAMES, taken):
+        is_fine = _holds(table, column, NO_ERROR)
+        if is_fine.any() and not is_fine.all():
+            return column
+    return None
+
+
+def _holds(table: Table, column: str, words: Sequence[str]) -> pl.Series:
+    return table[column].fill_null("").str.strip_chars().str.to_lowercase().is_in(words)
 
 
 def _own_column(table: Table, metric: Metric, chooser: Chooser) -> str:

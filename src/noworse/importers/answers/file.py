@@ -9,7 +9,8 @@ import polars as pl
 from noworse.errors import InputError
 from noworse.files.amounts import MILLISECONDS, MONEY, NO_VALUE, TOKENS, read_amounts
 from noworse.files.values import as_list
-from noworse.importers.answers.columns import AnswerColumns, Chooser
+from noworse.importers.answers.columns import NO_ERROR, AnswerColumns, Chooser
+from noworse.importers.answers.misread_scores import refuse_better_lower
 from noworse.importers.answers.orders import read_orders
 from noworse.records.answers import (
     ANSWER_COLUMNS,
@@ -22,7 +23,7 @@ from noworse.records.cases import CaseSet, Metric
 from noworse.records.labels import fold, label_key, map_distinct
 from noworse.records.settings import MOST_REPEATS, Gate
 from noworse.records.spellings import LONGEST_SPELLING, meaning_among
-from noworse.records.tables import Table
+from noworse.records.tables import Table, column_key
 from noworse.records.wording import counted, listed, quoted
 from noworse.suite.cases import are_distinct, refuse_duplicates
 from noworse.suite.columns import usual_columns
@@ -35,7 +36,6 @@ _MEASURES = {
 }
 USAGE_NAMES = tuple(_MEASURES)
 _CONTEXT_NAMES = ("context", "contexts", "retrieved_contexts")
-_NO_ERROR = (*NO_VALUE, "false", "no", "0")
 SCORE_WORDS = {
     **dict.fromkeys(("true", "yes", "pass", "passed", "correct"), 1.0),
     **dict.fromkeys(("false", "no", "fail", "failed", "incorrect"), 0.0),
@@ -56,7 +56,7 @@ class AnswerTable:
         if self.columns.error is None:
             return pl.repeat(None, len(self.table), dtype=pl.String, eager=True)
         errors = self.table[self.columns.error]
-        return map_distinct(errors, lambda text: None if fold(text) in _NO_ERROR else text)
+        return map_distinct(errors, lambda text: None if fold(text) in NO_ERROR else text)
 
     def claims(self, column: str) -> pl.Series:
         """What the rows say about their cases. The blanks of a failed row say nothing."""
@@ -207,6 +207,7 @@ class AnswerTable:
         return numbers
 
     def _scores(self, column: str, gate: Gate) -> pl.Series:
+        refuse_better_lower(self.table.name, column)
         values, unreadable = _read_scores(self.table[column], gate)
         if (bad := (unreadable & self.errors.is_null()).arg_true()).len():
             raise InputError(
@@ -221,6 +222,8 @@ class AnswerTable:
         for metric in cases.metrics:
             if self.columns.is_score_guessed and metric.column:
                 self._refuse_confidence_as_score(cases, metric, rows, gate)
+            elif self.columns.is_score_guessed:
+                self._refuse_unnamed_gold(cases, self.columns.scores[metric.name], rows, gate)
             column = self.columns.fields.get(metric.name, self.columns.reply)
             is_label = metric.traits.picks == "label"
             if not is_label or column is None or metric.name in self.columns.scores:
@@ -244,12 +247,27 @@ class AnswerTable:
         gold = map_distinct(cases.gold(metric).gather(rows), fold)
         for column in spare:
             answer = map_distinct(self.table[column], fold)
-            is_label = answer.is_in(gold.unique().implode())
-            if (
-                is_label.sum() > len(gold) / 2
-                and (is_label & (answer != gold) & (values > 0.5)).any()
-            ):
+            if _is_high_beside_wrong_labels(values, answer, gold):
                 self._refuse_rival_score(column, score, gold, cases, gate)
+
+    def _refuse_unnamed_gold(self, cases: CaseSet, score: str, rows: pl.Series, gate: Gate) -> None:
+        """The same, where the gold has a name such as `y_true`."""
+        named = (c for c in self.table.columns if "pred" in column_key(c))
+        reply = self.columns.reply or next(named, None)
+        values, _ = _read_scores(self.table[score], gate)
+        if not reply or not values.is_between(0, 1, closed="none").any():
+            return
+        answer = map_distinct(self.table[reply], fold)
+        for column in cases.table.columns:
+            if column in (reply, score, cases.id_column, cases.text_column):
+                continue
+            gold = map_distinct(cases.table[column].gather(rows), fold)
+            if _is_high_beside_wrong_labels(values, answer, gold):
+                raise InputError(
+                    f"{self.table.name}: {quoted(column)} may be the gold, and {quoted(score)} "
+                    f"only a confidence in {quoted(reply)}. Choose with `--gold {column} "
+                    f"--predicted {reply}` or `--score {score}`."
+                )
 
     def _refuse_respelled_labels(self, column: str, labels: list[str]) -> None:
         """A `yes` beside answers of `true` is the model's own slip, and counts as wrong."""
@@ -283,6 +301,11 @@ class AnswerTable:
                 f"{quoted(score)} could each be what to judge by, and they disagree. Choose with "
                 f"`{self.chooser('predicted')} {column}` or `{self.chooser('score')} {score}`."
             )
+
+
+def _is_high_beside_wrong_labels(scores: pl.Series, answer: pl.Series, gold: pl.Series) -> bool:
+    is_label = answer.is_in(gold.unique().implode())
+    return is_label.sum() > len(gold) / 2 and (is_label & (answer != gold) & (scores > 0.5)).any()
 
 
 def _read_scores(texts: pl.Series, gate: Gate) -> tuple[pl.Series, pl.Series]:

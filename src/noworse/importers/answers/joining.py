@@ -9,6 +9,7 @@ from noworse.errors import InputError
 from noworse.importers.answers.cases import absorb, union
 from noworse.importers.answers.columns import find_answer_columns, no_answers
 from noworse.importers.answers.file import AnswerTable
+from noworse.importers.answers.misread_scores import refuse_unlike_scores
 from noworse.importers.answers.orders import OrderColumns, with_a_row_for_each_order
 from noworse.records.cases import CaseSet, Metric
 from noworse.records.metric_kinds import GIVEN, LABEL
@@ -77,10 +78,13 @@ def join_answer_files(
     metrics = _metrics(tables, set_table, choice, gold)
     by_id = all(ids)
     skip = len(sources) - len(tables)
+    case_columns = [*needed, *filter(None, [*golds, *texts])]
+    case_columns += set_table.columns if set_table else ()
     files = [
-        _open(table, metrics, choice, id_column if by_id else None, text_column)
+        _open(table, metrics, choice, id_column if by_id else None, text_column, case_columns)
         for table, id_column, text_column in zip(tables, ids[skip:], texts[skip:], strict=True)
     ]
+    refuse_unlike_scores([(f.table, c) for f in files for c in f.columns.guessed_scores])
     if not choice.fields and not (set_table and golds[0]):
         _refuse_answers_as_gold(files, gold)
     if set_table is None:
@@ -164,6 +168,7 @@ def _open(
     choice: ColumnChoice,
     id_column: str | None,
     text: str | None,
+    case_columns: Sequence[str],
 ) -> AnswerTable:
     columns = find_answer_columns(
         table,
@@ -175,6 +180,7 @@ def _open(
             if metric.traits.graded_by == "file" and choice.scores
         },
         by_name=bool(choice.fields),
+        case_columns=case_columns,
         chooser=_flag,
     )
     ids = row_ids(table, id_column, text)

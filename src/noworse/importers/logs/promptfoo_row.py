@@ -163,7 +163,10 @@ def _marks(row: LoggedRow) -> Iterator[tuple[str, LoggedMark]]:
     }
     for name, value in {PASS: int(row.success), SCORE: row.score, **named}.items():
         text = as_text(value) if is_scored else None
-        yield name, LoggedMark(text or None, reasons.get(name, reason), settings)
+        # A named metric rests on its own assertions alone.
+        own = [one for one in test.assertions or () if one.get("metric") == name]
+        how = grading_settings([own, options]) if own and name in named else settings
+        yield name, LoggedMark(text or None, reasons.get(name, reason), how)
 
 
 def _spent(row: LoggedRow) -> Spent:

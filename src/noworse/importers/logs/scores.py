@@ -6,6 +6,7 @@ from shlex import quote
 
 from noworse.errors import InputError
 from noworse.importers.answers.file import SCORE_WORDS
+from noworse.importers.answers.misread_scores import is_better_lower, refuse_better_lower
 from noworse.importers.logs.shape import LoggedArm
 from noworse.records.notices import Notice, warning
 from noworse.records.tables import column_key
@@ -50,6 +51,10 @@ def pick_scores(logs: Sequence[LoggedArm], asked: Sequence[str]) -> list[Picked]
     else:
         raise _unshared(telling, wanted)
     for log, scores in zip(logs, picked, strict=True):
+        others = [name for name in usual_scores(log) if not is_better_lower(name)]
+        leave_out = f" Or take only the others: {_flags(others)}." if others else ""
+        for name in scores.values():
+            refuse_better_lower(log.file, name, leave_out)
         _refuse_other_scales(log, scores)
     return picked
 
@@ -106,6 +111,7 @@ def _refuse_other_scales(log: LoggedArm, scores: Picked) -> None:
 def grading_warnings(
     logs: Sequence[LoggedArm], picked: Sequence[Picked], *, by_id: bool
 ) -> Iterator[Notice]:
+    """Two scorers may have been chosen on purpose. One scorer with two settings is refused."""
     first, ours = logs[0], picked[0]
     for log, theirs in zip(logs[1:], picked[1:], strict=True):
         for metric in (metric for metric in ours if metric in theirs):
@@ -122,13 +128,12 @@ def grading_warnings(
                 case for case in before if after.get(case, before[case]) != before[case]
             ]:
                 old, new = _where_they_part(before[differing[0]], after[differing[0]])
-                yield warning(
-                    "other_scorer",
+                raise InputError(
                     f"{first.file} and {log.file} have another grader or other settings for "
                     f"{quoted(metric)} on {counted(len(differing), 'case')} ({old} against {new}), "
-                    "so a difference may be the grader's. Score all arms alike.",
+                    "so a difference may be the grader's. Score all arms alike, or let noworse "
+                    "match the answers with the targets: `--predicted output`."
                 )
-                break
 
 
 def _settings(log: LoggedArm, score: str, *, by_id: bool) -> dict[str, str]:
