@@ -138,7 +138,7 @@ def test_bad_gold_is_refused_before_any_call(cli, server, expect, gold, cause):
 
 
 def test_another_scorer_needs_no_call_and_an_empty_gold_does_not_apply(server):
-    server.script = lambda seen: "It is 12."
+    server.script = lambda seen: "It is 12, not 2."
     cases = [{"text": "a", "gold": "2"}, {"text": "b", "gold": ""}]
     figures = [
         noworse.check(suite(server, cases, expect={"gold": scorer}, candidates={}))

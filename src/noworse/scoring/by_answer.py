@@ -23,6 +23,9 @@ _MarkEach = Callable[[Sequence[Said]], Iterable[Mark]]
 
 
 class AnswerScorer(Scorer):
+    other_reading: "AnswerScorer | None" = None
+    """For golds that may mean something stricter."""
+
     @abstractmethod
     def marks(self, answers: Iterable[Said]) -> Mapping[Said, Mark]: ...
 
@@ -40,7 +43,11 @@ class AnswerScorer(Scorer):
         marked = [marks[one] if one else unmarked(reply, is_due) for one, reply, is_due in rows]
         frame = pl.DataFrame(marked, schema=MARK_COLUMNS, orient="row")
         bare = map_distinct(text, lambda reply: answer_in(reply).text)
-        return self._finished(frame.with_columns(answer=bare.replace("", NONE)), answers)
+        scores = self._finished(frame.with_columns(answer=bare.replace("", NONE)), answers)
+        other = self.other_reading and self.other_reading._score(answers, text, offered)
+        if other and not other.frame["value"].equals(scores.frame["value"]):
+            return Scores(scores.frame, scores.fingerprint, other)
+        return scores
 
 
 class RuleScorer(AnswerScorer):

@@ -42,6 +42,8 @@ UNSOLVED = re.compile(r"^(?=[^=]*[a-z])[^=]*[-+^\d][^=]*=|\d(?:ab|xy| i)\b")
 RETRACTION = _words(
     r"(?:^\W*|[,;—(-] ?|\.\.\. ?|\b(?:but|oh|no) )"
     r"(?:wait(?! \d| for)|actually|oops|sorry(?=,)|no(?=[,.!])|correction|I meant?|scratch that"
+    r"|(?:just|only) (?:kidding|joking)|jk|never ?mind|make that(?= \W?\d)|or rather"
+    r"|I take (?:that|it) back"
     r"|on second thought|hold on|hm+|let(?: me|'s) re(?:comp|calc|cons|do|th)\w*)"
     r"\b|\b(?:that|this|which)(?:'s| is| was) (?:wrong|incorrect|not (?:right|correct|it|the))\b"
     r"|\bI (?:was wrong|made an? (?:mistake|error))"

@@ -98,7 +98,13 @@ def _within_response(value: Any) -> Any:
             | {"message": {"role": _} as message}
         ):
             return message
-        case {"content": _, "reasoning_content": _}:
+        case {"type": "ai", "data": {"content": _} as message} | {
+            "lc": _,
+            "id": [*_, "AIMessage"],
+            "kwargs": {"content": _} as message,
+        }:
+            return {"role": "assistant"} | message
+        case {"content": _, "reasoning_content": _} | {"content": _, "additional_kwargs": _}:
             return {"role": "assistant"} | value
         case {"content": [dict(first), *_]} if _is_thought(first):
             return {"role": "assistant"} | value
@@ -143,6 +149,12 @@ def _call(item: dict[str, Any]) -> Any:
     return next((call for call in inner if isinstance(call, dict) and "name" in call), None)
 
 
+def _calls_of(message: Any) -> Any:
+    if not isinstance(message, dict):
+        return []
+    return message.get("tool_calls") or message.get("toolCalls") or _call(message) or []
+
+
 def _contents(items: list[Any]) -> Contents:
     """Parts of other kinds, such as images and search results, say nothing."""
     texts, calls = [], []
@@ -155,7 +167,7 @@ def _contents(items: list[Any]) -> Contents:
             content = item.get("content") or item.get("parts") or item.get("refusal")
             inner = _contents(content if isinstance(content, list) else [content])
             texts.append(f"{inner.text}\n")
-            listed = item.get("tool_calls") or item.get("toolCalls") or _call(item) or inner.calls
+            listed = _calls_of(item) or inner.calls or _calls_of(item.get("additional_kwargs"))
             calls += listed if isinstance(listed, list) else [listed]
             if invalid := item.get("invalid_tool_calls"):
                 calls.append({"unreadable": invalid})

@@ -1,5 +1,6 @@
 """The one step from a raw reply to its answer, for every scorer and for the judge's verdicts."""
 
+import json
 import re
 from contextlib import suppress
 from decimal import Decimal
@@ -77,6 +78,15 @@ def json_fields(text: str) -> dict[str, str] | None:
         return None
     try:
         found: dict[str, Any] = _decoder.decode(span)
-        return {column_key(key): as_text(value) for key, value in found.items()}
-    except (msgspec.DecodeError, RecursionError, ArithmeticError):
+        fields = {column_key(key): as_text(value) for key, value in found.items()}
+        return fields | _given_twice(span) if span.count(":") > len(fields) else fields
+    except (ValueError, RecursionError, ArithmeticError):
         return None
+
+
+def _given_twice(span: str) -> dict[str, str]:
+    """A decoder would keep a key's last value, though the answer hedges: it says `b or a`."""
+    values: dict[str, list[str]] = {}
+    for key, value in json.loads(span, object_pairs_hook=list, parse_int=str, parse_float=str):
+        values.setdefault(column_key(key), []).append(str(value))
+    return {key: " or ".join(own) for key, own in values.items() if len(set(own)) > 1}

@@ -27,6 +27,8 @@ _CALL_IN_PROSE = re.compile(
     r"""|\A[\w.-]++ ++(?:\(\s*+\w++\s*+=|\{)"""
     r"""|\{\s*+["'](?:name|tool|tool_name|action)["']\s*+:\s*+["'][\w.-]++["']"""
     r"|\bAction Input:|(?m:^(?:Action|Tool|tool|name): *+[\w.-]++\r?$)|<tool>"
+    r"|\b(?i:call(?:s|ed|ing)?|invok(?:e|ing)|execut(?:e|ing)|running):? ++`?[\w.-]++\((?!s\))"
+    r"|<(?!(?i:br|hr|img)\b)[A-Za-z_][\w.:-]*+(?:\s[^<>]{0,500})?/>"
 )
 _JSON_WORDS = {"true": True, "false": False, "null": None}
 
@@ -93,6 +95,8 @@ class _WithJsonWords(ast.NodeTransformer):
 def _keywords(arguments: str) -> Any:
     try:
         call = cast("ast.Call", _WithJsonWords().visit(python_expression(f"f{arguments}")))
-        return {keyword.arg: ast.literal_eval(keyword.value) for keyword in call.keywords}
+        named = {keyword.arg: ast.literal_eval(keyword.value) for keyword in call.keywords}
+        # The parser lets a keyword stand twice, which Python itself refuses.
+        return named if len(named) == len(call.keywords) else arguments
     except (SyntaxError, ValueError, TypeError, AttributeError, RecursionError, MemoryError):
         return arguments

@@ -1,5 +1,6 @@
 """The `contains` scorer: the answer must have each of the gold's phrases."""
 
+import html
 import re
 from contextlib import suppress
 from functools import partial
@@ -16,6 +17,9 @@ from noworse.scoring.scorer import Scorer, Setup
 
 # Taking in a string that never closes spares a new search from each quote mark within it.
 _JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"?')
+# Not the marks within `2*3` or `snake_case`.
+_EMPHASIS = re.compile(r"(?<![^\W_])[*_`]|[*_`](?![^\W_])|</?(?:b|i|u|em|strong|code|mark)>")
+_ENTITY = re.compile(r"&#?\w{1,32};")
 MEANT_AS_A_LIST = re.compile(r"""\s*\[\s*["'\u201c\u2018\u201e]""")
 
 
@@ -34,19 +38,41 @@ def phrases(gold: str, *, wanted: bool, exact: bool) -> Test:
     sought = [phrase for phrase in (items or [] if is_list else [gold]) if phrase.strip()]
 
     def occurs(phrase: str, text: str) -> bool:
+        has = _has_with_whole_numbers if wanted else str.__contains__
         if exact:
-            return phrase in text
+            return has(text, phrase)
         # A phrase of marks alone, such as a dash, is about those very marks.
         spelled = fold_typography if any(map(str.isalnum, phrase)) else fold
-        return " ".join(spelled(phrase).split()) in " ".join(spelled(text).split())
+        return has(" ".join(spelled(text).split()), " ".join(spelled(phrase).split()))
 
     def test(answer: str) -> Mark:
         text = _with_escapes_undone(answer)
+        if not exact and (shown := _as_shown(text)) != text:
+            text += f"\0{shown}"
         if faults := [quoted(p) for p in dict.fromkeys(sought) if occurs(p, text) != wanted]:
             return wrong(f"It {'lacks' if wanted else 'contains'} {listed(faults)}")
         return RIGHT
 
     return test
+
+
+def _has_with_whole_numbers(text: str, phrase: str) -> bool:
+    """`130 days` does not have `30 days`, and nor has `$5.99` the price `$5`."""
+    if phrase not in text:
+        return False
+    before = r"(?<!\d)(?<!\d\.)" if phrase[:1].isdecimal() else ""
+    if re.match(r"\d{3}(?!\d)", phrase):
+        before += r"(?<!\d,)"
+    after = r"(?!\d|,\d{3}(?!\d)|\.0*[1-9])" if phrase[-1:].isdecimal() else ""
+    if re.search(r"\d\.\d+$", phrase):
+        after = r"(?!0*[1-9])"
+    return not (before or after) or bool(re.search(before + re.escape(phrase) + after, text))
+
+
+def _as_shown(text: str) -> str:
+    """What a reader sees of Markdown or HTML."""
+    text = _EMPHASIS.sub("", text)
+    return _ENTITY.sub(lambda found: html.unescape(found[0]), text)
 
 
 def _with_escapes_undone(answer: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from difflib import get_close_matches
 from functools import cache, partial
 from typing import Any
 
@@ -9,8 +10,9 @@ import msgspec
 from jsonschema import Draft202012Validator, FormatChecker, SchemaError
 from jsonschema.exceptions import best_match
 from jsonschema.validators import validator_for
-from referencing import Registry
+from referencing import Registry, Specification
 from referencing.exceptions import Unresolvable
+from referencing.jsonschema import specification_with
 
 from noworse.errors import InputError
 from noworse.files.text import read_small_file
@@ -24,6 +26,7 @@ from noworse.scoring.scorer import Scorer, Setup
 
 _EMAIL = re.compile(r'(?:[^\s@<>,;:"]+|"[^"]+")@[^\s@<>,;"]*[\w\]]')
 _HOLD_VALUES = ("const", "enum", "default", "examples")
+_READ_WITH_OTHERS = ("then", "else", "minContains", "maxContains")
 
 
 def build(metric: Metric, cases: CaseSet, setup: Setup) -> Scorer:
@@ -60,6 +63,8 @@ def schema(gold: str) -> Test:
             "has no rule of JSON Schema at its top, such as `type`, so any JSON would fit. If "
             "the schema is under one of its keys, give only that part"
         )
+    dialect = specification_with(kind.META_SCHEMA["$schema"])
+    _refuse_misspelt_keywords(rules, dialect, [*kind.VALIDATORS, *_READ_WITH_OTHERS])
     # An empty registry, since the default one would fetch any address that a schema names.
     validator = kind(rules, registry=Registry(), format_checker=format_checker())
 
@@ -75,6 +80,21 @@ def schema(gold: str) -> Test:
         return wrong(f"At {fault.json_path}: {shortened(fault.message, 200)}") if fault else RIGHT
 
     return test
+
+
+def _refuse_misspelt_keywords(rules: Any, dialect: Specification[Any], known: list[str]) -> None:
+    """Other unknown keys are notes or extensions, such as `nullable` and `x-type`."""
+    if not isinstance(rules, dict):
+        return
+    for key in rules:
+        is_unknown = key not in known and key[:1].isalpha() and not key.startswith("x-")
+        if is_unknown and (near := get_close_matches(key[:50], known, n=1, cutoff=0.8)):
+            raise ValueError(
+                f"has the key {quoted(key)}, which JSON Schema would ignore. Did you mean "
+                f"{quoted(near[0])}? Correct it, or begin it with `x-`"
+            )
+    for inner in dialect.subresources_of(rules):
+        _refuse_misspelt_keywords(inner, dialect, known)
 
 
 def _warnings(metric: Metric, schemas: Iterable[str]) -> list[Notice]:

@@ -1,5 +1,6 @@
 """The `label` scorer: the answer must be the gold label, not merely contain it."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 import polars as pl
@@ -14,6 +15,12 @@ from noworse.scoring.scorer import Scorer
 
 _WRAPPING = " \t\r\n\"'`*.!“”‘’„«»「」『』。｡\uff01\uff0e"
 _WORDS_FOR_NONE = ("none", "null")
+_DENYING_KEY = re.compile(r"(?:^|_)(?:not|never|except|excluded?|rejected|wrong|unlikely)(?:_|$)")
+_DENIES_WHAT_FOLLOWS = re.compile(r"(?:\bnot|n't|\bnever|\b(?:rather|other) than)[\s:`*]*$", re.I)
+_TAKES_IT_BACK = re.compile(
+    r"[\s`*]*(?:[,;]? ?(?:but|or)\b|is(?: not|n't| wrong| incorrect)\b"
+    r"|\W*(?i:wait|actually|no)[,.!])"
+)
 
 
 class LabelScorer(Scorer):
@@ -63,9 +70,16 @@ class LabelReader:
             return label
         text = answer_in(text).conclusion
         if (fields := json_fields(text)) is not None:
+            before, after = text[: text.find("{")], text[text.rfind("}") + 1 :]
+            if _DENIES_WHAT_FOLLOWS.search(before[-40:]) or _TAKES_IT_BACK.match(after[:40]):
+                return None
             if self._field in fields:
                 return self._match(fields[self._field])
-            if len(fields) == 1 and not one_of_several:
+            if (
+                len(fields) == 1
+                and not one_of_several
+                and not any(map(_DENYING_KEY.search, fields))
+            ):
                 return self._match(*fields.values())
         return self._match(text) if text and not one_of_several else None
 
