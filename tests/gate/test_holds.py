@@ -82,6 +82,24 @@ def answers_suite(cases, old, new, **keys):
     write("noworse.yaml", {"cases": "cases.jsonl"} | files | keys)
 
 
+@pytest.mark.parametrize("scorer", ["label", "contains"])
+@pytest.mark.parametrize("lost", ["", "NaN", "Error: 429"])
+@pytest.mark.parametrize(
+    ("wrong", "expected"), [(0, ("ship", 0)), (3, ("inconclusive", 3, "baseline_unreadable"))]
+)
+def test_a_baseline_that_lost_many_answers_hides_no_harm(scorer, lost, wrong, expected):
+    old = [lost] * 120 + ["yes"] * 80
+    new = ["other" if i % 10 < wrong else "yes" for i in range(200)]
+    answers_suite([{"gold": "yes"}] * 200, old, new, expect={"gold": scorer})
+    assert outcome(noworse.check()) == expected
+
+
+def test_a_few_answers_left_to_compare_hold_no_mended_format():
+    old = ["It is yes, I think"] * 170 + ["yes"] * 30
+    answers_suite([{"gold": "yes"}] * 200, old, ["yes"] * 195 + ["It is yes"] * 5)
+    assert outcome(noworse.check()) == ("ship", 0)
+
+
 @pytest.mark.parametrize(
     ("empty", "expected"), [(1, ("ship", 0)), (200, ("inconclusive", 3, "empty_answers"))]
 )

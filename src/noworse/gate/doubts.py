@@ -7,15 +7,19 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from noworse.gate.case_scores import CaseScores, pair
 from noworse.gate.layout import Layout
 from noworse.gate.picks import UNUSABLE
+from noworse.gate.status import level_for
+from noworse.gate.tally import Tally
 from noworse.records.answers import ScoredArm, Scores
 from noworse.records.cases import Mask, Metric
 from noworse.records.labels import NONE
 from noworse.records.results import Hold
 
 LIST_GOLD_ADVICE = (
-    'Say which is meant: write the gold as {"any": [...]}, {"all": [...]} or {"sequence": [...]}.'
+    'Say which is meant: write the gold as {"any": [...]}, {"all": [...]} or {"sequence": [...]} '
+    'for calls, and as ["a", "b"] or ["a, b"] for phrases.'
 )
 # No system in use is unreadable this often. Below it, free text is often just wrong.
 _SHARE_OF_A_BROKEN_SET_UP = 0.9
@@ -23,6 +27,10 @@ _IS_EMPTY = pl.col("answer") == NONE
 _IS_UNUSABLE = (pl.col("value") == 0) & (
     pl.col("kind").is_in(UNUSABLE) | _IS_EMPTY.fill_null(value=True)
 )
+_A_FAILED_CALL = r"(?i)^\W*(?:(?:nan|null|none|n/a)\W*$|\w*(?:error|exception|timeout)\b)"
+_IS_NO_ANSWER = (pl.col("value") == 0) & pl.col("answer").str.contains(_A_FAILED_CALL)
+_IS_GARBLED = (pl.col("value") == 0) & (pl.col("kind").is_in(UNUSABLE) | _IS_NO_ANSWER)
+_FEWEST_TO_HIDE_HARM = 5
 
 
 class Rereading(NamedTuple):
@@ -40,6 +48,12 @@ def rereadings(layout: Layout, baseline: ScoredArm, candidate: ScoredArm) -> Ite
         yield Rereading(
             "baseline_unreadable", _rescored(baseline, unread, _IS_UNUSABLE, 1), candidate
         )
+    # Apart too, since a candidate's wrong answers may all be unparsable.
+    for is_lost in (_IS_NO_ANSWER, _IS_GARBLED):
+        lost = {m.name: _hiding_harm(layout, m, baseline, candidate, is_lost) for m in metrics}
+        if any(cases.any() for cases in lost.values()):
+            without = _rescored(baseline, lost, pl.lit(value=True), None)
+            yield Rereading("baseline_unreadable", without, candidate)
     silent = {m.name: _silent_in_candidate(layout, m, baseline, candidate) for m in metrics}
     if any(cases.any() for cases in silent.values()):
         yield Rereading("empty_answers", baseline, _rescored(candidate, silent, _IS_EMPTY, 0))
@@ -83,6 +97,32 @@ def _unread_in_baseline(
     return found
 
 
+def _hiding_harm(
+    layout: Layout, metric: Metric, baseline: ScoredArm, candidate: ScoredArm, is_lost: pl.Expr
+) -> Mask:
+    """Cases to leave out, where the baseline lost many more and the rest look harmed.
+
+    Those that either arm lost: leaving out only the baseline's would make noise look like harm.
+    """
+    arms = (baseline, candidate)
+    before, after = (_cases(layout, arm.scores[metric.name], is_lost) for arm in arms)
+    found, either = np.zeros_like(before), before | after
+    if before.sum() < _FEWEST_TO_HIDE_HARM:
+        return found
+    applies = layout.applies[metric.name]
+    paired = pair(
+        *(CaseScores.gather(arm.scores[metric.name], applies, arm.answers.repeats) for arm in arms)
+    )
+    is_kept = paired.scored & ~either
+    for piece, rows in layout.checks(metric):
+        excess = before[rows].sum() - after[rows].sum()
+        if excess >= max(_FEWEST_TO_HIDE_HARM, piece.margin * len(rows)):
+            rest = Tally.of(paired, rows[is_kept[rows]])
+            if layout.rule(piece, level_for(1)).looks_harmed(rest):
+                found[rows] |= either[rows]
+    return found
+
+
 def _silent_in_candidate(
     layout: Layout, metric: Metric, baseline: ScoredArm, candidate: ScoredArm
 ) -> Mask:
@@ -104,7 +144,7 @@ def _cases(layout: Layout, scores: Scores, condition: pl.Expr) -> Mask:
 
 
 def _rescored(
-    arm: ScoredArm, cases: Mapping[str, Mask], condition: pl.Expr, value: float
+    arm: ScoredArm, cases: Mapping[str, Mask], condition: pl.Expr, value: float | None
 ) -> ScoredArm:
     scores = {}
     for metric, own in arm.scores.items():

@@ -28,7 +28,7 @@ _WORDS: dict[Hold, HoldWords] = {
         "Check that the answers are spelled as the gold is, and come from the right column.",
     ),
     "baseline_unreadable": HoldWords(
-        "nearly no answer of {baseline} can be read on {checks}, so the set-up looks broken",
+        "too many answers of {baseline} cannot be read on {checks}, so the set-up looks broken",
         "Read the baseline's answers, and mend their format, column or token cap. If they are "
         "really that bad, judge the candidate alone, with --minimum.",
     ),
@@ -38,7 +38,7 @@ _WORDS: dict[Hold, HoldWords] = {
         "function of your own.",
     ),
     "list_gold": HoldWords(
-        "{candidate} passes on {checks} only if a list of calls in the gold means any one of them",
+        "{candidate} passes on {checks} only on the milder reading of a list in the gold",
         LIST_GOLD_ADVICE,
     ),
 }
