@@ -156,8 +156,8 @@ def _verdict_alone(layout: Layout, arm: ScoredArm, figures: ArmFigures, level: f
         as_all = as_counted(layout, case_scores(layout, with_lists_as_all(arm)), None)
         if shortfalls(layout, as_all, arm.sample, level):
             raise InputError(
-                f"{arm.name} meets its minimum only if a list of calls in the gold means any one "
-                f"of them. {LIST_GOLD_ADVICE}"
+                f"{arm.name} meets its minimum only on the milder reading of a list in the gold. "
+                + LIST_GOLD_ADVICE
             )
     has_limits = layout.minimums or layout.gate.caps
     return "measured" if verdict == "ship" and not has_limits else verdict
