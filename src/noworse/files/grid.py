@@ -17,7 +17,8 @@ Row = Sequence[str]
 
 def names_in(row: Row, expected: Collection[str]) -> int:
     """How many cells of this row are column names that the reader expects."""
-    return len({column_key(cell) for cell in row if len(cell) < 200} & {*map(column_key, expected)})
+    names = {column_key(own) for name in expected for own in (name, name.partition(".")[0])}
+    return len({column_key(cell) for cell in row if len(cell) < 200} & names)
 
 
 def find_header(rows: Sequence[Row], expected: Collection[str]) -> int | None:

@@ -14,8 +14,8 @@ import numpy as np
 import polars as pl
 
 from noworse.files.text import MOST_NESTING
+from noworse.records.nested import plain_number
 
-_LONGEST_PLAIN_NUMBER = 400
 _PYTHON_STRING = re.compile(r""" '(?:[^'\\]|\\.)*+' | "(?:[^"\\]|\\.)*+" """, re.VERBOSE)
 _json = msgspec.json.Encoder(decimal_format="number", enc_hook=str)
 
@@ -32,9 +32,9 @@ def as_text(value: Any) -> str:
         case bool():
             return "true" if value else "false"
         case float():
-            return "" if math.isnan(value) else _number(Decimal(repr(value)))
+            return "" if math.isnan(value) else plain_number(Decimal(repr(value)))
         case Decimal():
-            return _number(value)
+            return plain_number(value)
         case datetime():
             return value.isoformat(sep=" ").removesuffix(" 00:00:00")
         case date() | time():
@@ -45,13 +45,6 @@ def as_text(value: Any) -> str:
         case bytes():
             return value.decode(errors="replace")
     return str(value)
-
-
-def _number(number: Decimal) -> str:
-    if not number.is_finite() or abs(number.adjusted()) > _LONGEST_PLAIN_NUMBER:
-        return str(number)
-    digits = format(number, "f") if number else "0"
-    return digits.rstrip("0").removesuffix(".") if "." in digits else digits
 
 
 def _check_nesting(value: Any, depth: int) -> None:

@@ -19,9 +19,9 @@ def seen_keys(cases: CaseSet) -> list[str]:
     column = cases.text_column or cases.table.find("messages")
     if column not in cases.input_columns:
         column = max(
-            cases.input_columns, key=lambda name: cases.table[name].n_unique(), default=None
+            cases.input_columns, key=lambda name: cases.inputs[name].n_unique(), default=None
         )
-    texts = cases.table[column].fill_null("") if column else cases.ids
+    texts = cases.inputs[column].fill_null("") if column else cases.ids
     bare = texts.str.normalize("NFKC").str.replace_all(r"[\p{P}\p{Z}\p{C}]", "")
     return [
         content_hash(fold(text) or name)[:_DIGITS]

@@ -130,7 +130,7 @@ def _cases(before: CaseSet, after: CaseSet, rows: Mapping[int, int]) -> Iterator
         pairs = [
             (before.table[c].to_list(), after.table[c].to_list())
             for c in columns
-            if c in after.table.columns
+            if after.table.source_of(c) in after.table.columns
         ]
         return [
             before.ids[old]

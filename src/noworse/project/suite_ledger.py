@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import TypeVar
 
 import msgspec
-import polars as pl
 
 from noworse.errors import InputError
 from noworse.ledger.events import CaseList, Event, Freeze, LabelChange
@@ -82,10 +81,10 @@ class SuiteLedger:
 
 def with_values(cases: CaseSet, values: Iterable[tuple[int, str, str]]) -> CaseSet:
     """Each row and column takes its new value."""
-    frame = cases.table.frame
+    table = cases.table
     for row, column, value in values:
-        frame = frame.with_columns(frame[column].clone().scatter(row, pl.Series([value])))
-    return replace(cases, table=replace(cases.table, frame=frame))
+        table = table.with_values(column, {row: value})
+    return replace(cases, table=table)
 
 
 def undone(cases: CaseSet, changes: Sequence[LabelChange]) -> CaseSet:

@@ -147,6 +147,16 @@ class CaseSet:
         hidden = {self.id_column, *self.gold_columns}
         return [column for column in self.table.columns if column not in hidden]
 
+    @cached_property
+    def inputs(self) -> Table:
+        """All that an arm may see. A gold that is nested in one of its columns is taken out."""
+        shown = self.table.without(self.gold_columns)
+        return replace(shown, frame=shown.frame.select(self.input_columns))
+
+    def is_input(self, column: str) -> bool:
+        is_gold = column not in self.input_columns and self.table.overlap(column, self.gold_columns)
+        return self.table.source_of(column) in self.input_columns and not is_gold
+
     def __iter__(self) -> Iterator[Case]:
         return iter(self._cases)
 
@@ -155,7 +165,9 @@ class CaseSet:
 
     @cached_property
     def _cases(self) -> list[Case]:
-        rows = zip(self.ids, self.table.frame.iter_rows(named=True), strict=True)
+        gold = [self.table[column] for column in self.gold_columns]
+        frame = pl.DataFrame([*self.inputs.frame, *gold]) if self.gold_columns else self.table.frame
+        rows = zip(self.ids, frame.iter_rows(named=True), strict=True)
         return [self._case(case_id, row, values) for row, (case_id, values) in enumerate(rows)]
 
     def _case(self, case_id: str, row: int, values: Mapping[str, str | None]) -> Case:
@@ -213,7 +225,7 @@ class CaseSet:
         """The part of the answer key that tells a reader most."""
         names = [column, *map(self.key_columns.get, (REFERENCE, KEY_POINTS, EVIDENCE))]
         filled = (
-            pl.when(~pl.col(name).str.contains(r"^\s*(\[\s*\])?\s*$")).then(pl.col(name))
+            pl.when(~self.table[name].str.contains(r"^\s*(\[\s*\])?\s*$")).then(self.table[name])
             for name in names
             if name and name not in map(self.key_columns.get, (SHOULD_REFUSE, ABSENT_TERMS))
         )

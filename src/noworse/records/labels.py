@@ -48,3 +48,8 @@ def unify(values: pl.Series, *, exact: bool) -> pl.Series:
     chosen = {value: spellings[label_key(value, exact=exact)] for value in counts["value"]}
     respelled = {value: spelling for value, spelling in chosen.items() if value != spelling}
     return values.replace(respelled) if respelled else values
+
+
+def name_key(name: str) -> str:
+    """`Case ID`, `case-id` and `case_id` are one name."""
+    return "_".join(fold(name).replace("-", " ").replace("_", " ").split())

@@ -73,7 +73,7 @@ def leaks(cases: CaseSet, texts: Sequence[str], arms: Sequence[Arm]) -> Iterator
 def conflicts(cases: CaseSet) -> Iterator[Finding]:
     if not cases.input_columns or not cases.picked_fields:
         return
-    inputs = cases.table.frame[cases.input_columns].fill_null("").to_struct("inputs")
+    inputs = cases.inputs.frame.fill_null("").to_struct("inputs")
     gold = pl.DataFrame([cases.labels(field) for field in cases.picked_fields]).to_struct("gold")
     differs = (
         pl.DataFrame([inputs, gold])

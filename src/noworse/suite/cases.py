@@ -28,11 +28,10 @@ def load_cases(
         ids = written_ids(table, id_column)
         refuse_duplicates(table, ids, by_id=True)
     else:
-        gold = {metric.column for metric in metrics}
-        inputs = [column for column in table.columns if column not in gold]
-        if not inputs:
+        inputs = table.without(metric.column for metric in metrics)
+        if not inputs.columns:
             raise InputError(f"{table.name} has only gold answers. Add an id or a text column.")
-        ids = hashed_ids(table.frame[inputs])
+        ids = hashed_ids(inputs.frame)
         refuse_duplicates(table, ids, by_id=False)
     return CaseSet(
         table=table,

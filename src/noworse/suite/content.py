@@ -95,9 +95,11 @@ def read_examples(source: Any, cases: CaseSet, where: str) -> tuple[Mapping[str,
         columns[name] = table.require(column, "with the examples' answers")
         if (absent := table[columns[name]].is_null().arg_true()).len():
             raise InputError(f"{table.at(absent[0])} has no {quoted(column)}. Add the answer.")
+    shown = table.without(columns[name] for name in answers if columns[name] not in table.columns)
+    values = {name: (table if name in answers else shown)[own] for name, own in columns.items()}
     return tuple(
-        {name: row[column] for name, column in columns.items() if row[column] is not None}
-        for row in table.frame.iter_rows(named=True)
+        {name: own[row] for name, own in values.items() if own[row] is not None}
+        for row in range(len(table))
     )
 
 

@@ -106,7 +106,8 @@ def _metric(suite: Suite, table: Table, name: str, scorer: str) -> Metric:
     traits = METRIC_KINDS[kind]
     needs_no_gold = traits.graded_by == "person" or (argument and traits.argument == "as_gold")
     # A misspelt gold column would be left among the inputs, for an arm to read.
-    if needs_no_gold and not table.find(name) and not suggestion(name, table.columns):
+    is_column = table.find(table.source_of(name)) or suggestion(name, table.columns)
+    if needs_no_gold and not is_column:
         return Metric(name, kind, None, argument)
     column = table.require(name, "for `expect`")
     return Metric(column, kind, column, argument)

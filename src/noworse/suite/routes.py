@@ -43,7 +43,8 @@ def read_route(suite: Suite, config: RouteConfig, cases: CaseSet, key: KeyPath) 
 
     left = np.ones(len(cases), dtype=np.bool_)
     for rule in config.cases:
-        if gold := [name for name in rule.where if cases.table.find(name) in cases.gold_columns]:
+        columns = map(cases.table.find, rule.where)
+        if gold := [own for own in columns if own and cases.table.overlap(own, cases.gold_columns)]:
             raise InputError(
                 f"{where}: {quoted(gold[0])} is the gold answer, which production will not know. "
                 "Route by an input column."

@@ -4,15 +4,48 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 
 import msgspec
-from jinja2 import StrictUndefined, TemplateSyntaxError, meta
+from jinja2 import StrictUndefined, TemplateSyntaxError, meta, nodes
 from jinja2.sandbox import SandboxedEnvironment
+from jinja2.visitor import NodeTransformer
 
 from noworse.errors import InputError
 from noworse.records.arms import Arm
 from noworse.records.cases import CaseSet, Metric
+from noworse.records.nested import value_in
+from noworse.records.tables import Table
 from noworse.records.wording import listed, quoted, suggestion
 
 _AS_WRITTEN = "To keep braces as they are, put them between {% raw %} and {% endraw %}."
+
+
+class _Paths(NodeTransformer):
+    """Makes a variable of each dotted path, such as `meta.lang`, that the table has."""
+
+    def __init__(self, table: Table, tree: nodes.Template) -> None:
+        self._table = table
+        self._own = {name.name for name in tree.find_all(nodes.Name) if name.ctx != "load"}
+        self._methods = {id(call.node) for call in tree.find_all(nodes.Call)}
+        self.by_variable: dict[str, str] = {}
+
+    def generic_visit(self, node: nodes.Node, *args: object, **kwargs: object) -> nodes.Node:
+        is_value = isinstance(node, nodes.Getattr | nodes.Getitem) and id(node) not in self._methods
+        path = self._path(node) if is_value else None
+        if path is None or not self._table.find(path):
+            return super().generic_visit(node)
+        variable = f"_path{len(self.by_variable)}"
+        self.by_variable[variable] = path
+        return nodes.Name(variable, "load", lineno=node.lineno, environment=node.environment)
+
+    def _path(self, node: nodes.Node) -> str | None:
+        match node:
+            case nodes.Name(name=name) if name not in self._own:
+                return name
+            case nodes.Getattr(node=inner, attr=key):
+                return (start := self._path(inner)) and f"{start}.{key}"
+            # `text[0]` is a column's first character, so only a path takes an index.
+            case nodes.Getitem(node=nodes.Getattr() as inner, arg=nodes.Const(value=index)):
+                return (start := self._path(inner)) and f"{start}.{index}"
+        return None
 
 
 class _CaseTemplate(ABC):
@@ -27,14 +60,18 @@ class _CaseTemplate(ABC):
         environment = SandboxedEnvironment(undefined=StrictUndefined, keep_trailing_newline=True)
         environment.filters["from_json"] = msgspec.json.decode
         try:
-            self._template = environment.from_string(source)
-            names = meta.find_undeclared_variables(environment.parse(source))
+            tree = environment.parse(source)
+            paths = _Paths(cases.table, tree)
+            names = meta.find_undeclared_variables(paths.visit(tree))
+            self._template = environment.from_string(tree)
         except TemplateSyntaxError as error:
             raise InputError(
                 f"{where} is not a valid template: {(error.message or '').rstrip('.')}. "
                 f"{_AS_WRITTEN}"
             ) from None
-        self._variables = {name: self._column(name, cases) for name in sorted(names)}
+        self._variables = {
+            name: self._column(paths.by_variable.get(name, name), cases) for name in sorted(names)
+        }
 
     @property
     def columns(self) -> list[str]:
@@ -42,10 +79,11 @@ class _CaseTemplate(ABC):
 
     def render(self, values: Mapping[str, str], what: str) -> str:
         """`what` names the case or example in an error."""
-        try:
-            variables = {name: values[column] for name, column in self._variables.items()}
-        except KeyError as error:
-            raise InputError(f"{self._where} reads {error}, which {what} lacks. Add it.") from None
+        variables = {}
+        for name, column in self._variables.items():
+            if (value := value_in(values, column)) is None:
+                raise InputError(f"{self._where} reads {column!r}, which {what} lacks. Add it.")
+            variables[name] = value
         if self._template is None:
             return variables["text"]
         try:
@@ -77,11 +115,11 @@ class InputTemplate(_CaseTemplate):
 
     def _column(self, name: str, cases: CaseSet) -> str:
         column = cases.table.find(name)
-        if column in cases.gold_columns:
+        if column not in cases.input_columns and cases.table.overlap(column, cases.gold_columns):
             raise InputError(
                 f"{self._where} reads {quoted(name)}, which is the gold answer. Take it out."
             )
-        if column is None or column not in cases.input_columns:
+        if column is None or not cases.is_input(column):
             raise InputError(
                 f"{self._where} reads {quoted(name)}, which is no input column."
                 f"{suggestion(name, cases.input_columns)} "
@@ -93,7 +131,7 @@ class InputTemplate(_CaseTemplate):
 class _RubricTemplate(_CaseTemplate):
     def _column(self, name: str, cases: CaseSet) -> str:
         column, readable = cases.table.find(name), [*cases.input_columns, *cases.gold_columns]
-        if column is None or column not in readable:
+        if column is None or {column, cases.table.source_of(column)}.isdisjoint(readable):
             raise InputError(
                 f"{self._where} reads {quoted(name)}, which is no input or gold column."
                 f"{suggestion(name, readable)} "

@@ -8,6 +8,7 @@ import msgspec
 from noworse.errors import InputError
 from noworse.records.arms import LOCAL, Arm
 from noworse.records.cases import CaseSet
+from noworse.records.nested import value_in
 from noworse.records.wording import quoted
 from noworse.suite.parts import Api, readable, translated
 from noworse.suite.templates import InputTemplate
@@ -57,7 +58,7 @@ class Turns:
         if not self._column:
             return [last]
         where = f"{self._set}: the {quoted(self._column)} of {what}"
-        turns = _parsed(values.get(self._column, ""), where)
+        turns = _parsed(value_in(values, self._column) or "", where)
         if text and turns[-1:] != [last]:
             turns.append(last)
         if not turns or turns[-1]["role"] not in ("user", "tool"):
@@ -82,7 +83,7 @@ class Turns:
 def _conversation_column(arm: Arm, cases: CaseSet) -> str | None:
     if arm.conversation:
         column = cases.table.require(arm.conversation, "for `conversation`")
-        if column not in cases.input_columns:
+        if not cases.is_input(column):
             raise InputError(f"Arm {quoted(arm.name)}: {quoted(column)} is no input column.")
         return column
     for column in filter(None, [cases.table.find("messages"), cases.text_column]):

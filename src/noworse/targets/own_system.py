@@ -41,12 +41,12 @@ class OwnSystem(Target):
         self.arm = arm
         self.opaque = arm.depends_on is None
         self.rates = Rates(arm.price)
-        self._id_column = cases.id_column
+        self._id_column = cases.id_column if cases.id_column in cases.table.columns else None
         self._template = None if arm.input is None else InputTemplate(arm, cases)
         self._nested = [
             column
             for column in cases.input_columns
-            if column != cases.text_column and holds_json(cases.table[column])
+            if column != cases.text_column and holds_json(cases.inputs[column])
         ]
         names = {column_key(metric.name) for metric in cases.metrics}
         # With several fields, a key with a field's name is that field.

@@ -168,10 +168,15 @@ def _as_pool(cases: CaseSet, offered: Table) -> tuple[CaseSet, list[str]]:
     theirs = {column: offered.find(column) for column in cases.table.columns}
     if cases.text_column and not theirs[cases.text_column]:
         theirs[cases.text_column] = first_usual(offered, "text")
-    if len(cases.scored_columns) == 1 and not theirs[cases.scored_columns[0]]:
-        theirs[cases.scored_columns[0]] = first_usual(offered, "gold")
-    for column in filter(None, [cases.text_column, *cases.scored_columns]):
-        theirs[column] = theirs[column] or offered.require(column, "as the set has")
+    gold = cases.scored_columns
+    if len(gold) == 1 and gold[0] in theirs and not theirs[gold[0]]:
+        theirs[gold[0]] = first_usual(offered, "gold")
+    for column in filter(None, [cases.text_column, *gold]):
+        source = cases.table.source_of(column)
+        if source != column or not theirs[column]:
+            theirs[source] = offered.source_of(offered.require(column, "as the set has"))
+        if source != column:
+            offered.require(source, "as the set has")
     columns = {
         ours: offered[own] if own else pl.repeat(None, len(offered), dtype=pl.String, eager=True)
         for ours, own in theirs.items()
@@ -228,14 +233,14 @@ def _drawn(
 
 def _with_ids(cases: CaseSet, pool: CaseSet, rows: list[int]) -> pl.DataFrame:
     """A case keeps its id unless it has none, or the set has that one already."""
-    frame = pool.table.frame[rows]
+    table = replace(pool.table, frame=pool.table.frame[rows])
     if cases.id_column is None:
-        return frame
+        return table.frame
     taken, keys, ids = set(cases.ids), seen_keys(pool), []
-    for row, own in zip(rows, frame[cases.id_column].fill_null("").str.strip_chars(), strict=True):
+    for row, own in zip(rows, table[cases.id_column].fill_null("").str.strip_chars(), strict=True):
         ids.append(own if own and own not in taken else f"n{keys[row][:10]}")
         taken.add(ids[-1])
-    return frame.with_columns(pl.Series(cases.id_column, ids))
+    return table.with_values(cases.id_column, dict(enumerate(ids))).frame
 
 
 def _tagged(
@@ -251,7 +256,7 @@ def _tagged(
     value = value if is_named else name
     if not name or not value:
         raise InputError("--slice takes a name, or COLUMN=VALUE.")
-    if column in (cases.id_column, cases.text_column, *cases.gold_columns):
+    if cases.table.overlap(column, [cases.id_column, cases.text_column, *cases.gold_columns]):
         raise InputError(
             f"--slice would write over each new case's {column}. Give the slice a name, or another "
             "column."
@@ -261,6 +266,9 @@ def _tagged(
         **({} if is_named else {"name": name}),
         **({"must_pass": True} if options.must_pass else {}),
     }
+    if cases.table.source_of(column) != column:
+        added = replace(cases.table, frame=frame)
+        return added.with_values(column, dict.fromkeys(range(len(added)), value)).frame, rule
     return frame.with_columns(pl.lit(value).alias(column)), rule
 
 

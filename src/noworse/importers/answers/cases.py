@@ -123,12 +123,18 @@ def absorb(
             and not cases.table[text].hash().gather(file_rows).equals(spared.hashes)
         ):
             file = replace(file, table=file.table.with_column(spared.read_again().alias(text)))
-        for column in file.table.columns:
+        # The files may differ on a column, and still agree on a path into it.
+        named = [*rename, *map(file.table.find, [*cases.gold_columns, *needed])]
+        for column in dict.fromkeys([*file.table.columns, *filter(None, named)]):
             name = rename.get(column, cases.table.find(column) or column)
             if name is None or column in file.columns.taken or _is_about_the_arm(file, column):
                 continue
+            is_in_answer = file.table.overlap(column, file.columns.taken)
+            if is_in_answer and name not in (text, *cases.gold_columns):
+                continue
             claims = file.claims(column)
-            values = cases.table[name] if name in cases.table.columns else None
+            is_known = name in cases.table.columns or cases.table.source_of(name) in own_columns
+            values = cases.table[name] if is_known else None
             if values is None or values.has_nulls():
                 own = _by_case(claims, file_rows, len(cases)).alias(name)
                 if values is None and len(file_rows) == len(cases) == own.count():
@@ -151,7 +157,7 @@ def absorb(
                 )
     for name in needed:
         if not cases.table.find(name) and any(
-            file.table.find(name) in file.columns.taken - {None} for file in files
+            file.table.overlap(file.table.find(name), file.columns.taken) for file in files
         ):
             raise InputError(
                 f"{quoted(name)} is part of an arm's answer, and slices must not depend on the "

@@ -28,7 +28,7 @@ def with_a_row_for_each_order(table: Table, orders: OrderColumns) -> Table:
         *usual_columns(table, "score"),
         *map(table.find, (ORDER, _OPTIONS)),
     ]
-    shared = table.frame.drop({column for column in replaced if column})
+    shared = table.without(replaced).frame
     frames = (
         shared.with_columns(
             predicted=table[column],

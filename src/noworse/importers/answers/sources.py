@@ -41,7 +41,8 @@ def read_sources(
             return None
         column = held.find(choice.text) if choice.text else first_usual(held, "text")
         others = [name for name in (*choice.named(), *needed) if name != choice.text]
-        return None if column in map(held.find, others) else column
+        is_read = held.overlap(column, map(held.find, others))
+        return None if is_read or column not in held.columns else column
 
     def read_lean(index: int) -> Held:
         held = read(index)
