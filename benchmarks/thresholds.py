@@ -13,8 +13,7 @@ import numpy as np
 import polars as pl
 
 import noworse
-from noworse.records.cases import Mask
-from noworse.records.runs import Floats
+from noworse.records.cases import Floats, Mask
 from noworse.stats.thresholds import GRID, certified, counts_above
 
 REQUIRED = 0.95

@@ -39,6 +39,9 @@ class GateOptions(TypedDict, total=False):
     missing: Literal["incomplete", "wrong"]
     repeats: int
     cluster: str
+    weight: str
+    unlabelled: bool
+    trust_labeller: bool
     exact: bool
     partial_credit: float | str
     traffic: Mapping[str, Any]
@@ -123,6 +126,7 @@ def compare(
     score: str | Sequence[str] = (),
     fields: str | Sequence[str] = (),
     orders: Mapping[str, Sequence[str] | None] | None = None,
+    labels: Any = None,
     out: str | PathLike[str] | None = None,
     **gate: Unpack[GateOptions],
 ) -> Result:
@@ -149,6 +153,8 @@ def compare(
         arms=_several(arms),
         choice=choice,
         gate=gate_from(gate),
+        labels=labels,
+        keeps_labels=folder is not None,
     )
     return _result(run, folder)
 
@@ -169,6 +175,7 @@ def check(
     concurrency: int | None = None,
     ray: bool | str | None = None,
     orders: int | None = None,
+    labels: Any = None,
     out: str | PathLike[str] | None = None,
     **gate: Unpack[GateOptions],
 ) -> Result:
@@ -191,6 +198,7 @@ def check(
         noise=noise,
         stop_early=stop_early,
         seed=seed,
+        labels=labels,
         spend=spend,
         settings={
             **gate,

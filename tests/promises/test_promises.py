@@ -6,7 +6,7 @@ from pathlib import Path
 from promises.surface import RESULTS, commands, offered, promised
 
 from noworse.api import GateOptions
-from noworse.cli.flags import _CONFIDENCE_FLAGS, _GATE_FLAGS
+from noworse.cli.flags import _VERDICT_FLAGS, _GATE_FLAGS
 from noworse.records.settings import Gate
 
 FORMATS = Path(__file__).parents[1] / "formats"
@@ -31,7 +31,7 @@ def test_every_command_with_json_has_its_keys_listed():
 def test_a_suite_python_and_the_command_line_take_the_same_gate():
     assert set(GateOptions.__annotations__) == set(Gate.model_fields)
     # --must-pass is short for a slice, and label_slices has no flag.
-    flags = {*_GATE_FLAGS, *_CONFIDENCE_FLAGS}
+    flags = {*_GATE_FLAGS, *_VERDICT_FLAGS}
     assert flags - {"must_pass"} == set(Gate.model_fields) - {"label_slices"}
 
 

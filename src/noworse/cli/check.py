@@ -11,6 +11,7 @@ from noworse.cli.flags import (
     Concurrency,
     Details,
     Json,
+    Labels,
     MaxAge,
     MaxCost,
     Out,
@@ -49,6 +50,7 @@ def check(
     ] = None,
     fresh: Annotated[bool, calls_option("--fresh", None, "Ask everything again.")] = False,
     max_age: MaxAge = None,
+    labels: Labels = None,
     spend: Spend = False,
     max_cost: MaxCost = None,
     concurrency: Concurrency = None,
@@ -72,6 +74,7 @@ def check(
         noise=noise,
         stop_early=stop_early,
         seed=seed,
+        labels=labels,
         spend=spend or dry_run,
         settings=gate
         | {

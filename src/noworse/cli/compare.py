@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
-from noworse.cli.flags import Details, Json, Out, with_verdict_flags
+from noworse.cli.flags import Details, Json, Labels, Out, with_verdict_flags
 from noworse.cli.output import report
 
 
@@ -57,6 +57,7 @@ def compare(
             "Answers in one order of the options, as COLUMN=a,b,c. The given order first.",
         ),
     ] = None,
+    labels: Labels = None,
     out: Out = None,
     all_reports: Annotated[
         bool,
@@ -96,7 +97,13 @@ def compare(
         },
     )
     run = run_compare(
-        files, cases=cases, names=name or (), arms=arm or (), choice=choice, gate=gate_from(gate)
+        files,
+        cases=cases,
+        names=name or (),
+        arms=arm or (),
+        choice=choice,
+        gate=gate_from(gate),
+        labels=labels,
     )
     if out:
         claim_folder(out)

@@ -51,6 +51,9 @@ def calls_option(name: str, metavar: str | None, about: str) -> Any:
 
 MaxCost = Annotated[str | None, calls_option("--max-cost", "DOLLARS", "Stop before spending more.")]
 Spend = Annotated[bool, Option("--spend", help="Look at a blind set again, with another arm.")]
+Labels = Annotated[
+    Path | None, Option(metavar="FILE", help="Labels for unlabelled cases: id and label.")
+]
 Concurrency = Annotated[int | None, calls_option("--concurrency", "N", "Calls in flight (8).")]
 MaxAge = Annotated[
     str | None, calls_option("--max-age", "AGE", "How far apart the arms' answers may be (1d).")
@@ -110,6 +113,9 @@ _GATE_FLAGS = {
     "cluster": Annotated[
         _Text, _gate("--cluster", "COLUMN", "Cases that share a value count once.")
     ],
+    "weight": Annotated[
+        _Text, _gate("--weight", "COLUMN", "The requests that each case stands for.")
+    ],
     "exact": Annotated[bool, _gate("--exact", None, "Match labels exactly as written.")],
     "partial_credit": Annotated[
         _Text, _gate("--partial-credit", "RATE", "What the score partial is worth (0).")
@@ -121,7 +127,11 @@ _GATE_FLAGS = {
 }
 
 
-_CONFIDENCE_FLAGS = {
+_VERDICT_FLAGS = {
+    "unlabelled": Annotated[bool, _gate("--unlabelled", None, "Label only where the arms differ.")],
+    "trust_labeller": Annotated[
+        bool, _gate("--trust-labeller", None, "Let a model's labels make a check safe.")
+    ],
     "threshold": Annotated[
         _Text, _gate("--threshold", "RATE", "Act on answers from this confidence.")
     ],
@@ -190,4 +200,4 @@ def _gate_options(flags: dict[str, Any]) -> dict[str, Any]:
 
 
 with_gate_flags = flag_group("gate", _GATE_FLAGS, _gate_options)
-with_verdict_flags = flag_group("gate", _GATE_FLAGS | _CONFIDENCE_FLAGS, _gate_options)
+with_verdict_flags = flag_group("gate", _GATE_FLAGS | _VERDICT_FLAGS, _gate_options)

@@ -13,12 +13,17 @@ from noworse.evaluate.gate_warnings import gate_warnings
 from noworse.files.tables import read_table
 from noworse.gate.layout import lay_out
 from noworse.gate.scored_arms import gate_arms
+from noworse.gate.unlabelled import refuse
 from noworse.importers.answers.joining import ColumnChoice, Joined, join_answer_files
 from noworse.importers.answers.orders import refuse_other_order_alone
 from noworse.importers.answers.sources import read_sources
 from noworse.importers.logs.arms import choose_arms, own_names
 from noworse.importers.logs.lining_up import line_up
 from noworse.importers.logs.shape import LoggedArm
+from noworse.project.label_file import read_label_file
+from noworse.project.labelled_arms import labelled_arms
+from noworse.project.labels import Labels
+from noworse.project.ledger_folder import ledger_at
 from noworse.records.answers import ScoredArm
 from noworse.records.notices import Notice, note, warning
 from noworse.records.runs import Run
@@ -42,26 +47,30 @@ def run_compare(
     choice: ColumnChoice,
     gate: Gate,
     arms: Sequence[str] = (),
+    labels: Any = None,
+    keeps_labels: bool = True,
 ) -> Run:
     """`sources` are the baseline's answers, then each candidate's. A log may hold several."""
     needed = gate_columns(gate)
     expected = [*ALL_USUAL_NAMES, *choice.named(), *needed]
-    labels = list(names) if len(names) == len(sources) else _arm_names(sources)
+    titles = list(names) if len(names) == len(sources) else _arm_names(sources)
     set_table = None if cases is None else read_table(cases, name="cases", expected=expected)
-    held = choose_arms(read_sources(sources, labels, choice, needed, set_table), arms)
+    held = choose_arms(read_sources(sources, titles, choice, needed, set_table), arms)
     found = [arm for own in held for arm in own]
     if arms and len(found) == 1 and not (gate.minimums or gate.caps):
         raise InputError(
             "One --arm leaves nothing to compare. Name the baseline first, as in `--arm BASELINE "
             f"--arm {shlex.quote(arms[0])}`; or give a --minimum."
         )
-    names = list(names) or _found_names(labels, held)
+    names = list(names) or _found_names(titles, held)
     if len(set(names)) != len(found) or len(names) != len(found):
         raise InputError(f"Give one different name for each of the {len(found)} arms.")
     logs = line_up(found, set_table, choice)
     tables = logs.tables
     joined = logs.exempting(
-        join_answer_files(tables, set_table, logs.choice, needed, exact=gate.exact)
+        join_answer_files(
+            tables, set_table, logs.choice, needed, exact=gate.exact, unlabelled=gate.unlabelled
+        )
     )
     layout = lay_out(joined.cases, gate)
     answers = {
@@ -88,6 +97,15 @@ def run_compare(
         *_judge_warnings(joined),
         *joined.notices,
     ]
+    cells = [] if labels is None else read_label_file(labels, layout.cases)
+    if layout.cases.unlabelled:
+        if len(scored) < 2:
+            raise InputError("Unlabelled cases show only how two arms differ. Give a second file.")
+        if any(own.orders > 1 or own.repeats > 1 for own in answers.values()):
+            refuse("A file with repeats or orders", "has several answers to a case")
+        known = Labels(layout, scored, ledger_at(Path()), suite=None)
+        scored, kept = labelled_arms(known, cells, keeps=keeps_labels)
+        notices += kept
     gated = gate_arms(layout, scored)
     return finished(gated, build_findings(gated, [*notices, *gate_warnings(gated)]), configuration)
 

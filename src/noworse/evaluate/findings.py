@@ -61,6 +61,7 @@ def finished(gated: Gated, findings: Findings, configuration: Mapping[str, Any])
         slices=gated.layout.slices,
         arms=gated.arms,
         pairs=gated.pairs,
+        queue=gated.queue,
         configuration=configuration,
     )
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from noworse.gate.disputes import has_model_labels
 from noworse.gate.layout import Layout
 from noworse.gate.scored_arms import Gated
 from noworse.records.labels import NONE
@@ -14,6 +15,7 @@ from noworse.suite.slices import empty_slice_notes, sliceable_columns
 HOW_TO_GET_CONFIDENCE = (
     "A chat model needs `params: {logprobs: true}`; a program or a file gives `confidence`."
 )
+_MANY_CASES = 200
 
 
 def gate_warnings(gated: Gated) -> Iterator[Notice]:
@@ -27,12 +29,31 @@ def gate_warnings(gated: Gated) -> Iterator[Notice]:
     yield from _confidence_warnings(layout, gated.figures)
     yield from _emptiness_warnings(gated.figures)
     if gated.pairs:
+        yield from _gold_warnings(gated)
         yield from _slice_warnings(layout)
-    if cases.tool_field and not (cases.labels(cases.tool_field) == NONE).any():
+    if cases.tool_field and NONE not in cases.labels(cases.tool_field):
         yield warning(
             "no_case_without_tool",
             "No case expects no tool, so this set cannot see a model that calls tools needlessly. "
             f"Add requests with an empty {cases.tool_field}.",
+        )
+
+
+def _gold_warnings(gated: Gated) -> Iterator[Notice]:
+    baseline = gated.figures[0]
+    for own in baseline.metrics:
+        if own.rate == 1 and len(own.classes) > 1 and own.scored >= _MANY_CASES:
+            yield warning(
+                "gold_from_baseline",
+                f"The gold {own.metric} is the answer of {baseline.name} on all {own.scored:,} "
+                "cases. If it was copied from there, every improvement counts as a break: empty "
+                "it, and label only where the arms differ, with `unlabelled: true`.",
+            )
+    if gated.layout.gate.trust_labeller and any(map(has_model_labels, gated.arms)):
+        yield warning(
+            "labeller_trusted",
+            "This verdict trusts a model's labels. Its mistakes shrink a drop, so the 5% "
+            "guarantees do not hold.",
         )
 
 

@@ -1,6 +1,6 @@
 """The gate on a lineup, with what only the arms themselves can tell."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields, replace
 from typing import Any
 
@@ -16,12 +16,16 @@ from noworse.records.samples import Sample
 from noworse.records.secrets import Redactor
 
 
-def gate_lineup(
-    layout: Layout, lineup: Lineup, scorers: Scorers, samples: Mapping[str, Sample]
-) -> Gated:
-    """An arm that has no sample was asked every case."""
+def scored_arms(lineup: Lineup, scorers: Scorers, samples: Mapping[str, Sample]) -> list[ScoredArm]:
+    """The baseline first. An arm that has no sample was asked every case."""
     shown = [lineup.baseline, *lineup.candidates]
-    gated = gate_arms(layout, [scorers.scored(lineup, a.name, samples.get(a.name)) for a in shown])
+    return [scorers.scored(lineup, arm.name, samples.get(arm.name)) for arm in shown]
+
+
+def gate_lineup(
+    layout: Layout, lineup: Lineup, scorers: Scorers, arms: Sequence[ScoredArm]
+) -> Gated:
+    gated = gate_arms(layout, arms)
     candidates = tuple(
         replace(
             candidate,
@@ -30,7 +34,9 @@ def gate_lineup(
             if arm.route and not candidate.unchanged
             else (),
         )
-        for candidate, arm, scored in zip(gated.candidates, shown[1:], gated.arms[1:], strict=True)
+        for candidate, arm, scored in zip(
+            gated.candidates, lineup.candidates, arms[1:], strict=True
+        )
     )
     return replace(gated, candidates=candidates)
 

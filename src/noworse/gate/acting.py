@@ -13,8 +13,7 @@ from noworse.gate.layout import Layout
 from noworse.gate.picks import UNUSABLE, Picks, picked_metrics
 from noworse.gate.status import ALPHA
 from noworse.records.answers import HIGHEST_CONFIDENCE, ScoredArm
-from noworse.records.cases import Mask
-from noworse.records.runs import Floats
+from noworse.records.cases import Floats, Mask
 from noworse.records.samples import shuffled_places
 from noworse.records.trust import Acting, Certificate, Doubt, Handled, Point, Policy, PolicyName
 from noworse.records.wording import quoted

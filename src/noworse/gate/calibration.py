@@ -7,9 +7,8 @@ import numpy as np
 
 from noworse.gate.layout import Layout
 from noworse.records.answers import ScoredArm, rows_of
-from noworse.records.cases import Mask
+from noworse.records.cases import Floats, Mask
 from noworse.records.labels import label_key
-from noworse.records.runs import Floats
 from noworse.records.trust import Bin, Calibration
 
 _EDGES = np.array([0, 0.2, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.97, 1])

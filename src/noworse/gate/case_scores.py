@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from noworse.records.answers import Scores
-from noworse.records.cases import Mask
-from noworse.records.runs import Floats, Pair
+from noworse.records.cases import Floats, Mask
+from noworse.records.runs import Pair
 
 _DIGITS = 12
 

@@ -32,3 +32,7 @@ class Comparison:
     doubts: tuple[Doubt, ...] = ()
     ungraded: Set[str] = frozenset()
     """Metrics that still wait for people's grades."""
+    by_people: Mapping[str, Pair] | None = None
+    """The pairs without a model's labels, if it has some that are not trusted."""
+    broken_set_up: Mapping[str, Hold | None] = field(default_factory=dict)
+    """By metric: why the arms' agreeing may prove nothing."""

@@ -8,13 +8,18 @@ from math import exp, log
 
 from noworse.gate.status import ALPHA, Rule
 from noworse.gate.tally import Tally
+from noworse.records.cases import Floats
 from noworse.records.results import Status
-from noworse.records.runs import Floats
 from noworse.stats.sequential import anytime_interval, log_evidence
 
 # The ordinary rule calls a drop at the margin safe at most 3.5% of the time.
 _FALSE_SAFE = 0.015
-_FALSE_WORSE = 0.0025
+FALSE_WORSE = 0.0025
+
+
+def false_safe(level: float) -> float:
+    """Shared among the candidates, as the ordinary interval's level is."""
+    return _FALSE_SAFE * (1 - level) / ALPHA
 
 
 @dataclass(frozen=True)
@@ -22,25 +27,21 @@ class EarlyRule:
     rule: Rule
     tests: int
 
-    @property
-    def _false_safe(self) -> float:
-        """Shared among the candidates, as the ordinary interval's level is."""
-        return _FALSE_SAFE * (1 - self.rule.level) / ALPHA
-
     def status(self, tally: Tally, by_case: Tally, room: Floats | None = None) -> Status:
         """`room` is how far each cluster's cases lie above the margin, in largest clusters."""
         rule = self.rule
-        if tally.drop > rule.tolerance and self.p_moved(-tally.changes, tally.n) <= _FALSE_WORSE:
+        if tally.drop > rule.tolerance and self.p_moved(-tally.changes, tally.n) <= FALSE_WORSE:
             return "worse"
         if (
             tally.n >= rule.min_cases
             and max(tally.drop, by_case.drop) <= rule.tolerance
-            and log_evidence(tally.changes, tally.n, above=-rule.margin) >= -log(self._false_safe)
+            and log_evidence(tally.changes, tally.n, above=-rule.margin)
+            >= -log(false_safe(self.rule.level))
             # A large cluster that is not yet drawn could carry a drop by case.
             and (
                 room is None
                 or log_evidence(room, tally.n, above=0, floor=rule.margin - 1)
-                >= -log(self._false_safe)
+                >= -log(false_safe(self.rule.level))
             )
         ):
             return "safe"
@@ -51,15 +52,15 @@ class EarlyRule:
         return exp(min(0, log(self.tests) - log_evidence(gains, n, above=self.rule.tolerance)))
 
     def improved(self, tally: Tally) -> bool:
-        return self.p_moved(tally.changes, tally.n) <= _FALSE_WORSE
+        return self.p_moved(tally.changes, tally.n) <= FALSE_WORSE
 
     def interval(self, tally: Tally) -> tuple[float, float]:
-        return anytime_interval(tally.changes, tally.n, self._false_safe)
+        return anytime_interval(tally.changes, tally.n, false_safe(self.rule.level))
 
     def meets(self, scores: Floats, minimum: float) -> bool | None:
         """None while the scores so far do not settle it."""
         n, right, wrong = len(scores), scores[scores > 0], 1 - scores[scores < 1]
-        if log_evidence(right, n, above=minimum, floor=0) >= -log(self._false_safe):
+        if log_evidence(right, n, above=minimum, floor=0) >= -log(false_safe(self.rule.level)):
             return True
         shortfall = log_evidence(wrong, n, above=1 - minimum, floor=0) if len(wrong) else 0
-        return False if shortfall >= log(self.tests / _FALSE_WORSE) else None
+        return False if shortfall >= log(self.tests / FALSE_WORSE) else None

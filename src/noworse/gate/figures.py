@@ -11,10 +11,10 @@ from noworse.gate.layout import Layout
 from noworse.gate.picks import UNUSABLE
 from noworse.gate.tally import Tally, total
 from noworse.records.answers import Scores, rows_of
-from noworse.records.cases import Mask, Metric
+from noworse.records.cases import Floats, Mask, Metric
 from noworse.records.labels import NONE
 from noworse.records.results import ClassFigures, MetricFigures, Miss, PooledChange, SliceRate
-from noworse.records.runs import Floats, Pair
+from noworse.records.runs import Pair
 from noworse.records.samples import Sample
 from noworse.records.wording import shortened
 from noworse.stats.intervals import wilson
@@ -71,7 +71,9 @@ def pooled_change(
 ) -> PooledChange:
     scored = pair.scored & sample.fair_mask(layout.applies[metric.name]) if sample else pair.scored
     tally = Tally.of(pair, np.flatnonzero(scored), layout.clusters)
-    broken = _answers(layout, metric, candidate, pair.broke).unique(["case", "answer", "value"])
+    broken = _answers(layout, metric, candidate, pair.broke & (pair.disputes is None)).unique(
+        ["case", "answer", "value"]
+    )
     return PooledChange(
         metric=metric.name,
         mcnemar_p=two_sided(*sign_flip(tally.changes)),

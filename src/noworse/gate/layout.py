@@ -10,7 +10,8 @@ import polars as pl
 from noworse.errors import InputError
 from noworse.gate.status import Rule, level_for
 from noworse.gate.traffic import TrafficMix
-from noworse.records.cases import FAITHFULNESS, CaseSet, Mask, Metric, Rows, Slice
+from noworse.gate.unlabelled import refuse_what_needs_labels
+from noworse.records.cases import FAITHFULNESS, CaseSet, Floats, Mask, Metric, Rows, Slice
 from noworse.records.labels import NONE
 from noworse.records.settings import EVERY_METRIC, Gate
 from noworse.records.tables import column_key
@@ -26,8 +27,11 @@ class Layout:
     slices: tuple[Slice, ...]
     applies: dict[str, Mask]
     clusters: Rows | None
+    weights: Floats | None
     traffic: TrafficMix | None
     minimums: dict[str, float]
+    places: Rows | None = None
+    """The order in which unlabelled cases are labelled, once the answers are in."""
 
     def checks(self, metric: Metric) -> Iterator[tuple[Slice, Rows]]:
         """Each slice that this metric is checked on, with the cases to which it applies."""
@@ -53,14 +57,16 @@ class Layout:
         """Cases, or their clusters."""
         return len(rows if self.clusters is None else np.unique(self.clusters[rows]))
 
+    def fewest_for_safe(self, piece: Slice) -> int:
+        """If no case changed."""
+        return smallest_size(partial(self.rule(piece, level_for(1)).is_safe, 0, 0), 1) or 0
+
     def too_small(self) -> dict[str, str]:
         """The slices that could not be safe even if no case changed, each as `12 of 35`."""
         short = {}
         for metric in self.cases.metrics:
             for piece, rows in self.checks(metric):
-                fewest = (
-                    smallest_size(partial(self.rule(piece, level_for(1)).is_safe, 0, 0), 1) or 0
-                )
+                fewest = self.fewest_for_safe(piece)
                 if self.size(rows) < fewest and not (piece.watch or piece.must_pass):
                     short[piece.name] = f"{self.size(rows):,} of {fewest:,}"
         return short
@@ -95,6 +101,8 @@ class Layout:
 
 def lay_out(cases: CaseSet, gate: Gate, slices: tuple[Slice, ...] | None = None) -> Layout:
     """Raises on any setting that does not fit the set, so call it before paying for answers."""
+    if cases.unlabelled:
+        refuse_what_needs_labels(cases, gate)
     if slices is None:
         slices = make_slices(cases, gate)
     applies = {metric.name: cases.applies(metric) for metric in cases.metrics}
@@ -123,6 +131,7 @@ def lay_out(cases: CaseSet, gate: Gate, slices: tuple[Slice, ...] | None = None)
         slices=slices,
         applies=applies,
         clusters=_clusters(cases, gate.cluster) if gate.cluster else None,
+        weights=_weights(cases, gate.weight) if gate.weight else None,
         traffic=TrafficMix(cases, gate.traffic.shares)
         if gate.traffic and gate.traffic.shares
         else None,
@@ -134,6 +143,17 @@ def _clusters(cases: CaseSet, name: str) -> Rows:
     values = cases.labels(cases.table.require(name, "to cluster by"))
     shared = values.rank("dense").cast(pl.Int64).to_numpy()
     return np.where((values == NONE).to_numpy(), -1 - np.arange(len(cases)), shared)
+
+
+def _weights(cases: CaseSet, name: str) -> Floats:
+    written = cases.table[cases.table.require(name, "to weigh by")].fill_null("").str.strip_chars()
+    weights = written.cast(pl.Float64, strict=False).fill_null(0).to_numpy()
+    if len(bad := np.flatnonzero(~(np.isfinite(weights) & (weights > 0)))):
+        raise InputError(
+            f"{cases.table.at(int(bad[0]))}: the {name} {quoted(written[int(bad[0])])} is no "
+            "weight. Write the number of requests in plain digits, such as 1 or 1250."
+        )
+    return weights
 
 
 def minimums_by_metric(cases: CaseSet, given: Mapping[str, float]) -> dict[str, float]:

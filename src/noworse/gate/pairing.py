@@ -7,6 +7,7 @@ import numpy as np
 
 from noworse.gate.case_scores import CaseScores, pair
 from noworse.gate.comparison import Comparison, Doubt
+from noworse.gate.disputes import broken_set_up, disputed_pair, has_model_labels
 from noworse.gate.doubts import rereadings, ungraded_metrics
 from noworse.gate.layout import Layout
 from noworse.gate.limits import meets_minimum
@@ -21,10 +22,15 @@ ByMetric = Mapping[str, CaseScores]
 def case_scores(layout: Layout, arm: ScoredArm) -> ByMetric:
     """A skipped case is not missing, so no metric applies to it."""
     asked = arm.sample.asked if arm.sample else np.True_
-    return {
-        metric: CaseScores.gather(scores, layout.applies[metric] & asked, arm.answers.repeats)
-        for metric, scores in arm.scores.items()
-    }
+    by_metric = {}
+    for metric, scores in arm.scores.items():
+        applies = layout.applies[metric] & asked
+        if scores.unlabelled:  # only a case without an answer is missing, and none has a rate
+            applies = (
+                applies & scores.unlabelled.keys.is_null().to_numpy() & ~scores.unlabelled.unusable
+            )
+        by_metric[metric] = CaseScores.gather(scores, applies, arm.answers.repeats)
+    return by_metric
 
 
 def as_counted(layout: Layout, scores: ByMetric, baseline: ByMetric | None) -> ByMetric:
@@ -62,7 +68,7 @@ class Pairing:
 
     @cached_property
     def pairs(self) -> Mapping[str, Pair]:
-        return {metric: pair(self.before[metric], own) for metric, own in self.counted.items()}
+        return self._pairs(by_people=False)
 
     def comparison(self, level: float, *, is_over_budget: bool = False) -> Comparison:
         layout, arm = self.layout, self.arm
@@ -90,7 +96,19 @@ class Pairing:
             is_over_budget=is_over_budget,
             doubts=tuple(doubts),
             ungraded=ungraded_metrics(layout, self.baseline, arm),
+            by_people=self._pairs(by_people=True)
+            if has_model_labels(arm) and not layout.gate.trust_labeller
+            else None,
+            broken_set_up={m: broken_set_up(m, self.baseline) for m in layout.cases.unlabelled},
         )
+
+    def _pairs(self, *, by_people: bool) -> dict[str, Pair]:
+        return {
+            metric: disputed_pair(self.layout, metric, self.baseline, self.arm, by_people=by_people)
+            if metric in self.layout.cases.unlabelled
+            else pair(self.before[metric], own)
+            for metric, own in self.counted.items()
+        }
 
     def _minimums(self, level: float) -> dict[str, bool | None]:
         return {

@@ -8,8 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from noworse.records.answers import ScoredArm
-from noworse.records.cases import CaseSet, Mask, Metric
-from noworse.records.runs import Floats
+from noworse.records.cases import CaseSet, Floats, Mask, Metric
 
 UNUSABLE = ("unparsable", "refused", "cut_off")
 _NO_PICK = "(unreadable)"

@@ -8,8 +8,10 @@ import numpy as np
 
 from noworse.errors import InputError
 from noworse.gate.acting import acting
+from noworse.gate.disputes import with_answers
 from noworse.gate.doubts import LIST_GOLD_ADVICE, ungraded_metrics, with_lists_as_all
 from noworse.gate.figures import metric_figures, pooled_change
+from noworse.gate.labelling import labelling_of, queue_of
 from noworse.gate.layout import Layout
 from noworse.gate.limits import is_newly_over_budget, overruns, shortfalls
 from noworse.gate.order_effects import order_effects
@@ -25,6 +27,7 @@ from noworse.gate.status import level_for
 from noworse.gate.usage import usage_of
 from noworse.gate.verdict import decide, verdict_of
 from noworse.records.answers import ScoredArm
+from noworse.records.disputes import Queue
 from noworse.records.results import VERDICTS, ArmFigures, Candidate, Usage, Verdict
 from noworse.records.runs import Pair
 
@@ -40,6 +43,8 @@ class Gated:
     candidates: tuple[Candidate, ...]
     pairs: Mapping[str, Mapping[str, Pair]]
     """By candidate, then by metric. Unchanged candidates have none."""
+    queue: Queue | None = None
+    """What people could still label."""
 
     @property
     def verdict(self) -> Verdict:
@@ -59,22 +64,29 @@ def gate_arms(layout: Layout, arms: Sequence[ScoredArm], level: float | None = N
     level = level or level_for(sum(not arm.unchanged for arm in others))
     if ungraded_metrics(layout, *arms):
         layout = layout.excusing_nothing()
+    layout = with_answers(layout, arms)
     before = case_scores(layout, baseline)
     counted = before if others else as_counted(layout, before, None)
     usual = _arm_figures(
         layout, baseline, before, counted, level, role="baseline" if others else "alone"
     )
     figures, candidates, pairs = [usual], [], {}
+    waiting: list[Mapping[str, Pair]] = []
     for arm in others:
         pairing = Pairing(layout, baseline, arm)
         own = _arm_figures(layout, arm, pairing.after, pairing.counted, level, role="candidate")
         is_over_budget = any(one.kind == "budget" for one in own.shortfalls)
-        [candidate] = decide(
-            layout, [pairing.comparison(level, is_over_budget=is_over_budget)], level
-        )
+        comparison = pairing.comparison(level, is_over_budget=is_over_budget)
+        [candidate] = decide(layout, [comparison], level)
         if not arm.unchanged:
             pairs[arm.name] = pairing.pairs
             candidate = _with_figures(candidate, pairing, own.usage, usual.usage)
+        if layout.cases.unlabelled and not arm.unchanged:
+            own_pairs = (
+                [] if candidate.verdict == "block" else [comparison.by_people or pairing.pairs]
+            )
+            labelling = labelling_of(layout, pairing.pairs, queue_of(layout, own_pairs, level))
+            candidate, waiting = replace(candidate, labelling=labelling), waiting + own_pairs
         figures.append(own)
         candidates.append(candidate)
     return Gated(
@@ -83,6 +95,7 @@ def gate_arms(layout: Layout, arms: Sequence[ScoredArm], level: float | None = N
         figures=tuple(figures),
         candidates=tuple(candidates),
         pairs=pairs,
+        queue=queue_of(layout, waiting, level) if waiting else None,
     )
 
 

@@ -4,8 +4,9 @@ from math import ceil
 
 import numpy as np
 
-from noworse.gate.checks import Evidence, gather
+from noworse.gate.checks import gather
 from noworse.gate.comparison import Comparison
+from noworse.gate.evidence import Evidence
 from noworse.gate.layout import Layout
 from noworse.records.cases import Mask, Rows
 from noworse.stats.paired_tests import sign_flip
@@ -21,13 +22,13 @@ def next_cases(layout: Layout, comparison: Comparison, *, level: float, batch: i
     if sample is None or False in comparison.minimums.values():
         return picked
     wanting: list[tuple[Rows, float]] = []
-    for item in gather(layout, comparison.pairs, level, sample):
+    for item, _ in gather(layout, comparison.pairs, level, sample):
         status, _ = item.status(_p_fell(item, layout.tests), layout.tests)
         if status == "worse":
             return picked
         if item.skipped and status != "safe":
             haste: float = _HASTE_WHEN_SUSPECT if status == "suspect" else 1
-            wanting.append((item.every_row, np.inf if item.piece.must_pass else haste))
+            wanting.append((item.piece.rows, np.inf if item.piece.must_pass else haste))
     for metric, is_met in comparison.minimums.items():
         if is_met is None:
             wanting.append((np.flatnonzero(layout.applies[metric]), 1))

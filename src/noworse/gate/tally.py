@@ -5,8 +5,8 @@ from math import fsum
 
 import numpy as np
 
-from noworse.records.cases import Rows
-from noworse.records.runs import Floats, Pair
+from noworse.records.cases import Floats, Rows
+from noworse.records.runs import Pair
 
 _DIGITS = 9
 

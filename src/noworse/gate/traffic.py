@@ -6,9 +6,8 @@ from math import fsum
 import numpy as np
 
 from noworse.errors import InputError
-from noworse.records.cases import CaseSet, Rows
+from noworse.records.cases import CaseSet, Floats, Rows
 from noworse.records.labels import label_key
-from noworse.records.runs import Floats
 from noworse.records.wording import quoted, suggestion
 
 

@@ -59,6 +59,13 @@ def _candidate(layout: Layout, comparison: Comparison, level: float) -> Candidat
 
 def _checks(layout: Layout, comparison: Comparison, level: float) -> tuple[Check, ...]:
     checks = run_checks(layout, comparison.pairs, level, comparison.sample)
+    if comparison.by_people:
+        checks = tuple(
+            map(_needing_a_model, run_checks(layout, comparison.by_people, level), checks)
+        )
+    checks = tuple(
+        _if_broken(check, comparison.broken_set_up.get(check.metric)) for check in checks
+    )
     for doubt in comparison.doubts:
         reread = run_checks(layout, doubt.pairs, level, comparison.sample)
         checks = tuple(
@@ -66,6 +73,24 @@ def _checks(layout: Layout, comparison: Comparison, level: float) -> tuple[Check
             for check, then in zip(checks, reread, strict=True)
         )
     return tuple(_awaiting_grades(c) if c.metric in comparison.ungraded else c for c in checks)
+
+
+def _needing_a_model(by_people: Check, by_anyone: Check) -> Check:
+    """A model's mistakes shrink a drop, so its labels can show harm, and cannot rule it out."""
+    if by_people.held_by not in ("unlabelled", "skipped_labels"):
+        return by_people
+    if by_anyone.status == "worse" or by_anyone.held_by == "unlabelled":
+        return by_anyone
+    status: Status = "suspect" if "suspect" in (by_people.status, by_anyone.status) else "thin"
+    return replace(
+        by_anyone, status=status, held_by="model_labels", cases_needed=None, improved=False
+    )
+
+
+def _if_broken(check: Check, hold: Hold | None) -> Check:
+    if hold is None or check.slice or check.held_by == "unlabelled":
+        return check
+    return _held(check, "suspect", hold)
 
 
 def _in_doubt(reread: Check, missed_minimums: Set[str]) -> Status:

@@ -46,8 +46,8 @@ class Ledger:
         events = []
         for path in self.folder.glob("[!.]*.json"):
             data = read_bytes(path)
-            if kind := KINDS.get(self._decoded(data, _Header, path).kind):
-                events.append(self._decoded(data, kind, path))
+            if kind := KINDS.get(self.decoded(data, _Header, path).kind):
+                events.append(self.decoded(data, kind, path))
         return sorted(events, key=lambda event: (event.time, event.id))
 
     def of(self, kind: type[_Event]) -> list[_Event]:
@@ -56,7 +56,7 @@ class Ledger:
     def cases(self, name: str) -> CaseList:
         if name not in self._case_lists:
             path = self.folder / "cases" / f"{Path(name).name}.json"
-            self._case_lists[name] = self._decoded(read_bytes(path), CaseList, path)
+            self._case_lists[name] = self.decoded(read_bytes(path), CaseList, path)
         return self._case_lists[name]
 
     def add_cases(self, cases: CaseList) -> str:
@@ -92,7 +92,7 @@ class Ledger:
             ) from None
 
     @staticmethod
-    def _decoded(data: bytes, part: type[_Part], path: Path) -> _Part:
+    def decoded(data: bytes, part: type[_Part], path: Path) -> _Part:
         try:
             return decode_stored(data, part, newest=LEDGER_FORMAT, source=path)
         except DAMAGE as error:

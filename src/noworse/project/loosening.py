@@ -90,6 +90,10 @@ def _settings(before: Gate, after: Gate) -> Iterator[str]:
         "missing answers no longer make a run incomplete": (
             before.missing == "incomplete" and after.missing != "incomplete"
         ),
+        "trust_labeller is now on": after.trust_labeller and not before.trust_labeller,
+        "empty golds are now unlabelled": after.unlabelled and not before.unlabelled,
+        f"cases are no longer weighed by {before.weight}": before.weight
+        not in (None, after.weight),
         "exact is now off": before.exact and not after.exact,
         f"cases no longer cluster by {before.cluster}": before.cluster not in (None, after.cluster),
     }

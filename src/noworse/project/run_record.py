@@ -8,6 +8,7 @@ from uuid import uuid4
 
 import msgspec
 import numpy as np
+import polars as pl
 
 from noworse.evaluate.lineup import Lineup
 from noworse.files.stored import DAMAGE
@@ -85,7 +86,7 @@ def _tried(
 
 def shown_cases(gated: Gated) -> Mask:
     scored = [
-        own.frame.drop_nulls("value")["case"].to_numpy()
+        own.frame.filter(pl.col("kind") != "missing")["case"].to_numpy()
         for arm in gated.arms
         for own in arm.scores.values()
     ]

@@ -61,6 +61,7 @@ def read_run(folder: Path) -> StoredRun:
         text_column=described.text_column,
         metrics=tuple(described.metrics),
         exact=gate.exact,
+        may_lack_labels=gate.unlabelled,
     )
     arms = []
     for name, repeats in described.repeats.items():

@@ -8,6 +8,7 @@ from typing import Literal
 import polars as pl
 
 from noworse.records.cases import Mask
+from noworse.records.disputes import UnlabelledScores
 from noworse.records.samples import Sample
 
 MOST_ORDERS = 120
@@ -66,6 +67,7 @@ Kind = Literal[
     "refused",
     "cut_off",
     "missing",
+    "unlabelled",
     ToolMistake,
     JudgedMistake,
 ]
@@ -131,6 +133,7 @@ class Scores:
     fingerprint: str
     other_reading: "Scores | None" = None
     """If the tool golds that are plain lists meant "all of". None where no score would differ."""
+    unlabelled: UnlabelledScores | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

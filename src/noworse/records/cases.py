@@ -21,7 +21,7 @@ from noworse.records.answer_key import (
     TO_BE_REFUSED,
     truth_of,
 )
-from noworse.records.labels import map_distinct, unify
+from noworse.records.labels import UNLABELLED, map_distinct, unify
 from noworse.records.metric_kinds import METRIC_KINDS, Grader, MetricKind
 from noworse.records.tables import Table, column_key
 from noworse.records.tools import gold_names
@@ -31,6 +31,7 @@ CORRECTNESS, FAITHFULNESS = "correctness", "faithfulness"
 
 Rows = NDArray[np.int64]
 Mask = NDArray[np.bool_]
+Floats = NDArray[np.float64]
 
 
 def content_hash(content: Any) -> str:
@@ -89,6 +90,8 @@ class CaseSet:
     text_column: str | None
     metrics: tuple[Metric, ...]
     exact: bool
+    may_lack_labels: bool = False
+    """An empty gold then means that the case is not labelled."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -119,6 +122,17 @@ class CaseSet:
         if column := self.key_columns.get(SHOULD_REFUSE):
             return (self.labels(column) == "true").to_numpy()
         return np.zeros(len(self), dtype=np.bool_)
+
+    @cached_property
+    def unlabelled(self) -> dict[str, Mask]:
+        """For each metric that lacks labels, the cases that do."""
+        if not self.may_lack_labels:
+            return {}
+        golds = {m.name: self.table[m.column].fill_null("") for m in self.metrics if m.column}
+        blanks = {
+            name: own.str.strip_chars().is_in(["", UNLABELLED]) for name, own in golds.items()
+        }
+        return {name: own.to_numpy() for name, own in blanks.items() if own.any()}
 
     def graded_by(self, grader: Grader) -> list[Metric]:
         return [metric for metric in self.metrics if metric.traits.graded_by == grader]
@@ -203,6 +217,8 @@ class CaseSet:
             return self._expectation(metric.column)
         if metric.column is None:
             return pl.repeat("", len(self), eager=True)
+        if (blank := self.unlabelled.get(metric.name)) is not None and metric.has_labels:
+            return self.labels(metric.column).set(pl.Series(blank), "")
         if metric.has_labels:
             return self.labels(metric.column)
         return self.table[metric.column].fill_null("")
@@ -248,3 +264,5 @@ class Slice:
     watch: bool = False
     must_pass: bool = False
     only_metric: str | None = None
+    is_by_answer: bool = False
+    """It holds the unlabelled cases to which an arm gave a certain answer."""

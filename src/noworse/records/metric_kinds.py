@@ -18,11 +18,13 @@ class MetricKind:
     reads_one_value: bool = False
     """It takes an answer's conclusion, and not the whole of it."""
     parses_json: bool = False
+    can_wait_for_labels: bool = False
+    """It can tell without a gold whether two answers would score alike."""
 
 
 METRIC_KINDS = {
-    LABEL: MetricKind(gold="label", picks="label"),
-    TOOL: MetricKind(gold="label", picks="tool"),
+    LABEL: MetricKind(gold="label", picks="label", can_wait_for_labels=True),
+    TOOL: MetricKind(gold="label", picks="tool", can_wait_for_labels=True),
     JUDGE: MetricKind(gold="answer_key", graded_by="judge"),
     "human": MetricKind(gold="answer_key", graded_by="person", argument="setting"),
     "contains": MetricKind(gold="phrases"),

@@ -19,6 +19,11 @@ Hold = Literal[
     "empty_answers",
     "list_gold",
     "ungraded",
+    "unlabelled",
+    "skipped_labels",
+    "model_labels",
+    "one_answer",
+    "drop_by_weight",
 ]
 Where = Mapping[str, str | tuple[str, ...]]
 
@@ -64,6 +69,10 @@ class Check:
     held_by: Hold | None
     """What keeps a check from being safe, whatever its interval says."""
     traffic_change: float | None
+    disputed: int | None = None
+    """With unlabelled cases, those of this slice on which the arms differ."""
+    labelled: int | None = None
+    """Those of them that have a label."""
 
     @property
     def is_open(self) -> bool:
@@ -104,6 +113,18 @@ class Parent:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Labelling:
+    """How far the cases on which a candidate and the baseline differ have been labelled."""
+
+    disputed: int
+    labelled: int
+    estimate: int
+    """How many more are likely to settle it."""
+    next: tuple[str, ...]
+    """The first ids to label, in order."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Candidate:
     name: str
     verdict: Verdict
@@ -127,6 +148,7 @@ class Candidate:
     """The same for the median latency."""
     accepted: str | None = None
     """Why the team takes this regression on purpose. It then exits 0."""
+    labelling: Labelling | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -329,7 +351,7 @@ class Findings:
 
 def awaits_answers(checks: Iterable[Check]) -> bool:
     """Whether some are missing that `missing: wrong` cannot excuse."""
-    return any(check.held_by in ("baseline_missing", "ungraded") for check in checks)
+    return any(check.held_by in ("baseline_missing", "ungraded", "unlabelled") for check in checks)
 
 
 def changed_candidates(findings: Findings) -> list[Candidate]:

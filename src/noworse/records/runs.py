@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from noworse.records.answers import ScoredArm
-from noworse.records.cases import CaseSet, Mask, Slice
+from noworse.records.cases import CaseSet, Floats, Mask, Slice
+from noworse.records.disputes import Disputes, Queue
 from noworse.records.results import Findings
 
 RUN_FORMAT = 1
@@ -17,8 +17,7 @@ RUN_TABLES = ("cases", "answers", "scores")
 MOST_CASES_IN_FULL = 200_000
 """Past this, `compare` writes what holds every case only on request."""
 PAGE = "report.html"
-
-Floats = NDArray[np.float64]
+TO_LABEL = "to-label.csv"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +30,8 @@ class Pair:
     """The two arms' own scores, if they have any."""
     broke_mostly: Mask
     """The case broke in most of its repeats."""
+    disputes: Disputes | None = None
+    """Set if the cases are unlabelled."""
 
     @property
     def scored(self) -> Mask:
@@ -54,4 +55,5 @@ class Run:
     """The baseline first."""
     pairs: Mapping[str, Mapping[str, Pair]]
     """By candidate, then by metric. Unchanged candidates have none."""
+    queue: Queue | None = None
     configuration: Mapping[str, Any] = field(default_factory=dict)

@@ -216,6 +216,12 @@ class Gate(Settings):
     """How many times each case is answered. A case counts once, with its mean."""
     cluster: str | None = None
     """A column. Cases that share a value in it count once together."""
+    weight: str | None = None
+    """A column that says how many requests each case stands for."""
+    unlabelled: bool = False
+    """A case with no gold is not labelled yet. Only those on which the arms differ need a label."""
+    trust_labeller: bool = False
+    """Let a model's labels make a check safe, which gives up the guarantees."""
     exact: bool = False
     """Match labels and slice values exactly as written."""
     partial_credit: Rate = 0.0
@@ -245,7 +251,7 @@ class Gate(Settings):
     def takes_every_case(self) -> list[str]:
         """The settings that no sample can settle, in words."""
         caps = [f"a budget for {name}" for name in self.caps if name != "tool_tokens"]
-        return caps + ["required_accuracy"] * bool(self.required_accuracy)
+        return caps + [key for key in ("required_accuracy", "weight") if getattr(self, key)]
 
     def stored(self) -> dict[str, Any]:
         return self.model_dump(mode="json", include=set(Gate.model_fields))

@@ -7,6 +7,7 @@ from math import floor
 from noworse.records.results import Candidate, Check, Findings, awaits_answers
 from noworse.records.wording import counted, listed
 from noworse.reports.holds import main_hold
+from noworse.reports.labelling import awaits_labels, how_to_label
 from noworse.reports.numbers import about, plain_points
 from noworse.reports.sentences import check_name, worst_first
 
@@ -70,10 +71,16 @@ def exit_words(findings: Findings) -> str | None:
     undecided = any(c.verdict == "inconclusive" and not c.accepted for c in findings.candidates)
     if findings.verdict == "inconclusive" and findings.exit_code == 0 and undecided:
         return "Passing (exit 0) because thin checks are allowed and none is suspect."
+    if findings.verdict == "incomplete" and any(
+        awaits_labels(c) and not c.missing for c in findings.candidates
+    ):
+        return how_to_label(None)[0]
     waiting = (main_hold(c) for c in findings.candidates if awaits_answers(c.checks))
     if findings.verdict == "incomplete" and (held := next(waiting, None)):
         return held[1].way_on
-    if findings.verdict == "incomplete" and findings.gate["missing"] == "wrong":
+    if findings.verdict == "incomplete" and (
+        findings.gate["missing"] == "wrong" or findings.gate["unlabelled"]
+    ):
         return "Get the missing answers and run again."
     if findings.verdict == "incomplete":
         return "Get the missing answers and run again, or count them as wrong with --missing wrong."

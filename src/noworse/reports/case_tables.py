@@ -8,9 +8,9 @@ import polars as pl
 
 from noworse.gate.picks import Picks, picked_metrics
 from noworse.records.answers import ScoredArm, rows_of
-from noworse.records.cases import Mask, Metric, Rows, Slice
+from noworse.records.cases import CaseSet, Floats, Mask, Metric, Rows, Slice
 from noworse.records.results import Candidate, Check, Findings, changed_candidates
-from noworse.records.runs import Floats, Run
+from noworse.records.runs import Run
 
 _PAIRED_COLUMNS = (
     "id",
@@ -112,11 +112,14 @@ def paired(run: Run, arm: ScoredArm, metric: Metric, chosen: Mask) -> pl.DataFra
     before, after = pl.col("baseline_score"), pl.col("candidate_score")
     change = pl.col("change")
     skipped = pl.lit(pl.Series(~arm.sample.asked[chosen]) if arm.sample else False)
+    disputed = pl.lit(pl.Series(pair.disputes.disputed[chosen]) if pair.disputes else False)
     outcome = (
         pl.when(skipped).then(pl.lit("skipped"))
+        .when(change.is_null() & disputed).then(pl.lit("unlabelled"))
         .when(change.is_null()).then(pl.lit("missing"))
         .when(change < 0).then(pl.lit("broke"))
         .when(change > 0).then(pl.lit("fixed"))
+        .when(after.is_null() & ~disputed).then(pl.lit("agreed"))
         .when(after == 1).then(pl.lit("both_right"))
         .when(after == 0).then(pl.lit("both_wrong"))
         .otherwise(pl.lit("same_score"))
@@ -148,19 +151,19 @@ def _nullable(values: Floats) -> pl.Series:
     return pl.Series(values, nan_to_null=True)
 
 
+def case_texts(cases: CaseSet, rows: Rows) -> pl.Series:
+    if cases.text_column:
+        return cases.table[cases.text_column].gather(rows)
+    if not cases.input_columns:
+        return pl.repeat("", len(rows), eager=True)
+    parts = [pl.lit(f"{column}: ") + pl.col(column) for column in cases.input_columns]
+    joined = pl.concat_str(parts, separator="\n", ignore_nulls=True)
+    return cases.table.frame[rows].select(joined).to_series()
+
+
 def _described(run: Run, metric: Metric, chosen: Mask) -> pl.DataFrame:
     cases, rows = run.cases, np.flatnonzero(chosen)
-    if cases.text_column:
-        text = cases.table[cases.text_column].gather(rows)
-    elif columns := cases.input_columns:
-        parts = [pl.lit(f"{column}: ") + pl.col(column) for column in columns]
-        text = (
-            cases.table.frame[rows]
-            .select(pl.concat_str(parts, separator="\n", ignore_nulls=True))
-            .to_series()
-        )
-    else:
-        text = pl.repeat("", len(rows), eager=True)
+    text = case_texts(cases, rows)
     frame = pl.DataFrame(
         {"id": cases.ids.gather(rows), "text": text, "gold": cases.gold(metric).gather(rows)}
     )
@@ -203,7 +206,8 @@ def _said(arm: ScoredArm, metric: Metric, chosen: Mask) -> pl.DataFrame:
             score=pl.when(values.len() == arm.answers.repeats).then(values.mean()),
             unstable=varied | (values.n_unique() > 1),
         )
-    absent = pl.when(pl.col("score").is_null()).then(pl.lit(f"{arm.name} has no answer or score"))
+    is_absent = pl.col("answer" if arm.scores[metric.name].unlabelled else "score").is_null()
+    absent = pl.when(is_absent).then(pl.lit(f"{arm.name} has no answer or score"))
     return _for_each(chosen, said).with_columns(
         pl.col("unstable").fill_null(value=False), pl.col("reason").fill_null(absent)
     )

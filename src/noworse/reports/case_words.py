@@ -62,7 +62,8 @@ def missing_words(run: Run) -> Iterator[tuple[str, list[str]]]:
         frames = [
             arm_answers(run, arm, metric, run.cases.applies(metric)) for metric in run.cases.metrics
         ]
-        lacking = pl.concat(frames).filter(pl.col("score").is_null()).unique("id", keep="first")
+        is_lacking = pl.col("score").is_null() & pl.col("reason").is_not_null()
+        lacking = pl.concat(frames).filter(is_lacking).unique("id", keep="first")
         reasons = lacking.group_by("reason").agg(pl.col("id").sort(), pl.len())
         commonest = reasons.sort("len", "reason", descending=[True, False]).head(4)
         lines = [

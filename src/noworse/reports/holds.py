@@ -18,6 +18,14 @@ _WORDS: dict[Hold, HoldWords] = {
         "people have not yet graded every answer",
         "Grade the rest with `noworse review`: some of the grades settle nothing.",
     ),
+    "skipped_labels": HoldWords(
+        "too many cases were skipped to tell on {checks}",
+        "Label the skipped cases with `noworse label --again`: each counts against the candidate.",
+    ),
+    "model_labels": HoldWords(
+        "only a model's labels show that {candidate} is no worse on {checks}",
+        "Have a person label them, with `noworse label`. A model's mistakes shrink a drop.",
+    ),
     "baseline_missing": HoldWords(
         "{baseline} lacks too many answers on {checks} to be compared with",
         "Get the baseline's missing answers and run again: `missing: wrong` leaves out at most 5% "
@@ -31,6 +39,14 @@ _WORDS: dict[Hold, HoldWords] = {
         "too many answers of {baseline} cannot be read on {checks}, so the set-up looks broken",
         "Read the baseline's answers, and mend their format, column or token cap. If they are "
         "really that bad, judge the candidate alone, with --minimum.",
+    ),
+    "one_answer": HoldWords(
+        "{baseline} gives one answer to every case, so the set-up looks broken",
+        "Read its answers. If that answer is right, give it as the gold of a few cases.",
+    ),
+    "drop_by_weight": HoldWords(
+        "{candidate} breaks requests that weigh more than the margin on {checks}",
+        "Read the broken cases: each stands for many requests.",
     ),
     "empty_answers": HoldWords(
         "{candidate} passes on {checks} only by giving empty answers",

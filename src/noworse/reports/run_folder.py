@@ -3,6 +3,7 @@
 import io
 from collections.abc import Mapping
 from dataclasses import asdict, fields
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +16,11 @@ from noworse.files.text import display
 from noworse.records.answers import ANSWER_COLUMNS
 from noworse.records.cases import Mask
 from noworse.records.results import Findings
-from noworse.records.runs import PAGE, RUN_DATA, RUN_FORMAT, RUN_TABLES, Run
+from noworse.records.runs import PAGE, RUN_DATA, RUN_FORMAT, RUN_TABLES, TO_LABEL, Run
 from noworse.records.wording import listed
 from noworse.reports.case_tables import all_cases, flips, regressions
 from noworse.reports.junit import junit_xml
+from noworse.reports.labelling import label_sheet
 from noworse.reports.page.rendering import BlockStudy, report_page
 from noworse.reports.policy_file import policy_of
 from noworse.reports.spreadsheet import write_csv
@@ -91,6 +93,8 @@ def _write(
         if in_full:
             _write_data(run, folder / RUN_DATA)
             write_csv(all_cases(run), folder / "cases.csv", whole=True)
+        if run.queue and len(run.queue.rows):
+            write_csv(label_sheet(run, run.queue), _free_name(folder / TO_LABEL), whole=True)
         if (flipped := flips(run)) is not None:
             write_csv(flipped, folder / "flips.csv", whole=False)
         for name, content in reports.items():
@@ -98,6 +102,14 @@ def _write(
         (folder / "result.json").write_text(result, encoding="utf-8")
     except OSError as error:
         raise _unwritable(folder, error) from None
+
+
+def _free_name(sheet: Path) -> Path:
+    """An earlier run's sheet may hold someone's labels, so it is set aside."""
+    if sheet.exists():
+        names = (sheet.with_stem(f"{sheet.stem}-{number}") for number in count(1))
+        sheet.rename(next(name for name in names if not name.exists()))
+    return sheet
 
 
 def _write_data(run: Run, folder: Path) -> None:

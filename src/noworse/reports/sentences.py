@@ -14,6 +14,7 @@ from noworse.records.results import (
 )
 from noworse.records.wording import counted, listed, money, shortened
 from noworse.reports.holds import main_hold
+from noworse.reports.labelling import labelling_headline, labelling_words
 from noworse.reports.numbers import milliseconds, p_value, percent, points, whole
 
 STATUS_MEANINGS: dict[Status, str] = {
@@ -67,6 +68,8 @@ def candidate_headline(findings: Findings, candidate: Candidate) -> str:
         if worse := worst_first(candidate, "worse"):
             return f"{name} is worse than {baseline} on {check_names(findings, worse)}"
         return f"{name} {listed(map(shortfall_words, findings.arm(name).shortfalls))}"
+    if words := labelling_headline(findings, candidate):
+        return words
     if candidate.verdict == "incomplete":
         unscored = candidate.missing + candidate.skipped
         scored = f"{_scored(findings, unscored)} in both {baseline} and {name}"
@@ -150,11 +153,15 @@ def hidden_by_average(findings: Findings, candidate: Candidate) -> str | None:
 
 
 def _rates(check: Check) -> str:
+    if check.baseline is None:
+        return f"about {points(check.change)} points"
     return f"{percent(check.baseline)} → {percent(check.candidate)}"
 
 
 def explanations(findings: Findings, candidate: Candidate) -> Iterator[str]:
     """What the table of checks cannot say by itself."""
+    if words := labelling_words(findings, candidate):
+        yield words
     if candidate.verdict == "block" and worst_first(candidate, "worse"):
         for shortfall in findings.arm(candidate.name).shortfalls:
             yield f"It also {shortfall_words(shortfall)}."
@@ -239,12 +246,18 @@ def pooled_words(findings: Findings, candidate: Candidate) -> str:
         f"{p_value(p.mcnemar_p)}{f' for {p.metric}' if several else ''}" for p in candidate.pooled
     )
     improved = [check for check in candidate.checks if check.improved]
+    if candidate.labelling and not improved:
+        return ""
     if candidate.verdict == "incomplete":
         gain = "No gain is claimed while cases are missing."
     else:
         gain = f"Improved: {check_names(findings, improved)}." if improved else "No check improved."
     # That p takes the number of cases to be fixed beforehand.
-    return gain if candidate.skipped else f"{gain} Pooled McNemar {listed(tests)}."
+    return (
+        gain
+        if candidate.skipped or candidate.labelling
+        else f"{gain} Pooled McNemar {listed(tests)}."
+    )
 
 
 def price_of_change(findings: Findings, candidate: Candidate) -> str | None:

@@ -165,7 +165,9 @@ def _figures(findings: Findings) -> Iterator[_Part]:
     if not findings.candidates and blocks:
         yield _Part("table", blocks.pop())
     pooled = [
-        f"{c.name}: {sentences.pooled_words(findings, c)}" for c in findings.candidates if c.pooled
+        f"{c.name}: {sentences.pooled_words(findings, c)}"
+        for c in findings.candidates
+        if c.pooled and not c.labelling
     ]
     if notes := dict.fromkeys([*pooled, *footnotes(findings), *findings.notes]):
         blocks.append(_bullets(notes))

@@ -33,8 +33,7 @@ LOOKS: dict[Status, tuple[str, str]] = {
 def check_titles(findings: Findings, candidate: Candidate) -> tuple[str, ...]:
     return (
         "clusters" if findings.gate["cluster"] else "cases",
-        "before",
-        "after",
+        *(("differ", "labelled") if candidate.labelling else ("before", "after")),
         "change",
         f"{level_name(candidate.level)} interval",
         *(("lost", "gained") if counts_parts(findings, candidate) else ("broke", "fixed")),
@@ -42,6 +41,8 @@ def check_titles(findings: Findings, candidate: Candidate) -> tuple[str, ...]:
 
 
 def status_meaning(findings: Findings, status: Status) -> str:
+    if status == "thin" and findings.gate["unlabelled"]:
+        return "too few cases or labels to tell"
     if status != "safe":
         return STATUS_MEANINGS[status]
     overall, sliced = (plain_points(findings.gate[key]) for key in ("margin", "slice_margin"))
@@ -52,8 +53,7 @@ def check_row(findings: Findings, check: Check) -> Row:
     role = " (must pass)" if check.must_pass else " (watch)" if check.watch else ""
     cells = (
         f"{check.n:,}",
-        percent(check.baseline),
-        percent(check.candidate),
+        *_levels(findings, check),
         points(check.change),
         ABSENT if check.must_pass else change_interval(check.low, check.high),
         amount(check.broke),
@@ -61,6 +61,14 @@ def check_row(findings: Findings, check: Check) -> Row:
     )
     mark, style = LOOKS[check.status]
     return Row(check_name(findings, check) + role, cells, mark, style)
+
+
+def _levels(findings: Findings, check: Check) -> tuple[str, str]:
+    if check.disputed is not None:
+        return f"{check.disputed:,}", f"{check.labelled:,}"
+    if any(candidate.labelling for candidate in findings.candidates):
+        return ABSENT, ABSENT
+    return percent(check.baseline), percent(check.candidate)
 
 
 def arm_columns(findings: Findings) -> tuple[list[str], dict[str, list[str]]]:

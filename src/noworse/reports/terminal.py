@@ -14,6 +14,7 @@ from noworse.reports.advice import exit_words, ruled_out, ways_forward
 from noworse.reports.case_words import Shown, broken_samples, missing_words, nothing_right
 from noworse.reports.cost_tables import choices_table, parents_table, usage_table
 from noworse.reports.footnotes import footnotes
+from noworse.reports.labelling import awaits_labels, how_to_label
 from noworse.reports.ledger_words import record_lines
 from noworse.reports.screen import Screen
 from noworse.reports.table_cells import miss_list, patterns_broken
@@ -95,7 +96,8 @@ def _candidate(screen: Screen, run: Run, candidate: Candidate, *, details: bool)
     screen.gap()
     if price := sentences.price_of_change(findings, candidate):
         screen.paragraph(price, "bold")
-    screen.paragraph(sentences.pooled_words(findings, candidate))
+    if pooled := sentences.pooled_words(findings, candidate):
+        screen.paragraph(pooled)
     for explanation in sentences.explanations(findings, candidate):
         screen.paragraph(explanation)
     if candidate.broken_cases:
@@ -167,6 +169,16 @@ def _next_steps(screen: Screen, findings: Findings, folder: Path | None) -> None
         for way in ways_forward(findings, candidate):
             screen.paragraph(way, lead="  - ")
     screen.gap()
+    if (
+        folder
+        and findings.verdict == "incomplete"
+        and all(not c.missing for c in findings.candidates)
+        and any(map(awaits_labels, findings.candidates))
+    ):
+        first, other = how_to_label(folder)
+        screen.paragraph(first, "bold")
+        screen.paragraph(other)
+        return
     if words := exit_words(findings):
         screen.paragraph(words)
     broken = sum(candidate.broken_cases for candidate in findings.candidates)

@@ -39,3 +39,20 @@ def _lowest_mean(nonzero: NDArray[np.float64], n: int, alpha: float) -> float:
         else:
             possible = middle
     return ruled_out
+
+
+def log_evidence_by_draw(
+    drawn: NDArray[np.float64], floors: NDArray[np.float64], total: float
+) -> NDArray[np.float64]:
+    """After each draw without replacement, the log e-value that all add up to more than `total`.
+
+    `floors` are the least that each can be, in the order of drawing, the undrawn included.
+    """
+    draws = len(drawn)
+    supposed = (total - (drawn.cumsum() - drawn)) / (len(floors) - np.arange(draws))
+    lowest = np.minimum.accumulate(floors[::-1])[::-1][:draws]
+    # Once the rest cannot be as low as is supposed, any stake is safe.
+    gains = (drawn - supposed) / np.maximum(supposed - lowest, 1e-9)
+    wealth = np.log1p(_STAKES * gains).cumsum(axis=1)
+    evidence: NDArray[np.float64] = np.logaddexp.reduce(wealth, axis=0) - log(len(_STAKES))
+    return evidence

@@ -117,6 +117,8 @@ def mixed_truths(cases: CaseSet, column: str) -> str | None:
 
 def refuse_absent_gold(cases: CaseSet, among: pl.Series | None = None) -> None:
     """An empty gold is a label, so a forgotten one must not pass for it."""
+    if cases.may_lack_labels:
+        return
     for metric in cases.metrics:
         if not metric.traits.picks or metric.column is None:
             continue
@@ -125,5 +127,6 @@ def refuse_absent_gold(cases: CaseSet, among: pl.Series | None = None) -> None:
             raise InputError(
                 f"{cases.table.at(rows[0])} has no {quoted(metric.column)} "
                 f"({counted(rows.len(), 'case')} in all). "
-                "Add the gold answer, or null if no answer is right."
+                "Add the gold answer, or null if no answer is right. If it is not labelled yet, "
+                "set `unlabelled: true`, or pass --unlabelled."
             )

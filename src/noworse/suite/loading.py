@@ -1,5 +1,6 @@
 """From a suite to its cases."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import polars as pl
 
 from noworse.files.tables import read_table
 from noworse.records.cases import CaseSet
+from noworse.records.metric_kinds import METRIC_KINDS
 from noworse.records.settings import Gate
 from noworse.records.tables import Table
 from noworse.suite.answer_keys import answer_keys
@@ -19,7 +21,13 @@ from noworse.suite.suite_file import Suite
 
 def read_cases(suite: Suite, gate: Gate, table: Table | None = None) -> CaseSet:
     """From the suite's own file, unless another `table` is given."""
-    cases = _as_cases(suite, gate, table or read_set_file(suite, gate))
+    table = table or read_set_file(suite, gate)
+    cases = _as_cases(
+        suite,
+        gate,
+        _with_blanks(table, _unlabelled_columns(suite, table)) if gate.unlabelled else table,
+    )
+    cases = replace(cases, may_lack_labels=gate.unlabelled)
     refuse_absent_gold(cases)
     if cases.key_columns:
         answer_keys(cases)
@@ -31,8 +39,22 @@ def read_questions(suite: Suite) -> CaseSet:
     table = read_set_file(suite, suite.config)
     has_gold = usual_columns(table, "gold") or suite.config.judge
     wanted = suite.config.expect or ([] if has_gold else ["gold"])
-    blanks = [pl.lit("").alias(name) for name in wanted if not table.find(name)]
-    return _as_cases(suite, suite.config, replace(table, frame=table.frame.with_columns(blanks)))
+    return _as_cases(suite, suite.config, _with_blanks(table, wanted))
+
+
+def _unlabelled_columns(suite: Suite, table: Table) -> list[str]:
+    if suite.config.expect is None:
+        return [] if usual_columns(table, "gold") or suite.config.judge else ["label"]
+    return [
+        name
+        for name, scorer in suite.config.expect.items()
+        if (kind := METRIC_KINDS.get(scorer)) and kind.can_wait_for_labels
+    ]
+
+
+def _with_blanks(table: Table, names: Iterable[str]) -> Table:
+    blanks = [pl.lit("").alias(name) for name in names if not table.find(name)]
+    return replace(table, frame=table.frame.with_columns(blanks))
 
 
 def read_set_file(suite: Suite, gate: Gate, path: Path | None = None) -> Table:

@@ -80,7 +80,8 @@ def _expected(suite: Suite, table: Table) -> list[Metric]:
         if not column:
             raise InputError(
                 f"{suite.document.name} does not say which column of {table.name} holds the right "
-                f"answers. Add `expect: COLUMN`. {table.column_list()}"
+                f"answers. Add `expect: COLUMN`, or `unlabelled: true` if none does. "
+                f"{table.column_list()}"
             )
         expect = {column: LABEL}
     names_scorers = isinstance(suite.document.value.get("expect"), dict)
@@ -109,5 +110,5 @@ def _metric(suite: Suite, table: Table, name: str, scorer: str) -> Metric:
     is_column = table.find(table.source_of(name)) or suggestion(name, table.columns)
     if needs_no_gold and not is_column:
         return Metric(name, kind, None, argument)
-    column = table.require(name, "for `expect`")
+    column = table.require(name, "for `expect` (if no case is labelled, add `unlabelled: true`)")
     return Metric(column, kind, column, argument)

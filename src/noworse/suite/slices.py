@@ -30,7 +30,7 @@ def gate_columns(gate: Gate) -> list[str]:
     rules = [*(gate.slices or ()), *gate.watch]
     return [
         *(column for rule in rules for column in (*rule.by, *rule.where)),
-        *([gate.cluster] if gate.cluster else []),
+        *filter(None, [gate.cluster, gate.weight]),
         *(gate.traffic.shares if gate.traffic else ()),
     ]
 
@@ -40,7 +40,11 @@ def make_slices(cases: CaseSet, gate: Gate) -> tuple[Slice, ...]:
     ranked: list[tuple[int, Slice]] = []
     if gate.has_label_slices:
         ranked += [(0, piece) for piece in _label_slices(cases, gate)]
-    if (column := cases.tool_field) and (cases.labels(column) == NONE).any():
+    if (
+        (column := cases.tool_field)
+        and column not in cases.unlabelled
+        and NONE in cases.labels(column)
+    ):
         [no_tool] = slices_of(cases, gate, SliceRule(where={column: (NONE,)}))
         ranked.append((0, replace(no_tool, only_metric=column)))
     if cases.to_refuse.any() and not cases.to_refuse.all():
@@ -48,6 +52,8 @@ def make_slices(cases: CaseSet, gate: Gate) -> tuple[Slice, ...]:
         ranked += [(0, piece) for piece in slices_of(cases, gate, kinds)]
     for watch, rules in ((True, gate.watch), (False, gate.slices or ())):
         for rule in rules:
+            if _is_by_unknown_gold(cases, rule, watch=watch):
+                continue
             # The defaults rank lowest. `where` outranks `by`, and then `slices` outranks `watch`.
             rank = (1 if rule.by else 3) + (0 if watch else 1)
             ranked += [
@@ -76,6 +82,24 @@ def make_slices(cases: CaseSet, gate: Gate) -> tuple[Slice, ...]:
     slices = (overall, *(piece for _, piece in chosen.values()))
     _refuse_too_many(sum(1 if piece.only_metric else len(cases.metrics) for piece in slices), "")
     return slices
+
+
+def wants_label_slices(cases: CaseSet, gate: Gate, column: str) -> bool:
+    by_alone = [rule.by[0] for rule in gate.slices or () if len(rule.by) == 1]
+    return gate.has_label_slices or column in map(cases.table.find, by_alone)
+
+
+def _is_by_unknown_gold(cases: CaseSet, rule: SliceRule, *, watch: bool) -> bool:
+    """Slices by what the arms said take its place, and those come with the answers."""
+    names = (*rule.by, *rule.where)
+    if not (unknown := [name for name in names if cases.table.find(name) in cases.unlabelled]):
+        return False
+    if watch or rule != SliceRule(by=(unknown[0],)):
+        raise InputError(
+            f"Some cases have no {quoted(unknown[0])} yet, so no slice can pick cases by it. List "
+            "it alone under `slices`, for a slice by each answer, or use another column."
+        )
+    return True
 
 
 def sliceable_columns(cases: CaseSet) -> list[str]:
@@ -108,7 +132,7 @@ def _label_slices(cases: CaseSet, gate: Gate) -> Iterator[Slice]:
         owners = [
             metric for metric in cases.metrics if metric.has_labels and metric.column == column
         ]
-        if owners and _has_few_values(cases.labels(column)):
+        if owners and column not in cases.unlabelled and _has_few_values(cases.labels(column)):
             for piece in slices_of(cases, gate, SliceRule(by=(column,))):
                 yield replace(piece, only_metric=owners[0].name if len(owners) == 1 else None)
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from noworse.errors import InputError
+from noworse.gate.unlabelled import refuse
 from noworse.ledger.events import Tried
 from noworse.project.against import Sides, both_sides
 from noworse.project.flags import from_flags
@@ -41,6 +42,8 @@ class Experiment:
         self.source = sides.old if sides else workspace.suite
         """The suite that gives the baseline. The cases and the gate are always today's."""
         self.baseline = baseline = read_baseline(self.source, workspace.cases)
+        if workspace.cases.unlabelled:
+            refuse("Leaving out blocks", "would take new labels for every block")
         if not baseline.model:
             raise InputError(
                 f"Arm {quoted(baseline.name)} is a file of answers, and has no blocks. Give it a "

@@ -9,7 +9,8 @@ import numpy as np
 
 from noworse.evaluate.lineup import Lineup
 from noworse.evaluate.scorers import Scorers
-from noworse.gate.checks import Evidence, gather
+from noworse.gate.checks import gather
+from noworse.gate.evidence import Evidence
 from noworse.gate.layout import Layout
 from noworse.gate.pairing import Pairing
 from noworse.gate.status import level_for
@@ -79,7 +80,7 @@ class Trial:
             yield Round(dict.fromkeys(lineup.arms, sample.asked))
             arms = (self._scorers.scored(lineup, name, sample) for name in lineup.arms)
             pairs = Pairing(layout, *arms).pairs
-            harms = [self._harm(item) for item in gather(layout, pairs, level_for(1), sample)]
+            harms = [self._harm(item) for item, _ in gather(layout, pairs, level_for(1), sample)]
             self.harm = max(harms, key=lambda harm: harm.value)
             if self.harm is Harm.CLEAR:
                 return

@@ -16,7 +16,7 @@ from noworse.errors import InputError
 from noworse.evaluate.asking import Asking
 from noworse.evaluate.findings import build_findings, finished
 from noworse.evaluate.gate_warnings import gate_warnings
-from noworse.evaluate.gating import gate_lineup, stored_arms
+from noworse.evaluate.gating import gate_lineup, scored_arms, stored_arms
 from noworse.project.flags import from_flags
 from noworse.project.judge_findings import judge_findings
 from noworse.project.run_record import run_record
@@ -248,7 +248,8 @@ class Shrinker:
         asking.ask(workspace.policy, self._watcher, self._progress)
         self._note(asking)
         layout = workspace.layout.excusing_nothing() if asking.stopped else workspace.layout
-        gated, ledger = gate_lineup(layout, lineup, workspace.scorers, {}), self._guard.ledger
+        arms, ledger = scored_arms(lineup, workspace.scorers, {}), self._guard.ledger
+        gated = gate_lineup(layout, lineup, workspace.scorers, arms)
         gated = replace(gated, candidates=(replace(gated.candidates[0], differs_in=()),))
         judge = judge_findings(gated, workspace, ledger)
         left_out = note(

@@ -13,13 +13,18 @@ from noworse.evaluate.asking import Asking, recall
 from noworse.evaluate.early_stop import EarlyStop
 from noworse.evaluate.findings import build_findings, finished
 from noworse.evaluate.gate_warnings import gate_warnings
-from noworse.evaluate.gating import gate_lineup, stored_arms
+from noworse.evaluate.gating import gate_lineup, scored_arms, stored_arms
 from noworse.evaluate.lineup import Lineup
+from noworse.gate.unlabelled import NEEDS_A_RATE, refuse
 from noworse.project.against import Sides, both_sides
 from noworse.project.judge_findings import judge_findings
+from noworse.project.label_file import Cell, read_label_file
+from noworse.project.labelled_arms import labelled_arms
+from noworse.project.labels import Labels
 from noworse.project.ledger_findings import earlier_versions, ledger_findings
 from noworse.project.looks import LookGuard
 from noworse.project.workspace import Workspace
+from noworse.records.arms import Arm
 from noworse.records.notices import Notice, note, warning
 from noworse.records.progress import Progress, Watcher
 from noworse.records.results import Against
@@ -43,6 +48,8 @@ class CheckOptions:
     stop_early: bool = False
     seed: int = 0
     spend: bool = False
+    labels: Any = None
+    """A file or rows."""
     settings: Mapping[str, Any] = field(default_factory=dict)
     """Suite keys, given as flags or arguments."""
     state_beside: Path | None = None
@@ -60,6 +67,7 @@ class Prepared:
     """The versions that today's labels correct, the newest first."""
     sides: Sides | None
     against: Against | None
+    labels: Sequence[Cell]
     notices: Sequence[Notice]
 
     @property
@@ -108,6 +116,8 @@ def prepare_check(
             )
         if options.stop_early and len(arms) < 2:
             raise InputError("--stop-early needs a candidate to settle. Add one, or leave it out.")
+        if cases.unlabelled:
+            _refuse_with_unlabelled(options, workspace, arms)
         lineup = workspace.lineup(
             arms,
             apart=[arms[1].name] if options.noise else [],
@@ -125,6 +135,7 @@ def prepare_check(
             workspace=replace(workspace, scorers=scorers),
             lineup=lineup,
             sides=sides,
+            labels=() if options.labels is None else read_label_file(options.labels, cases),
             against=sides.record(cases) if sides else None,
             notices=[
                 *lineup.notices,
@@ -134,6 +145,23 @@ def prepare_check(
                 *(warning("read_only_folder", words) for words in workspace.state.warnings),
             ],
         )
+
+
+def _refuse_with_unlabelled(
+    options: CheckOptions, workspace: Workspace, arms: Sequence[Arm]
+) -> None:
+    if len(arms) < 2:
+        raise InputError(
+            "Unlabelled cases show only how two arms differ. Add a candidate, or pass --against."
+        )
+    if options.stop_early:
+        refuse("--stop-early", "leaves cases unasked, and the disputes are found by asking all")
+    if options.noise:
+        refuse("--noise", "counts the cases that change score")
+    if workspace.suite.config.orders > 1:
+        refuse("`orders`", NEEDS_A_RATE)
+    if any(arm.route for arm in arms):
+        refuse("A route", "is also held against each arm that it draws on")
 
 
 @contextmanager
@@ -183,10 +211,15 @@ def _concluded(prepared: Prepared, asking: Asking, samples: Mapping[str, Sample]
     workspace, lineup, layout = prepared.workspace, prepared.lineup, prepared.workspace.layout
     if asking.stopped or lineup.has_nothing_to_compare:
         layout = layout.excusing_nothing()
-    gated = gate_lineup(layout, lineup, workspace.scorers, samples)
+    arms, notices = scored_arms(lineup, workspace.scorers, samples), list[Notice]()
+    if layout.cases.unlabelled:
+        labels = Labels(layout, arms, prepared.guard.ledger.store, prepared.guard.ledger.name)
+        arms, notices = labelled_arms(labels, prepared.labels)
+    gated = gate_lineup(layout, lineup, workspace.scorers, arms)
     judge = judge_findings(gated, workspace, prepared.guard.ledger)
     ledger = ledger_findings(gated, workspace, lineup, prepared.guard, prepared.earlier)
-    notices = [noise_warning(gated)] if prepared.options.noise else []
+    if prepared.options.noise:
+        notices.append(noise_warning(gated))
     notices += _notices(prepared, asking, is_sampled=bool(samples))
     findings = build_findings(
         gated,

@@ -1,7 +1,7 @@
 """One set of cases, put together from answer files and, if there is one, a file of cases."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
@@ -62,6 +62,7 @@ def join_answer_files(
     needed: Sequence[str],
     *,
     exact: bool,
+    unlabelled: bool = False,
 ) -> Joined:
     """The files must agree on the gold, and on the `needed` columns that the gate reads."""
     if choice.orders:
@@ -75,7 +76,12 @@ def join_answer_files(
     ids, texts = _columns(sources, "id", choice.id), _columns(sources, "text", choice.text)
     golds = [None] * len(sources) if choice.fields else _columns(sources, "gold", choice.gold)
     gold, text = next(filter(None, golds), None), next(filter(None, texts), None)
-    metrics = _metrics(tables, set_table, choice, gold)
+    if unlabelled and not gold and not choice.scores:
+        names = choice.fields or [choice.gold or "label"]
+        found = [(set_table and set_table.find(name)) or name for name in names]
+        metrics = [Metric(column, LABEL, column) for column in found]
+    else:
+        metrics = _metrics(tables, set_table, choice, gold)
     by_id = all(ids)
     skip = len(sources) - len(tables)
     case_columns = [*needed, *filter(None, [*golds, *texts])]
@@ -103,6 +109,10 @@ def join_answer_files(
         for own_gold, own_text, own_id in zip(golds[skip:], texts[skip:], ids[skip:], strict=True)
     ]
     cases, warnings = absorb(cases, files, rows, renames, needed, text)
+    if unlabelled:
+        absent = [pl.lit("").alias(c) for c in cases.scored_columns if c not in cases.table.columns]
+        table = replace(cases.table, frame=cases.table.frame.with_columns(absent))
+        cases = replace(cases, table=table, may_lack_labels=True)
     answered = pl.concat(
         [own.filter(file.errors.is_null()) for file, own in zip(files, rows, strict=True)]
     )
@@ -159,7 +169,10 @@ def _metrics(
         if set_table
         else "`--gold COLUMN`, or add `--cases FILE`"
     )
-    raise InputError(f"{table.name} has no gold column. Name it with {how}. {table.column_list()}")
+    raise InputError(
+        f"{table.name} has no gold column. Name it with {how}. If no case is labelled, pass "
+        f"--unlabelled. {table.column_list()}"
+    )
 
 
 def _open(

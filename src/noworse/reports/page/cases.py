@@ -10,8 +10,8 @@ import polars as pl
 from noworse.gate.case_scores import CaseScores
 from noworse.gate.picks import Picks, picked_metrics
 from noworse.records.answers import ScoredArm
-from noworse.records.cases import Mask, Metric
-from noworse.records.runs import Floats, Run
+from noworse.records.cases import Floats, Mask, Metric
+from noworse.records.runs import Run
 from noworse.reports.case_tables import alone, paired, slice_key
 
 MOST_ROWS = 50_000

@@ -10,8 +10,8 @@ from noworse.records.answers import Answers, Scores, field_column
 from noworse.records.arms import Options
 from noworse.records.labels import NONE, fold_typography, label_key, map_distinct
 from noworse.records.tables import column_key
+from noworse.scoring.comparing import ComparingScorer, as_plain_json
 from noworse.scoring.replies import answer_in, json_fields
-from noworse.scoring.scorer import Scorer
 
 _WRAPPING = " \t\r\n\"'`*.!“”‘’„«»「」『』。｡\uff01\uff0e"
 _WORDS_FOR_NONE = ("none", "null")
@@ -21,21 +21,54 @@ _TAKES_IT_BACK = re.compile(
     r"[\s`*]*(?:[,;]? ?(?:but|or)\b|is(?: not|n't| wrong| incorrect)\b"
     r"|\W*(?i:wait|actually|no)[,.!])"
 )
+_LONGEST_LABEL = 60
 
 
-class LabelScorer(Scorer):
+class LabelScorer(ComparingScorer):
     def _score(self, answers: Answers, text: pl.Series, offered: Sequence[Options]) -> Scores:
-        name, cases, gold = self.metric.name, self.cases, self.cases.gold(self.metric)
-        several = field_column(name) not in answers.frame.columns and len(cases.label_fields) > 1
+        label = self._read(answers, text, self._options(answers, offered), is_open=False)
+        gold = self.cases.gold(self.metric).gather(answers.frame["case"])
+        return self._finished(_labelled(gold, label, text), answers)
+
+    def _plain_answers(
+        self, answers: Answers, text: pl.Series, offered: Sequence[Options]
+    ) -> pl.Series:
+        options = self._options(answers, offered)
+        return self._read(answers, text, options, is_open=not options)
+
+    def meets(self, answer: str, gold: str) -> bool:
+        reader = LabelReader(self.metric.name, [gold], exact=self.cases.exact)
+        is_alike = self.key(answer) == self.key(as_plain_json(gold) or gold)
+        return is_alike or reader.read(answer) == gold
+
+    def key(self, answer: str) -> str:
+        return answer if self.cases.exact else fold_typography(answer)
+
+    def label_of(self, answer: str) -> str | None:
+        is_a_label = len(answer) <= _LONGEST_LABEL and not answer.startswith(("{", "["))
+        return self.key(answer) if is_a_label else None
+
+    def _options(self, answers: Answers, offered: Sequence[Options]) -> list[str]:
         shown = answers.column("shown").drop_nulls().unique().sort()
-        labels = [
-            *gold.unique().sort(),
-            *(label for options in offered for label in options.get(name, ())),
+        return [
+            *(label for options in offered for label in options.get(self.metric.name, ())),
             *(label for own in shown for label in as_list(own) or ()),
         ]
+
+    def _read(
+        self, answers: Answers, text: pl.Series, options: Sequence[str], *, is_open: bool
+    ) -> pl.Series:
+        """Where the labels are not all known (`is_open`), any answer may be one."""
+        name, cases = self.metric.name, self.cases
+        several = field_column(name) not in answers.frame.columns and len(cases.label_fields) > 1
+        labels = [*cases.gold(self.metric).unique().sort(), *options]
         reader = LabelReader(name, labels, exact=cases.exact)
-        label = map_distinct(text, lambda answer: reader.read(answer, one_of_several=several))
-        return self._finished(_labelled(gold.gather(answers.frame["case"]), label, text), answers)
+
+        def read(reply: str) -> str | None:
+            label = reader.read(reply, one_of_several=several)
+            return reader.as_new(reply, one_of_several=several) if is_open and not label else label
+
+        return map_distinct(text, read)
 
 
 def _labelled(gold: pl.Series, label: pl.Series, text: pl.Series) -> pl.DataFrame:
@@ -83,11 +116,29 @@ class LabelReader:
                 return self._match(*fields.values())
         return self._match(text) if text and not one_of_several else None
 
+    def as_new(self, text: str, *, one_of_several: bool) -> str | None:
+        """The label that `text` would give, if there were such a label."""
+        if not (answer := answer_in(text)).is_finished:
+            return None
+        value = (json_fields(answer.conclusion) or {}).get(self._field)
+        knowing = LabelReader(self._field, [value or ""], exact=self._exact)
+        if value is not None and knowing.read(text, one_of_several=True):
+            text = value
+        elif one_of_several:
+            return None
+        else:
+            text = answer.conclusion
+        return as_plain_json(text) or (text if self._exact else _bare(text) or text.strip()) or NONE
+
     def _match(self, text: str) -> str | None:
         if (label := self._known.get(label_key(text, exact=self._exact))) or self._exact:
             return label
-        # A leading dot may be part of a number: ".5" is not "5".
-        bare = text.rstrip(_WRAPPING).lstrip(_WRAPPING.replace(".", "").replace("!", ""))
+        bare = _bare(text)
         if bare and (label := self._known.get(label_key(bare, exact=False))):
             return label
         return self._plainly.get(fold_typography(text)) or self._plainly.get(fold_typography(bare))
+
+
+def _bare(text: str) -> str:
+    # A leading dot may be part of a number: ".5" is not "5".
+    return text.rstrip(_WRAPPING).lstrip(_WRAPPING.replace(".", "").replace("!", ""))

@@ -15,7 +15,7 @@ from noworse.files.values import as_text, is_storable
 from noworse.records.answers import Answers, Scores
 from noworse.records.arms import Arm, Options
 from noworse.records.cases import CaseSet
-from noworse.records.labels import NONE, fold_typography, label_key
+from noworse.records.labels import NONE, UNLABELLED, fold_typography, label_key
 from noworse.records.tools import (
     ALL,
     ANY,
@@ -23,19 +23,20 @@ from noworse.records.tools import (
     BOTH,
     SEQUENCE,
     ToolCall,
+    gold_names,
     read_gold,
     split_rule,
 )
 from noworse.records.wording import listed, quoted, shortened, suggestion
+from noworse.scoring.comparing import ComparingScorer, by_value
 from noworse.scoring.marks import MARK_COLUMNS, RIGHT, Mark, wrong
-from noworse.scoring.scorer import Scorer
 from noworse.scoring.written_calls import calls_made
 
 _A_CALL = '{"name": ..., "arguments": {...}}'
 _GOLD_KEYS = {"name", "tool", "type", "id", "function", "tool_calls", *ARGUMENT_KEYS}
 
 
-class ToolScorer(Scorer):
+class ToolScorer(ComparingScorer):
     def _score(self, answers: Answers, text: pl.Series, offered: Sequence[Options]) -> Scores:
         scores = self._called(answers, text, ANY)
         if self.cases.table[self.metric.name].str.contains(r"\[").any():
@@ -51,9 +52,7 @@ class ToolScorer(Scorer):
         def row(gold: str, calls: str | None, said: str | None, reply: str | None) -> Any:
             if said is None:
                 return (*Mark(None, "missing"), None)
-            made = calls_made(calls, said, name)
-            if reply and reply != said and made == [ToolCall(NONE)]:
-                made = calls_made("[]", reply, name)  # the call may have stayed in the text
+            made = _made(calls, said, reply, name)
             mark, answer = mark_calls(gold, made, exact=self.cases.exact, plain_list=plain_list)
             return (*mark, answer or said)
 
@@ -61,6 +60,49 @@ class ToolScorer(Scorer):
         rows = list(map(row, golds, answers.column("tool_calls"), text, answers.column("text")))
         frame = pl.DataFrame(rows, schema=MARK_COLUMNS | {"answer": pl.String()}, orient="row")
         return self._finished(frame, answers)
+
+    def _plain_answers(
+        self, answers: Answers, text: pl.Series, offered: Sequence[Options]
+    ) -> pl.Series:
+        @cache
+        def plain(calls: str | None, said: str | None, reply: str | None) -> str | None:
+            made = None if said is None else _made(calls, said, reply, self.metric.name)
+            return None if made is None else _as_gold(made)
+
+        rows = map(plain, answers.column("tool_calls"), text, answers.column("text"))
+        return pl.Series(rows, dtype=pl.String)
+
+    def meets(self, answer: str, gold: str) -> bool:
+        made = read_gold(answer)
+        return mark_calls(gold, made and made.calls, exact=self.cases.exact)[0].value == 1
+
+    def key(self, answer: str) -> str:
+        exact = self.cases.exact
+        calls, _ = read_gold(answer) or ([], None)
+        return by_value(
+            [
+                [label_key(c.name, exact=exact), _spelled(c.arguments or {}, exact=exact)]
+                for c in calls
+            ]
+        )
+
+    def label_of(self, answer: str) -> str:
+        return gold_names(answer)
+
+
+def _made(calls: str | None, said: str, reply: str | None, field: str) -> list[ToolCall] | None:
+    made = calls_made(calls, said, field)
+    if reply and reply != said and made == [ToolCall(NONE)]:
+        return calls_made("[]", reply, field)  # the call may have stayed in the text
+    return made
+
+
+def _as_gold(made: Sequence[ToolCall]) -> str:
+    """In their own order, since a gold may ask for a sequence."""
+    calls = [{"name": call.name, "arguments": _decoded(call.arguments) or {}} for call in made]
+    if len(calls) > 1:
+        return by_value({ALL: calls})
+    return by_value(calls[0]) if calls[0]["arguments"] else made[0].name
 
 
 def refuse_bad_gold(cases: CaseSet, arms: Iterable[Arm]) -> None:
@@ -74,6 +116,8 @@ def refuse_bad_gold(cases: CaseSet, arms: Iterable[Arm]) -> None:
     is_whole = all(arm.tools or arm.route for arm in arms)
     golds = cases.table[column]
     for gold in golds.drop_nulls().unique(maintain_order=True):
+        if gold == UNLABELLED and cases.may_lack_labels:
+            continue
         calls, _ = read_gold(gold) or (None, None)
         problem = None
         if (

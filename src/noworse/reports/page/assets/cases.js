@@ -6,6 +6,8 @@ const OUTCOMES = {
   same_score: "same score",
   missing: "… missing",
   skipped: "not asked",
+  unlabelled: "? not labelled",
+  agreed: "same answer",
   right: "✓ right",
   wrong: "✗ wrong",
   partial: "partly right",
@@ -15,8 +17,10 @@ const PAIRED_FILTERS = {
   Broke: isOneOf("broke"),
   Fixed: isOneOf("fixed"),
   "Still wrong": isOneOf("both_wrong"),
+  "Not labelled": isOneOf("unlabelled"),
 };
 const OTHER_FILTERS = { Missing: isOneOf("missing"), Flipped: (row) => row.flips, All: () => true };
+const ONLY_IF_ANY = ["Flipped", "Not labelled"];
 const SEARCHED = ["id", "text", "gold", "baseline_answer", "candidate_answer", "baseline_reason", "candidate_reason"];
 const CASES_AT_A_TIME = 6;
 const LONG_TEXT = 500;
@@ -50,7 +54,7 @@ class CaseList {
     const filters = { ...(this.arm ? PAIRED_FILTERS : { Wrong: isOneOf("wrong", "partial") }), ...OTHER_FILTERS };
     const found = Object.fromEntries(Object.entries(filters).map(([name, fits]) => [name, rows.filter(fits)]));
     const chosen = this.filter || (sought ? "All" : (Object.keys(found).find((name) => found[name].length) ?? "All"));
-    const offered = Object.keys(found).filter((name) => name !== "Flipped" || found[name].length || name === chosen);
+    const offered = Object.keys(found).filter((name) => !ONLY_IF_ANY.includes(name) || found[name].length || name === chosen);
     byId("filters").replaceChildren(...offered.map((name) => this.button(name, found[name].length, name === chosen)));
     this.found = found[chosen];
     byId("list").replaceChildren();

@@ -1,0 +1,154 @@
+"""`--labels`: labels from a spreadsheet, such as a run's `to-label.csv` filled in."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from noworse.errors import InputError
+from noworse.files.tables import read_table
+from noworse.ledger.labels import Label, Sitting, new_sitting
+from noworse.project.labels import Labels
+from noworse.records.cases import CaseSet
+from noworse.records.disputes import answer_column
+from noworse.records.labels import UNLABELLED, fold
+from noworse.records.tables import Table
+from noworse.records.wording import listed, quoted, suggestion
+from noworse.suite.cases import written_ids
+from noworse.suite.columns import ALL_USUAL_NAMES, choose
+
+_BOTH, _NEITHER, _SKIP = "(both)", "(neither)", "(skip)"
+
+
+class Cell(NamedTuple):
+    """One label, as it is written."""
+
+    row: int
+    metric: str
+    text: str
+    shown: Sequence[str]
+    """The answers beside it, if the file has them."""
+    where: str
+
+
+def read_label_file(source: Any, cases: CaseSet) -> list[Cell]:
+    """It needs no answers, so call it before any is paid for."""
+    if not cases.unlabelled:
+        raise InputError(
+            "--labels is for cases without a label, and none is. If an empty gold means that a "
+            "case is not labelled, add --unlabelled."
+        )
+    table = read_table(source, name="labels", expected=[*ALL_USUAL_NAMES, *cases.unlabelled])
+    id_column = choose(table, "id", None, "a column `id`") or table.require(
+        cases.id_column or "id", "of ids"
+    )
+    rows = {name: row for row, name in enumerate(cases.ids)}
+    columns, cells = _label_columns(table, cases), dict[tuple[int, str], Cell]()
+    for line, name in enumerate(written_ids(table, id_column)):
+        for metric, column in columns.items():
+            if (text := (table[column][line] or "").strip()) in ("", UNLABELLED):
+                continue
+            if (row := rows.get(name, rows.get(_unescaped(name)))) is None:
+                raise InputError(
+                    f"{table.at(line)}: no case has the id "
+                    f"{quoted(name)}.{suggestion(name, list(rows)[:1000])} Correct it, or delete "
+                    "the row."
+                )
+            cell = Cell(
+                row,
+                metric,
+                _unescaped(text),
+                list(_shown(table, line, metric, cases)),
+                table.at(line),
+            )
+            if fold((earlier := cells.setdefault((row, metric), cell)).text) != fold(cell.text):
+                raise InputError(
+                    f"{earlier.where} and {table.position(line)} give {quoted(name)} two different "
+                    "labels. Delete one."
+                )
+    if not cells:
+        raise InputError(
+            f"{table.name} has no label yet. Fill in its column "
+            f"{listed(map(quoted, columns.values()))}."
+        )
+    return list(cells.values())
+
+
+def sitting_from(cells: Sequence[Cell], labels: Labels, stored: Sequence[Sitting]) -> Sitting:
+    """Those that the ledger does not have already."""
+    sitting, known = new_sitting(labels.scope), labels.by_row(s for s in stored if not s.model)
+    given = [_label(cell, labels) for cell in cells]
+    _refuse_strange(cells, given, labels)
+    for cell, label in zip(cells, given, strict=True):
+        newest = known[cell.metric].get(cell.row, [])[:1]
+        if [_said(one) for one in newest] != [_said(label)] and labels.answers(
+            cell.row, cell.metric
+        ):
+            sitting.labels.append(label)
+    return sitting
+
+
+def _label_columns(table: Table, cases: CaseSet) -> dict[str, str]:
+    columns = {metric: column for metric in cases.unlabelled if (column := table.find(metric))}
+    if not columns and len(cases.unlabelled) == 1:
+        usual = table.find("label") or choose(table, "gold", None, "a column `label`")
+        columns = dict.fromkeys(cases.unlabelled, usual or table.require("label", "of labels"))
+    if not columns:
+        raise InputError(
+            f"{table.name} has no column {listed(map(quoted, cases.unlabelled), last='or')}. "
+            f"{table.column_list()}"
+        )
+    return columns
+
+
+def _shown(table: Table, line: int, metric: str, cases: CaseSet) -> Iterator[str]:
+    for number in range(1, len(table.columns)):
+        column = table.find(answer_column(metric, number, is_only=len(cases.unlabelled) == 1))
+        if not column or not table[column][line]:
+            return
+        yield _unescaped(table[column][line])
+
+
+def _unescaped(text: str) -> str:
+    """Our CSV files put an apostrophe before what a spreadsheet would take for a formula."""
+    return re.sub(r"^'(?=\s*[=+\-@])", "", text)
+
+
+def _label(cell: Cell, labels: Labels) -> Label:
+    row, metric, word = cell.row, cell.metric, fold(cell.text)
+    shown = cell.shown or labels.answers(row, metric)
+    if word == _SKIP:
+        return labels.skipped(row, metric)
+    if word in (_BOTH, _NEITHER):
+        return labels.picked(row, metric, shown if word == _BOTH else [], shown)
+    numbered = {f"#{number}": answer for number, answer in enumerate(cell.shown, 1)}
+    if word in numbered:
+        return labels.picked(row, metric, [numbered[word]], shown)
+    return labels.typed(row, metric, cell.text)
+
+
+def _refuse_strange(cells: Sequence[Cell], given: Sequence[Label], labels: Labels) -> None:
+    """A label that meets no answer makes both arms wrong, so a slip would hide a broken case."""
+    names = {metric: labels.label_names(metric) for metric in labels.scorers}
+    strange = [
+        cell
+        for cell, label in zip(cells, given, strict=True)
+        if label.is_gold
+        and label.wrong
+        and not label.right
+        and labels.scorers[cell.metric].label_of(cell.text) not in names[cell.metric]
+    ]
+    for cell in strange:
+        near = suggestion(cell.text, labels.answers(cell.row, cell.metric))
+        is_a_word = fold(cell.text) in ("both", "neither", "skip") or re.fullmatch(
+            r"#\d", cell.text
+        )
+        if near or is_a_word or len(strange) > len(cells) / 2:
+            raise InputError(
+                f"{cell.where}: no arm gave the answer {quoted(cell.text)} to any case.{near} "
+                "Write "
+                f"the right answer, or its number as in #1, or {_BOTH}, {_NEITHER} or {_SKIP}."
+            )
+
+
+def _said(label: Label) -> object:
+    return label.label, label.right, label.wrong, label.skipped

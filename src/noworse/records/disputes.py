@@ -1,0 +1,82 @@
+"""Unlabelled cases on which two arms differ, and what labels have shown of them."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import polars as pl
+
+from noworse.records.cases import Floats, Mask, Rows, content_hash
+
+SAID = "said"
+"""What a slice by either arm's answer is called, in place of a column's name."""
+
+
+class Bounds(NamedTuple):
+    """The least and the most that each case's change can be."""
+
+    low: Floats
+    high: Floats
+
+
+class LabelScores(NamedTuple):
+    """One arm's score on each case by the labels given so far; NaN where they say nothing."""
+
+    values: Floats
+    skipped: Mask
+
+
+@dataclass(frozen=True, kw_only=True)
+class UnlabelledScores:
+    """One arm's answers for one metric, case by case."""
+
+    answers: pl.Series
+    """Null if missing or unusable."""
+    keys: pl.Series
+    """Answers with one key score alike under any label."""
+    said: pl.Series
+    unusable: Mask
+    """Wrong under any label."""
+    by_people: LabelScores
+    by_anyone: LabelScores | None = None
+    """With a model's labels too, if there are any."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Disputes:
+    places: Rows
+    """Each case's place in the random order. The cases of a cluster share one."""
+    possible: Bounds
+    """Before any label. Both are 0 where the arms agree."""
+    known: Bounds
+    answered: Mask
+    """It needs no label, has one, or was skipped."""
+    said: tuple[pl.Series, pl.Series]
+    """The label, or the tools' names, that each arm gave."""
+
+    @property
+    def disputed(self) -> Mask:
+        return self.possible.low < self.possible.high
+
+
+@dataclass(frozen=True)
+class Queue:
+    """The cases whose labels could still settle a check."""
+
+    rows: Rows
+    """In the order in which to label them."""
+    metrics: Mapping[str, Mask]
+    """For each metric, the cases that need its label."""
+    estimate: int
+    """How many cases are likely to be needed."""
+
+
+def answer_column(metric: str, number: int, *, is_only: bool) -> str:
+    """In `to-label.csv`."""
+    return f"answer #{number}" if is_only else f"{metric} #{number}"
+
+
+def distinct_answers(arms: Iterable[UnlabelledScores], row: int, salt: str) -> list[str]:
+    """To one case, in an order that tells nothing of the arms."""
+    by_key = {own.keys[row]: own.answers[row] for own in arms if own.keys[row] is not None}
+    return [by_key[key] for key in sorted(by_key, key=lambda key: content_hash([salt, key]))]

@@ -1,0 +1,76 @@
+"""What a report says of unlabelled cases, and the sheet on which to label them."""
+
+import shlex
+from pathlib import Path
+
+import polars as pl
+
+from noworse.files.text import display
+from noworse.records.disputes import Queue, answer_column, distinct_answers
+from noworse.records.results import Candidate, Findings
+from noworse.records.runs import TO_LABEL, Run
+from noworse.records.wording import counted
+from noworse.reports.case_tables import case_texts
+from noworse.reports.numbers import about
+
+_MOST_SHEET_ROWS = 10_000
+
+
+def awaits_labels(candidate: Candidate) -> bool:
+    waits = any(check.held_by == "unlabelled" for check in candidate.checks)
+    return waits and candidate.verdict == "incomplete"
+
+
+def labelling_headline(findings: Findings, candidate: Candidate) -> str | None:
+    if not (own := candidate.labelling) or not awaits_labels(candidate) or candidate.missing:
+        return None
+    return (
+        f"{candidate.name} and {findings.baseline} differ on {own.disputed:,} of "
+        f"{counted(findings.cases, 'case')}. Label about {about(own.estimate):,}"
+        + " more"
+        * bool(own.labelled)
+    )
+
+
+def labelling_words(findings: Findings, candidate: Candidate) -> str | None:
+    if not (own := candidate.labelling):
+        return None
+    agreed = findings.cases - own.disputed - candidate.missing
+    words = f"The arms agree on {counted(agreed, 'case')}, where no label can matter."
+    if own.labelled:
+        words += f" Labelled: {own.labelled:,} of the {own.disputed:,} on which they differ."
+    if own.labelled < own.disputed and candidate.verdict == "ship":
+        words += " That rules out only drops beyond the margin."
+    return words
+
+
+def how_to_label(folder: Path | None) -> list[str]:
+    if folder is None:
+        return [
+            f"Label them with `noworse label`, or fill in the run's {TO_LABEL} and pass it as "
+            "--labels. Commit noworse-ledger/, where the labels are kept."
+        ]
+    return [
+        f"Label them in the browser: noworse label {shlex.quote(display(folder))}",
+        f"Or fill in {display(folder / TO_LABEL)} from the top, and run again with --labels FILE.",
+    ]
+
+
+def label_sheet(run: Run, queue: Queue) -> pl.DataFrame:
+    """No arm is named, and a row has answers only for the fields that need a label."""
+    rows, is_only = queue.rows[:_MOST_SHEET_ROWS], len(queue.metrics) == 1
+    ids = run.cases.ids.gather(rows)
+    columns = [ids.alias("id"), case_texts(run.cases, rows).alias("text")]
+    for metric, is_due in queue.metrics.items():
+        arms = [own for arm in run.arms if (own := arm.scores[metric].unlabelled)]
+        answers = [
+            distinct_answers(arms, row, name) if is_due[row] else []
+            for row, name in zip(rows.tolist(), ids, strict=True)
+        ]
+        for index in range(max(map(len, answers))):
+            cells = [own[index] if index < len(own) else None for own in answers]
+            columns.append(
+                pl.Series(answer_column(metric, index + 1, is_only=is_only), cells, pl.String)
+            )
+        columns.append(pl.Series("label" if is_only else metric, [None] * len(rows), pl.String))
+    return pl.DataFrame(columns)

@@ -1,0 +1,187 @@
+"""Unlabelled cases from a suite to a verdict, with labels from a sheet and from the ledger."""
+
+import json
+from pathlib import Path
+
+import pytest
+from junitparser import JUnitXml
+from support.data import read_csv, suite, write
+from support.unlabelled import traffic
+
+RUNS = Path(".noworse/runs")
+
+
+def answer_files(old, new, cases=None, **keys):
+    cases = cases or [{"id": row["id"], "text": row["text"]} for row in old]
+    write("cases.jsonl", cases)
+    write("old.jsonl", old), write("new.jsonl", new)
+    arms = {"baseline": {"answers": "old.jsonl"}, "candidates": {"new": {"answers": "new.jsonl"}}}
+    write("noworse.yaml", {"cases": "cases.jsonl", "unlabelled": True} | arms | keys)
+
+
+def disputes(cli, *pairs, **keys):
+    """How many of these pairs of answers differ."""
+    old, new = (
+        [{"id": i, "text": f"q{i}", "predicted": pair[side]} for i, pair in enumerate(pairs)]
+        for side in (0, 1)
+    )
+    answer_files(old, new, **keys)
+    return cli("check", "--json").json["candidates"][0]["labelling"]["disputed"]
+
+
+def call(name, **arguments):
+    return {
+        "type": "function",
+        "id": str(id(arguments)),
+        "function": {"name": name, "arguments": json.dumps(arguments)},
+    }
+
+
+@pytest.mark.parametrize(
+    ("expect", "alike", "different"),
+    [
+        ("label", ("Billing", " **billing**."), ("billing", "not billing")),
+        ("label", ("<think>refund?</think>billing", "billing"), ("", "billing")),
+        (
+            "label",
+            ('{"a": 5, "b": [1]}', '```json\n{"b":[1],"a":5.0}\n```'),
+            ('{"a": [1, 2]}', '{"a": [2, 1]}'),
+        ),
+        (
+            ["team", "urgent"],
+            ('{"team": "A", "urgent": true, "why": "x"}', '{"urgent": true, "team": "a"}'),
+            ('{"team": "a", "urgent": true}', '{"team": "a", "urgent": false}'),
+        ),
+        (
+            {"tool": "tool"},
+            ([call("pay", to="Bo", sum=5)], [call("pay", sum=5.0, to="bo")]),
+            ([call("pay", sum=5)], [call("pay", sum=6)]),
+        ),
+        ({"tool": "tool"}, ("none", []), ([call("pay")], [call("pay"), call("pay")])),
+    ],
+)
+def test_answers_differ_as_the_scorer_would_tell_them_apart(cli, expect, alike, different):
+    assert disputes(cli, alike, alike, different, expect=expect) == 1
+
+
+def test_from_the_sheet_to_a_verdict_and_on_to_the_next_candidate(cli):
+    old, new, truth = traffic(({}, (1700, 120, 120, 60)))
+    answer_files(old, new, slices=[])
+    first = cli("check")
+    assert first.code == 4
+    assert "differ on 300 of 2,000 cases. Label about" in first.said
+    assert "noworse label" in (RUNS / "0001/summary.md").read_text()
+    assert JUnitXml.fromfile(str(RUNS / "0001/junit.xml")).failures
+    sheet = read_csv(RUNS / "0001/to-label.csv")
+    assert list(sheet[0]) == ["id", "text", "answer #1", "answer #2", "label"]
+    firsts = [row["answer #1"] == old[int(row["id"][1:])]["predicted"] for row in sheet]
+    assert 0.3 < sum(firsts) / len(firsts) < 0.7
+    for row in sheet[:250]:
+        numbers = {row[f"answer #{n}"]: f"#{n}" for n in (1, 2)}
+        row["label"] = numbers.get(truth[row["id"]], "(Neither)")
+    assert cli("check", "--labels", write("filled.csv", sheet)).code == 0
+    assert cli("check", "--labels", "filled.csv").code == cli("check").code == 0
+    assert len(list(Path("noworse-ledger/labels").iterdir())) == 1
+
+    # The labels follow the cases' content, under other ids and with another candidate.
+    for row in (*old, *new):
+        row["id"] = "x" + row["id"]
+    answer_files(old, [old[-1], *new[:-1]], slices=[])
+    assert cli("check", "--json").json["candidates"][0]["labelling"]["labelled"] >= 249
+
+
+def test_gold_in_the_set_counts_as_a_label(cli):
+    old, new, truth = traffic(({}, (300, 60, 0, 0)))
+    cases = [
+        {"id": r["id"], "text": r["text"], "gold": truth[r["id"]] if i >= 300 else ""}
+        for i, r in enumerate(old)
+    ]
+    answer_files(old, new, cases)
+    assert cli("check").code == 1
+
+
+def test_labels_from_before_a_renaming_are_not_used(cli):
+    old, new, truth = traffic(({}, (300, 60, 0, 0)))
+    answer_files(old, new)
+    labels = write("labels.csv", [{"id": name, "label": own} for name, own in truth.items()])
+    assert cli("check", "--labels", labels).code == 1
+    answer_files(
+        *([r | {"predicted": f"team_{r['predicted']}"} for r in rows] for rows in (old, new))
+    )
+    assert cli("check").code == 4
+
+
+def test_several_fields_are_labelled_apart(cli):
+    def rows(urgent):
+        replies = ({"team": "ab"[i % 2], "urgent": urgent(i)} for i in range(200))
+        return [{"id": i, "text": f"q{i}", "predicted": own} for i, own in enumerate(replies)]
+
+    answer_files(rows(lambda i: i < 50), rows(lambda i: False), expect=["team", "urgent"])
+    cli("check")
+    sheet = read_csv(RUNS / "0001/to-label.csv")
+    assert list(sheet[0]) == ["id", "text", "team", "urgent #1", "urgent #2", "urgent"]
+    ran = cli("check", "--labels", write("l.csv", [row | {"urgent": "TRUE"} for row in sheet]))
+    assert (ran.code, "urgent: said=true" in ran.said) == (1, True)
+
+
+def test_a_sheet_that_someone_began_is_not_overwritten(cli):
+    answer_files(*traffic(({}, (300, 30, 30, 0)))[:2])
+    cli("check", "--out", "run")
+    write("run/to-label.csv", "begun")
+    cli("check", "--out", "run")
+    assert Path("run/to-label-1.csv").read_text() == "begun"
+
+
+@pytest.mark.parametrize(
+    ("rows", "words"),
+    [
+        ([("c00300", "biling")], 'no arm gave the answer "biling"'),
+        ([("c00300", "A"), ("c00301", "B")], 'no arm gave the answer "A"'),
+        ([("c00300", "neither")], "(neither)"),
+        ([("c0300", "billing")], 'no case has the id "c0300"'),
+        ([("c00300", "billing"), ("c00300", "login")], "two different labels"),
+        ([("c00300", "")], "has no label yet"),
+    ],
+)
+def test_a_slip_in_the_labels_is_refused(cli, rows, words):
+    answer_files(*traffic(({}, (300, 30, 30, 0)))[:2])
+    labels = write("labels.csv", [{"id": name, "label": label} for name, label in rows])
+    assert words in cli.refuses("check", "--labels", labels)
+    assert not Path("noworse-ledger").exists()
+
+
+@pytest.mark.parametrize(
+    ("keys", "command"),
+    [
+        ({"minimums": {"label": 0.9}}, ["check"]),
+        ({"repeats": 2}, ["check"]),
+        ({"missing": "wrong"}, ["check"]),
+        ({"threshold": 0.5}, ["check"]),
+        ({"orders": 2}, ["check"]),
+        ({"expect": {"ban": "not_contains"}}, ["check"]),
+        ({"slices": [{"where": {"label": "a"}}]}, ["check"]),
+        ({"candidates": {}}, ["check"]),
+        ({}, ["check", "--stop-early"]),
+        ({}, ["check", "--noise"]),
+        ({}, ["check", "--labels", "absent.csv"]),
+        ({}, ["ablate"]),
+        ({}, ["shrink"]),
+    ],
+)
+def test_what_needs_every_label_is_refused_before_any_call(cli, server, keys, command):
+    cases = [{"id": i, "text": f"q{i}", "ban": "x" * (i % 2)} for i in range(8)]
+    suite(server, cases, unlabelled=True, **keys)
+    assert "label" in cli.refuses(*command).lower() or "absent.csv" in command
+    assert not server.seen
+
+
+def test_an_absent_gold_column_names_the_key(cli, server):
+    suite(server, [{"id": 1, "text": "q"}])
+    assert "unlabelled: true" in cli.refuses("check")
+
+
+def test_a_model_is_asked_and_its_disputes_are_counted(cli, server):
+    server.script = lambda seen: "x" if seen.system == "new" and seen.text < "q2" else seen.text[-1]
+    suite(server, [{"id": i, "text": f"q{i}"} for i in range(100)], unlabelled=True)
+    ran = cli("check", "--json")
+    assert (ran.code, ran.json["candidates"][0]["labelling"]["disputed"]) == (4, 12)
