@@ -6,7 +6,7 @@ from pathlib import Path
 from promises.surface import RESULTS, commands, offered, promised
 
 from noworse.api import GateOptions
-from noworse.cli.flags import _VERDICT_FLAGS, _GATE_FLAGS
+from noworse.cli.flags import _GATE_FLAGS, _VERDICT_FLAGS
 from noworse.records.settings import Gate
 
 FORMATS = Path(__file__).parents[1] / "formats"
