@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from noworse.commands.importing.from_promptfoo import import_promptfoo, is_promptfoo_config
 from noworse.commands.importing.result import Imported
 from noworse.commands.importing.writing import refuse_taken
 from noworse.errors import InputError
@@ -13,4 +14,11 @@ def import_sources(
     sources: Sequence[Path], folder: Path, *, where: Sequence[str] = (), sample: int | None = None
 ) -> Imported:
     refuse_taken(folder)
+    if config := next(filter(is_promptfoo_config, sources), None):
+        if len(sources) > 1 or where or sample is not None:
+            raise InputError(
+                f"{display(config)} is read as a promptfoo configuration. Give it alone, without "
+                "--where or --sample."
+            )
+        return import_promptfoo(config, folder)
     raise InputError(f"{display(sources[0])} is in no format that can be imported.")
