@@ -160,3 +160,12 @@ def test_a_set_with_a_nested_gold_is_relabelled_and_grown(cli):
     assert table.columns == ["text", "meta"]
     assert "".join(table["meta.label"]) == "bbababa"
     assert table["meta.key"].n_unique() == 7
+
+
+def test_a_route_reads_a_path_but_not_the_gold(cli):
+    for column, code in (("meta.lang", 0), ("meta.label", 2), ("meta", 2)):
+        suite()
+        with Path("noworse.yaml").open("a") as file:
+            file.write(f"  mix: {{route: {{cases: [{{where: {{{column}: en}}, arm: warm}}]}}}}\n")
+        result = cli("check", "--dry-run")
+        assert (result.code, "gold" in result.err) == (code, bool(code)), result.said
