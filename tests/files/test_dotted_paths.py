@@ -169,3 +169,15 @@ def test_a_route_reads_a_path_but_not_the_gold(cli):
             file.write(f"  mix: {{route: {{cases: [{{where: {{{column}: en}}, arm: warm}}]}}}}\n")
         result = cli("check", "--dry-run")
         assert (result.code, "gold" in result.err) == (code, bool(code)), result.said
+
+
+def test_compare_lists_the_keys_of_a_column_on_which_the_files_differ(cli):
+    files = answers("old.jsonl"), answers("new.jsonl")
+    said = cli.refuses("compare", *files, *NAMED, "--score", "result.ok", "--slice", "input.lng")
+    assert 'Did you mean "lang"? The keys in "input"' in said
+
+
+def test_traffic_shares_by_a_path(cli):
+    files = answers("old.jsonl"), answers("new.jsonl", breaks="de")
+    shares = ("--traffic", "input.lang=de:0.1", "--traffic", "input.lang=en:0.9")
+    assert cli("compare", *files, *NAMED, "--score", "result.ok", *shares).code == 1

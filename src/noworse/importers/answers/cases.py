@@ -163,5 +163,7 @@ def absorb(
                 f"{quoted(name)} is part of an arm's answer, and slices must not depend on the "
                 "results. Use a column that describes the case."
             )
+        if cases.table.source_of(name) != name:  # while its column is still there to list keys from
+            cases.table.require(name, "to group cases by")
     frame = cases.table.frame.drop(disputed - own_columns)
     return replace(cases, table=replace(cases.table, frame=frame), text_column=text), warnings
