@@ -169,6 +169,13 @@ def run_check(prepared: Prepared, watcher: Watcher) -> Iterator[Run]:
     """The run counts as finished, and no longer resumes, once the block has reported it."""
     workspace, lineup, options = prepared.workspace, prepared.lineup, prepared.options
     asks = not prepared.asks_nothing
+    is_unedited = lineup.has_nothing_to_compare and not (asks or prepared.against)
+    if is_unedited and workspace.cases.unlabelled:
+        # An imported suite starts so, and a `ship` would pass for a test of the coming change.
+        raise InputError(
+            "Each candidate is the same as the baseline, so there is nothing to compare. Make your "
+            "change in a candidate: in its prompt, tools, model or params."
+        )
     with _open_run(prepared, writes=asks) as run:
         asking, early = Asking(lineup, workspace.scorers, run), None
         if asks and options.stop_early and not lineup.has_nothing_to_compare:

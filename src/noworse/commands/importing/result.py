@@ -16,11 +16,12 @@ class Skipped:
 
 @dataclass(frozen=True, kw_only=True)
 class Application:
-    """The calls of a log that share a system prompt."""
+    """The calls of a log that share a system prompt and the names of their tools."""
 
     id: str
     prompt: str
     """Its opening words."""
+    tools: int
     calls: int
     taken: bool
 

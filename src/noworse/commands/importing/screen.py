@@ -36,7 +36,8 @@ def _applications(screen: Screen, result: Imported) -> None:
     screen.gap()
     screen.paragraph("Calls by system prompt. Take another with --where application=ID.", "bold")
     for one in result.applications[:_MOST_APPLICATIONS]:
-        words = quoted(one.prompt) if one.prompt else "no shared system prompt"
+        words = quoted(one.prompt, 50) if one.prompt else "no system prompt"
+        words += f", with {counted(one.tools, 'tool')}" if one.tools else ""
         taken = " (taken)" if one.taken else ""
         screen.paragraph(words + taken, lead=f"{one.calls:>9,}  {one.id}  ")
     if len(result.applications) > _MOST_APPLICATIONS:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from noworse.commands.importing.from_promptfoo import import_promptfoo, is_promptfoo_config
+from noworse.commands.importing.from_traffic import import_traffic
 from noworse.commands.importing.result import Imported
 from noworse.commands.importing.writing import refuse_taken
 from noworse.errors import InputError
@@ -21,4 +22,4 @@ def import_sources(
                 "--where or --sample."
             )
         return import_promptfoo(config, folder)
-    raise InputError(f"{display(sources[0])} is in no format that can be imported.")
+    return import_traffic(sources, folder, where=where, sample=sample)

@@ -1,0 +1,58 @@
+"""How to compare two arms' answers, going by what production replied."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from noworse.importers.traffic.shape import Json, Reply, as_string, mapping
+from noworse.records.tables import column_key
+
+OWN_COLUMNS = ("id", "text", "messages", "session", "count")
+LABEL = "label"
+_MOST_FIELDS, _MOST_VALUES, _LONGEST_LABEL, _MOST_WORDS = 8, 100, 60, 5
+_NEARLY_ALL = 0.9
+_FEW_REPLIES = 20
+
+Expect = str | list[str] | dict[str, str]
+
+
+def expectation(replies: Sequence[Reply], *, offers_tools: bool) -> Expect:
+    if offers_tools and (not replies or any(reply.tool_calls for reply in replies)):
+        return {"tool": "tool"}
+    return _label_fields([_as_object(reply.text) for reply in replies]) or LABEL
+
+
+def is_free_text(replies: Sequence[Reply]) -> bool:
+    prose = [r for r in replies if not _is_label(r.text) and not _as_object(r.text)]
+    return len(prose) > len(replies) / 2
+
+
+def _as_object(text: str) -> Json:
+    return mapping(text.strip().removeprefix("```json").strip("`"))
+
+
+def _label_fields(objects: Sequence[Json]) -> list[str]:
+    shapes = Counter(frozenset(one) for one in objects)
+    if not shapes:
+        return []
+    [(keys, times)] = shapes.most_common(1)
+    alike = [one for one in objects if one.keys() == keys]
+    is_usable = (
+        times >= _NEARLY_ALL * len(objects)
+        and len(keys) <= _MOST_FIELDS
+        and len({column_key(key) for key in keys} - {"", *OWN_COLUMNS}) == len(keys)
+        and all(_are_labels([one[key] for one in alike]) for key in keys)
+    )
+    return list(alike[0]) if is_usable else []
+
+
+def _are_labels(values: Sequence[Any]) -> bool:
+    if any(isinstance(value, dict | list) for value in values):
+        return False
+    distinct = set(map(as_string, values))
+    most = min(max(len(values), _FEW_REPLIES) / 2, _MOST_VALUES)
+    return len(distinct) <= most and all(map(_is_label, distinct))
+
+
+def _is_label(text: str) -> bool:
+    return len(text) <= _LONGEST_LABEL and len(text.split()) <= _MOST_WORDS

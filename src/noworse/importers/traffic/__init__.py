@@ -1,0 +1,1 @@
+"""Logs of real requests, each read into one shape."""
