@@ -125,6 +125,26 @@ class Labelling:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Found:
+    """A harmed group that no slice names. The search that picked it overstates its drop."""
+
+    metric: str
+    by: Literal["column", "text"]
+    slice: Where | None
+    """The slice that would name it, if one can."""
+    description: str
+    """Such as `24 cases with ich, nicht, bitte`."""
+    n: int
+    broke: float
+    fixed: float
+    change: float
+    p: float
+    """The chance of so marked a group among all that were tried, were none harmed."""
+    ids: tuple[str, ...]
+    """All its cases: the broken ones first, from the most typical on."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Candidate:
     name: str
     verdict: Verdict
@@ -149,6 +169,7 @@ class Candidate:
     accepted: str | None = None
     """Why the team takes this regression on purpose. It then exits 0."""
     labelling: Labelling | None = None
+    found: tuple[Found, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
