@@ -18,6 +18,7 @@ from noworse.cli.compare import compare
 from noworse.cli.cost import blocks, cost
 from noworse.cli.importing import import_
 from noworse.cli.init import init, schema
+from noworse.cli.label import label
 from noworse.cli.output import say
 from noworse.cli.plan import plan
 from noworse.cli.record import decide, log, predict
@@ -32,7 +33,7 @@ BAD_INPUT, OUR_BUG, INTERRUPTED = 2, 70, 130
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
 for panel, commands in {
     "Start": (demo, init, import_, schema),
-    "Get a verdict": (check, compare, plan, view, review),
+    "Get a verdict": (check, compare, label, plan, view, review),
     "Make it cheaper": (blocks, cost, ablate, shrink, tools),
     "Keep a record": (predict, decide, log),
 }.items():

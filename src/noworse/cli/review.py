@@ -10,6 +10,10 @@ from noworse.cli.output import draw, open_page, say
 from noworse.errors import InputError
 from noworse.records.wording import counted
 
+Port = Annotated[
+    int, Option(metavar="N", min=0, max=65535, help="By default, any free one.", show_default=False)
+]
+
 
 def review(
     suite: SuiteOrRun = DEFAULT_SUITE,
@@ -34,10 +38,7 @@ def review(
         bool, Option("--results", help="Only show what the finished reviews say.")
     ] = False,
     run: RunOption = None,
-    port: Annotated[
-        int,
-        Option(metavar="N", min=0, max=65535, help="By default, any free one.", show_default=False),
-    ] = 0,
+    port: Port = 0,
     no_browser: NoBrowser = False,
     as_json: Json = False,
 ) -> None:

@@ -17,7 +17,13 @@ _FORECASTS = 9
 _NEXT_IDS = 20
 
 
-def queue_of(layout: Layout, candidates: Iterable[Mapping[str, Pair]], level: float) -> Queue:
+def queue_of(
+    layout: Layout,
+    candidates: Iterable[Mapping[str, Pair]],
+    level: float,
+    *,
+    estimates: bool = True,
+) -> Queue:
     """For candidates that are not blocked, given by their pairs."""
     waiting = [_open_audits(layout, pairs, level) for pairs in candidates]
     turns = np.full(len(layout.cases), np.iinfo(np.int64).max)
@@ -33,7 +39,7 @@ def queue_of(layout: Layout, candidates: Iterable[Mapping[str, Pair]], level: fl
         len({row for audits in waiting for row in _needed(audits, random).tolist()})
         for _ in range(_FORECASTS)
     )
-    estimate = max(int(median(forecasts)), 1) if len(rows) else 0
+    estimate = max(int(median(forecasts)), 1) if estimates and len(rows) else 0
     return Queue(rows[np.lexsort((by_id, turns[rows]))], metrics, estimate)
 
 

@@ -48,7 +48,7 @@ def ledger_findings(
     versions = _versions(gated, workspace, lineup, ledger, earlier)
     return LedgerFindings(
         record=record,
-        predictions=list(_predictions(ledger, gated, record, notices)),
+        predictions=list(predictions_of(ledger, gated, record, notices)),
         accepted={c.name: why_accepted(ledger, gate, record, c) for c in gated.candidates},
         set=_set_record(gated, workspace, guard, looked, versions),
         notices=notices,
@@ -125,7 +125,7 @@ def _lost_before(ledger: SuiteLedger, record: RunRecord) -> Iterator[Notice]:
             )
 
 
-def _predictions(
+def predictions_of(
     ledger: SuiteLedger, gated: Gated, record: RunRecord, notices: list[Notice]
 ) -> Iterator[Predicted]:
     """Those that are still open, and those that an earlier run of these arms answered."""

@@ -140,6 +140,17 @@ def _cases_print(ledger: SuiteLedger, judge: str | None) -> str:
     return content_hash([hashes.inputs, hashes.golds, judge])[:20]
 
 
+def regated_record(record: RunRecord, gated: Gated) -> RunRecord:
+    """For the same answers, with further labels."""
+    prints, baseline = {arm.name: arm.fingerprint for arm in record.arms}, record.arms[0]
+    return msgspec.structs.replace(
+        record,
+        time=datetime.now(UTC).isoformat(timespec="microseconds"),
+        arms=_tried(gated, prints, baseline.version, baseline.judge),
+        failing={candidate.name: _failing(gated, candidate) for candidate in gated.candidates},
+    )
+
+
 def run_record(gated: Gated, lineup: Lineup, ledger: SuiteLedger, judge: str | None) -> RunRecord:
     """`judge` is its fingerprint."""
     prints = {arm.name: lineup.fingerprint(arm.name) for arm in gated.figures}

@@ -52,6 +52,7 @@ def test_grade_reload_resume_finish_and_unblind(server, cli, page):
             page.locator("#reason").fill("1b isn't needed")
             page.keyboard.press("Enter")
             expect(page.locator("#disputed")).to_be_visible()
+        page.wait_for_selector("body.ready:not(.saving)")
         page.keyboard.press("3" if answer == MARKUP else "1")
         expect(page.locator("#count")).to_contain_text(f"{done + 1} graded")
 

@@ -1,15 +1,9 @@
-const byId = (id) => document.getElementById(id);
-
-function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
-}
+import { byId, dealt, deciding, element, post, showLast, step } from "./parts.js";
 
 const { metric, grades, items } = await (await fetch("state")).json();
 const words = wording();
 let at = Math.max(items.findIndex((item) => !item.grade), 0);
-let steps = Promise.resolve();
+const given = [];
 
 function wording() {
   if (grades.includes("partial")) {
@@ -21,28 +15,10 @@ function wording() {
     : { ask: "Does the answer meet the rubric?", correct: "Pass", incorrect: "Fail" };
 }
 
-// One after another, so that keys pressed quickly each reach the answer that they were meant for.
-function step(action) {
-  steps = steps.then(async () => {
-    try {
-      await action();
-      byId("fault").hidden = true;
-    } catch (error) {
-      const cause = error instanceof TypeError ? "Run `noworse review` again to resume." : error.message;
-      Object.assign(byId("fault"), { hidden: false, textContent: `That was not saved. ${cause}` });
-    }
-  });
-}
-
-async function post(path, body) {
-  const response = await fetch(path, { method: "POST", body: JSON.stringify(body ?? null) });
-  if (!response.ok) throw new Error(await response.text());
-}
-
-async function save(change) {
-  const { grade, dispute } = { ...items[at], ...change };
-  await post("grade", { index: at, grade, dispute });
-  Object.assign(items[at], change);
+async function save(change, index = at) {
+  const { grade, dispute } = { ...items[index], ...change };
+  await post("grade", { index, grade, dispute });
+  Object.assign(items[index], change);
 }
 
 const ungraded = () => items.filter((item) => !item.grade).length;
@@ -66,17 +42,27 @@ function show(index) {
   byId("against").hidden = !card.against.length;
   Object.assign(byId("disputed"), { hidden: !dispute, textContent: `You disputed this label: ${dispute}` });
   for (const button of byId("grades").children) button.ariaPressed = button.value === grade;
-  scrollTo(0, 0);
+  showLast(given.at(-1)?.words);
+  dealt();
 }
 
 async function give(grade) {
-  if (document.querySelector("dialog[open]")) return;
-  const wasOpen = !items[at].grade;
+  const before = items[at].grade;
+  const wasOpen = !before;
   await save({ grade });
+  given.push({ index: at, before, words: `Saved “${words[grade]}” for answer ${at + 1}` });
   const later = items.findIndex((item, index) => index > at && !item.grade);
   const next = later < 0 ? items.findIndex((item) => !item.grade) : later;
   show(wasOpen && next >= 0 ? next : at + 1);
   if (wasOpen && next < 0) offerToFinish();
+}
+
+async function undo() {
+  if (!given.length) return;
+  const { index, before } = given.at(-1);
+  await save({ grade: before }, index);
+  given.pop();
+  show(index);
 }
 
 function offerToFinish() {
@@ -86,12 +72,13 @@ function offerToFinish() {
 }
 
 byId("ask").textContent = words.ask;
-const keys = { ArrowLeft: byId("back"), ArrowRight: byId("next"), d: byId("dispute"), f: byId("finish") };
 grades.forEach((grade, index) => {
   const button = element("button", { value: grade }, element("kbd", {}, `${index + 1}`), words[grade]);
-  button.onclick = () => step(() => give(grade));
-  byId("grades").append((keys[index + 1] = button));
+  button.dataset.key = index + 1;
+  button.onclick = deciding(() => give(grade));
+  byId("grades").append(button);
 });
+byId("undo").onclick = (event) => event.detail > 1 || step(undo);
 byId("back").onclick = () => step(() => show(at - 1));
 byId("next").onclick = () => step(() => show(at + 1));
 byId("finish").onclick = () => step(offerToFinish);
@@ -102,8 +89,8 @@ byId("dispute").onclick = () =>
   });
 byId("keep").onclick = () =>
   step(async () => {
-    byId("disputing").close();
     await save({ dispute: byId("reason").value.trim() || null });
+    byId("disputing").close();
     show(at);
   });
 byId("reason").onkeydown = (event) => {
@@ -118,16 +105,5 @@ byId("unblind").onclick = () =>
     await post("finish");
     byId("item").hidden = byId("controls").hidden = true;
     byId("ended").hidden = false;
-    document.onkeydown = null;
   });
-for (const button of document.querySelectorAll(".cancel")) button.onclick = () => button.closest("dialog").close();
-
-document.onkeydown = (event) => {
-  const button = keys[event.key] ?? keys[event.key.toLowerCase()];
-  const isPlain = !(event.ctrlKey || event.metaKey || event.altKey || event.repeat);
-  if (button && isPlain && !event.target.closest("dialog") && !document.querySelector("dialog[open]")) {
-    event.preventDefault();
-    button.click();
-  }
-};
 show(at);

@@ -1,0 +1,1 @@
+"""`label`: people label a stored run's disputed cases in the browser."""

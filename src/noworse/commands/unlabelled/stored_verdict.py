@@ -1,0 +1,159 @@
+"""A stored run, gated again with today's labels. It makes no call."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from noworse.errors import InputError
+from noworse.evaluate.findings import build_findings, finished
+from noworse.evaluate.gate_warnings import gate_warnings
+from noworse.files.stored import DAMAGE
+from noworse.files.text import display
+from noworse.gate.disputes import with_answers
+from noworse.gate.labelling import queue_of
+from noworse.gate.layout import lay_out
+from noworse.gate.pairing import Pairing
+from noworse.gate.scored_arms import gate_arms
+from noworse.gate.verdict import decide, verdict_of
+from noworse.ledger.labels import Sitting
+from noworse.project.accepting import why_accepted
+from noworse.project.finding_runs import find_run
+from noworse.project.labels import Labels
+from noworse.project.ledger_findings import predictions_of
+from noworse.project.ledger_folder import ledger_at
+from noworse.project.run_record import read_record, regated_record
+from noworse.project.state import State
+from noworse.project.stored_runs import read_run
+from noworse.project.suite_ledger import SuiteLedger
+from noworse.records.disputes import Queue
+from noworse.records.notices import Notice, warning
+from noworse.records.results import STATUSES, Candidate, Findings
+from noworse.records.runs import RUN_DATA, Run
+from noworse.records.wording import listed
+from noworse.suite.suite_file import read_suite
+
+
+class StoredVerdict:
+    def __init__(self, path: Path) -> None:
+        found = find_run(path, of_any_suite=True)
+        self.folder, result = found.folder, found.folder / "result.json"
+        stored, self._record = read_run(self.folder), read_record(self.folder)
+        if not stored.cases.unlabelled:
+            raise InputError(
+                f"{display(self.folder)} has no unlabelled cases. If an empty gold means that a "
+                "case is not labelled, run again with --unlabelled. To grade answers, see "
+                "`noworse review`."
+            )
+        try:
+            self._then = then = msgspec.json.decode(result.read_bytes(), type=Findings)
+        except (OSError, *DAMAGE):
+            raise InputError(
+                f"{display(result)} is missing or damaged. Run `check` or `compare` again."
+            ) from None
+        self._described = msgspec.json.decode((self.folder / RUN_DATA / "run.json").read_bytes())
+        self.suite = find_run(result).suite if self._record else None
+        self._home = (self.suite or found.suite).parent
+        self.state = State(self._home)
+        self._suite = read_suite(self.suite) if self.suite and self.suite.is_file() else None
+        unchanged = {candidate.name for candidate in then.candidates if candidate.unchanged}
+        arms = [
+            replace(
+                arm, unchanged=arm.name in unchanged, tool_tokens=then.arm(arm.name).tool_tokens
+            )
+            for arm in stored.arms
+        ]
+        self._layout = lay_out(stored.cases, stored.gate)
+        scope = self._record.suite if self._record else None
+        self.labels = Labels(self._layout, arms, ledger_at(self._home), scope)
+        self._ordered = with_answers(self._layout, self.labels.applied([]))
+        self._model = self._described.get("labeller")
+
+    def queue(self, given: Sequence[Sitting], *, estimates: bool = False) -> Queue:
+        """As the whole gate would give it, without the figures."""
+        baseline, *others = self.labels.applied(given, self._model)
+        waiting, level = [], self._then.candidates[0].level
+        for arm in (arm for arm in others if not arm.unchanged):
+            pairing = Pairing(self._ordered, baseline, arm)
+            is_over = any(one.kind == "budget" for one in self._then.arm(arm.name).shortfalls)
+            comparison = pairing.comparison(level, is_over_budget=is_over)
+            if decide(self._ordered, [comparison], level)[0].verdict != "block":
+                waiting.append(comparison.by_people or pairing.pairs)
+        return queue_of(self._ordered, waiting, level, estimates=estimates)
+
+    def run(self) -> Run:
+        then = self._then
+        gated = gate_arms(self._layout, self.labels.applied(self.labels.stored(), self._model))
+        pairs = zip(gated.candidates, then.candidates, strict=True)
+        gated = replace(gated, candidates=tuple(self._carried(*pair) for pair in pairs))
+        notices = [notice for notice in then.notices if notice.code != "labels_kept"]
+        notices += [*self.changes(), *gate_warnings(gated)]
+        configuration, accepted, predictions = dict(self._described), None, []
+        if self._record:
+            record = configuration["record"] = regated_record(self._record, gated)
+            if self._suite:
+                ledger, gate = SuiteLedger(self._suite, self._layout.cases), self._layout.gate
+                accepted = {c.name: why_accepted(ledger, gate, record, c) for c in gated.candidates}
+                predictions = list(predictions_of(ledger, gated, record, notices))
+        findings = build_findings(
+            gated,
+            notices,
+            accepted=accepted,
+            judge=then.judge,
+            against=then.against,
+            # Its readings were made with fewer labels.
+            set=then.set and replace(then.set, fresh_part=None, versions=()),
+            predictions=predictions,
+        )
+        return finished(gated, findings, configuration)
+
+    def changes(self) -> Iterator[Notice]:
+        ran = (self.folder / "result.json").stat().st_mtime
+        if self._suite:
+            names = {self._suite.path.name, *_texts(self._suite.config.model_dump(warnings=False))}
+        else:
+            names = set(_texts([arm.get("answers") for arm in self._described["arms"]]))
+        if changed := sorted(name for name in names if _modified(self._home / name) > ran):
+            yield warning(
+                "changed_since_run",
+                f"{listed(changed, 5)} changed after this run, so its verdict is on the earlier "
+                f"version. Run `noworse {'check' if self._record else 'compare'}` again.",
+            )
+
+    def _carried(self, now: Candidate, then: Candidate) -> Candidate:
+        """A folder lacks the other reading of a gold, and no label lifts a hold that came of it."""
+        held = {
+            (check.metric, check.slice_name): check
+            for check in then.checks
+            if check.held_by and check.metric not in self._layout.cases.unlabelled
+        }
+        checks = tuple(
+            min(
+                check,
+                held.get((check.metric, check.slice_name), check),
+                key=lambda one: STATUSES.index(one.status),
+            )
+            for check in now.checks
+        )
+        verdict = verdict_of(
+            checks, blocked=now.verdict == "block", lacking=now.verdict == "incomplete"
+        )
+        return replace(now, checks=checks, verdict=verdict, differs_in=then.differs_in)
+
+
+def _texts(value: Any) -> Iterator[str]:
+    """Any of a suite's values may name a file."""
+    if isinstance(value, str | Path):
+        yield str(value)
+    elif isinstance(value, Mapping | list | tuple):
+        for inner in value.values() if isinstance(value, Mapping) else value:
+            yield from _texts(inner)
+
+
+def _modified(path: Path) -> float:
+    try:
+        return path.stat().st_mtime if path.is_file() else 0
+    except (OSError, ValueError):  # a prompt, and no file's name
+        return 0

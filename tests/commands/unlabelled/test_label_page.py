@@ -1,0 +1,198 @@
+"""`noworse label`: the page in a real browser, and the verdict that it ends on."""
+
+import json
+import os
+import shutil
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+from support.command import start
+from support.data import write
+
+from noworse.commands.unlabelled.cards import card_of
+from noworse.commands.unlabelled.desk import Desk
+from noworse.commands.unlabelled.stored_verdict import StoredVerdict
+
+ARMS = ("incumbent", "challenger")
+
+
+def disputed_suite(disputes=60, answered=600, **keys):
+    """The arms agree, except that the candidate says `refund` to the first cases."""
+    old = [
+        {"id": f"c{i}", "text": f"ticket {i}", "predicted": ("billing", "login")[i >= 300]}
+        for i in range(600)
+    ]
+    new = [row | {"predicted": "refund"} if i < disputes else row for i, row in enumerate(old)]
+    write("cases.jsonl", [{"id": row["id"], "text": row["text"]} for row in old])
+    write("incumbent.jsonl", old), write("challenger.jsonl", new[:answered])
+    arms = {
+        "baseline": {"name": "incumbent", "answers": "incumbent.jsonl"},
+        "candidates": {"challenger": {"answers": "challenger.jsonl"}},
+    }
+    write("noworse.yaml", {"cases": "cases.jsonl", "unlabelled": True, "slices": []} | arms | keys)
+
+
+def desk_here(again=False):
+    return Desk(StoredVerdict(Path()), by=None, again=again)
+
+
+def label_all(desk, gold):
+    while due := desk.deal("tab"):
+        desk.keep(desk.labels.typed(*due, gold) if gold else desk.labels.skipped(*due))
+        desk.refresh()
+
+
+def saved():
+    files = Path("noworse-ledger/labels").glob("*.json")
+    return [label for path in files for label in json.loads(path.read_text())["labels"]]
+
+
+@contextmanager
+def labelling(*flags):
+    with start("label", "--no-browser", "--json", *flags) as process:
+        try:
+            yield process, process.stderr.readline().split()[-1]
+        finally:
+            process.kill()
+
+
+def ready(page, count):
+    page.locator("#count", has_text=f"{count} labelled").wait_for()
+    page.wait_for_selector("body.ready:not(.saving)")
+
+
+@pytest.mark.parametrize("command", [["check"], ["compare", *(f"{a}.jsonl" for a in ARMS)]])
+@pytest.mark.parametrize(
+    ("gold", "answered", "code"), [("billing", 600, 1), ("refund", 600, 0), ("refund", 590, 4)]
+)
+def test_the_verdict_is_what_the_command_would_say(cli, command, gold, answered, code):
+    disputed_suite(answered=answered)
+    command = [*command, "--unlabelled", "--json"]
+    assert cli(*command).code == 4
+    label_all(desk_here(), gold)
+    ours = cli("label", "--json")
+    assert ours.code == code, ours.said
+    assert ours.json == cli(*command).json
+
+
+def test_a_block_can_be_accepted(cli):
+    disputed_suite()
+    cli("check")
+    label_all(desk_here(), "billing")
+    assert cli("label").code == 1
+    assert cli("decide", "challenger", "--accept", "--why", "wanted").code == 0
+    assert cli("label").code == cli("check").code == 0
+
+
+def test_the_estimate_does_not_tell_whose_answer_was_picked(cli):
+    disputed_suite()
+    cli("check")
+    left = []
+    for gold in ("billing", "refund"):
+        desk = desk_here()
+        desk.keep(desk.labels.typed(*desk.deal("tab"), gold))
+        left.append(desk_here().likely_left)
+        desk.undo(desk.sitting.labels[0].time)
+    assert left[0] == left[1]
+
+
+def test_two_processes_get_other_cases_until_a_lease_ends(cli, monkeypatch):
+    disputed_suite()
+    cli("check")
+    first, other = desk_here().deal("one"), desk_here()
+    assert other.deal("two") != first
+    later = time.time() + 61
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert other.deal("three") == first
+
+
+def test_skipped_cases_come_again_on_request(cli):
+    disputed_suite()
+    cli("check")
+    label_all(desk_here(), None)
+    assert "skipped: see --again" in cli("label").said
+    label_all(desk_here(again=True), "refund")
+    assert cli("label").code == 0
+
+
+def test_runs_that_cannot_be_labelled_or_are_out_of_date(cli):
+    disputed_suite(disputes=0)
+    cli("check")
+    assert "changed after" not in cli("label").said
+    os.utime("challenger.jsonl", (time.time() + 5,) * 2)
+    assert "challenger.jsonl changed after this run" in cli("label").said
+    Path(".noworse/runs/0001/run-data/scores.parquet").unlink()
+    assert "not the whole folder" in cli.refuses("label", ".noworse/runs/0001")
+    write("a.jsonl", [{"id": 1, "gold": "x", "predicted": "x"}])
+    cli("compare", "a.jsonl")
+    assert "has no unlabelled cases" in cli.refuses("label")
+
+
+def test_a_card_has_the_earlier_turns_and_marks_the_difference(cli):
+    disputed_suite()
+    turns = [{"role": "user", "content": "hi"}, {"role": "assistant", "content": "hello"}]
+    write("cases.jsonl", [{"id": 1, "text": "pay", "messages": turns, "plan": "free"}])
+    for arm, total in zip(ARMS, (5, 6), strict=True):
+        write(f"{arm}.jsonl", [{"id": 1, "predicted": json.dumps({"to": "bo", "sum": total})}])
+    cli("check")
+    labels = StoredVerdict(Path()).labels
+    card = card_of(labels, 0, *labels.scorers)
+    assert card.turns == [("user", "hi"), ("assistant", "hello")]
+    assert card.further == [("plan", "free")]
+    assert {text for own in card.answers for text, differs in own.pieces if differs} == {"5", "6"}
+
+
+def test_by_keyboard_on_a_phone_to_the_verdict(cli, page):
+    disputed_suite()
+    cli("check")
+    page.set_viewport_size({"width": 360, "height": 640})
+    with labelling("--by", "Ada") as (process, address):
+        page.goto(address)
+        ready(page, 0)
+        question = page.text_content("#question")
+        with page.expect_response("**/label") as reply:
+            page.dblclick("#answers button")
+        assert not any(arm in reply.value.text() + page.content() for arm in ARMS)
+        ready(page, 1)
+        page.keyboard.press("Space")
+        page.keyboard.down("n")
+        ready(page, 2)
+        page.keyboard.down("n")
+        page.keyboard.up("n")
+        page.reload()
+        ready(page, 2)
+        assert len(saved()) == 2
+        for count in (1, 0):
+            page.keyboard.press("u")
+            ready(page, count)
+        assert (saved(), page.text_content("#question")) == ([], question)
+
+        other = page.context.browser.new_page()
+        other.goto(address)
+        ready(other, 0)
+        assert other.text_content("#question") != question
+        other.keyboard.press("t")
+        other.fill("#typed", "biling")
+        other.keyboard.press("Enter")
+        other.locator("#doubt", has_text="Did you mean").wait_for()
+        shutil.rmtree("noworse-ledger/labels")
+        Path("noworse-ledger/labels").touch()
+        other.fill("#typed", "refund")
+        other.keyboard.press("Enter")
+        other.locator("dialog #fault", has_text="not saved").wait_for()
+        Path("noworse-ledger/labels").unlink()
+        other.keyboard.press("Enter")
+        ready(page, 1)
+        other.goto("about:blank")
+
+        assert page.evaluate("document.querySelector('main').scrollWidth") <= 360
+        while page.is_visible("#item"):
+            count = len(saved())
+            page.keyboard.press(page.locator("#answers button", has_text="refund").inner_text()[0])
+            ready(page, count + 1)
+        page.locator("#verdict", has_text="ship").wait_for()
+        assert json.loads(process.communicate()[0])["verdict"] == "ship"
+        assert process.returncode == 0
+    assert page.errors == []
