@@ -49,6 +49,7 @@ def review(
     import asyncio
 
     from noworse.commands.review.grade_file import read_grades
+    from noworse.commands.review.labeller import labeller_agreement, labeller_screen
     from noworse.commands.review.results import unblind
     from noworse.commands.review.screen import review_screen
     from noworse.commands.review.server import ReviewServer
@@ -59,7 +60,13 @@ def review(
             "Give --grades, or --results, or else --sample and --flipped, which draw answers to "
             "grade."
         )
-    reviewing = Reviewing(suite, ReviewOptions(run=run, metric=metric, by=by))
+    options = ReviewOptions(run=run, metric=metric, by=by)
+    if agreement := labeller_agreement(suite, options):
+        if grades:
+            raise InputError("Unlabelled cases take labels, not grades: `noworse check --labels`.")
+        draw(agreement, labeller_screen, as_json=as_json)
+        return
+    reviewing = Reviewing(suite, options)
     if grades:
         reviewing.record(read_grades(grades, reviewing), "file")
     elif not results:

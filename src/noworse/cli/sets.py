@@ -81,7 +81,7 @@ def status(suite: SuitePath = DEFAULT_SUITE, *, as_json: Json = False) -> None:
 def add(
     source: Annotated[
         Path,
-        Argument(metavar="FILE|RUN", help="A file of cases, or a run's folder for its mistakes."),
+        Argument(metavar="FILE|RUN", help="A file of cases, or a run for its mistakes or labels."),
     ],
     *,
     suite: SuiteOption = DEFAULT_SUITE,
@@ -96,6 +96,9 @@ def add(
         bool, Option("--needed", help="Draw just the cases that `plan` asks for.")
     ] = False,
     seed: Annotated[int, Option(metavar="N", help="Seeds that draw.")] = 0,
+    model_labels: Annotated[
+        bool, Option("--model-labels", help="From a run, take the labeller's labels too.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Add cases, without duplicates. A frozen set gets a new version.
@@ -105,7 +108,9 @@ def add(
     from noworse.commands.sets.add import AddOptions, add_cases
     from noworse.commands.sets.screens import added_screen
 
-    options = AddOptions(slice=slice_name, must_pass=must_pass, needed=needed, seed=seed)
+    options = AddOptions(
+        slice=slice_name, must_pass=must_pass, needed=needed, seed=seed, model_labels=model_labels
+    )
     draw(add_cases(suite, source, options), added_screen, as_json=as_json)
 
 

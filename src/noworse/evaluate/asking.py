@@ -16,6 +16,7 @@ from noworse.running.loop import run_to_end
 from noworse.running.provenance import Provenance, adopt
 from noworse.running.reuse import OpenRun, Reuse
 from noworse.running.runner import CallPolicy, Runner
+from noworse.targets.protocol import Target
 
 
 def recall(lineup: Lineup, scorers: Scorers, run: OpenRun) -> Reuse:
@@ -59,8 +60,12 @@ class Asking:
         watcher: Watcher,
         progress: Progress,
         rounds: Iterable[Round] | None = None,
+        later: Iterable[Target] = (),
     ) -> None:
-        """Every case; or each round, taking one when the last is answered."""
+        """Every case; or each round, taking one when the last is answered.
+
+        `later` are asked afterwards, and connected first so that a missing key costs nothing.
+        """
         calls, judge, stack = self._calls, self._scorers.judge, AsyncExitStack()
         runner = Runner(
             self._run.cache,
@@ -91,7 +96,8 @@ class Asking:
         async def work() -> None:
             async with stack:
                 targets = [call.target for call in calls.pending()]
-                await runner.connect([*targets, judge.target] if judge and targets else targets)
+                graders = [*later, judge.target] if judge else later
+                await runner.connect([*targets, *graders] if targets else [])
                 for asked in [None] if rounds is None else rounds:
                     await ask_round(asked)
                     if runner.stopped:

@@ -27,7 +27,7 @@ from noworse.targets.providers import make_target
 
 _TRIES = 2
 _ENDINGS = {
-    "cut_off": "it was cut off: raise the token cap in `judge.params`",
+    "cut_off": "it was cut off: raise the token cap in `{role}.params`",
     "refused": "it is a refusal",
 }
 # To its target, a query is a case with a text and nothing else.
@@ -61,9 +61,11 @@ class _Groups:
 
 class Judge:
     def __init__(self, arm: Arm, *, structured: bool, serial: bool) -> None:
+        """The arm is named for its role: the judge, or the labeller."""
         if arm.provider in (LOCAL, "systemone"):
             raise InputError(
-                f"`{arm.provider}` only picks labels, and cannot be the judge. Use a chat model."
+                f"`{arm.provider}` only picks labels, and cannot be the {arm.name}. Use a chat "
+                "model."
             )
         self.arm, self._structured, self._serial = arm, structured, serial
         self._targets: dict[Brief, Target] = {}
@@ -141,17 +143,17 @@ class Judge:
 
     def _read(self, queries: Iterable[Query]) -> None:
         """Like a failed call, an unreadable verdict is asked for again by the next run."""
+        role = self.arm.name
         for query in queries:
             call = self._calls[query]
             if call.reply is None:
-                ruling = Ruling(
-                    None, f"The judge failed. {call.error}" if call.error else NOT_JUDGED.fault
-                )
+                failed = f"The {role} failed. {call.error}"
+                ruling = Ruling(None, failed if call.error else NOT_JUDGED.fault)
             else:
-                fault = _ENDINGS.get(call.reply.ending)
+                fault = _ENDINGS.get(call.reply.ending, "").format(role=role)
                 ruling = Ruling(None, fault) if fault else read_ruling(query.brief, call.reply.text)
                 if ruling.verdict is None:
-                    ruling = Ruling(None, f"The judge's verdict cannot be read: {ruling.fault}")
+                    ruling = Ruling(None, f"The {role}'s verdict cannot be read: {ruling.fault}")
                     if self._tries.get(query, 0) < _TRIES:
                         call.take(None)
             self.rulings[query] = ruling
@@ -173,10 +175,10 @@ class Judge:
             target = make_target(arm, _ONE_TEXT, serial=self._serial)
             if "prompt" in target.ignores:
                 raise InputError(
-                    f"The judge {target.label} must be told what to grade. Give it the parameters "
-                    "(text, prompt)."
+                    f"The {arm.name} {target.label} must be told what to grade. Give it the "
+                    "parameters (text, prompt)."
                 )
-            target.label = f"{target.label} (judge)"
+            target.label = f"{target.label} ({arm.name})"
             target.connects_through = next(iter(self._targets.values()), None)
             self._targets[brief] = target
         return self._targets[brief]

@@ -1,5 +1,7 @@
 """What a run could not measure, found before anything is paid for."""
 
+from collections.abc import Sequence
+
 from noworse.errors import InputError
 from noworse.evaluate.gate_warnings import HOW_TO_GET_CONFIDENCE
 from noworse.evaluate.lineup import Lineup
@@ -11,14 +13,18 @@ from noworse.scoring.cards import CONTEXT
 from noworse.scoring.kinds.tool import refuse_bad_gold
 from noworse.suite.config import SuiteConfig
 from noworse.targets.own_system import OwnSystem
+from noworse.targets.protocol import Target
 
 
-def refuse_unmeasurable(lineup: Lineup, scorers: Scorers, config: SuiteConfig) -> None:
+def refuse_unmeasurable(
+    lineup: Lineup, scorers: Scorers, config: SuiteConfig, graders: Sequence[Target]
+) -> None:
+    """`graders` are the judge and the labeller."""
     refuse_bad_gold(lineup.cases, list(lineup.arms.values()))
     _refuse_secret_gold(lineup)
     if lineup.has_nothing_to_compare:
         return
-    for paid in [*lineup.targets.values(), *([scorers.judge.target] if scorers.judge else [])]:
+    for paid in [*lineup.targets.values(), *graders]:
         if config.max_cost is not None and not paid.may_be_priced:
             raise InputError(
                 f"--max-cost needs the price of {paid.label}, which is unknown. Give it dollars "

@@ -82,8 +82,14 @@ def _needing_a_model(by_people: Check, by_anyone: Check) -> Check:
     if by_anyone.status == "worse" or by_anyone.held_by == "unlabelled":
         return by_anyone
     status: Status = "suspect" if "suspect" in (by_people.status, by_anyone.status) else "thin"
+    # A watched slice that people's labels leave open may still be worse, so it holds too.
     return replace(
-        by_anyone, status=status, held_by="model_labels", cases_needed=None, improved=False
+        by_anyone,
+        status=status,
+        held_by="model_labels",
+        watch=False,
+        cases_needed=None,
+        improved=False,
     )
 
 

@@ -16,7 +16,7 @@ def acceptance(record: RunRecord, chosen: Tried) -> Acceptance:
     if chosen.verdict == "incomplete":
         raise InputError(
             f"{chosen.name} is incomplete, so nobody knows what would be accepted. Get the missing "
-            "answers first."
+            "answers or labels first."
         )
     if not failing:
         raise InputError(
@@ -42,6 +42,7 @@ def why_accepted(
         or (candidate.missing and gate.missing != "wrong")
         or candidate.verdict == "incomplete"
         or awaits_answers(candidate.checks)
+        or any(check.held_by == "model_labels" for check in candidate.checks)
         or candidate.skipped
     ):
         return None

@@ -1,8 +1,8 @@
-"""A run's arms with every label that the ledger and `--labels` have for them."""
+"""A run's arms with every label that the ledger, `--labels` and the labeller have for them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 
-from noworse.ledger.labels import save
+from noworse.ledger.labels import Sitting, save
 from noworse.ledger.store import UnwritableError
 from noworse.project.label_file import Cell, sitting_from
 from noworse.project.labels import Labels
@@ -10,18 +10,31 @@ from noworse.records.answers import ScoredArm
 from noworse.records.notices import Notice, note, warning
 from noworse.records.wording import counted
 
+ByModel = Callable[[Labels, Sequence[Sitting]], Sitting]
+
 
 def labelled_arms(
-    labels: Labels, cells: Sequence[Cell], *, keeps: bool = True
+    labels: Labels, cells: Sequence[Cell], *, keeps: bool = True, by_model: ByModel | None = None
 ) -> tuple[list[ScoredArm], list[Notice]]:
-    """With `keeps`, the labels in `cells` go into the ledger."""
-    stored, notices = labels.stored(), []
-    new = sitting_from(cells, labels, stored)
-    if new.labels and keeps:
-        try:
-            save(labels.ledger, new)
-            words = f"{counted(len(new.labels), 'new label is', 'new labels are')} kept in "
-            notices.append(note("labels_kept", f"{words}{labels.ledger.folder.name}/."))
-        except UnwritableError as error:
-            notices.append(warning("not_recorded", f"The labels were not kept: {error}."))
-    return labels.applied([*stored, new]), notices
+    """With `keeps`, new labels go into the ledger. `by_model` adds to the labels so far."""
+    given, model = labels.stored(), None
+    given.append(sitting_from(cells, labels, given))
+    notices = list(_kept(labels, given[-1])) if keeps else []
+    if by_model:
+        given.append(by_model(labels, given))
+        notices += _kept(labels, given[-1]) if keeps else ()
+        model = given[-1].model
+    return labels.applied(given, model), notices
+
+
+def _kept(labels: Labels, new: Sitting) -> Iterator[Notice]:
+    if not new.labels:
+        return
+    try:
+        save(labels.ledger, new)
+    except UnwritableError as error:
+        yield warning("not_recorded", f"The labels were not kept: {error}.")
+    else:
+        whose = " by the model" if new.model else ""
+        number = counted(len(new.labels), f"new label{whose} is", f"new labels{whose} are")
+        yield note("labels_kept", f"{number} kept in {labels.ledger.folder.name}/.")

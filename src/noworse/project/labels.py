@@ -82,11 +82,10 @@ class Labels:
             for metric, every in self._own.items():
                 own = every[index]
                 people = self._scored(metric, own, own.by_people, by_people[metric])
-                anyone = (
-                    self._scored(metric, own, people, by_model[metric])
-                    if by_model[metric]
-                    else None
-                )
+                left = {
+                    row: one for row, one in by_model[metric].items() if not people.skipped[row]
+                }
+                anyone = self._scored(metric, own, people, left) if by_model[metric] else None
                 own = replace(own, by_people=people, by_anyone=anyone)
                 scores[metric] = replace(scores[metric], unlabelled=own)
             arms.append(replace(arm, scores=scores))

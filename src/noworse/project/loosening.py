@@ -23,6 +23,8 @@ _LOOSER_WHEN_HIGHER = ("margin", "slice_margin", "tolerance", "partial_credit")
 def loosenings(old: Suite, new: Suite, cases: CaseSet) -> Iterator[str]:
     """Only the files are compared: flags apply to both sides alike."""
     yield from _settings(old.config, new.config)
+    if new.config.trust_labeller and _labeller(new) not in (None, _labeller(old)):
+        yield "the trusted labeller changed"
     if "flip_rate" in old.config.caps and new.config.orders < old.config.orders:
         yield _change("orders", old.config.orders, new.config.orders)
     after = lay_out(cases, new.config)
@@ -98,6 +100,17 @@ def _settings(before: Gate, after: Gate) -> Iterator[str]:
         f"cases no longer cluster by {before.cluster}": before.cluster not in (None, after.cluster),
     }
     yield from (words for words, happened in switches.items() if happened)
+
+
+def _labeller(suite: Suite) -> object:
+    if not (config := suite.config.labeller):
+        return None
+    code = None
+    if config.model.startswith(PYTHON):
+        with suppress(InputError):
+            name = PythonName.parse(config.model, suite.place, "")
+            code = name.digests(name.function())
+    return config.model_dump(exclude={"price", "api_key_env", "headers"}), code
 
 
 def _scorer(suite: Suite, metric: Metric) -> object:

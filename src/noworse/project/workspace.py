@@ -26,7 +26,7 @@ from noworse.running.cache import Cache
 from noworse.running.calls import Calls
 from noworse.running.reuse import OpenRun
 from noworse.running.runner import CallPolicy
-from noworse.suite.arms import read_judge
+from noworse.suite.arms import read_judge, read_labeller
 from noworse.suite.loading import read_cases
 from noworse.suite.suite_file import Suite, find_suite, read_suite
 
@@ -37,6 +37,7 @@ class Workspace:
     layout: Layout
     scorers: Scorers
     state: State
+    labeller: Judge | None = None
 
     @classmethod
     def at(cls, path: Path, settings: Mapping[str, Any]) -> Self:
@@ -53,7 +54,12 @@ class Workspace:
         if config := suite.config.judge:
             arm = read_judge(suite, cases, config)
             judge = Judge(arm, structured=config.structured, serial=suite.config.concurrency == 1)
+        labeller = None
+        if (own := suite.config.labeller) and cases.unlabelled:
+            arm = read_labeller(suite, cases, own)
+            labeller = Judge(arm, structured=own.structured, serial=suite.config.concurrency == 1)
         return cls(
+            labeller=labeller,
             suite=suite,
             layout=layout,
             scorers=_scorers(suite, cases, judge),
@@ -85,6 +91,7 @@ class Workspace:
         differing: Sequence[str] = (),
     ) -> Lineup:
         """`differing` are the tracked files that differ between the sides of a git ref."""
+        graders = [own.target for own in (self.scorers.judge, self.labeller) if own]
         lineup = Lineup(
             self.cases,
             arms,
@@ -92,9 +99,9 @@ class Workspace:
             apart,
             is_reordered=is_reordered,
             nearby=lambda: files_near(self.suite, differing),
-            secrets=self.scorers.judge.target.secrets if self.scorers.judge else (),
+            secrets=[secret for target in graders for secret in target.secrets],
         )
-        refuse_unmeasurable(lineup, self.scorers, self.suite.config)
+        refuse_unmeasurable(lineup, self.scorers, self.suite.config, graders)
         return lineup
 
     def recall_verdicts(self, answers: Iterable[Answers]) -> None:

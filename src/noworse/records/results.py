@@ -346,6 +346,14 @@ class JudgeRecord:
 
 
 @dataclass(frozen=True, kw_only=True)
+class LabellerRecord:
+    model: str
+    fingerprint: str
+    """Of the model and all that it is told. Only labels with this one count."""
+    usage: JudgeUsage
+
+
+@dataclass(frozen=True, kw_only=True)
 class Findings:
     format: int = RESULT_FORMAT
     verdict: Verdict
@@ -358,6 +366,7 @@ class Findings:
     cheapest: str | None = None
     """Among several candidates, the cheapest that ships."""
     judge: JudgeRecord | None = None
+    labeller: LabellerRecord | None = None
     against: Against | None = None
     set: SetRecord | None = None
     predictions: tuple[Predicted, ...] = ()

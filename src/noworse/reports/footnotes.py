@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from noworse.records.results import (
     Findings,
     JudgeRecord,
+    JudgeUsage,
 )
 from noworse.records.wording import counted, listed, money
 from noworse.reports.numbers import plain_points
@@ -60,6 +61,8 @@ def footnotes(findings: Findings) -> Iterator[str]:
         )
     if findings.judge:
         yield _judge_words(findings.judge)
+    if labeller := findings.labeller:
+        yield f"The labeller is {labeller.model}: {_usage_words(labeller.usage)}."
     if unpriced := [a.name for a in findings.arms if a.usage.input_tokens and a.usage.cost is None]:
         yield (
             f"Price unknown for {listed(unpriced)}: give the arm a `price` in a suite, or its file "
@@ -98,10 +101,13 @@ def _interval_note(findings: Findings) -> str | None:
     )
 
 
-def _judge_words(judge: JudgeRecord) -> str:
-    usage = judge.usage
+def _usage_words(usage: JudgeUsage) -> str:
     cost = "price unknown" if usage.cost is None else money(usage.cost)
     spent = f" ({cost}, apart from the arms)" if usage.calls else ""
+    return f"{counted(usage.calls, 'call')}{spent}, {usage.cached:,} cached"
+
+
+def _judge_words(judge: JudgeRecord) -> str:
     checked = [
         f"{check.agreed:,} of {check.graded:,} for {check.metric}"
         + ("" if check.kappa is None else f" (kappa {check.kappa:.2f})")
@@ -109,7 +115,4 @@ def _judge_words(judge: JudgeRecord) -> str:
         if check.graded
     ]
     agrees = f" It agrees with people on {listed(checked)}." if checked else ""
-    return (
-        f"Judged by {judge.model}: {counted(usage.calls, 'call')}{spent}, {usage.cached:,} "
-        f"cached.{agrees}"
-    )
+    return f"Judged by {judge.model}: {_usage_words(judge.usage)}.{agrees}"

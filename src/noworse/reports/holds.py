@@ -23,7 +23,7 @@ _WORDS: dict[Hold, HoldWords] = {
         "Label the skipped cases with `noworse label --again`: each counts against the candidate.",
     ),
     "model_labels": HoldWords(
-        "only a model's labels show that {candidate} is no worse on {checks}",
+        "a model's labels cannot rule out a drop on {checks}",
         "Have a person label them, with `noworse label`. A model's mistakes shrink a drop.",
     ),
     "baseline_missing": HoldWords(

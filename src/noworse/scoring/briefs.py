@@ -44,6 +44,15 @@ You grade an answer by this rubric, and by nothing else. Its verdict is "pass" o
 {rubric}
 </rubric>"""
 
+_LABELLING = """\
+You decide which of the numbered "answers" is right for the "input". They are in random order. \
+Where they are given, "field", "instructions", "options" and "tools" describe the task that was \
+answered. The verdict is:
+- the number of the right answer;
+- "all" if every answer is equally right;
+- "none" if no answer is right;
+- "skip" if you cannot tell."""
+
 _TEXT = {"type": "string"}
 
 
@@ -93,6 +102,16 @@ def correctness_brief(points: int, *, with_reference: bool) -> Brief:
 def faithfulness_brief(claims: int) -> Brief:
     marks = {claim_name(i): _marked("supported", "unsupported", "no_claim") for i in range(claims)}
     return _brief(_FAITHFULNESS, schema=_object(**marks))
+
+
+@cache
+def labelling_brief(answers: int, criteria: str) -> Brief:
+    numbers = (str(number) for number in range(1, answers + 1))
+    return _brief(
+        _LABELLING,
+        criteria and f"Go by these criteria:\n<criteria>\n{criteria}\n</criteria>",
+        schema=_marked(*numbers, "all", "none", "skip"),
+    )
 
 
 @cache

@@ -17,7 +17,7 @@ from noworse.records.model_names import CHEAP_MODEL
 from noworse.records.tools import Tool
 from noworse.records.wording import listed, quoted, suggestion
 from noworse.suite.blocks import Blocks
-from noworse.suite.config import ArmConfig, JudgeConfig, PromptConfig
+from noworse.suite.config import ArmConfig, JudgeConfig, LabellerConfig, PromptConfig
 from noworse.suite.content import is_mcp, read_examples, read_options, read_tools
 from noworse.suite.inheritance import SOURCES, inherit
 from noworse.suite.routes import read_route
@@ -70,6 +70,10 @@ def read_baseline(suite: Suite, cases: CaseSet) -> Arm:
 
 def read_judge(suite: Suite, cases: CaseSet, config: JudgeConfig) -> Arm:
     return _ArmReader(suite, cases).read(JUDGE, config.as_arm(), ("judge",))
+
+
+def read_labeller(suite: Suite, cases: CaseSet, config: LabellerConfig) -> Arm:
+    return _ArmReader(suite, cases).read("labeller", config.as_arm(), ("labeller",))
 
 
 def _overlap(block: str, other: str) -> bool:

@@ -198,7 +198,7 @@ class BaselineConfig(ArmConfig):
     """What reports call the baseline."""
 
 
-class JudgeConfig(Settings):
+class GraderConfig(Settings):
     model: str
     """A chat model, as for an arm; or your own function, command or service."""
     base_url: str | None = None
@@ -216,7 +216,14 @@ class JudgeConfig(Settings):
     structured: bool = True
     """Have the provider hold each verdict to its JSON schema."""
     input: str | None = None
-    """The question as the judge reads it: a Jinja template over a case's columns."""
+    """The question as this model reads it: a Jinja template over a case's columns."""
+
+    def as_arm(self) -> ArmConfig:
+        shared = (ArmConfig.model_fields.keys() & type(self).model_fields.keys()) - {"structured"}
+        return ArmConfig.model_construct(**{key: getattr(self, key) for key in shared})
+
+
+class JudgeConfig(GraderConfig):
     metrics: Annotated[
         tuple[Literal["correctness", "faithfulness"], ...],
         BeforeValidator(
@@ -233,9 +240,10 @@ class JudgeConfig(Settings):
     ] = Field(default={})
     """Further metrics, each with what an answer must do to pass: a file, or `{text: ...}`."""
 
-    def as_arm(self) -> ArmConfig:
-        shared = (ArmConfig.model_fields.keys() & JudgeConfig.model_fields.keys()) - {"structured"}
-        return ArmConfig.model_construct(**{key: getattr(self, key) for key in shared})
+
+class LabellerConfig(GraderConfig):
+    criteria: str | None = None
+    """What makes an answer right."""
 
 
 class Running(Settings):
@@ -280,6 +288,11 @@ class SuiteConfig(Overrides):
         BeforeValidator(_model_shorthand, json_schema_input_type=str | JudgeConfig | None),
     ] = None
     """The model that grades free-text answers, for every arm alike."""
+    labeller: Annotated[
+        LabellerConfig | None,
+        BeforeValidator(_model_shorthand, json_schema_input_type=str | LabellerConfig | None),
+    ] = None
+    """The model that labels the unlabelled cases on which the arms differ."""
     blind: bool = False
     """A held-out set: every look at its results is recorded in the ledger."""
     baseline: BaselineConfig

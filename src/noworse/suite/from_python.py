@@ -36,9 +36,9 @@ def suite_from(given: Mapping[str, Any]) -> Suite:
 
 def _takes_a_function(key: KeyPath) -> bool:
     match key:
-        case ("baseline" | "judge", "model") | ("candidates", _, "model"):
+        case ("baseline" | "judge" | "labeller", "model") | ("candidates", _, "model"):
             return True
-        case ("judge",) | ("expect", _):
+        case ("judge" | "labeller",) | ("expect", _):
             return True
     return False
 

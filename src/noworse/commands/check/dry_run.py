@@ -25,12 +25,18 @@ def _judge_calls(prepared: Prepared) -> int:
     )
 
 
+def _labeller_calls(prepared: Prepared) -> int:
+    return prepared.labeller.most_calls() if prepared.labeller and not prepared.asks_nothing else 0
+
+
 def render_dry_run(prepared: Prepared, *, width: int) -> Text:
     lineup, scorers = prepared.lineup, prepared.workspace.scorers
     screen, calls = Screen(width), lineup.calls
     cached = len(calls.all) - len(calls.pending())
     wanted = counted(_calls_to_make(prepared), "call")
     judged = f", and up to {_judge_calls(prepared):,} to the judge" * bool(scorers.judge)
+    if prepared.labeller:
+        judged += f", and up to {_labeller_calls(prepared):,} to the labeller"
     headline = f"{wanted} to make and {cached:,} cached{judged}; nothing was sent"
     screen.banner("dry run", headline)
     screen.warnings(texts(prepared.notices, "warning"))
@@ -75,10 +81,11 @@ def render_dry_run(prepared: Prepared, *, width: int) -> Text:
 def dry_run_json(prepared: Prepared) -> Iterator[bytes]:
     """In pieces, since every request repeats the prompt. Each `body` is the exact bytes."""
     lineup, calls = prepared.lineup, prepared.lineup.calls
-    yield b'{"format": %d, "calls": %d, "judge_calls": %d, "requests": [' % (
+    yield b'{"format": %d, "calls": %d, "judge_calls": %d, "labeller_calls": %d, "requests": [' % (
         DRY_RUN_FORMAT,
         _calls_to_make(prepared),
         _judge_calls(prepared),
+        _labeller_calls(prepared),
     )
     separator = b"\n"
     for (name, order), lane in calls.by_lane.items():

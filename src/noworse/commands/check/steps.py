@@ -16,10 +16,12 @@ from noworse.evaluate.gate_warnings import gate_warnings
 from noworse.evaluate.gating import gate_lineup, scored_arms, stored_arms
 from noworse.evaluate.lineup import Lineup
 from noworse.gate.unlabelled import NEEDS_A_RATE, refuse
+from noworse.ledger.labels import Sitting, new_sitting
 from noworse.project.against import Sides, both_sides
 from noworse.project.judge_findings import judge_findings
 from noworse.project.label_file import Cell, read_label_file
-from noworse.project.labelled_arms import labelled_arms
+from noworse.project.labelled_arms import ByModel, labelled_arms
+from noworse.project.labeller import Labeller
 from noworse.project.labels import Labels
 from noworse.project.ledger_findings import earlier_versions, ledger_findings
 from noworse.project.looks import LookGuard
@@ -68,11 +70,12 @@ class Prepared:
     sides: Sides | None
     against: Against | None
     labels: Sequence[Cell]
+    labeller: Labeller | None
     notices: Sequence[Notice]
 
     @property
     def asks_nothing(self) -> bool:
-        return not (self.lineup.targets or self.workspace.scorers.judge) or (
+        return not (self.lineup.targets or self.workspace.scorers.judge or self.labeller) or (
             self.lineup.has_nothing_to_compare and not (self.options.fresh or self.repriced)
         )
 
@@ -116,6 +119,11 @@ def prepare_check(
             )
         if options.stop_early and len(arms) < 2:
             raise InputError("--stop-early needs a candidate to settle. Add one, or leave it out.")
+        if suite.config.labeller and not suite.config.unlabelled:
+            raise InputError(
+                f"{suite.at(('labeller',))}: a labeller is for cases without a label. Add "
+                "`unlabelled: true`, or leave it out."
+            )
         if cases.unlabelled:
             _refuse_with_unlabelled(options, workspace, arms)
         lineup = workspace.lineup(
@@ -136,6 +144,7 @@ def prepare_check(
             lineup=lineup,
             sides=sides,
             labels=() if options.labels is None else read_label_file(options.labels, cases),
+            labeller=Labeller(workspace, model, lineup) if (model := workspace.labeller) else None,
             against=sides.record(cases) if sides else None,
             notices=[
                 *lineup.notices,
@@ -183,17 +192,28 @@ def run_check(prepared: Prepared, watcher: Watcher) -> Iterator[Run]:
             early = EarlyStop(
                 workspace.layout, lineup, workspace.scorers, seed=options.seed, batch=batch
             )
+        progress, labeller = Progress(open_ended=bool(early)), prepared.labeller
         if asks:
+            later = [labeller.model.target] if labeller else []
             asking.ask(
-                workspace.policy,
-                watcher,
-                Progress(open_ended=bool(early)),
-                early.rounds() if early else None,
+                workspace.policy, watcher, progress, early.rounds() if early else None, later
             )
-        watcher.finish()
         if asking.stopped:
             lineup.unchanged -= prepared.repriced
-        yield _concluded(prepared, asking, early.samples if early else {})
+
+        def by_model(labels: Labels, given: Sequence[Sitting]) -> Sitting:
+            if not labeller or not asks or asking.stopped:
+                return new_sitting(labels.scope, model=labeller.fingerprint if labeller else None)
+            sitting = labeller.label(labels, given, run, watcher, progress)
+            asking.stopped = labeller.stopped
+            return sitting
+
+        if not labeller:
+            watcher.finish()
+        concluded = _concluded(prepared, asking, early.samples if early else {}, by_model)
+        if labeller:
+            watcher.finish()
+        yield concluded
         if asks and not asking.stopped:
             run.finish()
 
@@ -214,14 +234,16 @@ def _open_run(prepared: Prepared, *, writes: bool) -> AbstractContextManager[Ope
     )
 
 
-def _concluded(prepared: Prepared, asking: Asking, samples: Mapping[str, Sample]) -> Run:
+def _concluded(
+    prepared: Prepared, asking: Asking, samples: Mapping[str, Sample], by_model: ByModel
+) -> Run:
     workspace, lineup, layout = prepared.workspace, prepared.lineup, prepared.workspace.layout
     if asking.stopped or lineup.has_nothing_to_compare:
         layout = layout.excusing_nothing()
     arms, notices = scored_arms(lineup, workspace.scorers, samples), list[Notice]()
     if layout.cases.unlabelled:
         labels = Labels(layout, arms, prepared.guard.ledger.store, prepared.guard.ledger.name)
-        arms, notices = labelled_arms(labels, prepared.labels)
+        arms, notices = labelled_arms(labels, prepared.labels, by_model=by_model)
     gated = gate_lineup(layout, lineup, workspace.scorers, arms)
     judge = judge_findings(gated, workspace, prepared.guard.ledger)
     ledger = ledger_findings(gated, workspace, lineup, prepared.guard, prepared.earlier)
@@ -238,6 +260,9 @@ def _concluded(prepared: Prepared, asking: Asking, samples: Mapping[str, Sample]
         predictions=ledger.predictions,
     )
     configuration = {"arms": stored_arms(lineup), **judge.configuration, "record": ledger.record}
+    if labeller := prepared.labeller:
+        findings = replace(findings, labeller=labeller.record())
+        configuration["labeller"] = {"fingerprint": labeller.fingerprint}
     return finished(gated, findings, configuration)
 
 
@@ -248,6 +273,9 @@ def _notices(prepared: Prepared, asking: Asking, *, is_sampled: bool) -> Iterato
             "loosened", f"This change also loosens the gate: {'; '.join(against.loosened)}."
         )
     yield from (*asking.warnings(), *prepared.notices, *asking.notes())
+    if prepared.labeller:
+        yield from prepared.labeller.notices
+        yield from prepared.labeller.model.warnings([])
     if prepared.sides:
         yield from prepared.sides.unchanged_warnings(lineup)
     if is_sampled and (caps := layout.gate.takes_every_case):

@@ -56,7 +56,7 @@ class Reviewing:
         self._state, self.ledger = State(self._home), ledger_at(self._home)
         self._suite_name = self.ledger.name_of(self.suite)
         self.run = read_run(self.folder)
-        asked = _metric(self.run, options.metric)
+        asked = metric_to_review(self.run, options.metric)
         self._is_all_needed = asked.traits.graded_by == "person"
         self.metric = self.run.cases.graded_as(asked)
         self.grades = tuple(g for g in GRADES if g != "partial" or not is_pass_or_fail(self.metric))
@@ -167,7 +167,7 @@ class Reviewing:
             ) from None
 
 
-def _metric(run: StoredRun, name: str | None) -> Metric:
+def metric_to_review(run: StoredRun, name: str | None) -> Metric:
     metrics = run.cases.metrics
     if name is None:
         return (run.cases.graded_by("person") or run.cases.graded_by("judge") or metrics)[0]

@@ -1,4 +1,4 @@
-"""`set add`: more cases, from a file or from a run's mistakes."""
+"""`set add`: more cases, from a file or from a run's mistakes or labels."""
 
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -17,7 +17,9 @@ from noworse.gate.layout import lay_out
 from noworse.ledger.events import Freeze
 from noworse.ledger.hashes import seen_keys
 from noworse.ledger.versions import next_version
-from noworse.project.stored_runs import read_run
+from noworse.project.finding_runs import find_run
+from noworse.project.run_labels import run_labels
+from noworse.project.stored_runs import StoredRun, read_run
 from noworse.project.suite_ledger import SuiteLedger
 from noworse.project.workspace import Workspace
 from noworse.records.cases import Case, CaseSet
@@ -40,6 +42,7 @@ class AddOptions:
     must_pass: bool = False
     needed: bool = False
     seed: int = 0
+    model_labels: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,6 +58,8 @@ class Added:
     slice: str | None
     still_needed: dict[str, int]
     left_out_columns: tuple[str, ...]
+    from_disputes: bool
+    """They are the cases on which two arms differed, and so are harder than the rest."""
 
 
 def add_cases(path: Path, source: Path, options: AddOptions) -> Added:
@@ -65,7 +70,16 @@ def add_cases(path: Path, source: Path, options: AddOptions) -> Added:
     ledger.refuse_edited()
     if options.must_pass and not options.slice:
         raise InputError("--must-pass makes a slice of the new cases. Name it with --slice.")
-    offered = _mistakes(source) if source.is_dir() else read_set_file(suite, suite.config, source)
+    run = read_run(source) if source.is_dir() else None
+    from_disputes = bool(run and run.cases.unlabelled)
+    if options.model_labels and not from_disputes:
+        raise InputError("--model-labels is for the folder of a run on unlabelled cases.")
+    if run is None:
+        offered = read_set_file(suite, suite.config, source)
+    elif from_disputes:
+        offered = _labelled(source, run, by_model=options.model_labels)
+    else:
+        offered = _mistakes(source, run)
     pool, left_out = _as_pool(cases, offered)
     is_labelled = ~np.logical_or.reduce(
         [
@@ -119,6 +133,7 @@ def add_cases(path: Path, source: Path, options: AddOptions) -> Added:
         slice=options.slice,
         still_needed=still_needed,
         left_out_columns=tuple(left_out),
+        from_disputes=from_disputes,
     )
 
 
@@ -149,8 +164,27 @@ def _position(cases: CaseSet, offered: Table, rows: list[int], row: int) -> str:
     return offered.position(rows[row - len(cases)]) if row >= len(cases) else cases.table.at(row)
 
 
-def _mistakes(folder: Path) -> Table:
-    run = read_run(folder)
+def _labelled(folder: Path, run: StoredRun, *, by_model: bool) -> Table:
+    """With the ledger's labels as gold. Where none names the right answer, it is still to come."""
+    found, table, rows = run_labels(find_run(folder), run), run.cases.table, set[int]()
+    for metric, is_lacking in run.cases.unlabelled.items():
+        labels = found.by_model[metric] if by_model and found.by_model else {}
+        labels = labels | found.by_people[metric]
+        golds = {
+            row: (labels[row].label if row in labels else None) or UNLABELLED
+            for row in np.flatnonzero(is_lacking).tolist()
+        }
+        table = table.with_values(metric, golds)
+        rows |= labels.keys()
+    if not rows:
+        hint = ", or pass --model-labels" if found.by_model and not by_model else ""
+        raise InputError(
+            f"Nobody has labelled a case of {display(folder)}. Run `noworse label`{hint}."
+        )
+    return replace(run.cases, table=table).take(np.array(sorted(rows))).table
+
+
+def _mistakes(folder: Path, run: StoredRun) -> Table:
     wrong = [
         own.frame.filter(pl.col("value") < 1)["case"]
         for arm in run.arms

@@ -101,6 +101,15 @@ def added_screen(screen: Screen, result: Added) -> None:
     )
     if short := listed(f"{n:,} more for {name}" for name, n in result.still_needed.items()):
         screen.warnings([f"The pool ran short: {short}."])
+    if result.from_disputes and result.added:
+        screen.warnings(
+            [
+                "These are the hard cases, on which the arms differed. Rates on them understate "
+                "those on your traffic."
+            ]
+        )
+    elif result.from_disputes and result.duplicates:
+        screen.notes(["To make a golden set of these labels, name another suite with --suite."])
     places = ", ".join(result.duplicates_at[:5])
     columns = result.left_out_columns
     lacking = f"the column{'s' if len(columns) > 1 else ''} {listed(columns)}, which the set lacks"
