@@ -89,6 +89,29 @@ def test_grade_reload_resume_finish_and_unblind(server, cli, page):
     assert "1b isn't needed" in cli("log").said
 
 
+def test_no_unseen_grade_undo_and_a_failed_save_on_a_phone(server, cli, page):
+    judged_suite(server, changed={0: "trivia"})
+    cli("check")
+    page.set_viewport_size({"width": 360, "height": 640})
+    with reviewing() as (process, address):
+        page.goto(address)
+        page.wait_for_selector("body.ready")
+        page.dblclick("#grades button")
+        page.wait_for_selector("body.ready #undo:enabled")
+        page.keyboard.press("Space")
+        page.keyboard.press("u")
+        page.locator("#count", has_text="0 graded").wait_for()
+        main, bar = (page.locator(part).bounding_box() for part in ("main", "footer"))
+        assert main["y"] + main["height"] <= bar["y"] + 1
+        process.kill()
+        process.wait()
+        page.keyboard.press("d")
+        page.fill("#reason", "too strict")
+        page.keyboard.press("Enter")
+        page.locator("dialog #fault", has_text="not saved").wait_for()
+        assert page.input_value("#reason") == "too strict"
+
+
 def test_only_the_page_itself_is_answered(server, cli):
     judged_suite(server, changed={0: "trivia"})
     cli("check")

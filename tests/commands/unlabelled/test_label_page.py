@@ -11,7 +11,7 @@ import pytest
 from support.command import start
 from support.data import write
 
-from noworse.commands.unlabelled.cards import card_of
+from noworse.commands.unlabelled.cards import card_of, marked
 from noworse.commands.unlabelled.desk import Desk
 from noworse.commands.unlabelled.stored_verdict import StoredVerdict
 
@@ -75,6 +75,44 @@ def test_the_verdict_is_what_the_command_would_say(cli, command, gold, answered,
     ours = cli("label", "--json")
     assert ours.code == code, ours.said
     assert ours.json == cli(*command).json
+
+
+def test_an_unchanged_arm_and_a_broken_budget_are_carried_over(cli):
+    arms = {"challenger": "challenger", "same": "incumbent", "slow": "slow"}
+    candidates = {name: {"answers": f"{file}.jsonl"} for name, file in arms.items()}
+    disputed_suite(candidates=candidates, budget={"latency_p95_ms": 100})
+    for name, source, latency in (("slow", "challenger", 900), *((arm, arm, 9) for arm in ARMS)):
+        rows = map(json.loads, Path(f"{source}.jsonl").read_text().splitlines())
+        write(f"{name}.jsonl", [row | {"latency_ms": latency} for row in rows])
+    cli("check")
+    label_all(desk_here(), "refund")
+    ours = cli("label", "--json").json
+    assert [own["verdict"] for own in ours["candidates"]] == ["ship", "ship", "block"]
+    assert ours == cli("check", "--json").json
+
+
+def test_a_hold_on_a_labelled_metric_is_carried_over(cli):
+    """Were the gold `[a, b]` to mean both calls, the candidate would be worse."""
+    disputed_suite(expect={"team": "label", "tool": "tool"})
+    write("cases.jsonl", [{"id": i, "text": f"q{i}", "tool": ["a", "b"]} for i in range(300)])
+    for arm, names, moved in zip(ARMS, ("ab", "a"), (0, 60), strict=True):
+        calls = [{"name": name, "arguments": {}} for name in names]
+        teams = ["refund" if i < moved else ("billing", "login")[i % 2] for i in range(300)]
+        rows = [
+            {"id": i, "predicted": json.dumps({"team": team}), "tool_calls": calls}
+            for i, team in enumerate(teams)
+        ]
+        write(f"{arm}.jsonl", rows)
+    assert (first := cli("check")).code == 4, first.said
+    label_all(desk_here(), "refund")
+    ours = cli("label", "--json").json
+    assert ours["verdict"] == "inconclusive"
+    assert ours == cli("check", "--json").json
+
+
+def test_a_tool_call_is_shown_with_its_name_first():
+    [shown] = marked(['{"arguments":{"sum":5},"name":"pay"}'])
+    assert shown.pieces == [('pay {\n  "sum": 5\n}', False)]
 
 
 def test_a_block_can_be_accepted(cli):
@@ -145,7 +183,7 @@ def test_a_card_has_the_earlier_turns_and_marks_the_difference(cli):
 
 
 def test_by_keyboard_on_a_phone_to_the_verdict(cli, page):
-    disputed_suite()
+    disputed_suite(disputes=28)
     cli("check")
     page.set_viewport_size({"width": 360, "height": 640})
     with labelling("--by", "Ada") as (process, address):

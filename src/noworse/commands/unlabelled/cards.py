@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import groupby
@@ -36,6 +37,11 @@ class Card:
     turns: list[tuple[str, str]]
     further: list[tuple[str, str]]
     answers: list[Shown]
+
+
+class _Call(msgspec.Struct, forbid_unknown_fields=True):
+    name: str
+    arguments: msgspec.Raw
 
 
 class _Turn(msgspec.Struct):
@@ -74,7 +80,7 @@ def card_of(labels: Labels, row: int, metric: str) -> Card:
 def marked(answers: Sequence[str]) -> list[Shown]:
     are_json = [as_plain_json(answer) is not None for answer in answers]
     words = [
-        re.findall(r"\w+|\s+|.", msgspec.json.format(answer, indent=2) if is_json else answer)
+        re.findall(r"\w+|\s+|.", _laid_out(answer) if is_json else answer)
         for answer, is_json in zip(answers, are_json, strict=True)
     ]
     shown = []
@@ -87,6 +93,18 @@ def marked(answers: Sequence[str]) -> list[Shown]:
         pieces = [("".join(word for word, _ in run), differs) for differs, run in runs]
         shown.append(Shown(pieces, is_json))
     return shown
+
+
+def _laid_out(answer: str) -> str:
+    """Tool calls read `pay {...}`, with the name first."""
+    with suppress(*DAMAGE):
+        found: _Call | list[_Call] = msgspec.json.decode(answer, type=_Call | list[_Call])
+        if calls := found if isinstance(found, list) else [found]:
+            return "\n".join(
+                f"{call.name} {msgspec.json.format(bytes(call.arguments), indent=2).decode()}"
+                for call in calls
+            )
+    return msgspec.json.format(answer, indent=2)
 
 
 def _differing(own: list[str], other: list[str]) -> set[int]:

@@ -11,6 +11,7 @@ from noworse.ledger.labels import Label, Sitting, new_sitting, save
 from noworse.records.disputes import Queue
 from noworse.records.labels import fold
 from noworse.records.wording import quoted, suggestion
+from noworse.reports.numbers import about
 
 Due = tuple[int, str]
 """A case's row, and the metric that needs its label."""
@@ -55,7 +56,7 @@ class Desk:
         """From the count alone. The gate's estimate moves with each label, which gives away whose
         answer was picked.
         """
-        total = max(self._unlabelled.estimate, 1)
+        total = max(about(self._unlabelled.estimate), 1)
         while total <= self.labelled:
             total = ceil(total * _GROWTH_OF_A_PASSED_ESTIMATE)
         return max(min(total, len(self._unlabelled.rows)) - self.labelled, 1)

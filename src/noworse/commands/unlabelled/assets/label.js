@@ -6,7 +6,7 @@ const TIME_TO_UNDO_MS = 4000;
 const tab = crypto.randomUUID();
 // Kept over a reload, so that undo is too.
 const given = JSON.parse(sessionStorage.getItem(location.pathname) ?? "[]");
-let card, showing, ending;
+let card, showing, ending, trouble;
 let lastActive = Date.now();
 
 const held = () => (card ? [card.row, card.metric] : null);
@@ -22,7 +22,7 @@ function answerButton(answer, index) {
   const text = element("span", { className: answer.is_json ? "text json" : "text", dir: "auto" }, ...pieces);
   const button = element("button", { className: "card" }, element("kbd", {}, `${index + 1}`), text);
   button.dataset.key = index + 1;
-  button.onclick = deciding(() => give({ choice: index }, textOf(answer)));
+  button.onclick = deciding(() => give({ choice: index }, answer.is_json ? `Answer ${index + 1}` : textOf(answer)));
   return button;
 }
 
@@ -61,7 +61,9 @@ function show(view) {
   if (view.settled) ending = setTimeout(() => step(finish), TIME_TO_UNDO_MS);
   if (view.verdict) {
     Object.assign(byId("verdict"), { textContent: view.verdict.word, className: view.verdict.word });
-    byId("screen").textContent = view.verdict.screen;
+    const [headline, ...rest] = view.verdict.screen.trim().split("\n\n");
+    byId("headline").textContent = headline.replace(/^[A-Z]+ +/, "");
+    byId("screen").textContent = rest.join("\n\n");
     byId("controls").hidden = true;
   }
   dealt();
@@ -124,10 +126,12 @@ async function keepUp() {
     const view = await post("state", { tab, held: held(), is_idle: Date.now() - lastActive > IDLE_AFTER_MS });
     const isBusy = changes !== before || changes % 2 || (openDialog() && !view.verdict);
     if (!isBusy) show(view);
+    if (byId("fault").textContent === trouble) byId("fault").hidden = true;
   } catch (error) {
     const isGone = error instanceof TypeError;
     if (byId("fault").hidden && !hasEnded()) {
-      showFault(isGone ? "`noworse label` has ended: see the terminal. Every saved label is kept." : error.message);
+      trouble = isGone ? "`noworse label` has ended: see the terminal. Every saved label is kept." : error.message;
+      showFault(trouble);
     }
   }
   setTimeout(keepUp, ASK_EVERY_MS);
