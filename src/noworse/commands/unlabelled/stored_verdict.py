@@ -69,7 +69,7 @@ class StoredVerdict:
         scope = self._record.suite if self._record else None
         self.labels = Labels(self._layout, arms, ledger_at(self._home), scope)
         self._ordered = with_answers(self._layout, self.labels.applied([]))
-        self._model = self._described.get("labeller")
+        self._model = self._described.get("labeller", {}).get("fingerprint")
 
     def queue(self, given: Sequence[Sitting], *, estimates: bool = False) -> Queue:
         """As the whole gate would give it, without the figures."""
