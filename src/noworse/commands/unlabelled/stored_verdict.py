@@ -35,6 +35,11 @@ from noworse.records.runs import RUN_DATA, Run
 from noworse.records.wording import listed
 from noworse.suite.suite_file import read_suite
 
+_MOVED_BY_LABELS = (
+    *("verdict", "exit_code", "candidates", "arms", "cheapest", "predictions"),
+    *("warnings", "notes", "notices"),
+)
+
 
 class StoredVerdict:
     def __init__(self, path: Path) -> None:
@@ -97,15 +102,12 @@ class StoredVerdict:
                 ledger, gate = SuiteLedger(self._suite, self._layout.cases), self._layout.gate
                 accepted = {c.name: why_accepted(ledger, gate, record, c) for c in gated.candidates}
                 predictions = list(predictions_of(ledger, gated, record, notices))
-        findings = build_findings(
-            gated,
-            notices,
-            accepted=accepted,
-            judge=then.judge,
-            against=then.against,
+        now = build_findings(gated, notices, accepted=accepted, predictions=predictions)
+        findings = replace(
+            then,
+            **{name: getattr(now, name) for name in _MOVED_BY_LABELS},
             # Its readings were made with fewer labels.
             set=then.set and replace(then.set, fresh_part=None, versions=()),
-            predictions=predictions,
         )
         return finished(gated, findings, configuration)
 
