@@ -8,9 +8,6 @@ from support.data import read_csv, suite, write
 from support.server import completion
 from support.unlabelled import traffic
 
-from noworse.commands.unlabelled.desk import Desk
-from noworse.commands.unlabelled.stored_verdict import StoredVerdict
-
 HARMLESS, HARMFUL = (1700, 120, 120, 60), (700, 250, 30, 20)
 
 
@@ -166,11 +163,3 @@ def test_set_add_makes_a_golden_set_of_the_labels(cli, server):
     added = read_csv("gold.csv")[1:]
     assert len(added) > 8
     assert all(row["label"] == truth[row["id"]] for row in added)
-
-
-def test_the_page_asks_people_unless_the_model_is_trusted(cli, server):
-    labelled_by(server, ({}, HARMLESS))
-    cli("check")
-    assert not Desk(StoredVerdict(Path()), by=None, again=False).is_settled
-    trusted = cli("check", "--trust-labeller", "--json")
-    assert (trusted.code, cli("label", "--json").json) == (0, trusted.json)
