@@ -39,6 +39,16 @@ def test_the_cache_still_knows_what_a_program_read(cli, monkeypatch, mode, calls
     assert cli("check", "--dry-run", "--json").json["calls"] == calls
 
 
+def test_labels_and_a_run_of_unlabelled_cases_still_open(cli, monkeypatch):
+    shutil.copytree(Path(__file__).parent / "labels-1", ".", dirs_exist_ok=True)
+    monkeypatch.setenv("NOWORSE_DIR", "state")
+    for suite_or_run in ("noworse.yaml", "run"):
+        review = cli("review", suite_or_run, "--json").json
+        assert (review["run"], review["agreed"], review["compared"]) == ("run", 1, 2)
+    result = cli("check", "--json").json
+    assert (result["verdict"], result["labeller"]["usage"]["calls"]) == ("block", 0)
+
+
 def test_the_ledger_still_knows_the_set_the_arms_and_the_decision(sample, cli):
     log = cli("log", "--json").json
     assert len(log["events"]) == len(list(Path("noworse-ledger").glob("*.json")))

@@ -8,6 +8,9 @@ from support.data import read_csv, suite, write
 from support.server import completion
 from support.unlabelled import traffic
 
+from noworse.project.loosening import loosenings
+from noworse.project.workspace import Workspace
+
 HARMLESS, HARMFUL = (1700, 120, 120, 60), (700, 250, 30, 20)
 
 
@@ -76,8 +79,7 @@ def test_a_watched_slice_does_not_ship_on_a_models_labels(cli, server):
 def test_an_acceptance_does_not_cover_what_only_a_model_labelled(cli, server):
     labelled_by(server, ({}, HARMLESS))
     cli("check")
-    cli("decide", "new", "--accept", "--why", "cheaper")
-    assert cli("check").code == 3
+    assert "still wait" in cli.refuses("decide", "new", "--accept", "--why", "cheaper")
 
 
 def test_another_labeller_does_not_inherit_the_labels(cli, server):
@@ -163,3 +165,14 @@ def test_set_add_makes_a_golden_set_of_the_labels(cli, server):
     added = read_csv("gold.csv")[1:]
     assert len(added) > 8
     assert all(row["label"] == truth[row["id"]] for row in added)
+
+
+@pytest.mark.parametrize("is_trusted", [True, False])
+def test_another_labeller_loosens_the_gate_if_it_is_trusted(server, is_trusted):
+    sides = []
+    for criteria in ("Be strict.", "Anything goes."):
+        keys = {"labeller": {"criteria": criteria}, "trust_labeller": is_trusted}
+        labelled_by(server, ({}, (5, 1, 1, 0)), **keys)
+        sides.append(Workspace.at(Path(), {}))
+    found = list(loosenings(sides[0].suite, sides[1].suite, sides[1].cases))
+    assert found == ["the trusted labeller changed"] * is_trusted

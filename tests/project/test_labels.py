@@ -90,6 +90,18 @@ def test_from_the_sheet_to_a_verdict_and_on_to_the_next_candidate(cli):
     assert cli("check", "--json").json["candidates"][0]["labelling"]["labelled"] >= 249
 
 
+def test_a_block_cannot_be_accepted_while_other_checks_wait_for_labels(cli):
+    old, new, truth = traffic(({"lang": "en"}, (100, 10, 10, 0)), ({"lang": "fr"}, (40, 30, 0, 0)))
+    cases = [{key: row[key] for key in ("id", "text", "lang")} for row in old]
+    answer_files(old, new, cases, slices=["lang"])
+    labels = [{"id": name, "label": own} for name, own in truth.items()]
+    accept = ("decide", "new", "--accept", "--why", "cheaper")
+    assert cli("check", "--labels", write("some.csv", labels[120:])).code == 1
+    assert "still wait" in cli.refuses(*accept)
+    assert cli("check", "--labels", write("all.csv", labels)).code == 1
+    assert cli(*accept).code == cli("check").code == 0
+
+
 def test_gold_in_the_set_counts_as_a_label(cli):
     old, new, truth = traffic(({}, (300, 60, 0, 0)))
     cases = [
@@ -164,6 +176,7 @@ def test_a_slip_in_the_labels_is_refused(cli, rows, words):
         ({}, ["check", "--stop-early"]),
         ({}, ["check", "--noise"]),
         ({}, ["check", "--labels", "absent.csv"]),
+        ({}, ["plan"]),
         ({}, ["ablate"]),
         ({}, ["shrink"]),
     ],

@@ -6,17 +6,23 @@ from noworse.errors import InputError
 from noworse.ledger.events import Acceptance, Decision, Failing, Tried
 from noworse.project.run_record import RunRecord
 from noworse.project.suite_ledger import SuiteLedger
-from noworse.records.results import Candidate, awaits_answers
+from noworse.records.results import Candidate, awaits_answers, awaits_people
 from noworse.records.settings import Gate
 from noworse.records.wording import listed
 
 
 def acceptance(record: RunRecord, chosen: Tried) -> Acceptance:
     baseline, failing = record.arms[0], record.failing.get(chosen.name)
+    if chosen.name in record.awaiting_labels:
+        raise InputError(
+            f"Some checks of {chosen.name} still wait for people's labels, so nobody knows what "
+            "would be accepted. Use `noworse label`. After a block, which ends that page, give "
+            "the other disputed cases' labels to `noworse check --labels FILE`."
+        )
     if chosen.verdict == "incomplete":
         raise InputError(
             f"{chosen.name} is incomplete, so nobody knows what would be accepted. Get the missing "
-            "answers or labels first."
+            "answers first."
         )
     if not failing:
         raise InputError(
@@ -42,7 +48,7 @@ def why_accepted(
         or (candidate.missing and gate.missing != "wrong")
         or candidate.verdict == "incomplete"
         or awaits_answers(candidate.checks)
-        or any(check.held_by == "model_labels" for check in candidate.checks)
+        or awaits_people(candidate.checks)
         or candidate.skipped
     ):
         return None

@@ -99,7 +99,8 @@ def _versions(
     ledger: SuiteLedger,
     earlier: Mapping[str | None, Workspace],
 ) -> Iterator[Reading]:
-    if not earlier or not shown_cases(gated).any():
+    # A reading counts right answers, which unlabelled cases do not have.
+    if not earlier or workspace.cases.unlabelled or not shown_cases(gated).any():
         return
     yield reading(workspace.layout, gated.arms, ledger.version)
     for version, then in earlier.items():

@@ -18,7 +18,7 @@ from noworse.ledger.hashes import input_keys
 from noworse.project.stored_runs import read_described
 from noworse.project.suite_ledger import SuiteLedger
 from noworse.records.cases import Mask, content_hash
-from noworse.records.results import Candidate, Check, Shortfall
+from noworse.records.results import Candidate, Check, Shortfall, awaits_people
 
 # Cost and latency move from run to run, by a share of their size.
 _BUDGET_LEEWAY = 0.1
@@ -37,6 +37,8 @@ class RunRecord(msgspec.Struct, frozen=True, kw_only=True):
     """A hash of them and of the judge, if a candidate fails."""
     reads: dict[str, str] = {}
     """By candidate: a hash of the files that its programs and the baseline's read."""
+    awaiting_labels: list[str] = []
+    """The candidates with a check that people's labels could still change."""
 
 
 class _Stored(msgspec.Struct):
@@ -112,6 +114,10 @@ def _failing(gated: Gated, candidate: Candidate) -> list[Failing]:
     ]
 
 
+def _awaiting_labels(gated: Gated) -> list[str]:
+    return [candidate.name for candidate in gated.candidates if awaits_people(candidate.checks)]
+
+
 def _broken(gated: Gated, candidate: Candidate, check: Check) -> list[str]:
     broke = gated.pairs[candidate.name][check.metric].broke_mostly
     pieces = (
@@ -148,6 +154,7 @@ def regated_record(record: RunRecord, gated: Gated) -> RunRecord:
         time=datetime.now(UTC).isoformat(timespec="microseconds"),
         arms=_tried(gated, prints, baseline.version, baseline.judge),
         failing={candidate.name: _failing(gated, candidate) for candidate in gated.candidates},
+        awaiting_labels=_awaiting_labels(gated),
     )
 
 
@@ -161,6 +168,7 @@ def run_record(gated: Gated, lineup: Lineup, ledger: SuiteLedger, judge: str | N
         time=datetime.now(UTC).isoformat(timespec="microseconds"),
         arms=_tried(gated, prints, ledger.version, judge),
         failing=failing,
+        awaiting_labels=_awaiting_labels(gated),
         cases=_cases_print(ledger, judge) if any(failing.values()) else "",
         reads={name: _files_read(lineup, name) for name in failing if lineup.files_read},
         opaque=[name for name in prints if opaque.intersection(lineup.sources(name))],

@@ -384,6 +384,11 @@ def awaits_answers(checks: Iterable[Check]) -> bool:
     return any(check.held_by in ("baseline_missing", "ungraded", "unlabelled") for check in checks)
 
 
+def awaits_people(checks: Iterable[Check]) -> bool:
+    """Whether their labels could still change one."""
+    return any(check.held_by in ("unlabelled", "model_labels") for check in checks)
+
+
 def changed_candidates(findings: Findings) -> list[Candidate]:
     """Not a method, since the public `Result` would inherit it."""
     return [candidate for candidate in findings.candidates if not candidate.unchanged]

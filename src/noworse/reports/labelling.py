@@ -48,7 +48,8 @@ def how_to_label(folder: Path | None) -> list[str]:
     if folder is None:
         return [
             f"Label them with `noworse label`, or fill in the run's {TO_LABEL} and pass it as "
-            "--labels. Commit noworse-ledger/, where the labels are kept."
+            "--labels. Commit noworse-ledger/, where the labels are kept. From CI, download the "
+            "run's artifact, and give its folder to `noworse label` in your checkout."
         ]
     return [
         f"Label them in the browser: noworse label {shlex.quote(display(folder))}",

@@ -83,6 +83,11 @@ def make_plan(suite: Path | None, options: PlanOptions) -> Plan:
             )
         return _from_flags(settings, options)
     workspace = Workspace.at(suite or Path(), options.gate)
+    if workspace.cases.unlabelled:
+        raise InputError(
+            "A plan counts labelled cases, and these are unlabelled. `noworse check --dry-run` "
+            "counts the calls, and `noworse check` estimates the labels."
+        )
     layout, lineup = (
         workspace.layout,
         workspace.lineup(read_arms(workspace.suite, workspace.cases, options.arms)),
