@@ -102,6 +102,12 @@ def test_a_block_cannot_be_accepted_while_other_checks_wait_for_labels(cli):
     assert cli(*accept).code == cli("check").code == 0
 
 
+def test_a_plan_does_not_take_unlabelled_disputes_for_calm(cli):
+    answer_files(*traffic(({}, (300, 30, 30, 0)))[:2])
+    cli("check", "--out", "run")
+    assert "assumed" in cli("plan", "--size", 100, "--run", "run", "--json").json["flip_rates"]
+
+
 def test_gold_in_the_set_counts_as_a_label(cli):
     old, new, truth = traffic(({}, (300, 60, 0, 0)))
     cases = [

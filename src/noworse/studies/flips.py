@@ -48,6 +48,7 @@ class _Candidate(msgspec.Struct):
     checks: list[_Check]
     unchanged: bool = False
     missing: int = 0
+    labelling: dict[str, object] | None = None
 
 
 class _Metric(msgspec.Struct):
@@ -77,7 +78,8 @@ class _Result(msgspec.Struct):
             or any(metric.is_unread for arm in pair for metric in arm.metrics)
         )
         is_compared = not candidate.unchanged and any(check.n for check in candidate.checks)
-        return is_compared and not is_broken
+        # A dispute without a label may be a flip, and is not counted as one.
+        return is_compared and not is_broken and not candidate.labelling
 
 
 @dataclass(frozen=True)
@@ -111,6 +113,8 @@ def read_flip_rates(run: Path) -> FlipRates | None:
             flips + check.noise / len(calm),
             cases + check.n / len(calm),
         )
+    if not seen and any(candidate.labelling for candidate in result.candidates):
+        return FlipRates(f"assumed, since the cases of {display(run)} are unlabelled")
     if not seen:
         return FlipRates(f"assumed, since the arms of {display(run)} are broken or unchanged")
     rates = [
