@@ -58,18 +58,19 @@ class Audit:
     @cached_property
     def outcome(self) -> tuple[Status, Hold | None]:
         """The hold is `unlabelled` while labels could still change it."""
+        if self.is_complete:
+            return self._status(self._known.low)
         (at_worst, hold), (at_best, _) = (self._status(side) for side in self._known)
         if at_best == "worse" or self._worse_at(self._known, self._sampled) is not None:
             return "worse", None
-        is_safe_anyway = self._evidence(self._known.low).status(1, self._tests)[0] == "safe"
-        if is_safe_anyway or self._safe_at(self._known, self._sampled) is not None:
+        if self._is_safe(self._known.low) or self._safe_at(self._known, self._sampled) is not None:
             return "safe", None
         so_far: Status = "suspect" if self.seen.rule.looks_harmed(self.seen.tally) else "thin"
         if at_worst == at_best:
             return at_worst, hold
         if self.piece.watch and at_worst != "worse":
             return so_far, None
-        if not self.answered.all():
+        if not self.answered.all() and not self._is_held_by_skips():
             return so_far, "unlabelled"
         return "thin" if at_worst == "thin" else "suspect", "skipped_labels"
 
@@ -111,6 +112,23 @@ class Audit:
             return worse, True
         return np.inf if safe is None else safe, False
 
+    def _is_held_by_skips(self) -> bool:
+        """So many were skipped that it stays suspect, whatever the other labels are."""
+        if (self.answered == self._is_known).all():
+            return False
+        low, high = self._known
+        hoped, feared = np.where(self.answered, low, high), np.where(self.answered, high, low)
+        holding = ("worse",) if self.piece.watch else ("worse", "suspect")
+        return (
+            self._status(hoped)[0] in holding
+            and not self._is_safe(hoped)
+            and self._status(feared)[0] != "worse"
+        )
+
+    def _is_safe(self, changes: Floats) -> bool:
+        """Whether they rule out the margin, even if they show a smaller drop."""
+        return self._evidence(changes).status(1, self._tests)[0] == "safe"
+
     def _safe_at(self, known: Bounds, sampled: Mask) -> int | None:
         if self.piece.must_pass or self.seen.tally.n < self.piece.min_cases:
             return None
@@ -121,11 +139,14 @@ class Audit:
     def _worse_at(self, known: Bounds, sampled: Mask) -> int | None:
         if self.piece.must_pass:
             return None
+        return self._draws.proven_at(self._worse_claim, known, sampled)
+
+    @cached_property
+    def _worse_claim(self) -> Claim:
         sizes = self._draws.sizes(self._shares)
         spread = critical_z(1 - 2 * ALPHA / self._tests) * sqrt((sizes**2).sum())
         lost = max(self.seen.rule.tolerance * self.seen.tally.n, spread + sizes.max())
-        claim = Claim(-self._shares, lost, FALSE_WORSE / self._tests)
-        return self._draws.proven_at(claim, known, sampled)
+        return Claim(-self._shares, lost, FALSE_WORSE / self._tests)
 
     @cached_property
     def _safe_claims(self) -> list[Claim]:

@@ -1,6 +1,6 @@
 """One check's disputed cases in their random order, and what the labels so far prove of them."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from math import log
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from noworse.records.cases import Floats, Mask, Rows
 from noworse.records.disputes import Bounds
 from noworse.stats.sequential import log_evidence_by_draw
 
-_HALVINGS = 20
+_HALVINGS = 14
 
 
 class Claim(NamedTuple):
@@ -49,29 +49,31 @@ class Draws:
 
     def proven_at(self, claim: Claim, known: Bounds, sampled: Mask) -> int | None:
         """The place of the draw that proves it, if one does."""
-        light, values = ~self._is_heavy, self._least(claim.weights, known)
-        evidence = log_evidence_by_draw(
-            values[light][: len(np.unique(self._draw[sampled]))],
-            self._least(claim.weights, self._possible)[light],
-            claim.total - values[self._is_heavy].sum(),
-        )
-        proving = np.flatnonzero(evidence >= -log(claim.alpha))
-        return int(self._places[light][proving[0]]) if len(proving) else None
+        proving = np.flatnonzero(self._bet(claim, known, sampled)(claim.total))
+        return int(self._places[~self._is_heavy][proving[0]]) if len(proving) else None
 
     def highest_proven(self, claim: Claim, known: Bounds, sampled: Mask) -> float:
         """The highest total for which the claim would be proven, or is certain."""
         proven = float(self._least(claim.weights, known).sum())
         unproven = float(-self._least(-claim.weights, known).sum())
-        for _ in range(_HALVINGS):
+        proves = self._bet(claim, known, sampled)
+        for _ in range(_HALVINGS if sampled.any() else 0):
             middle = (proven + unproven) / 2
-            if self.proven_at(claim._replace(total=middle), known, sampled) is None:
-                unproven = middle
-            else:
+            if proves(middle).any():
                 proven = middle
+            else:
+                unproven = middle
         return proven
 
     def sizes(self, weights: Floats) -> Floats:
         return self._sums(abs(weights))
+
+    def _bet(self, claim: Claim, known: Bounds, sampled: Mask) -> Callable[[float], Mask]:
+        """Given a total in place of the claim's own, whether it is proven after each draw."""
+        light, values = ~self._is_heavy, self._least(claim.weights, known)
+        drawn, outright = values[np.unique(self._draw[sampled])], values[self._is_heavy].sum()
+        floors, enough = self._least(claim.weights, self._possible)[light], -log(claim.alpha)
+        return lambda total: log_evidence_by_draw(drawn, floors, total - outright) >= enough
 
     def _least(self, weights: Floats, bounds: Bounds) -> Floats:
         return self._sums(np.minimum(weights * bounds.low, weights * bounds.high))

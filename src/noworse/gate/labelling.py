@@ -24,7 +24,7 @@ def queue_of(
     *,
     estimates: bool = True,
 ) -> Queue:
-    """For candidates that are not blocked, given by their pairs."""
+    """For candidates given by their pairs. One with a check that is worse needs no label."""
     waiting = [_open_audits(layout, pairs, level) for pairs in candidates]
     turns = np.full(len(layout.cases), np.iinfo(np.int64).max)
     metrics = {name: np.zeros(len(turns), dtype=np.bool_) for name in layout.cases.unlabelled}
@@ -59,8 +59,10 @@ def labelling_of(layout: Layout, pairs: Mapping[str, Pair], queue: Queue) -> Lab
 
 
 def _open_audits(layout: Layout, pairs: Mapping[str, Pair], level: float) -> list[Audit]:
-    gathered = gather(layout, pairs, level)
-    return [a for _, a in gathered if a and not a.is_complete and a.outcome[1] == "unlabelled"]
+    audits = [audit for _, audit in gather(layout, pairs, level) if audit]
+    if any(audit.outcome[0] == "worse" for audit in audits):
+        return []
+    return [audit for audit in audits if audit.outcome[1] == "unlabelled"]
 
 
 def _needed(audits: Sequence[Audit], random: np.random.Generator) -> Rows:
