@@ -1,13 +1,16 @@
 """How often the gate is wrong: by exact enumeration, and by simulation through the real gate."""
 
 import argparse
+from bisect import bisect
 from collections import Counter
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from scipy.special import bdtr
 from scipy.stats import binom
 
 from noworse.files.tables import read_table
@@ -19,6 +22,7 @@ from noworse.gate.verdict import verdict_of
 from noworse.records.cases import Metric
 from noworse.records.metric_kinds import GIVEN
 from noworse.records.settings import Gate
+from noworse.stats.graded import Changes
 from noworse.suite.cases import load_cases
 
 PROMISED = 0.05
@@ -26,6 +30,8 @@ SIZES = range(20, 401)
 MARGINS = (0.02, 0.03, 0.05, 0.075, 0.1, 0.15, 0.2, 0.25, 0.3)
 SCORES = ("pass/fail", "3 repeats", "continuous")
 FLIP_RATE = 0.03
+LOSSES = (0.03, 0.06, 0.125, 0.22, 0.375, 0.5, 1)
+GAINS = (0, 0.2, 0.5, 1)
 
 
 def false_safe(n: int, margin: float) -> float:
@@ -44,6 +50,21 @@ def false_safe(n: int, margin: float) -> float:
     return float(np.sum(binom.pmf(broken, n, break_rate) * enough_fixed, axis=1).max())
 
 
+def false_safe_graded(n: int, margin: float) -> float:
+    """The same when each case either loses one amount or gains another, over a grid of both."""
+
+    def chance(loss: float, gain: float) -> float:
+        def is_unsafe(lost: int) -> bool:
+            changes = Changes(np.array([-loss, gain]), np.array([lost, n - lost]))
+            return not changes.rules_out_drop(margin, 0.95)
+
+        fewest_lost = bisect(range(n + 1), False, key=is_unsafe)
+        loss_rate = (gain + margin) / (gain + loss)
+        return float(bdtr(fewest_lost - 1, n, loss_rate)) if fewest_lost else 0.0
+
+    return max(chance(loss, gain) for loss, gain in product(LOSSES, GAINS) if loss > margin)
+
+
 @dataclass(frozen=True)
 class Truth:
     name: str
@@ -59,6 +80,19 @@ class Truth:
         if self.scores == "pass/fail":
             luck = random.random((n, 1))
             return 1.0 * (luck < 1 - FLIP_RATE), 1.0 * (luck > FLIP_RATE + drop)
+        if self.scores == "skewed":
+            gains = random.random((n, 1)) < 0.02
+            return np.full((n, 1), 0.02), 1.0 * gains
+        if self.scores == "within 0.2":
+            before = random.uniform(0.3, 0.8, (n, 1))
+            return before, before + random.uniform(-0.2, 0.2, (n, 1)) - drop
+        if self.scores == "3 repeats, few unsteady":
+            ease = random.beta(0.6, 0.15, (n, 1))
+            kept = random.random((n, 1)) >= drop / 0.8
+            return 1.0 * (random.random((n, 3)) < ease), 1.0 * (random.random((n, 3)) < ease * kept)
+        if self.scores == "rare collapse":
+            collapses = random.random((n, 1)) < drop
+            return np.ones((n, 1)) - 0.5 * ~collapses, random.uniform(0.3, 0.7, (n, 1)) * ~collapses
         ease = random.beta(4, 0.6, (n, 1))
         kept = 1 - drop / (4 / 4.6)
         if self.scores == "3 repeats":
@@ -100,31 +134,49 @@ TRUTHS = (
     *(Truth("5-point drop in all 400, no slices", (400,), kind, 0.05) for kind in SCORES),
     *(Truth("Harmless, 12 slices of 200", (200,) * 12, kind) for kind in SCORES),
     *(Truth("Harmless, 150 cases, no slices", (150,), kind) for kind in SCORES),
+    Truth("Harmless, 150 cases, no slices", (150,), "3 repeats, few unsteady"),
+    Truth("Harmless, 150 cases, no slices", (150,), "within 0.2"),
+    *(
+        Truth("5-point drop in all 150, no slices", (150,), kind, 0.05)
+        for kind in ("3 repeats, few unsteady", "within 0.2", "rare collapse")
+    ),
+    Truth("No change in the mean, 50 cases", (50,), "skewed"),
     Truth("Harmless, 12 slices of 100", (100,) * 12),
     Truth("Harmless, 12 slices of 30", (30,) * 12),
     Truth("Harmless, 6 slices of 10", (10,) * 6),
 )
 
 
+def print_enumeration(*, graded: bool) -> bool:
+    """Whether the promise held."""
+    enumerated, sizes = (false_safe_graded, SIZES[::5]) if graded else (false_safe, SIZES)
+    held = True
+    print("| Margin | Highest chance of a false `safe` | At n |\n|---|---|---|")
+    for margin in MARGINS:
+        chance, n = max((enumerated(n, margin), n) for n in sizes)
+        held &= chance <= PROMISED
+        print(f"| {margin * 100:g} | {chance:.1%} | {n} |", flush=True)
+    return held
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=4000)
-    runs = parser.parse_args().runs
-    broken = False
-    print("| Margin | Highest chance of a false `safe` | At n |\n|---|---|---|")
-    for margin in MARGINS:
-        chance, n = max((false_safe(n, margin), n) for n in SIZES)
-        broken |= chance > PROMISED
-        print(f"| {margin * 100:g} | {chance:.1%} | {n} |", flush=True)
+    parser.add_argument("--graded", action="store_true", help="In place of pass/fail scores.")
+    arguments = parser.parse_args()
+    held = print_enumeration(graded=arguments.graded)
     print(
         "\n| Truth | Scores | Ships | Blocks | Exits 0 with `allow_thin` |\n|---|---|---|---|---|"
     )
     for truth in TRUTHS:
-        shares = simulate(truth, runs)
-        broken |= exceeds_promise(shares["ship" if truth.drop else "block"], runs)
+        if arguments.graded == (truth.scores == "pass/fail"):
+            continue
+        shares = simulate(truth, arguments.runs)
+        if truth.scores != "skewed":  # it shows what the promise does not cover
+            held &= not exceeds_promise(shares["ship" if truth.drop else "block"], arguments.runs)
         figures = " | ".join(f"{share:.1%}" for share in shares.values())
         print(f"| {truth.name} | {truth.scores} | {figures} |", flush=True)
-    if broken:
+    if not held:
         raise SystemExit(f"An error rate is above the promised {PROMISED:.0%}.")
 
 

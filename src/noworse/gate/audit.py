@@ -213,8 +213,8 @@ class Audit:
         net = self._draws.highest_proven(claim, self._known, self._sampled)
         worst = self._evidence(self._known.low if sign > 0 else self._known.high).tally
         changed, n = float(self._shares.sum()), worst.n
-        counts = (worst.broke, worst.fixed)[::sign], ((changed - net) / 2, (changed + net) / 2)
-        return max(tango(broke, fixed, n, self._level)[0] for broke, fixed in counts)
+        by_bet = tango((changed - net) / 2, (changed + net) / 2, n, self._level)[0]
+        return max(by_bet, sign * worst.interval(self._level)[sign < 0])
 
     def _rate(self, change: int) -> float:
         """Among the labelled cases that could have changed that way, the share that did."""

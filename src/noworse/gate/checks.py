@@ -13,7 +13,6 @@ from noworse.records.cases import Slice
 from noworse.records.results import Check
 from noworse.records.runs import Pair
 from noworse.records.samples import Sample
-from noworse.stats.intervals import tango
 from noworse.stats.paired_tests import holm, sign_flip
 
 
@@ -82,7 +81,7 @@ def _check(
         low, high = early.interval(tally)
         p_fell, improved = early.p_moved(-tally.changes, tally.n), early.improved(tally)
     elif tally.n:
-        low, high = tango(tally.broke, tally.fixed, tally.n, rule.level)
+        low, high = tally.interval(rule.level)
     if status in ("suspect", "thin") and not held_by and not item.skipped:
         needed = 1 if piece.must_pass else rule.cases_needed(tally, tests)
     return Check(

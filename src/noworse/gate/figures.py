@@ -78,6 +78,7 @@ def pooled_change(
         metric=metric.name,
         mcnemar_p=two_sided(*sign_flip(tally.changes)),
         broke_as=_misses(metric, broken),
+        change_size=round(tally.change_size, 6),
     )
 
 

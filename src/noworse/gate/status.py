@@ -1,7 +1,6 @@
 """The rule that gives one check its status, and what it would take to settle an open one."""
 
 from dataclasses import dataclass
-from math import fsum
 from typing import Self
 
 from noworse.gate.tally import Tally
@@ -30,7 +29,7 @@ class Rule:
     def status(self, tally: Tally, p_adjusted: float) -> Status:
         if tally.drop > self.tolerance and p_adjusted <= ALPHA:
             return "worse"
-        if self.is_safe(tally.broke, tally.fixed, tally.n):
+        if self.is_safe_at(tally, tally.n):
             return "safe"
         return "suspect" if self.looks_harmed(tally) else "thin"
 
@@ -41,7 +40,16 @@ class Rule:
         return cls(margin=margin, tolerance=gate.tolerance, min_cases=gate.min_cases, level=level)
 
     def is_safe(self, broke: float, fixed: float, n: int) -> bool:
+        """For whole flips. Smaller changes with the same sums are safe whenever these are."""
         return n >= self.min_cases and rules_out_drop(broke, fixed, n, self.margin, self.level)
+
+    def is_safe_at(self, tally: Tally, n: int) -> bool:
+        """With `n` cases that behave like the tally's."""
+        factor = n / max(tally.n, 1)
+        if not tally.graded:
+            return self.is_safe(tally.broke * factor, tally.fixed * factor, n)
+        changes = tally.graded.times(factor)
+        return n >= self.min_cases and changes.rules_out_drop(self.margin, self.level)
 
     def looks_harmed(self, tally: Tally) -> bool:
         net_broken = round(tally.broke - tally.fixed, 6)
@@ -51,13 +59,13 @@ class Rule:
         """How many more cases would make it `safe` or `worse`, if they behave like these."""
         broke_rate, fixed_rate = (count / max(tally.n, 1) for count in (tally.broke, tally.fixed))
         # Small changes carry more evidence than their sum says, so count them in their own size.
-        size = fsum(tally.changes**2) / fsum(abs(tally.changes)) if len(tally.changes) else 1.0
+        size = tally.change_size
 
         def is_settled(n: int) -> bool:
             broke, fixed = broke_rate * n, fixed_rate * n
             p = mcnemar_one_sided(broke / size, fixed / size)
             is_worse = tally.drop > self.tolerance and p * tests <= ALPHA
-            return is_worse or self.is_safe(broke, fixed, n)
+            return is_worse or self.is_safe_at(tally, n)
 
         enough = smallest_size(is_settled, tally.n + 1)
         return None if enough is None else enough - tally.n

@@ -1,12 +1,15 @@
 """The counts of one check."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from math import fsum
 
 import numpy as np
 
 from noworse.records.cases import Floats, Rows
 from noworse.records.runs import Pair
+from noworse.stats.graded import Changes
+from noworse.stats.intervals import tango
 
 _DIGITS = 9
 
@@ -51,3 +54,18 @@ class Tally:
     @property
     def drop(self) -> float:
         return round((self.broke - self.fixed) / self.n, _DIGITS) if self.n else 0.0
+
+    @cached_property
+    def graded(self) -> Changes | None:
+        """None if every change is a whole flip, so that `broke` and `fixed` say it all."""
+        return None if (abs(self.changes) == 1).all() else Changes.of(self.changes, self.n)
+
+    @property
+    def change_size(self) -> float:
+        """Flips of this one size would give the changes' sum of sizes, and of squares."""
+        return fsum(self.changes**2) / fsum(abs(self.changes)) if self.graded else 1.0
+
+    def interval(self, level: float) -> tuple[float, float]:
+        if self.graded:
+            return self.graded.interval(level)
+        return tango(self.broke, self.fixed, self.n, level)

@@ -100,6 +100,8 @@ class PooledChange:
     mcnemar_p: float
     """Two-sided, and not corrected."""
     broke_as: tuple[Miss, ...]
+    change_size: float = 1.0
+    """How far a case typically moves when it does: 1 on pass/fail scores."""
 
 
 @dataclass(frozen=True, kw_only=True)

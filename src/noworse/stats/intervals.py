@@ -1,5 +1,6 @@
 """Confidence intervals for one rate, and for the change between two paired rates."""
 
+from collections.abc import Callable
 from math import copysign, inf, sqrt
 from statistics import NormalDist
 
@@ -27,10 +28,10 @@ def tango(broke: float, fixed: float, n: float, level: float = 0.95) -> tuple[fl
 
 def rules_out_drop(broke: float, fixed: float, n: float, drop: float, level: float) -> bool:
     """Whether the lower end of Tango's interval lies above -drop."""
-    return _tango_score(broke, fixed, n, -drop) > critical_z(level)
+    return tango_score(broke, fixed, n, -drop) > critical_z(level)
 
 
-def _tango_score(broke: float, fixed: float, n: float, change: float) -> float:
+def tango_score(broke: float, fixed: float, n: float, change: float) -> float:
     linear = -fixed - broke + (2 * n - fixed + broke) * change
     constant = -broke * change * (1 - change)
     break_rate = (sqrt(max(linear * linear - 8 * n * constant, 0)) - linear) / (4 * n)
@@ -42,11 +43,16 @@ def _tango_score(broke: float, fixed: float, n: float, change: float) -> float:
 
 
 def _lower_end(broke: float, fixed: float, n: float, z: float) -> float:
+    return lower_end(lambda change: tango_score(broke, fixed, n, change) > z, (fixed - broke) / n)
+
+
+def lower_end(is_too_low: Callable[[float], bool], observed: float) -> float:
+    """The highest mean change that a test rejects as too low."""
     # Bisection by hand, since importing scipy.optimize costs more than a whole small run.
-    rejected, accepted = -1.0, (fixed - broke) / n
+    rejected, accepted = -1.0, observed
     for _ in range(_BISECTIONS):
         middle = (rejected + accepted) / 2
-        if _tango_score(broke, fixed, n, middle) > z:
+        if is_too_low(middle):
             rejected = middle
         else:
             accepted = middle

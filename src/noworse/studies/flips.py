@@ -14,6 +14,7 @@ ASSUMED_FLIP_RATE = 0.06
 # A slice's own rate counts for as much as the overall one once it has this many cases.
 _WEIGHT_OF_OVERALL = 50
 _MOST_MISSING = 0.1
+_SMALLEST_SIZE = 0.01
 _NO_ANSWER = ("unparsable", "refused", "cut_off")
 
 
@@ -42,6 +43,11 @@ class _Check(msgspec.Struct):
         return 2 * min(self.broke, self.fixed) if is_real else self.broke + self.fixed
 
 
+class _Pooled(msgspec.Struct):
+    metric: str
+    change_size: float = 1.0
+
+
 class _Candidate(msgspec.Struct):
     name: str
     verdict: str
@@ -49,6 +55,7 @@ class _Candidate(msgspec.Struct):
     unchanged: bool = False
     missing: int = 0
     labelling: dict[str, object] | None = None
+    pooled: list[_Pooled] = []
 
 
 class _Metric(msgspec.Struct):
@@ -88,6 +95,13 @@ class FlipRates:
     usual: float = ASSUMED_FLIP_RATE
     seen: Mapping[tuple[str, str], tuple[float, float]] = field(default_factory=dict)
     """For a metric and slice: flips and cases, averaged over the run's candidates."""
+    sizes: Mapping[str, float] = field(default_factory=dict)
+    """For a metric: how far a case typically moved. A flip is 1."""
+
+    def size(self, metric: str | None = None) -> float:
+        """Of one metric's changes, or the largest of any."""
+        largest = max(self.sizes.values(), default=1.0)
+        return float(f"{self.sizes.get(metric, 1.0) if metric else largest:.2g}")
 
     def of(self, metric: str, slice_name: str) -> float:
         flips, cases = self.seen.get((metric, OVERALL), (0, 0))
@@ -120,4 +134,7 @@ def read_flip_rates(run: Path) -> FlipRates | None:
     rates = [
         (flips + 0.5) / (cases + 1) for (_, name), (flips, cases) in seen.items() if name == OVERALL
     ]
-    return FlipRates(f"from {display(run)}", max(rates, default=ASSUMED_FLIP_RATE), seen)
+    sizes: dict[str, float] = {}
+    for pooled in (pooled for candidate in calm for pooled in candidate.pooled):
+        sizes[pooled.metric] = max(sizes.get(pooled.metric, _SMALLEST_SIZE), pooled.change_size)
+    return FlipRates(f"from {display(run)}", max(rates, default=ASSUMED_FLIP_RATE), seen, sizes)

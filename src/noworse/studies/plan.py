@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import bdtr, bdtrc
 
 from noworse.gate.status import ALPHA, Rule
+from noworse.stats.graded import Changes
 from noworse.stats.intervals import tango
 from noworse.stats.paired_tests import mcnemar_one_sided
 from noworse.stats.sample_size import smallest_size
@@ -16,6 +17,7 @@ from noworse.stats.sample_size import smallest_size
 OVERALL = "overall"
 _HALVINGS = 10
 _SPREADS_ENUMERATED = 6
+_MOST_THAT_MOVE = 0.99
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +33,18 @@ class Need:
     """The share of cases that a harmless change breaks or fixes."""
     rule: Rule
     watch: bool = False
+    size: float = 1.0
+    """How far a case moves. At a half, twice as many move for the same flip rate."""
+
+    @property
+    def rules_out(self) -> float | None:
+        if not self.cases:
+            return None
+        each_way = self.cases * _moving(self.flip_rate, self.size) / 2
+        if self.size == 1:
+            return -tango(each_way, each_way, self.cases, self.rule.level)[0]
+        changes = Changes.of_one_size(each_way, each_way, self.cases, self.size)
+        return -changes.interval(self.rule.level)[0]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,19 +69,26 @@ class Sizes:
     add: int
 
 
+def _moving(flip_rate: float, size: float) -> float:
+    """The share of cases that move."""
+    return flip_rate if size == 1 else min(flip_rate / size, _MOST_THAT_MOVE)
+
+
 @cache
-def chance_safe(n: int, flip_rate: float, rule: Rule, tests: int) -> float:
+def chance_safe(n: int, flip_rate: float, rule: Rule, tests: int, size: float = 1.0) -> float:
     """That a harmless change is `safe` on n cases, by enumeration."""
 
     def is_safe(broke: int, fixed: int) -> bool:
-        is_worse = (broke - fixed) / n > rule.tolerance and mcnemar_one_sided(
-            broke, fixed
-        ) * tests <= ALPHA
-        return rule.is_safe(broke, fixed, n) and not is_worse
+        drop = (broke - fixed) * size / n
+        if drop > rule.tolerance and mcnemar_one_sided(broke, fixed) * tests <= ALPHA:
+            return False
+        if size == 1:
+            return rule.is_safe(broke, fixed, n)
+        return Changes.of_one_size(broke, fixed, n, size).rules_out_drop(rule.margin, rule.level)
 
     if n < max(rule.min_cases, 1):
         return 0.0
-    rate = flip_rate / 2
+    rate = _moving(flip_rate, size) / 2
     reach = _SPREADS_ENUMERATED * (sqrt(n * rate) + 1)
     broken = np.arange(max(int(n * rate - reach), 0), min(int(n * rate + reach), n) + 1)
     # Another fixed case never makes a check less safe, so one boundary describes every table.
@@ -90,9 +111,8 @@ def plan_sizes(needs: Sequence[Need], power: float) -> Sizes:
     required = [need for need in needs if not need.watch]
 
     def chance(need: Need, added: Mapping[str, int]) -> float:
-        return chance_safe(
-            need.cases + added.get(need.slice_name, 0), need.flip_rate, need.rule, len(needs)
-        )
+        cases = need.cases + added.get(need.slice_name, 0)
+        return chance_safe(cases, need.flip_rate, need.rule, len(needs), need.size)
 
     def whole(added: Mapping[str, int]) -> float:
         return prod(chance(need, added) for need in required)
@@ -114,7 +134,6 @@ def plan_sizes(needs: Sequence[Need], power: float) -> Sizes:
     slices = []
     for name, own in by_slice.items():
         weakest = min(own, key=lambda need: (chance(need, {}), -need.flip_rate))
-        flips = weakest.cases * weakest.flip_rate / 2
         slices.append(
             SlicePlan(
                 slice_name=name,
@@ -122,9 +141,7 @@ def plan_sizes(needs: Sequence[Need], power: float) -> Sizes:
                 cases=weakest.cases,
                 margin=weakest.rule.margin,
                 flip_rate=weakest.flip_rate,
-                rules_out=-tango(flips, flips, weakest.cases, weakest.rule.level)[0]
-                if weakest.cases
-                else None,
+                rules_out=weakest.rules_out,
                 power=prod(chance(need, {}) for need in own),
                 add=added.get(name, 0),
             )

@@ -99,6 +99,6 @@ class Trial:
         if is_overall:
             looks_real = spreads >= _SPREADS_OVERALL and tally.drop > rule.tolerance / 4
         must_be_safe = not (item.piece.watch or self._layout.gate.allow_thin)
-        broke, fixed, n = (count * self._ratio for count in (tally.broke, tally.fixed, tally.n))
-        would_be_thin = must_be_safe and broke and not rule.is_safe(broke, fixed, ceil(n))
+        confirming = ceil(tally.n * self._ratio)
+        would_be_thin = must_be_safe and tally.broke and not rule.is_safe_at(tally, confirming)
         return Harm.MAYBE if looks_real or would_be_thin or rule.looks_harmed(tally) else Harm.NONE

@@ -128,6 +128,7 @@ def _from_flags(settings: PlanSettings, options: PlanOptions) -> Plan:
             family=OVERALL if name == OVERALL else "",
             cases=cases,
             flip_rate=flips.usual,
+            size=flips.size(),
             rule=Rule.of(gate, level_for(changed), is_overall=name == OVERALL),
         )
         for name, cases in {OVERALL: overall, **sizes}.items()
@@ -179,6 +180,7 @@ def _needs(layout: Layout, flips: FlipRates, level: float) -> Iterator[Need]:
                     flip_rate=flips.of(metric.name, piece.name),
                     rule=layout.rule(piece, level),
                     watch=piece.watch,
+                    size=flips.size(metric.name),
                 )
 
 
