@@ -51,7 +51,7 @@ def test_gold_labels_are_the_default_slices(labels, each, sliced):
     result = noworse.compare(*arms(*groups))
     assert len(by_slice(result)) == 1 + labels * sliced
     assert ("rests on the average alone" in str(result)) != sliced
-    assert sliced or "could be sliced: side" in result.warnings[0]
+    assert sliced or "could be sliced: side" in result.warnings[-1]
 
 
 def test_a_named_slice_has_its_own_limits():

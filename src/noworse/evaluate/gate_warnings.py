@@ -45,7 +45,8 @@ def _gold_warnings(gated: Gated) -> Iterator[Notice]:
         if own.rate == 1 and len(own.classes) > 1 and own.scored >= _MANY_CASES:
             yield warning(
                 "gold_from_baseline",
-                f"The gold {own.metric} is the answer of {baseline.name} on all {own.scored:,} "
+                f"The column {own.metric} holds the answer of {baseline.name} on all "
+                f"{own.scored:,} "
                 "cases. If it was copied from there, every improvement counts as a break: empty "
                 "it, and label only where the arms differ, with `unlabelled: true`.",
             )
