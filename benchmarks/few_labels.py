@@ -217,7 +217,8 @@ def banking77(folder: Path) -> Iterator[tuple[str, User]]:
         (home / "noworse.yaml").write_text(json.dumps(suite | {"candidates": candidates}))
         outcomes = noworse.check(home).outcomes().sort(pl.col("id").cast(pl.Int64))
     for name in candidates:
-        arms = [outcomes.filter(arm=arm)["answer"].to_numpy() for arm in ("baseline", name)]
+        own = outcomes.filter(candidate=name)
+        arms = [own[column].to_numpy() for column in ("baseline_answer", "candidate_answer")]
         yield name, User(unlabelled_layout(len(cases), {}), cases["category"].to_numpy(), arms)
 
 
