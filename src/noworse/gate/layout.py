@@ -38,7 +38,7 @@ class Layout:
         for piece in self.slices:
             rows = piece.rows[self.applies[metric.name][piece.rows]]
             if piece.only_metric in (None, metric.name) and (len(rows) or not len(piece.rows)):
-                yield piece, rows
+                yield piece.for_metric(metric), rows
 
     def rule(self, piece: Slice, level: float) -> Rule:
         return Rule(

@@ -12,6 +12,7 @@ from noworse.programs.python_name import PYTHON, PythonName
 from noworse.records.cases import CaseSet, Metric, Slice, values_hash
 from noworse.records.labels import label_key
 from noworse.records.settings import Gate
+from noworse.records.tables import column_key
 from noworse.records.wording import counted, listed, shortened
 from noworse.suite.loading import read_cases
 from noworse.suite.suite_file import Suite
@@ -39,7 +40,9 @@ def loosenings(old: Suite, new: Suite, cases: CaseSet) -> Iterator[str]:
     for name, was in {metric.name: metric for metric in old_cases.metrics}.items():
         if name not in todays:
             yield f"{name} is no longer scored"
-        elif _scorer(old, was) != _scorer(new, todays[name]):
+            continue
+        yield from _margins(was, old.config, todays[name], new.config)
+        if _scorer(old, was) != _scorer(new, todays[name]):
             is_judged = was.traits.graded_by == "judge"
             yield f"the {'judge or rubric' if is_judged else 'scorer'} of {name} changed"
     rows = _same_cases(old_cases, cases)
@@ -74,6 +77,15 @@ def _minimums(before: Layout, after: Layout) -> Iterator[str]:
     for metric, minimum in before.minimums.items():
         if after.minimums.get(metric, 0) < minimum:
             yield _change(f"the minimum for {metric}", minimum, after.minimums.get(metric))
+
+
+def _margins(was: Metric, before: Gate, now: Metric, after: Gate) -> Iterator[str]:
+    for key in ("margin", "slice_margin"):
+        if getattr(was, key) or getattr(now, key):
+            old = getattr(was, key) or getattr(before, key)
+            new = getattr(now, key) or getattr(after, key)
+            if new > old:
+                yield _change(f"the {key} of {now.name}", old, new)
 
 
 def _settings(before: Gate, after: Gate) -> Iterator[str]:
@@ -114,6 +126,10 @@ def _labeller(suite: Suite) -> object:
 
 
 def _scorer(suite: Suite, metric: Metric) -> object:
+    return metric.column and column_key(metric.column), metric.options, _grader(suite, metric)
+
+
+def _grader(suite: Suite, metric: Metric) -> object:
     if metric.traits.graded_by == "program":
         with suppress(InputError):
             name = PythonName.parse(PYTHON + metric.argument, suite.place, "")

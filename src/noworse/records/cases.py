@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
@@ -23,6 +23,7 @@ from noworse.records.answer_key import (
 )
 from noworse.records.labels import UNLABELLED, map_distinct, unify
 from noworse.records.metric_kinds import METRIC_KINDS, Grader, MetricKind
+from noworse.records.scorer_options import ScorerOptions
 from noworse.records.tables import Table, column_key
 from noworse.records.tools import gold_names
 
@@ -32,6 +33,7 @@ CORRECTNESS, FAITHFULNESS = "correctness", "faithfulness"
 Rows = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 Floats = NDArray[np.float64]
+_Options = TypeVar("_Options", bound=ScorerOptions)
 
 
 def content_hash(content: Any) -> str:
@@ -72,6 +74,22 @@ class Metric:
     """The ids of the cases for which the tool that gave its scores had no such scorer."""
     options: Mapping[str, Any] = field(default_factory=dict, hash=False)
     """The scorer's own settings. They are part of its fingerprint."""
+    margin: float | None = None
+    slice_margin: float | None = None
+
+    def settings(self, declared: type[_Options]) -> _Options:
+        """Its options, with their types and defaults."""
+        return declared.model_validate(self.options)
+
+    @property
+    def path(self) -> str | None:
+        return self.options.get("path")
+
+    @property
+    def constant(self) -> str:
+        """The gold of every case, spelled as a column would hold it."""
+        value = self.options.get("value", "")
+        return value if isinstance(value, str) else msgspec.json.encode(value).decode()
 
     @property
     def traits(self) -> MetricKind:
@@ -216,7 +234,7 @@ class CaseSet:
         if metric.traits.gold == "answer_key":
             return self._expectation(metric.column)
         if metric.column is None:
-            return pl.repeat("", len(self), eager=True)
+            return pl.repeat(metric.constant, len(self), eager=True)
         if (blank := self.unlabelled.get(metric.name)) is not None and metric.has_labels:
             return self.labels(metric.column).set(pl.Series(blank), "")
         if metric.has_labels:
@@ -261,8 +279,14 @@ class Slice:
     rows: Rows
     margin: float
     min_cases: int
+    has_own_margin: bool = False
     watch: bool = False
     must_pass: bool = False
     only_metric: str | None = None
     is_by_answer: bool = False
     """It holds the unlabelled cases to which an arm gave a certain answer."""
+
+    def for_metric(self, metric: Metric) -> "Slice":
+        """A metric's margins replace the suite's, and a slice's own margin replaces both."""
+        margin = metric.slice_margin if self.where else metric.margin
+        return self if margin is None or self.has_own_margin else replace(self, margin=margin)

@@ -16,7 +16,7 @@ from noworse.records.tables import column_key
 from noworse.records.wording import quoted
 from noworse.scoring.marks import MARK_COLUMNS, UNSEEN, Mark, Said, wrong
 from noworse.scoring.replies import answer_in, json_fields, without_fence
-from noworse.scoring.scorer import Scorer, replies
+from noworse.scoring.scorer import Scorer, parts
 
 Test = Callable[[str], Mark]
 _MarkEach = Callable[[Sequence[Said]], Iterable[Mark]]
@@ -87,15 +87,20 @@ def against_gold(
             if golds[row] not in tests:
                 tests[golds[row]] = make_test(golds[row])
         except ValueError as error:
-            raise InputError(
-                f"{cases.table.at(row)}: the {metric.name} {quoted(golds[row])} {error}."
-            ) from None
-    field = None if whole else column_key(metric.name)
+            raise bad_gold(metric, cases, row, error) from None
+    field = None if whole or metric.path or not metric.column else column_key(metric.name)
 
     def mark(said: Said) -> Mark:
         return tests[golds[said.row]](_part(said.text, field))
 
     return plain_scorer(metric, cases, mark, metric.argument)
+
+
+def bad_gold(metric: Metric, cases: CaseSet, row: int, error: ValueError) -> InputError:
+    what = f"{cases.table.at(row)}: the {metric.column}"
+    if not metric.column:
+        what = f"The `value` of {metric.name}:"
+    return InputError(f"{what} {quoted(cases.gold(metric)[row])} {error}.")
 
 
 def _part(text: str, field: str | None) -> str:
@@ -118,7 +123,7 @@ def said_in(cases: CaseSet, metric: Metric, answers: Answers) -> list[Said | Non
         text = answer.conclusion if metric.traits.reads_one_value else answer.text
         return Said(row, text, context, answer.tool_calls if calls is None else calls)
 
-    rows = zip(replies(metric, answers), *columns, strict=True)
+    rows = zip(parts(metric, answers), *columns, strict=True)
     return [
         said(row, reply, context, calls)
         if reply is not None

@@ -18,7 +18,7 @@ from noworse.records.disputes import LabelScores, UnlabelledScores
 from noworse.records.labels import NONE, map_distinct
 from noworse.scoring.endings import with_stated_endings
 from noworse.scoring.marks import MARK_COLUMNS, RIGHT, Mark
-from noworse.scoring.scorer import Scorer, replies
+from noworse.scoring.scorer import Scorer, parts, replies
 
 # A null value would mark the answer as missing, so this stands in until that is settled.
 _NO_LABEL_YET = Mark(-1, "unlabelled")
@@ -53,6 +53,7 @@ class ComparingScorer(Scorer):
                 "Name its column of answers with --predicted."
             )
         answers, rows = with_stated_endings(answers, text), answers.frame["case"]
+        text = parts(self.metric, answers)
         plain = self._plain_answers(answers, text, offered)
         golds = (
             self.cases.table[name].set(pl.Series(self.cases.unlabelled[name]), None).gather(rows)

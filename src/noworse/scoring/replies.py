@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from noworse.files.values import as_text
+from noworse.records.nested import text_at
 from noworse.records.tables import column_key
 from noworse.scoring.envelopes import opened
 from noworse.scoring.reasoning import has_marker, spoken_parts
@@ -70,6 +71,13 @@ def object_span(text: str) -> str | None:
     """From the first brace to the last. None if a further object was begun: this was a draft."""
     start, end = text.find("{"), text.rfind("}")
     return text[start : end + 1] if 0 <= start < end and "{" not in text[end:] else None
+
+
+def part_at(reply: str, path: str) -> str | None:
+    """None unless the answer is JSON, or holds one object, in which the path leads somewhere."""
+    text = answer_in(reply).conclusion
+    found = text_at(text, path)
+    return text_at(object_span(text), path) if found is None and text[:1] != "[" else found
 
 
 def json_fields(text: str) -> dict[str, str] | None:

@@ -12,9 +12,11 @@ from noworse.records.answers import Answers, Scores, field_column, reason_column
 from noworse.records.arms import Options
 from noworse.records.cases import CaseSet, Metric, content_hash
 from noworse.records.grades import Grade
+from noworse.records.labels import NONE, map_distinct
 from noworse.records.notices import Notice
 from noworse.records.places import Place
 from noworse.scoring.endings import with_stated_endings
+from noworse.scoring.replies import part_at
 
 if TYPE_CHECKING:
     from noworse.scoring.kinds.judge import JudgeContext
@@ -59,7 +61,7 @@ class Scorer(ABC):
         name, text = self.metric.name, replies(self.metric, answers)
         if score_column(name) in answers.frame.columns:
             return self._finished(_ready_made(name, answers.frame, text), answers)
-        return self._score(with_stated_endings(answers, text), text, offered)
+        return self._score(with_stated_endings(answers, text), parts(self.metric, answers), offered)
 
     @abstractmethod
     def _score(self, answers: Answers, text: pl.Series, offered: Sequence[Options]) -> Scores: ...
@@ -70,8 +72,23 @@ class Scorer(ABC):
         # A grade is tied to the very text that was graded, so it outlasts another way of reading.
         version = _READING_VERSION if metric.traits.graded_by in ("rule", "program") else 1
         options = sorted(metric.options.items())
-        parts = [metric.scorer, self.cases.exact, self.fingerprint, version, *options]
-        return Scores(_with_failures(scored, answers), content_hash(parts)[:16])
+        content = [metric.scorer, self.cases.exact, self.fingerprint, version, *options]
+        if metric.path and score_column(metric.name) not in answers.frame.columns:
+            scored = self._failing_without_part(scored, answers, metric.path)
+        return Scores(_with_failures(scored, answers), content_hash(content)[:16])
+
+    def _failing_without_part(
+        self, scored: pl.DataFrame, answers: Answers, path: str
+    ) -> pl.DataFrame:
+        whole = replies(self.metric, answers)
+        applies = self.cases.applies(self.metric)[answers.frame["case"].to_numpy()]
+        lacks = pl.when(whole.is_not_null() & _at(whole, path).is_null() & pl.Series(applies))
+        return scored.with_columns(
+            value=lacks.then(0.0).otherwise("value"),
+            kind=lacks.then(pl.lit("unparsable")).otherwise("kind"),
+            answer=lacks.then(whole.str.strip_chars().replace("", NONE)).otherwise("answer"),
+            reason=lacks.then(pl.lit(f"It is not JSON with {path}")).otherwise("reason"),
+        )
 
 
 def score_answers(
@@ -82,6 +99,18 @@ def score_answers(
 
 def replies(metric: Metric, answers: Answers) -> pl.Series:
     return answers.frame.get_column(field_column(metric.name), default=answers.column("text"))
+
+
+def parts(metric: Metric, answers: Answers) -> pl.Series:
+    """What the metric scores of each reply: all of it, or what its `path` names."""
+    whole = replies(metric, answers)
+    if not metric.path:
+        return whole
+    return _at(whole, metric.path).fill_null("").set(whole.is_null(), None)
+
+
+def _at(whole: pl.Series, path: str) -> pl.Series:
+    return map_distinct(whole, lambda reply: part_at(reply, path))
 
 
 def _ready_made(name: str, frame: pl.DataFrame, text: pl.Series) -> pl.DataFrame:

@@ -3,10 +3,10 @@
 import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, JsonValue, model_validator
+from pydantic import BeforeValidator, Field, GetJsonSchemaHandler, JsonValue, model_validator
 
 from noworse.records.answers import MOST_ORDERS
-from noworse.records.metric_kinds import LABEL
+from noworse.records.metric_kinds import LABEL, METRIC_KINDS
 from noworse.records.prices import Caching, Price
 from noworse.records.settings import (
     Count,
@@ -25,11 +25,33 @@ TYPED_KEYS = ("params", "tools")
 
 def _scorers(value: object) -> object:
     if isinstance(value, dict):
+        if any(isinstance(scorer, list) for scorer in value.values()):
+            raise ValueError("give each metric one scorer: its name, or {scorer: NAME, ...}")
         return {column: scorer or LABEL for column, scorer in value.items()}
     columns = value if isinstance(value, list) else [value]
     if not all(isinstance(column, str) for column in columns):
         raise ValueError("give the gold column, a list of them, or {COLUMN: SCORER}")
     return dict.fromkeys(columns, LABEL)
+
+
+class _ScorerSchema:
+    """An entry of `expect` is validated by its scorer's own options, once that is known."""
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, _: Any, handler: GetJsonSchemaHandler) -> dict[str, Any]:
+        choices: list[dict[str, Any]] = [{"type": "string"}]
+        for name, kind in METRIC_KINDS.items():
+            if kind.graded_by != "file":
+                schema = kind.options.model_json_schema()
+                named = {"type": "string", "pattern": f"^{name}(:|$)", "examples": [name]}
+                schema["properties"] = {"scorer": named, **schema["properties"]}
+                if kind.picks != "label":
+                    schema["required"] = ["scorer", *schema.get("required", [])]
+                choices.append(schema | {"title": name})
+        return {"anyOf": choices}
+
+
+_Scorers = dict[str, Annotated[str | dict[str, Any], _ScorerSchema]]
 
 
 def _file_shorthand(value: object) -> object:
@@ -276,13 +298,13 @@ class SuiteConfig(Overrides):
     """The id column, when it has an unusual name."""
     expect: (
         Annotated[
-            dict[str, str],
+            _Scorers,
             Field(min_length=1),
-            BeforeValidator(_scorers, json_schema_input_type=str | list[str] | dict[str, str]),
+            BeforeValidator(_scorers, json_schema_input_type=str | list[str] | _Scorers),
         ]
         | None
     ) = None
-    """The gold column, a list of them, or a scorer for each."""
+    """The gold column, a list of them, or a scorer for each metric."""
     judge: Annotated[
         JudgeConfig | None,
         BeforeValidator(_model_shorthand, json_schema_input_type=str | JudgeConfig | None),

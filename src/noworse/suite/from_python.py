@@ -38,7 +38,7 @@ def _takes_a_function(key: KeyPath) -> bool:
     match key:
         case ("baseline" | "judge" | "labeller", "model") | ("candidates", _, "model"):
             return True
-        case ("judge" | "labeller",) | ("expect", _):
+        case ("judge" | "labeller",) | ("expect", _) | ("expect", _, "scorer"):
             return True
     return False
 

@@ -8,13 +8,12 @@ import polars as pl
 
 from noworse.files.tables import read_table
 from noworse.records.cases import CaseSet
-from noworse.records.metric_kinds import METRIC_KINDS
 from noworse.records.settings import Gate
 from noworse.records.tables import Table
 from noworse.suite.answer_keys import answer_keys
 from noworse.suite.cases import load_cases, refuse_absent_gold
 from noworse.suite.columns import ALL_USUAL_NAMES, choose, first_usual, usual_columns
-from noworse.suite.metrics import read_metrics
+from noworse.suite.metrics import expectations, gold_columns, read_metrics
 from noworse.suite.slices import gate_columns
 from noworse.suite.suite_file import Suite
 
@@ -38,22 +37,19 @@ def read_questions(suite: Suite) -> CaseSet:
     """The cases, whose gold columns need not exist yet."""
     table = read_set_file(suite, suite.config)
     has_gold = usual_columns(table, "gold") or suite.config.judge
-    wanted = suite.config.expect or ([] if has_gold else ["gold"])
+    wanted = gold_columns(expectations(suite)) if suite.config.expect or has_gold else ["gold"]
     return _as_cases(suite, suite.config, _with_blanks(table, wanted))
 
 
 def _unlabelled_columns(suite: Suite, table: Table) -> list[str]:
     if suite.config.expect is None:
         return [] if usual_columns(table, "gold") or suite.config.judge else ["label"]
-    return [
-        name
-        for name, scorer in suite.config.expect.items()
-        if (kind := METRIC_KINDS.get(scorer)) and kind.can_wait_for_labels
-    ]
+    expected = expectations(suite).items()
+    return gold_columns({name: own for name, own in expected if own.traits.can_wait_for_labels})
 
 
 def _with_blanks(table: Table, names: Iterable[str]) -> Table:
-    blanks = [pl.lit("").alias(name) for name in names if not table.find(name)]
+    blanks = [pl.lit("").alias(name) for name in dict.fromkeys(names) if not table.find(name)]
     return replace(table, frame=table.frame.with_columns(blanks))
 
 
@@ -61,7 +57,7 @@ def read_set_file(suite: Suite, gate: Gate, path: Path | None = None) -> Table:
     if suite.table is not None and path is None:
         return suite.table
     config = suite.config
-    named = [*(config.expect or ()), *filter(None, [config.id]), *gate_columns(gate)]
+    named = [*gold_columns(expectations(suite)), *filter(None, [config.id]), *gate_columns(gate)]
     return read_table(
         path or suite.file(config.cases, ("cases",)), expected=[*ALL_USUAL_NAMES, *named]
     )

@@ -1,26 +1,27 @@
 """The metrics that a suite asks for, with `expect` and `judge`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
 
 from noworse.errors import InputError
 from noworse.files.text import read_small_file
 from noworse.records.answer_key import REFERENCE
 from noworse.records.cases import CORRECTNESS, FAITHFULNESS, Metric
-from noworse.records.metric_kinds import GIVEN, JUDGE, LABEL, METRIC_KINDS, TOOL
+from noworse.records.metric_kinds import GIVEN, JUDGE, LABEL, TOOL
 from noworse.records.model_names import CHEAP_MODEL
 from noworse.records.tables import Table, column_key
-from noworse.records.wording import listed, quoted, suggestion
+from noworse.records.wording import quoted, suggestion
 from noworse.suite.columns import choose
 from noworse.suite.config import JudgeConfig
+from noworse.suite.expectations import Expectation, read_expectation
 from noworse.suite.suite_file import Suite
-
-SCORERS = [name for name, kind in METRIC_KINDS.items() if kind.graded_by != "file"]
 
 
 def read_metrics(suite: Suite, table: Table) -> list[Metric]:
     judge, where = suite.config.judge, suite.at(("expect",))
     metrics = [] if judge and suite.config.expect is None else _expected(suite, table)
-    references = [metric.column for metric in metrics if metric.traits.graded_by == "judge"]
+    references = [metric for metric in metrics if metric.traits.graded_by == "judge"]
     if references and not judge:
         raise InputError(
             f"{where}: the scorer `judge` needs a model. Add `judge: {CHEAP_MODEL}`, or another."
@@ -32,10 +33,12 @@ def read_metrics(suite: Suite, table: Table) -> list[Metric]:
         )
     metrics = [metric for metric in metrics if metric.traits.graded_by != "judge"]
     if judge:
-        reference = references[0] if references else table.find(REFERENCE)
+        reference = references[0].column if references else table.find(REFERENCE)
         if not reference and not metrics:
             reference = choose(table, "gold", None, "expect:") or table.find("answer")
-        metrics += _judged(suite, judge, reference)
+        for judged in _judged(suite, judge, reference):
+            given = references[0] if references else judged
+            metrics.append(replace(judged, margin=given.margin, slice_margin=given.slice_margin))
     names = [column_key(metric.name) for metric in metrics]
     if twice := [metric.name for metric in metrics if names.count(column_key(metric.name)) > 1]:
         raise InputError(
@@ -87,7 +90,7 @@ def _expected(suite: Suite, table: Table) -> list[Metric]:
     names_scorers = isinstance(suite.document.value.get("expect"), dict)
     if suite.config.baseline.tools and len(expect) == 1 and not names_scorers:
         expect = dict.fromkeys(expect, TOOL)
-    metrics = [_metric(suite, table, name, scorer) for name, scorer in expect.items()]
+    metrics = [_metric(table, name, _read(suite, name, given)) for name, given in expect.items()]
     if sum(metric.traits.picks == "tool" for metric in metrics) > 1:
         raise InputError(
             f"{suite.at(('expect',))}: only one column can have the scorer `tool`. List the "
@@ -96,19 +99,27 @@ def _expected(suite: Suite, table: Table) -> list[Metric]:
     return list({metric.name: metric for metric in metrics}.values())
 
 
-def _metric(suite: Suite, table: Table, name: str, scorer: str) -> Metric:
-    kind, _, argument = (part.strip() for part in scorer.partition(":"))
-    kind = column_key(kind)
-    if kind not in SCORERS or (argument and not METRIC_KINDS[kind].argument):
-        raise InputError(
-            f"{suite.at(('expect', name))}: there is no scorer {quoted(scorer)}."
-            f"{suggestion(kind, SCORERS)} Choose {listed(SCORERS, most=20, last='or')}."
-        )
-    traits = METRIC_KINDS[kind]
-    needs_no_gold = traits.graded_by == "person" or (argument and traits.argument == "as_gold")
+def expectations(suite: Suite) -> dict[str, Expectation]:
+    return {name: _read(suite, name, given) for name, given in (suite.config.expect or {}).items()}
+
+
+def gold_columns(expected: Mapping[str, Expectation]) -> list[str]:
+    return [own.gold or name for name, own in expected.items() if not own.has_no_column]
+
+
+def _read(suite: Suite, name: str, given: str | Mapping[str, Any]) -> Expectation:
+    return read_expectation(given, lambda key: suite.at(("expect", name, *key)))
+
+
+def _metric(table: Table, name: str, expected: Expectation) -> Metric:
     # A misspelt gold column would be left among the inputs, for an arm to read.
     is_column = table.find(table.source_of(name)) or suggestion(name, table.columns)
-    if needs_no_gold and not is_column:
-        return Metric(name, kind, None, argument)
-    column = table.require(name, "for `expect` (if no case is labelled, add `unlabelled: true`)")
-    return Metric(column, kind, column, argument)
+    if expected.has_no_column or (expected.may_have_no_column and not is_column):
+        return expected.metric(name, None)
+    if expected.gold:
+        return expected.metric(name, table.require(expected.gold, f"for the gold of {name}"))
+    way_on = "if no case is labelled, add `unlabelled: true`"
+    if not expected.traits.can_wait_for_labels and "value" in expected.traits.options.model_fields:
+        way_on = "name another as `gold`, or give a constant as `value`"
+    column = table.require(name, f"for `expect` ({way_on})")
+    return expected.metric(column, column)

@@ -68,6 +68,7 @@ def make_slices(cases: CaseSet, gate: Gate) -> tuple[Slice, ...]:
             piece = replace(
                 piece,
                 margin=min(piece.margin, earlier.margin),
+                has_own_margin=piece.has_own_margin or earlier.has_own_margin,
                 min_cases=max(piece.min_cases, earlier.min_cases),
             )
         if rank >= earlier_rank:
@@ -173,6 +174,7 @@ def slices_of(cases: CaseSet, gate: Gate, rule: SliceRule) -> Iterator[Slice]:
             where=where | group,
             rows=group_rows,
             margin=rule.margin or gate.slice_margin,
+            has_own_margin=rule.margin is not None,
             min_cases=rule.min_cases or gate.min_cases,
             must_pass=rule.must_pass,
         )

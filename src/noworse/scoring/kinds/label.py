@@ -61,6 +61,7 @@ class LabelScorer(ComparingScorer):
         """Where the labels are not all known (`is_open`), any answer may be one."""
         name, cases = self.metric.name, self.cases
         several = field_column(name) not in answers.frame.columns and len(cases.label_fields) > 1
+        several &= not self.metric.path
         labels = [*cases.gold(self.metric).unique().sort(), *options]
         reader = LabelReader(name, labels, exact=cases.exact)
 

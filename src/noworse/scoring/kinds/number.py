@@ -5,6 +5,7 @@ from functools import partial
 
 from noworse.errors import InputError
 from noworse.records.cases import CaseSet, Metric
+from noworse.records.scorer_options import NumberOptions
 from noworse.records.wording import quoted, shortened
 from noworse.scoring.by_answer import Test, against_gold
 from noworse.scoring.conclusions import concluded_number
@@ -18,11 +19,12 @@ _NO_CLEAR_NUMBER = wrong(
 
 
 def build(metric: Metric, cases: CaseSet, setup: Setup) -> Scorer:
+    within = metric.settings(NumberOptions).within or metric.argument
     try:
-        gold_number(metric.argument or "0")
+        gold_number(within or "0")
     except ValueError as error:
-        raise InputError(f"{setup.at(metric)}: {quoted(metric.argument)} {error}.") from None
-    return against_gold(metric, cases, partial(number, tolerance=metric.argument))
+        raise InputError(f"{setup.at(metric)}: {quoted(within)} {error}.") from None
+    return against_gold(metric, cases, partial(number, tolerance=within))
 
 
 def number(gold: str, tolerance: str) -> Test:
