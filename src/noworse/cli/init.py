@@ -11,7 +11,10 @@ from noworse.cli.output import say, write_bytes
 
 def init(
     template: Annotated[
-        str, Argument(help="triage (one label), fields (several), tools, rag or options.")
+        str,
+        Argument(
+            help="triage (one label), fields (several), tools, rag, options or traffic (a log)."
+        ),
     ] = "triage",
     folder: Annotated[Path, Argument(metavar="[DIR]", help="Where to write it.")] = Path(),
 ) -> None:
@@ -19,11 +22,16 @@ def init(
 
     Example: noworse init triage evals/triage
     """
-    from noworse.commands.init import write_template
+    from noworse.commands.init import TRAFFIC, write_template
 
     names = write_template(template, folder)
     here = folder == Path()
     say(f"Wrote {', '.join(names)}{'' if here else f' in {folder}'}.")
+    if template == TRAFFIC:
+        log, out = (shlex.quote(str(folder / name)) for name in ("traffic.jsonl.gz", "suite"))
+        say("The log is model-written, and the labels are model-labelled.")
+        say(f"Make a suite of it: noworse import {log} --out {out}")
+        return
     say(f"Run it: noworse check{'' if here else f' {shlex.quote(str(folder))}'}")
     say("Then edit noworse.yaml: its comments show how to use your own cases and model.")
 

@@ -9,6 +9,8 @@ from noworse.records.wording import listed, quoted, suggestion
 from noworse.suite.schema import SCHEMA_NAME, suite_schema
 
 TEMPLATES = Path(__file__).parent.parent / "templates"
+TRAFFIC = "traffic"
+"""The template that is a log to import, and no suite yet."""
 
 
 def write_template(template: str, folder: Path) -> list[str]:
@@ -29,7 +31,9 @@ def write_template(template: str, folder: Path) -> list[str]:
         folder.mkdir(parents=True, exist_ok=True)
         for file in files:
             (shutil.copytree if file.is_dir() else shutil.copyfile)(file, folder / file.name)
-        (folder / SCHEMA_NAME).write_text(suite_schema(), encoding="utf-8")
+        if template != TRAFFIC:
+            (folder / SCHEMA_NAME).write_text(suite_schema(), encoding="utf-8")
+            files.append(folder / SCHEMA_NAME)
     except OSError as error:
         raise InputError(f"{display(folder)} cannot be written: {error.strerror}.") from None
-    return [*(file.name for file in files), SCHEMA_NAME]
+    return [file.name for file in files]
