@@ -82,6 +82,6 @@ def test_public_pairs_keep_their_statuses_when_only_disputes_are_labelled(
     )
 
     def statuses(result):
-        return {name: check.status for name, check in by_slice(result).items()}
+        return {name: (c.status, c.broke, c.fixed) for name, c in by_slice(result).items()}
 
     assert statuses(ours) == statuses(noworse.compare(before, after, **gate))

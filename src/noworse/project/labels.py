@@ -1,5 +1,6 @@
 """The labels that a run's unlabelled cases have, and new ones for them."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -96,11 +97,12 @@ class Labels:
         found: dict[str, dict[int, list[Label]]] = {metric: {} for metric in self._own}
         labels = (label for sitting in given for label in sitting.labels if label.metric in found)
         for label in sorted(labels, key=lambda label: label.time, reverse=True):
-            for row in self._rows.get(label.case, ()):
-                # One that speaks of none of today's answers may be from before a renaming.
-                spoken_of = {*label.right, *label.wrong, *label.skipped}
-                if any(_hash(own.keys[row]) in spoken_of for own in self._own[label.metric]):
-                    found[label.metric].setdefault(row, []).append(label)
+            if (row := self._rows.get(label.case)) is None:
+                continue
+            # One that speaks of none of today's answers may be from before a renaming.
+            spoken_of = {*label.right, *label.wrong, *label.skipped}
+            if any(_hash(own.keys[row]) in spoken_of for own in self._own[label.metric]):
+                found[label.metric].setdefault(row, []).append(label)
         return found
 
     def _scored(
@@ -157,16 +159,16 @@ class Labels:
         cases, weight = self.cases, self.layout.gate.weight
         frame = cases.table.frame.drop(filter(None, [weight and cases.table.find(weight)]))
         keys = input_keys(replace(cases, table=replace(cases.table, frame=frame)))
-        if cases.text_column or len(set(keys)) == len(keys):
-            return keys
-        return [content_hash(pair)[:16] for pair in zip(keys, cases.ids, strict=True)]
+        # Cases that look alike may differ in what the file leaves out, and so in their labels.
+        counts = Counter(keys)
+        return [
+            key if counts[key] == 1 else content_hash([key, name])[:16]
+            for key, name in zip(keys, cases.ids, strict=True)
+        ]
 
     @cached_property
-    def _rows(self) -> dict[str, list[int]]:
-        rows: dict[str, list[int]] = {}
-        for row, key in enumerate(self._keys):
-            rows.setdefault(key, []).append(row)
-        return rows
+    def _rows(self) -> dict[str, int]:
+        return {key: row for row, key in enumerate(self._keys)}
 
     def _baseline_print(self) -> str:
         columns = [self.cases.ids, *(every[0].keys for every in self._own.values())]
