@@ -56,6 +56,7 @@ RESULTS = {
     "set status": {"": "SetStatus"},
     "shrink": {"": "Shrinking"},
     "tools": {"": "ToolReport"},
+    "why": {"": "Explanation"},
 }
 # These print a plain dict, so they are run, on the `tools` template.
 PLAIN_RESULTS = ("blocks", "check --dry-run", "log", "tools --pick unlabelled.jsonl")

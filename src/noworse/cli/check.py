@@ -1,5 +1,6 @@
 """`noworse check`, and `noworse demo`, which is `check` on the example."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -126,8 +127,16 @@ def _run(prepared: "Prepared", out: Path | None, *, as_json: bool, details: bool
         run_check(prepared, progress) as run,
         workspace.state.run_folder(out, suite) as folder,
     ):
-        report(run, folder, as_json=as_json, details=details)
+        undoable = _undoable(prepared) if suite else ()
+        report(replace(run, undoable=undoable), folder, as_json=as_json, details=details)
     return run.findings.exit_code
+
+
+def _undoable(prepared: "Prepared") -> tuple[str, ...]:
+    lineup = prepared.lineup
+    if prepared.options.noise or not lineup.baseline.model:
+        return ()
+    return tuple(arm.name for arm in lineup.candidates if arm.model)
 
 
 def _show_requests(prepared: "Prepared", *, as_json: bool) -> None:

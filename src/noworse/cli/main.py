@@ -26,6 +26,7 @@ from noworse.cli.review import review
 from noworse.cli.sets import sets
 from noworse.cli.tools import tools
 from noworse.cli.view import view
+from noworse.cli.why import why
 from noworse.errors import InputError
 
 BAD_INPUT, OUR_BUG, INTERRUPTED = 2, 70, 130
@@ -33,7 +34,7 @@ BAD_INPUT, OUR_BUG, INTERRUPTED = 2, 70, 130
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
 for panel, commands in {
     "Start": (demo, init, import_, schema),
-    "Get a verdict": (check, compare, label, plan, view, review),
+    "Get a verdict": (check, compare, why, label, plan, view, review),
     "Make it cheaper": (blocks, cost, ablate, shrink, tools),
     "Keep a record": (predict, decide, log),
 }.items():

@@ -57,3 +57,5 @@ class Run:
     """By candidate, then by metric. Unchanged candidates have none."""
     queue: Queue | None = None
     configuration: Mapping[str, Any] = field(default_factory=dict)
+    undoable: tuple[str, ...] = ()
+    """The candidates whose edits `why` could undo."""

@@ -3,8 +3,11 @@
 import shlex
 from collections.abc import Iterator
 from math import floor
+from pathlib import Path
 
-from noworse.records.results import Candidate, Check, Findings, awaits_answers
+from noworse.files.text import display
+from noworse.records.results import VERDICTS, Candidate, Check, Findings, awaits_answers
+from noworse.records.runs import Run
 from noworse.records.wording import counted, listed
 from noworse.reports.holds import main_hold
 from noworse.reports.labelling import awaits_labels, how_to_label
@@ -64,6 +67,21 @@ def ways_forward(findings: Findings, candidate: Candidate) -> Iterator[str]:
         yield f"Watch small slices, so that they can block but need not be safe: {advice}"
     if not findings.gate["allow_thin"]:
         yield "Pass while nothing looks harmed, with less assurance: --allow-thin"
+
+
+def why_command(run: Run, folder: Path | None = None) -> str | None:
+    """If `why` has a harmed group to explain, and can."""
+    by_people = {metric.name for metric in run.cases.graded_by("person")}
+    for candidate in sorted(run.findings.candidates, key=lambda c: VERDICTS.index(c.verdict)):
+        harmed = [c.metric for c in worst_first(candidate, "worse", "suspect") if c.broke]
+        harmed += (found.metric for found in candidate.found)
+        is_due = harmed and by_people.isdisjoint(harmed) and not candidate.accepted
+        if is_due and candidate.name in run.undoable and candidate.verdict != "ship":
+            is_alone = len(run.findings.candidates) == 1
+            words = [display(folder)] if folder else []
+            words += [] if is_alone else ["--arm", candidate.name]
+            return shlex.join(["noworse", "why", *words])
+    return None
 
 
 def exit_words(findings: Findings) -> str | None:

@@ -8,7 +8,7 @@ from noworse.records.results import VERDICTS, Candidate, Findings, Verdict, chan
 from noworse.records.runs import Run
 from noworse.records.wording import counted, listed, shortened
 from noworse.reports import sentences
-from noworse.reports.advice import exit_words, ruled_out, ways_forward
+from noworse.reports.advice import exit_words, ruled_out, ways_forward, why_command
 from noworse.reports.case_words import Shown, broken_samples, missing_words, nothing_right
 from noworse.reports.footnotes import footnotes
 from noworse.reports.ledger_words import record_lines
@@ -47,6 +47,8 @@ def summary_markdown(run: Run) -> str:
     kept = [f"## {_verdict(findings.verdict, sentences.headline(findings))}"]
     if words := exit_words(findings):
         kept.append(_sentence(words))
+    if command := why_command(run):
+        kept.append(f"To find the edit that did it, run {code(command)} after this check.")
     room, left_out = MOST_BYTES - sum(map(_size, kept)) - 500, Counter[str]()
     for part in _parts(run):
         # However many warnings there are, the checks get their room.

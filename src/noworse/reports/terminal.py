@@ -10,9 +10,10 @@ from noworse.records.results import VERDICTS, Candidate, Findings, Verdict, chan
 from noworse.records.runs import MOST_CASES_IN_FULL, PAGE, Run
 from noworse.records.wording import shortened
 from noworse.reports import sentences
-from noworse.reports.advice import exit_words, ruled_out, ways_forward
+from noworse.reports.advice import exit_words, ruled_out, ways_forward, why_command
 from noworse.reports.case_words import Shown, broken_samples, missing_words, nothing_right
 from noworse.reports.cost_tables import choices_table, parents_table, usage_table
+from noworse.reports.edits import edits_between
 from noworse.reports.footnotes import footnotes
 from noworse.reports.labelling import awaits_labels, how_to_label
 from noworse.reports.ledger_words import record_lines
@@ -35,6 +36,8 @@ COLOURS: dict[Verdict, str] = {
     "ship": "green",
 }
 _SAMPLES = 3
+_EDITED_LINES, _EDITED_LINES_IN_DETAIL = 4, 40
+_EDIT_MARKS = {"removed": ("-", "red"), "added": ("+", "green")}
 
 
 def render(run: Run, *, width: int, folder: Path | None = None, details: bool = False) -> Text:
@@ -79,6 +82,8 @@ def render(run: Run, *, width: int, folder: Path | None = None, details: bool = 
         _missing(screen, run)
     screen.notes([*footnotes(findings), *findings.notes])
     _next_steps(screen, findings, folder)
+    if folder and (command := why_command(run, folder)):
+        screen.paragraph(f"Find the edit that did it: {command}", "bold")
     return screen.text()
 
 
@@ -103,6 +108,26 @@ def _candidate(screen: Screen, run: Run, candidate: Candidate, *, details: bool)
     if candidate.broken_cases:
         screen.gap()
         _broken(screen, run, candidate)
+    _edits(screen, run, candidate, details=details)
+
+
+def _edits(screen: Screen, run: Run, candidate: Candidate, *, details: bool) -> None:
+    stored = {arm["name"]: arm for arm in run.configuration.get("arms", ())}
+    if candidate.name not in stored:
+        return
+    arms = stored[run.findings.baseline], stored[candidate.name]
+    most = _EDITED_LINES_IN_DETAIL if details else _EDITED_LINES
+    if len(candidate.differs_in) > 1:
+        most //= 2
+    edits = list(edits_between(*arms, most_lines=most, longest=screen.width - 16, context=0))
+    if edits:
+        screen.gap()
+    for edit in edits:
+        for number, (kind, text) in enumerate(edit.lines):
+            mark, style = _EDIT_MARKS.get(kind, ("…", "dim"))
+            line = Text(f"  {'' if number else edit.part:<10}{mark} {text}")
+            line.truncate(screen.width, overflow="ellipsis")
+            screen.line(line.plain, style)
 
 
 def _broken(screen: Screen, run: Run, candidate: Candidate) -> None:

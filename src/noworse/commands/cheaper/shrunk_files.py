@@ -1,24 +1,24 @@
 """A shrunk arm's files, written beside the originals and never over them."""
 
-import csv
-import difflib
-import io
-import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML
-
-from noworse.errors import InputError
-from noworse.files.tables import read_table
-from noworse.files.text import display, encoding_of, line_end_of, read_text
+from noworse.files.text import display, encoding_of, line_end_of
 from noworse.files.tool_file import as_written
 from noworse.programs.mcp_server import MCP
 from noworse.programs.python_name import PYTHON
-from noworse.records.arms import EXAMPLE_REPLY, Arm
+from noworse.project.arm_files import (
+    document,
+    example_lines,
+    example_rows,
+    options_document,
+    unified_diff,
+    write_new,
+)
+from noworse.records.arms import Arm
 from noworse.records.cases import CaseSet
 from noworse.suite.blocks import Block
 from noworse.suite.suite_file import Suite
@@ -54,22 +54,16 @@ def write_shrunk(
         if not any(path.exists() or path.is_symlink() for path in (*paths, diff)):
             break
     contents = {path: rewrite.after for path, rewrite in zip(paths, rewrites, strict=True)}
-    contents[diff] = "".join(_diff(rewrite, suite.place.folder) for rewrite in rewrites)
+    contents[diff] = "".join(
+        unified_diff(_from(suite.place.folder, r.original), r.before, r.after) for r in rewrites
+    )
     encodings = {
         path: encoding_of(rewrite.original)
         for path, rewrite in zip(paths, rewrites, strict=True)
         if rewrite.original.is_file()
     }
     for path, text in contents.items():
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)  # the branch may have deleted it
-            with path.open("x", encoding=encodings.get(path, "utf-8"), newline="") as file:
-                file.write(text)
-        except OSError as error:
-            raise InputError(
-                f"{display(path)} cannot be written: {error.strerror}. Run again when it can: the "
-                "answers are kept."
-            ) from None
+        write_new(path, text, encodings.get(path, "utf-8"))
     candidate: dict[str, Any] = {
         r.key: _from(folder, path) for r, path in zip(rewrites, paths, strict=True)
     }
@@ -116,7 +110,7 @@ def _rewrites(
             path = original(config.tools, "tools.json")
             path = path if path.suffix.lower() in (".yaml", ".yml") else path.with_suffix(".json")
             sides = (
-                _document([as_written(tool) for tool in arm.tools], path)
+                document([as_written(tool) for tool in arm.tools], path)
                 for arm in (baseline, shrunk)
             )
             yield Rewrite(key, path, *sides)
@@ -127,7 +121,9 @@ def _rewrites(
                 if path.suffix.lower() in (".yaml", ".yml", ".json")
                 else path.with_suffix(".yaml")
             )
-            yield Rewrite(key, path, *(_options(arm, cases, path) for arm in (baseline, shrunk)))
+            yield Rewrite(
+                key, path, *(options_document(arm, cases, path) for arm in (baseline, shrunk))
+            )
         else:
             path = original(config.examples, "examples.jsonl")
             gone = {block.start for block in dropped if block.kind == "examples"}
@@ -138,12 +134,12 @@ def _rewrites(
                 and not config.examples.startswith(PYTHON)
             )
             if is_source and path.suffix.lower() in (".jsonl", ".ndjson", ".csv", ".tsv"):
-                head, rows = _rows(path, cases)
+                head, rows = example_rows(path, cases)
                 kept = (row for index, row in enumerate(rows) if index not in gone)
                 yield Rewrite(key, path, head + "".join(rows), head + "".join(kept))
             else:
                 yield Rewrite(
-                    key, path.with_suffix(".jsonl"), _examples(baseline), _examples(shrunk)
+                    key, path.with_suffix(".jsonl"), example_lines(baseline), example_lines(shrunk)
                 )
 
 
@@ -156,57 +152,6 @@ def _with_its_line_ends(rewrite: Rewrite) -> Rewrite:
         rewrite,
         before=rewrite.before.replace("\n", "\r\n"),
         after=rewrite.after.replace("\n", "\r\n"),
-    )
-
-
-def _rows(path: Path, cases: CaseSet) -> tuple[str, list[str]]:
-    """The header and each example, with every column that the file has."""
-    if path.suffix.lower() in (".jsonl", ".ndjson"):
-        return "", [f"{line}\n" for line in read_text(path).split("\n") if line.strip()]
-    table = read_table(path, expected=cases.table.columns)
-
-    def line(cells: Sequence[object]) -> str:
-        text = io.StringIO()
-        csv.writer(
-            text, delimiter="\t" if path.suffix.lower() == ".tsv" else ",", lineterminator="\n"
-        ).writerow(cells)
-        return text.getvalue()
-
-    return line(table.columns), [line(row) for row in table.frame.iter_rows()]
-
-
-def _examples(arm: Arm) -> str:
-    rows = (
-        {"reply" if name == EXAMPLE_REPLY else name: text for name, text in row.items()}
-        for row in arm.examples
-    )
-    return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
-
-
-def _options(arm: Arm, cases: CaseSet, path: Path) -> str:
-    options: Any = {field: dict(labels) for field, labels in arm.options.items()}
-    if len(cases.label_fields) == 1:
-        [options] = options.values()
-    return _document(options, path)
-
-
-def _document(content: Any, path: Path) -> str:
-    if path.suffix.lower() == ".json":
-        return json.dumps(content, ensure_ascii=False, indent=2) + "\n"
-    yaml, text = YAML(), io.StringIO()
-    yaml.width = 1_000_000
-    yaml.dump(content, text)
-    return text.getvalue()
-
-
-def _diff(rewrite: Rewrite, folder: Path) -> str:
-    name = _from(folder, rewrite.original)
-    sides = (
-        io.StringIO(text, newline="\n").readlines() for text in (rewrite.before, rewrite.after)
-    )
-    lines = difflib.unified_diff(next(sides), next(sides), f"a/{name}", f"b/{name}")
-    return "".join(
-        line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines
     )
 
 

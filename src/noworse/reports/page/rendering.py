@@ -21,10 +21,10 @@ from noworse.reports import advice, ledger_words, numbers, sentences, trust_word
 from noworse.reports.case_tables import broken_cases, slice_key
 from noworse.reports.case_words import missing_words
 from noworse.reports.cost_tables import worst_check
+from noworse.reports.edits import edits_between
 from noworse.reports.footnotes import footnotes
 from noworse.reports.page.cases import page_cases
 from noworse.reports.page.confusion import confusions
-from noworse.reports.page.edits import edits_between
 from noworse.reports.table_cells import check_row, check_titles
 
 ASSETS = Path(__file__).parent / "assets"

@@ -1,0 +1,226 @@
+"""What there is to explain: a run's harmed group, and the two arms as they stood in that run."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+import numpy as np
+
+from noworse.errors import InputError
+from noworse.evaluate.lineup import Lineup
+from noworse.files.stored import DAMAGE
+from noworse.files.text import display
+from noworse.gate.disputes import with_answers
+from noworse.gate.pairing import Pairing
+from noworse.project.against import WORKING_TREE, Sides, both_sides
+from noworse.project.finding_runs import find_run
+from noworse.project.labels import Labels
+from noworse.project.run_record import RunRecord, read_record
+from noworse.project.stored_runs import StoredRun, read_run
+from noworse.project.suite_ledger import SuiteLedger
+from noworse.project.workspace import Workspace
+from noworse.records.answers import ScoredArm
+from noworse.records.arms import Arm
+from noworse.records.cases import Floats
+from noworse.records.results import Against, Check, Found
+from noworse.records.samples import shuffled_places
+from noworse.records.settings import Gate
+from noworse.records.wording import listed, quoted, suggestion
+from noworse.suite.arms import read_arms
+from noworse.suite.suite_file import read_suite
+
+_CHECK_AGAIN = "Run `noworse check` again, and then `why`."
+
+
+@dataclass(frozen=True, kw_only=True)
+class WhyOptions:
+    arm: str | None = None
+    slice: str | None = None
+    metric: str | None = None
+    against: str | None = None
+    settings: Mapping[str, Any] = field(default_factory=dict)
+
+
+class Group(NamedTuple):
+    arm: str
+    metric: str
+    name: str
+    status: str
+    ids: Sequence[str] | None = None
+    """Of a found group. Any other is a slice."""
+
+
+class _Candidate(msgspec.Struct):
+    name: str
+    checks: list[Check]
+    found: tuple[Found, ...] = ()
+
+
+class _Result(msgspec.Struct):
+    candidates: list[_Candidate]
+    against: Against | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Harm:
+    group: Group
+    others: Sequence[Group]
+    workspace: Workspace
+    """With the gate of the run."""
+    sides: Sides | None
+    lineup: Lineup
+    record: RunRecord
+    broken: Sequence[int]
+    """Rows, in a random order."""
+    halfway: Floats
+    """Between the two arms' scores for each case. A score above it restores the case."""
+
+    @property
+    def candidate(self) -> Arm:
+        return self.lineup.arms[self.group.arm]
+
+
+@contextmanager
+def open_harm(path: Path, options: WhyOptions) -> Iterator[Harm]:
+    run = find_run(path)
+    record, result = _read(run.folder)
+    groups = _chosen(_groups(result), options, run.folder)
+    stored, against = read_run(run.folder), result.against
+    if options.against is not None and against is None:
+        raise InputError(
+            f"{display(run.folder)} was run without --against. Run `noworse check --against "
+            f"{options.against}` first, or leave it out."
+        )
+    ref = options.against or (against and against.commit)
+    with both_sides(run.suite, ref) if ref else nullcontext() as sides:
+        suite = sides.new if sides else read_suite(run.suite)
+        gate = {key: getattr(stored.gate, key) for key in Gate.model_fields}
+        suite = replace(suite, config=suite.config.model_copy(update=gate))
+        workspace = Workspace.of(suite, options.settings)
+        if not _has_same_cases(workspace, stored):
+            raise InputError(f"The cases have changed since that run. {_CHECK_AGAIN}")
+        lineup = _same_arms(workspace, sides, record, groups[0].arm)
+        broken, halfway = _broken(workspace, stored, groups[0])
+        yield Harm(
+            group=groups[0],
+            others=groups[1:],
+            workspace=workspace,
+            sides=sides,
+            lineup=lineup,
+            record=record,
+            broken=broken,
+            halfway=halfway,
+        )
+
+
+def with_labels(workspace: Workspace, arms: Sequence[ScoredArm]) -> Sequence[ScoredArm]:
+    if not workspace.cases.unlabelled:
+        return arms
+    ledger = SuiteLedger(workspace.suite, workspace.cases)
+    labels = Labels(workspace.layout, arms, ledger.store, ledger.name)
+    return labels.applied(labels.stored())
+
+
+def _read(folder: Path) -> tuple[RunRecord, _Result]:
+    try:
+        result = msgspec.json.decode((folder / "result.json").read_bytes(), type=_Result)
+    except (OSError, *DAMAGE):
+        result = None
+    if result is None or (record := read_record(folder)) is None:
+        raise InputError(
+            f"{display(folder)} is not a run of `noworse check`. `why` asks the arms again with "
+            "edits undone, which it cannot do after `compare` or another command. Check a suite "
+            "whose arms have a `model`, or name such a run."
+        )
+    return record, result
+
+
+def _groups(result: _Result) -> list[Group]:
+    """The worst first."""
+    checks = [(check, c.name) for c in result.candidates for check in c.checks]
+    groups = [
+        Group(arm, check.metric, check.slice_name, check.status)
+        for check, arm in sorted(checks, key=lambda pair: pair[0].severity)
+        if check.status in ("worse", "suspect") and check.broke
+    ]
+    return groups + [
+        Group(candidate.name, found.metric, found.description, "found", found.ids)
+        for candidate in result.candidates
+        for found in candidate.found
+    ]
+
+
+def _chosen(groups: list[Group], options: WhyOptions, folder: Path) -> list[Group]:
+    if not groups:
+        raise InputError(
+            f"{display(folder)} has no worse, suspect or found group with a broken case, so there "
+            "is nothing to explain."
+        )
+    for flag, part, wanted in (
+        ("--arm", "arm", options.arm),
+        ("--metric", "metric", options.metric),
+        ("--slice", "name", options.slice),
+    ):
+        names = list(dict.fromkeys(getattr(group, part) for group in groups))
+        if wanted is not None and wanted not in names:
+            raise InputError(
+                f"{flag}: that run shows no harm for {quoted(wanted)}.{suggestion(wanted, names)} "
+                f"Choose {listed((quoted(name, 200) for name in names), 10, 'or')}."
+            )
+        groups = [group for group in groups if wanted in (None, getattr(group, part))]
+    return groups
+
+
+def _has_same_cases(workspace: Workspace, stored: StoredRun) -> bool:
+    now, then = workspace.cases, stored.cases
+    return (
+        now.ids.equals(then.ids)
+        and now.table.frame.equals(then.table.frame)
+        and [(m.name, m.scorer) for m in now.metrics] == [(m.name, m.scorer) for m in then.metrics]
+    )
+
+
+def _same_arms(workspace: Workspace, sides: Sides | None, record: RunRecord, name: str) -> Lineup:
+    suite, cases, baseline = workspace.suite, workspace.cases, record.arms[0].name
+    named = [arm.name for arm in record.arms[1:] if arm.name in (suite.config.candidates or {})]
+    if sides:
+        arms = sides.arms(cases, named)
+    else:
+        arms = read_arms(suite, cases, named or [suite.config.baseline.name])
+    if name not in (*named, WORKING_TREE if sides else None):
+        raise InputError(f"The suite has no candidate {quoted(name)}. {_CHECK_AGAIN}")
+    arms[0] = replace(arms[0], name=baseline)
+    lineup = workspace.lineup(arms, differing=sides.changed if sides else ())
+    for tried in (arm for arm in record.arms if arm.name in (baseline, name)):
+        if lineup.fingerprint(tried.name) != tried.fingerprint:
+            raise InputError(f"{tried.name} has changed since that run. {_CHECK_AGAIN}")
+        if not lineup.arms[tried.name].model:
+            raise InputError(
+                f"{tried.name} takes answers that already exist, so it has no edit to undo. `why` "
+                "needs two arms that each have a `model`."
+            )
+    return lineup
+
+
+def _broken(workspace: Workspace, stored: StoredRun, group: Group) -> tuple[list[int], Floats]:
+    cases, arms = workspace.cases, with_labels(workspace, stored.arms)
+    layout = with_answers(workspace.layout, arms)
+    candidate = next(arm for arm in arms if arm.name == group.arm)
+    pair = Pairing(layout, arms[0], candidate).pairs[group.metric]
+    if group.ids is None:
+        slices = (piece.rows for piece in layout.slices if piece.name == group.name)
+        is_inside = np.isin(np.arange(len(cases)), np.concatenate([[], *slices]))
+    else:
+        is_inside = cases.ids.is_in(list(group.ids)).to_numpy()
+    rows = np.flatnonzero(is_inside & pair.broke)
+    if not len(rows):
+        raise InputError(
+            f"No case of {group.name} is known to have broken. If its cases await labels, run "
+            "`noworse label` first."
+        )
+    order = np.argsort(shuffled_places(cases.ids.gather(rows), 0))
+    halfway = (pair.levels[0] + pair.levels[1]) / 2 if pair.levels else np.full(len(cases), 0.5)
+    return rows[order].tolist(), halfway
