@@ -67,11 +67,16 @@ def test_a_run_and_its_grades_still_open(sample, cli):
     assert cli("plan", "--size", 100, "--run", "state/runs/0002").code == 0
 
 
-def test_the_newest_sample_has_every_kind_of_event():
-    newest = max(Path(__file__).parent.glob("format-*"))
-    assert {
-        json.loads(path.read_text())["kind"] for path in newest.glob("noworse-ledger/*.json")
-    } == set(KINDS)
+def test_a_pin_still_knows_its_cases_and_its_scorer(cli):
+    shutil.copytree(Path(__file__).parent / "pins-1", ".", dirs_exist_ok=True)
+    result = cli("check", "--json").json
+    overall = result["candidates"][0]["pin"]["checks"][0]
+    assert (result["verdict"], overall["n"], overall["broke"]) == ("block", 30, 10)
+
+
+def test_the_samples_have_every_kind_of_event():
+    events = Path(__file__).parent.glob("*/noworse-ledger/*.json")
+    assert {json.loads(path.read_text())["kind"] for path in events} == set(KINDS)
 
 
 @pytest.mark.parametrize(

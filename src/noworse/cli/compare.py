@@ -20,7 +20,7 @@ def compare(
         Argument(
             metavar="BASELINE [CANDIDATE...]",
             help="Answers: CSV, TSV, JSONL, JSON, Parquet or xlsx, or the logs of Inspect, "
-            "promptfoo, pydantic-evals or lm-evaluation-harness.",
+            "promptfoo, pydantic-evals or lm-evaluation-harness; or the folders of runs.",
         ),
     ],
     *,

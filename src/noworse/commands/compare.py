@@ -20,6 +20,7 @@ from noworse.importers.answers.sources import read_sources
 from noworse.importers.logs.arms import choose_arms, own_names
 from noworse.importers.logs.lining_up import line_up
 from noworse.importers.logs.shape import LoggedArm
+from noworse.project.compared_runs import compare_runs, is_run_folder
 from noworse.project.label_file import read_label_file
 from noworse.project.labelled_arms import labelled_arms
 from noworse.project.labels import Labels
@@ -51,6 +52,13 @@ def run_compare(
     keeps_labels: bool = True,
 ) -> Run:
     """`sources` are the baseline's answers, then each candidate's. A log may hold several."""
+    if any(map(is_run_folder, sources)):
+        if cases is not None or labels is not None or choice.named():
+            raise InputError(
+                "A run's folder has its own cases and scores. Leave out --cases, --labels and the "
+                "names of columns."
+            )
+        return compare_runs(sources, list(names) or _arm_names(sources), arms, gate)
     needed = gate_columns(gate)
     expected = [*ALL_USUAL_NAMES, *choice.named(), *needed]
     titles = list(names) if len(names) == len(sources) else _arm_names(sources)

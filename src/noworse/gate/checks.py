@@ -1,6 +1,6 @@
 """Every check of one candidate."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from noworse.gate.audit import Audit
@@ -33,24 +33,41 @@ def gather(
     return gathered
 
 
-def run_checks(
-    layout: Layout, pairs: Mapping[str, Pair], level: float, sample: Sample | None = None
-) -> tuple[Check, ...]:
-    gathered = gather(layout, pairs, level, sample)
-    raw = {
+def _raw_p(gathered: Sequence[tuple[Evidence, Audit | None]]) -> dict[int, tuple[float, float]]:
+    """That each check fell, and that it rose, by its place."""
+    return {
         index: (1.0, 1.0)
         if item.skipped or (audit and not audit.is_complete)
         else sign_flip(item.tally.changes)
         for index, (item, audit) in enumerate(gathered)
         if not item.piece.must_pass
     }
-    p_fell = dict(zip(raw, holm([fell for fell, _ in raw.values()]), strict=True))
+
+
+def raw_p_fell(
+    layout: Layout, pairs: Mapping[str, Pair], level: float, sample: Sample | None
+) -> list[float]:
+    return [fell for fell, _ in _raw_p(gather(layout, pairs, level, sample)).values()]
+
+
+def run_checks(
+    layout: Layout,
+    pairs: Mapping[str, Pair],
+    level: float,
+    sample: Sample | None = None,
+    beside: Sequence[float] = (),
+) -> tuple[Check, ...]:
+    """`beside` are the p-values of another comparison that could block this candidate."""
+    gathered = gather(layout, pairs, level, sample)
+    raw = _raw_p(gathered)
+    family = [*(fell for fell, _ in raw.values()), *beside]
+    p_fell = dict(zip(raw, holm(family), strict=False))
     p_rose = dict(zip(raw, holm([rose for _, rose in raw.values()]), strict=True))
     checks = []
     for index, (item, audit) in enumerate(gathered):
         traffic, change = layout.traffic, pairs[item.metric].change
         weighted = traffic.mean(change, item.rows) if traffic else None
-        check = _check(item, p_fell.get(index), p_rose.get(index), len(raw), weighted)
+        check = _check(item, p_fell.get(index), p_rose.get(index), len(family), weighted)
         checks.append(audit.amended(check) if audit else check)
     return tuple(checks)
 

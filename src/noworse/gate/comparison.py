@@ -36,3 +36,5 @@ class Comparison:
     """The pairs without a model's labels, if it has some that are not trusted."""
     broken_set_up: Mapping[str, Hold | None] = field(default_factory=dict)
     """By metric: why the arms' agreeing may prove nothing."""
+    with_pin: Mapping[str, Pair] | None = None
+    """By metric: the changes since the pin, if there is one."""

@@ -13,6 +13,7 @@ from noworse.gate.traffic import TrafficMix
 from noworse.gate.unlabelled import refuse_what_needs_labels
 from noworse.records.cases import FAITHFULNESS, CaseSet, Floats, Mask, Metric, Rows, Slice
 from noworse.records.labels import NONE
+from noworse.records.pins import Pinned
 from noworse.records.settings import EVERY_METRIC, Gate
 from noworse.records.tables import column_key
 from noworse.records.wording import listed, quoted
@@ -32,6 +33,7 @@ class Layout:
     minimums: dict[str, float]
     places: Rows | None = None
     """The order in which unlabelled cases are labelled, once the answers are in."""
+    pin: Pinned | None = None
 
     def checks(self, metric: Metric) -> Iterator[tuple[Slice, Rows]]:
         """Each slice that this metric is checked on, with the cases to which it applies."""
@@ -50,8 +52,9 @@ class Layout:
 
     @cached_property
     def tests(self) -> int:
-        """The number of checks that rest on statistics."""
-        return sum(not piece.must_pass for m in self.cases.metrics for piece, _ in self.checks(m))
+        """The number of checks that rest on statistics. With a pin, each is made twice."""
+        once = sum(not piece.must_pass for m in self.cases.metrics for piece, _ in self.checks(m))
+        return 2 * once if self.pin else once
 
     def size(self, rows: Rows) -> int:
         """Cases, or their clusters."""
@@ -83,6 +86,7 @@ class Layout:
         return replace(
             self,
             minimums={},
+            pin=None,
             gate=self.gate.model_copy(
                 update={"budget": None, "threshold": None, "required_accuracy": None}
             ),

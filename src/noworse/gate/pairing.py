@@ -12,6 +12,7 @@ from noworse.gate.doubts import rereadings, ungraded_metrics
 from noworse.gate.layout import Layout
 from noworse.gate.limits import meets_minimum
 from noworse.gate.picks import Picks, picked_metrics
+from noworse.gate.pinned import pin_pairs
 from noworse.records.answers import ScoredArm
 from noworse.records.cases import Mask
 from noworse.records.runs import Pair
@@ -100,6 +101,7 @@ class Pairing:
             if has_model_labels(arm) and not layout.gate.trust_labeller
             else None,
             broken_set_up={m: broken_set_up(m, self.baseline) for m in layout.cases.unlabelled},
+            with_pin=pin_pairs(layout.pin, self.before, self.counted) if layout.pin else None,
         )
 
     def _pairs(self, *, by_people: bool) -> dict[str, Pair]:

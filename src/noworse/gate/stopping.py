@@ -32,8 +32,9 @@ def next_cases(layout: Layout, comparison: Comparison, *, level: float, batch: i
     for metric, is_met in comparison.minimums.items():
         if is_met is None:
             wanting.append((np.flatnonzero(layout.applies[metric]), 1))
-    if layout.gate.takes_every_case and not sample.asked.all():
-        # One long case can decide a cost, so no sample settles a budget.
+    if (layout.gate.takes_every_case or layout.pin) and not sample.asked.all():
+        # One long case can decide a cost, so no sample settles a budget. Nor does one that is
+        # safe beside the baseline show how far the pin is.
         wanting.append((np.arange(len(picked)), _HASTE_WHEN_SUSPECT))
 
     for rows, haste in wanting:

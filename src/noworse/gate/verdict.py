@@ -7,6 +7,7 @@ from noworse.gate.checks import run_checks
 from noworse.gate.comparison import Comparison
 from noworse.gate.layout import Layout
 from noworse.gate.pairing import count_in_any
+from noworse.gate.pinned import against_pin, pin_p_values
 from noworse.gate.stopping import next_cases
 from noworse.records.results import (
     STATUSES,
@@ -16,6 +17,7 @@ from noworse.records.results import (
     Status,
     Verdict,
     awaits_answers,
+    is_below_pin,
 )
 
 
@@ -38,11 +40,13 @@ def _candidate(layout: Layout, comparison: Comparison, level: float) -> Candidat
     # Only a run that was stopped from outside leaves a candidate in this state.
     unfinished = bool(next_cases(layout, comparison, level=level, batch=1).any())
     is_missed = bool(comparison.missing) and layout.gate.missing != "wrong"
+    pin = against_pin(layout, comparison, level)
+    misses_limit = comparison.is_over_budget or False in comparison.minimums.values()
     return Candidate(
         name=comparison.name,
         verdict=verdict_of(
             checks,
-            blocked=comparison.is_over_budget or False in comparison.minimums.values(),
+            blocked=misses_limit or any(map(is_below_pin, pin.checks if pin else ())),
             lacking=unfinished or is_missed or awaits_answers(checks),
         ),
         unchanged=not comparison.pairs,
@@ -53,12 +57,14 @@ def _candidate(layout: Layout, comparison: Comparison, level: float) -> Candidat
         level=level,
         checks=checks,
         pooled=(),
+        pin=pin,
         skipped=int((~comparison.sample.asked).sum()) if comparison.sample else 0,
     )
 
 
 def _checks(layout: Layout, comparison: Comparison, level: float) -> tuple[Check, ...]:
-    checks = run_checks(layout, comparison.pairs, level, comparison.sample)
+    beside = pin_p_values(layout, comparison, level)
+    checks = run_checks(layout, comparison.pairs, level, comparison.sample, beside)
     if comparison.by_people:
         checks = tuple(
             map(_needing_a_model, run_checks(layout, comparison.by_people, level), checks)
@@ -67,7 +73,7 @@ def _checks(layout: Layout, comparison: Comparison, level: float) -> tuple[Check
         _if_broken(check, comparison.broken_set_up.get(check.metric)) for check in checks
     )
     for doubt in comparison.doubts:
-        reread = run_checks(layout, doubt.pairs, level, comparison.sample)
+        reread = run_checks(layout, doubt.pairs, level, comparison.sample, beside)
         checks = tuple(
             _held(check, _in_doubt(then, doubt.missed_minimums), doubt.hold)
             for check, then in zip(checks, reread, strict=True)

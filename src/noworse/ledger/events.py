@@ -1,8 +1,8 @@
 """The events of the ledger. These records, field for field, are its files."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from noworse.records.grades import Grade
 from noworse.records.live import Design, Estimate
@@ -177,7 +177,48 @@ class LiveResult(Event, frozen=True, kw_only=True):
     redo_reason: str | None
 
 
+class Rate(Struct, frozen=True):
+    metric: str
+    slice_name: str
+    is_overall: bool
+    n: int
+    rate: float
+
+
+class PinnedMetric(Struct, frozen=True):
+    scorer: str
+    """Its fingerprint."""
+    scores: list[list[Annotated[float, Meta(ge=0, le=1)] | None]]
+    """For each repeat, a score for each case. None where the metric does not apply."""
+
+
+class Pin(Event, frozen=True, kw_only=True):
+    """One arm's scores, which later changes are held against."""
+
+    arm: str
+    fingerprint: str
+    models: list[str]
+    judge: str | None
+    rates: list[Rate]
+    columns: list[str]
+    """Those that the hashes cover, so that the set may gain others."""
+    cases: list[str]
+    """A hash of each one's inputs and gold."""
+    metrics: dict[str, PinnedMetric]
+
+
 KINDS: dict[str, type[Event]] = {
     kind.__name__.lower(): kind
-    for kind in (Freeze, Relabel, Look, Prediction, Outcome, Decision, Review, LivePlan, LiveResult)
+    for kind in (
+        Freeze,
+        Relabel,
+        Look,
+        Prediction,
+        Outcome,
+        Decision,
+        Review,
+        LivePlan,
+        LiveResult,
+        Pin,
+    )
 }

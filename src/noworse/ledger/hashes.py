@@ -1,7 +1,8 @@
 """Cases as hashes that survive re-saving, reordering and renumbering."""
 
 import re
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Collection, Mapping
 
 import msgspec
 
@@ -43,6 +44,22 @@ def input_keys(cases: CaseSet) -> list[str]:
 
 def gold_keys(cases: CaseSet) -> list[str]:
     return [_hash(case.gold, None) for case in cases]
+
+
+def content_columns(cases: CaseSet) -> list[str]:
+    return sorted({column_key(name) for name in (*cases.input_columns, *cases.gold_columns)})
+
+
+def content_keys(cases: CaseSet, columns: Collection[str]) -> list[str]:
+    """A different one for each case, from its values in these columns. Twins go by their ids."""
+    keys, seen = [""] * len(cases), Counter[str]()
+    for case in sorted(cases, key=lambda case: case.id):
+        values = {**case.inputs, **case.gold}
+        kept = {name: text for name, text in values.items() if column_key(name) in columns}
+        key = _hash(kept if case.inputs else kept | {"id": case.id}, cases.text_column)
+        seen[key] += 1
+        keys[case.row] = key if seen[key] == 1 else f"{key}-{seen[key]}"
+    return keys
 
 
 def short_ids(cases: CaseSet) -> list[str]:

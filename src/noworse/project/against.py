@@ -20,6 +20,7 @@ from noworse.project.git import (
 )
 from noworse.project.links import share_ignored
 from noworse.project.loosening import loosenings
+from noworse.project.moved_pin import pin_loosenings
 from noworse.records.arms import Arm
 from noworse.records.cases import CaseSet
 from noworse.records.notices import Notice, note, warning
@@ -59,9 +60,9 @@ class Sides:
         return [old, replace(todays, name=names[1]), *named]
 
     def record(self, cases: CaseSet) -> Against:
-        return Against(
-            ref=self.ref, commit=self.commit, loosened=tuple(loosenings(self.old, self.new, cases))
-        )
+        old, new = self.old, self.new
+        loosened = (*pin_loosenings(old, new, cases), *loosenings(old, new, cases))
+        return Against(ref=self.ref, commit=self.commit, loosened=loosened)
 
     def unchanged_warnings(self, lineup: Lineup) -> Iterator[Notice]:
         """Whether a program is unchanged may be known only once it has answered."""

@@ -18,7 +18,7 @@ from noworse.ledger.hashes import input_keys
 from noworse.project.stored_runs import read_described
 from noworse.project.suite_ledger import SuiteLedger
 from noworse.records.cases import Mask, content_hash
-from noworse.records.results import Candidate, Check, Shortfall, awaits_people
+from noworse.records.results import Candidate, Check, Shortfall, awaits_people, below_pin
 
 # Cost and latency move from run to run, by a share of their size.
 _BUDGET_LEEWAY = 0.1
@@ -110,6 +110,7 @@ def _failing(gated: Gated, candidate: Candidate) -> list[Failing]:
             )
             for check in checks
         ),
+        *(_below_pin(gated, candidate, check) for check in below_pin(candidate)),
         *(_missed(limit, gated.layout.gate.margin) for limit in limits if not candidate.unchanged),
     ]
 
@@ -125,6 +126,16 @@ def _broken(gated: Gated, candidate: Candidate, check: Check) -> list[str]:
     )
     rows = np.concatenate([piece.rows[broke[piece.rows]] for piece in pieces])
     return sorted(input_keys(gated.layout.cases.take(rows)))
+
+
+def _below_pin(gated: Gated, candidate: Candidate, check: Check) -> Failing:
+    name, change = f"{check.slice_name}, against the pin", check.change or 0
+    if not check.must_pass or not candidate.pin:
+        return Failing(check.metric, name, check.status, change, check.margin)
+    cases = gated.layout.cases
+    is_broken = cases.ids.is_in(candidate.pin.broken).to_numpy() & gated.layout.must_pass()
+    broken = sorted(input_keys(cases.take(np.flatnonzero(is_broken))))
+    return Failing(check.metric, name, check.status, change, 0, broken)
 
 
 def _missed(limit: Shortfall, margin: float) -> Failing:

@@ -147,6 +147,18 @@ class Found:
 
 
 @dataclass(frozen=True, kw_only=True)
+class AgainstPin:
+    """A candidate held against the pin, which takes the baseline's place in these checks."""
+
+    id: str
+    time: str
+    arm: str
+    checks: tuple[Check, ...]
+    broken: tuple[str, ...]
+    """The ids of the cases that broke since the pin, in the checks that block."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Candidate:
     name: str
     verdict: Verdict
@@ -172,6 +184,7 @@ class Candidate:
     """Why the team takes this regression on purpose. It then exits 0."""
     labelling: Labelling | None = None
     found: tuple[Found, ...] = ()
+    pin: AgainstPin | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -394,3 +407,15 @@ def awaits_people(checks: Iterable[Check]) -> bool:
 def changed_candidates(findings: Findings) -> list[Candidate]:
     """Not a method, since the public `Result` would inherit it."""
     return [candidate for candidate in findings.candidates if not candidate.unchanged]
+
+
+def is_below_pin(check: Check) -> bool:
+    """Whether a check against the pin blocks. A smaller drop was let through on purpose."""
+    reaches_margin = round(-(check.change or 0), 9) >= check.margin
+    return check.status == "worse" and (check.must_pass or reaches_margin)
+
+
+def below_pin(candidate: Candidate) -> list[Check]:
+    """The checks against the pin that block, the worst first."""
+    checks = candidate.pin.checks if candidate.pin else ()
+    return sorted(filter(is_below_pin, checks), key=lambda check: check.severity)

@@ -7,11 +7,12 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from noworse.gate.layout import minimums_by_metric
-from noworse.records.results import ArmFigures, Candidate, Check, Findings
+from noworse.records.results import ArmFigures, Candidate, Check, Findings, below_pin
 from noworse.records.runs import Run
 from noworse.records.wording import counted
 from noworse.reports.ledger_words import accepted_words
-from noworse.reports.sentences import candidate_headline, shortfall_words
+from noworse.reports.pin_words import WAY_ON, fall_words
+from noworse.reports.sentences import candidate_headline, pin_name, shortfall_words
 from noworse.reports.table_cells import check_row, check_titles, status_meaning
 
 _NOT_XML = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
@@ -81,6 +82,7 @@ def _candidate_tests(run: Run, candidate: Candidate) -> list[_Test]:
     unfinished = words if candidate.verdict == "incomplete" else None
     tests = [
         *(_check(findings, candidate, check) for check in candidate.checks),
+        *_pin_tests(findings, candidate),
         *_own_tests(run, findings.arm(candidate.name), candidate.missing, unfinished),
     ]
     if candidate.accepted:
@@ -101,6 +103,16 @@ def _check(findings: Findings, candidate: Candidate, check: Check) -> _Test:
     if check.status == "thin" and findings.gate["allow_thin"]:
         return test.excused("Thin checks are allowed.")
     return test
+
+
+def _pin_tests(findings: Findings, candidate: Candidate) -> Iterator[_Test]:
+    if not (pin := candidate.pin):
+        return
+    if not below_pin(candidate):
+        yield _Test("against the pin", "passed")
+    for check in below_pin(candidate):
+        words = f"Worse than {pin_name(pin)}: {fall_words(findings, check)}. {WAY_ON}"
+        yield _Test(f"{check.metric}: {check.slice_name}, against the pin", "failure", words)
 
 
 def _own_tests(run: Run, arm: ArmFigures, missing: int, unfinished: str | None) -> Iterator[_Test]:

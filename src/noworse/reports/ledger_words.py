@@ -10,6 +10,7 @@ from noworse.ledger.events import (
     LiveResult,
     Look,
     Outcome,
+    Pin,
     Prediction,
     Relabel,
     Review,
@@ -19,6 +20,7 @@ from noworse.records.results import Candidate, Findings, Reading
 from noworse.records.wording import amount, counted, listed, quoted
 from noworse.reports.markdown import prose
 from noworse.reports.numbers import ABSENT, dollars, percent
+from noworse.reports.pin_words import pin_lines
 from noworse.reports.screen import Screen
 
 
@@ -46,6 +48,7 @@ def accepted_words(candidate: Candidate) -> str:
 
 def record_lines(findings: Findings) -> Iterator[str]:
     yield from (accepted_words(c) for c in findings.candidates if c.accepted)
+    yield from pin_lines(findings)
     if record := findings.set:
         version = f"version {record.version}" if record.version else ""
         if record.fresh:
@@ -105,6 +108,9 @@ def event_words(event: Event) -> str:
             return what + ", some seen before" * event.results_seen
         case Look():
             return f"{event.command} on {counted(event.size, 'case')}: {_arms(event.arms)}"
+        case Pin():
+            rates = " / ".join(percent(rate.rate) for rate in event.rates if rate.is_overall)
+            return f"{event.arm} at {rates}, on {counted(len(event.cases), 'case')}"
         case Prediction():
             about = f" for {event.arm}" if event.arm else ""
             return (

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 
 from noworse.records.results import (
+    AgainstPin,
     ArmFigures,
     Candidate,
     Check,
@@ -10,6 +11,7 @@ from noworse.records.results import (
     Shortfall,
     Status,
     awaits_answers,
+    below_pin,
     changed_candidates,
 )
 from noworse.records.wording import counted, listed, money, shortened
@@ -47,6 +49,10 @@ def worst_first(candidate: Candidate, *statuses: Status) -> list[Check]:
     return sorted((c for c in candidate.checks if c.status in statuses), key=lambda c: c.severity)
 
 
+def pin_name(pin: AgainstPin) -> str:
+    return f"the pin of {pin.time[:10]}"
+
+
 def headline(findings: Findings) -> str:
     if not findings.candidates:
         return _headline_alone(findings, findings.arms[0])
@@ -57,7 +63,8 @@ def headline(findings: Findings) -> str:
     outcome = {"block": "blocked", "ship": "no worse"}.get(findings.verdict, findings.verdict)
     verb = "is" if len(deciding) == 1 else "are"
     share = f"{len(deciding)} of {len(findings.candidates)} candidates"
-    return f"{share} {verb} {outcome} against {findings.baseline}: {listed(deciding)}"
+    or_pin = " or the pin" * any(map(below_pin, changed))
+    return f"{share} {verb} {outcome} against {findings.baseline}{or_pin}: {listed(deciding)}"
 
 
 def candidate_headline(findings: Findings, candidate: Candidate) -> str:
@@ -67,6 +74,9 @@ def candidate_headline(findings: Findings, candidate: Candidate) -> str:
     if candidate.verdict == "block":
         if worse := worst_first(candidate, "worse"):
             return f"{name} is worse than {baseline} on {check_names(findings, worse)}"
+        if candidate.pin and (fallen := below_pin(candidate)):
+            where = check_names(findings, fallen)
+            return f"{name} is worse than {pin_name(candidate.pin)} on {where}"
         return f"{name} {listed(map(shortfall_words, findings.arm(name).shortfalls))}"
     if words := labelling_headline(findings, candidate):
         return words
@@ -162,7 +172,7 @@ def explanations(findings: Findings, candidate: Candidate) -> Iterator[str]:
     """What the table of checks cannot say by itself."""
     if words := labelling_words(findings, candidate):
         yield words
-    if candidate.verdict == "block" and worst_first(candidate, "worse"):
+    if candidate.verdict == "block" and (worst_first(candidate, "worse") or below_pin(candidate)):
         for shortfall in findings.arm(candidate.name).shortfalls:
             yield f"It also {shortfall_words(shortfall)}."
     if held := [check for check in candidate.checks if check.held_by == "drop_by_case"]:

@@ -66,16 +66,22 @@ class Scorer(ABC):
     @abstractmethod
     def _score(self, answers: Answers, text: pl.Series, offered: Sequence[Options]) -> Scores: ...
 
-    def _finished(self, scored: pl.DataFrame, answers: Answers) -> Scores:
-        """`scored` has a value, kind, answer and reason for each row of `answers`."""
+    @property
+    def identity(self) -> str:
+        """Scores with different ones cannot be compared."""
         metric = self.metric
         # A grade is tied to the very text that was graded, so it outlasts another way of reading.
         version = _READING_VERSION if metric.traits.graded_by in ("rule", "program") else 1
         options = sorted(metric.options.items())
         content = [metric.scorer, self.cases.exact, self.fingerprint, version, *options]
+        return content_hash(content)[:16]
+
+    def _finished(self, scored: pl.DataFrame, answers: Answers) -> Scores:
+        """`scored` has a value, kind, answer and reason for each row of `answers`."""
+        metric = self.metric
         if metric.path and score_column(metric.name) not in answers.frame.columns:
             scored = self._failing_without_part(scored, answers, metric.path)
-        return Scores(_with_failures(scored, answers), content_hash(content)[:16])
+        return Scores(_with_failures(scored, answers), self.identity)
 
     def _failing_without_part(
         self, scored: pl.DataFrame, answers: Answers, path: str

@@ -25,6 +25,7 @@ from noworse.project.labeller import Labeller
 from noworse.project.labels import Labels
 from noworse.project.ledger_findings import earlier_versions, ledger_findings
 from noworse.project.looks import LookGuard
+from noworse.project.pins import standing_pin
 from noworse.project.workspace import Workspace
 from noworse.records.arms import Arm
 from noworse.records.notices import Notice, note, warning
@@ -136,6 +137,10 @@ def prepare_check(
         guard = LookGuard(workspace, prints, spend=options.spend or lineup.has_nothing_to_compare)
         earlier = dict(earlier_versions(workspace, guard.ledger))
         scorers = replace(workspace.scorers, earlier=tuple(w.scorers for w in earlier.values()))
+        is_compared = len(shown) > 1 and not options.noise
+        pin = standing_pin(workspace, guard.ledger) if is_compared else None
+        if pin:
+            workspace = replace(workspace, layout=replace(workspace.layout, pin=pin.pinned))
         yield Prepared(
             guard=guard,
             earlier=earlier,
@@ -148,6 +153,7 @@ def prepare_check(
             against=sides.record(cases) if sides else None,
             notices=[
                 *lineup.notices,
+                *(pin.notices if pin else ()),
                 *(sides.notices(lineup) if sides else ()),
                 *(warning(found.rule, found.message) for found in quick_findings(cases, arms)),
                 *tool_warnings(workspace.layout, lineup, watcher or Watcher()),
@@ -278,7 +284,8 @@ def _notices(prepared: Prepared, asking: Asking, *, is_sampled: bool) -> Iterato
         yield from prepared.labeller.model.warnings([])
     if prepared.sides:
         yield from prepared.sides.unchanged_warnings(lineup)
-    if is_sampled and (caps := layout.gate.takes_every_case):
+    caps = [*layout.gate.takes_every_case, *(["a pin"] if layout.pin else [])]
+    if is_sampled and caps:
         yield note(
             "takes_every_case",
             f"With {listed(caps)}, a verdict takes every case, so --stop-early could only end a "
