@@ -110,6 +110,8 @@ class CaseSet:
     exact: bool
     may_lack_labels: bool = False
     """An empty gold then means that the case is not labelled."""
+    lone_columns: frozenset[str] = frozenset()
+    """Those that only some arms' files have, and that may so describe an arm."""
 
     def __len__(self) -> int:
         return len(self.ids)

@@ -1,0 +1,1 @@
+"""The search for harmed groups that no slice names."""

@@ -1,0 +1,67 @@
+"""Texts as TF-IDF vectors of their words, pairs of words, and the words' starts and ends."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import polars as pl
+from scipy.sparse import csr_array, hstack
+
+from noworse.records.cases import Rows
+
+# These scripts have no spaces, so each character is a token, and a pair of them is a word.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_TOKEN = rf"[\pL\pM--{_UNSPACED}]+|\S"
+_MOST_TERMS_OF_A_KIND = 6000
+
+
+@dataclass(frozen=True)
+class Vectors:
+    matrix: csr_array
+    """A row of length 1 for each text, or of zeros if it shares nothing with another."""
+    words: list[str]
+    has_word: csr_array
+
+    @classmethod
+    def of(cls, texts: pl.Series) -> Self:
+        tokens = (
+            pl.DataFrame({"token": texts.str.extract_all(_TOKEN)})
+            .with_row_index("text")
+            .explode("token")
+            .drop_nulls()
+        )
+        names = tokens["token"].unique().sort()
+        token = tokens["token"].cast(pl.Enum(names)).to_physical().to_numpy().astype(np.int64)
+        text, size = tokens["text"].to_numpy().astype(np.int64), len(texts)
+        follows = text[1:] == text[:-1]
+        pair = (token[:-1] * len(names) + token[1:])[follows]
+        singles, kept = _presence(text, token, size)
+        pairs, kept_pairs = _presence(text[1:][follows], pair, size)
+        parts = (names.str.head(4), names.str.tail(3))
+        pieces = (_presence(text, own.rank("dense").to_numpy()[token], size)[0] for own in parts)
+        matrix = csr_array(hstack([singles, pairs * _PAIR, next(pieces), next(pieces) * _END], format="csr"))
+        counts = np.bincount(matrix.indices, minlength=matrix.shape[1])
+        matrix.data *= np.log(size / counts.clip(min=1))[matrix.indices]
+        lengths = np.sqrt(matrix.multiply(matrix).sum(axis=1)).clip(min=1e-9)
+        matrix.data /= lengths.repeat(np.diff(matrix.indptr))
+
+        first, second = (names.gather(own) for own in np.divmod(kept_pairs, len(names)))
+        terms = pl.concat([names.gather(kept), first + second])
+        is_word = np.r_[
+            names.gather(kept).str.contains(r"^[\pL\pM]{2,30}$").to_numpy(),
+            (first + second).str.contains(rf"^[{_UNSPACED}]{{2}}$").to_numpy(),
+        ].astype(np.bool_)
+        has_word = csr_array(hstack([singles, pairs], format="csr"))[:, np.flatnonzero(is_word)]
+        return cls(matrix, terms.filter(is_word).to_list(), has_word)
+
+_PAIR, _END = 0.5, 0.5
+
+def _presence(text: Rows, term: Rows, size: int) -> tuple[csr_array, Rows]:
+    """Which text has which of the commonest terms, and those terms."""
+    terms, column = np.unique(term, return_inverse=True)
+    has = csr_array((np.ones(len(text), np.float32), (text, column)), shape=(size, len(terms)))
+    has.data[:] = 1
+    counts = np.bincount(has.indices, minlength=len(terms))
+    commonest = np.argsort(-counts, kind="stable")[:_MOST_TERMS_OF_A_KIND]
+    kept = np.sort(commonest[counts[commonest] > 1])
+    return has[:, kept], terms[kept]
