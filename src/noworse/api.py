@@ -36,6 +36,7 @@ class GateOptions(TypedDict, total=False):
     minimums: Mapping[str, float | str]
     budget: Mapping[str, float]
     allow_thin: bool
+    discover: bool | Literal["report"]
     missing: Literal["incomplete", "wrong"]
     repeats: int
     cluster: str

@@ -306,6 +306,8 @@ GATE = {
         ({"slice_margin": "20%"}, "slice_margin went from 0.1 to 0.2"),
         ({"min_cases": 5}, "min_cases went from 30 to 5"),
         ({"allow_thin": True}, "allow_thin is now on"),
+        ({"discover": "report"}, "found groups no longer hold the verdict"),
+        ({"discover": False}, "the search for unnamed groups is now off"),
         ({"missing": "wrong"}, "missing answers no longer make a run incomplete"),
         ({"minimums": {}}, "the minimum for label (0.8) is gone"),
         (

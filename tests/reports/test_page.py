@@ -6,6 +6,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 from support.data import arms, suite, tickets, write
+from support.inbox import inbox
 from support.judging import judged_suite
 
 import noworse
@@ -33,6 +34,16 @@ def assert_sound(page):
     assert page.errors == []
     assert {urlsplit(request.url).scheme for request in page.requests} <= {"file", "blob"}
     assert sum(request.url.startswith("file") for request in page.requests) == 1
+
+
+def test_a_found_group_opens_like_a_slice(page):
+    old, new, _ = inbox(columns=lambda topic, _: {"lang": MARKUP if topic == "german" else "en"})
+    noworse.compare(old, new, out="out")
+    visit(page)
+    expect(page.locator(".found-group li")).to_have_count(3)
+    page.click(".found-group button")
+    expect(page.locator("#filters button").last).to_have_text("All 24")
+    assert_sound(page)
 
 
 def test_from_a_slice_to_its_cases_by_keyboard(page):

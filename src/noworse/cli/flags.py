@@ -106,6 +106,9 @@ _GATE_FLAGS = {
         _gate("--budget", "NAME=CAP", "Cap cost_per_1k, latency_p95_ms, tool_tokens or flip_rate."),
     ],
     "allow_thin": Annotated[bool, _gate("--allow-thin", None, "Exit 0 when checks are only thin.")],
+    "discover": Annotated[
+        _Text, _gate("--discover", "MODE", "Search for unnamed harmed groups: on, report or off.")
+    ],
     "missing": Annotated[
         _Text, _gate("--missing", "RULE", "A missing answer is: incomplete, or wrong.")
     ],

@@ -16,8 +16,10 @@ from noworse.records.results import (
     JudgeRecord,
     Predicted,
     SetRecord,
+    holding_groups,
 )
 from noworse.records.runs import Run
+from noworse.records.settings import Gate
 
 
 def build_findings(
@@ -35,9 +37,7 @@ def build_findings(
     candidates = tuple(replace(c, accepted=(accepted or {}).get(c.name)) for c in gated.candidates)
     return Findings(
         verdict=gated.verdict,
-        exit_code=_exit_code(candidates, allow_thin=gate.allow_thin)
-        if candidates
-        else EXIT_CODES[gated.verdict],
+        exit_code=_exit_code(candidates, gate) if candidates else EXIT_CODES[gated.verdict],
         baseline=gated.arms[0].name,
         cases=len(gated.layout.cases),
         candidates=candidates,
@@ -58,7 +58,7 @@ def finished(gated: Gated, findings: Findings, configuration: Mapping[str, Any])
     return Run(
         findings=findings,
         cases=gated.layout.cases,
-        slices=gated.layout.slices,
+        slices=gated.layout.every_slice,
         arms=gated.arms,
         pairs=gated.pairs,
         queue=gated.queue,
@@ -66,13 +66,16 @@ def finished(gated: Gated, findings: Findings, configuration: Mapping[str, Any])
     )
 
 
-def _exit_code(candidates: Sequence[Candidate], *, allow_thin: bool) -> int:
+def _exit_code(candidates: Sequence[Candidate], gate: Gate) -> int:
     standing = [candidate for candidate in candidates if not candidate.accepted]
     if not standing:
         return 0
     verdict = min((candidate.verdict for candidate in standing), key=VERDICTS.index)
     open_checks = [check for candidate in standing for check in candidate.checks if check.is_open]
-    if verdict == "inconclusive" and allow_thin and all(c.status == "thin" for c in open_checks):
+    is_suspect = any(check.status != "thin" for check in open_checks) or any(
+        holding_groups(candidate, gate.discover) for candidate in standing
+    )
+    if verdict == "inconclusive" and gate.allow_thin and not is_suspect:
         return 0
     return EXIT_CODES[verdict]
 

@@ -31,6 +31,7 @@ def gate_warnings(gated: Gated) -> Iterator[Notice]:
     if gated.pairs:
         yield from _gold_warnings(gated)
         yield from _slice_warnings(layout)
+        yield from gated.searched
     if cases.tool_field and NONE not in cases.labels(cases.tool_field):
         yield warning(
             "no_case_without_tool",

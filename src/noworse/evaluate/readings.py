@@ -17,7 +17,7 @@ def reading(
         slices = tuple(replace(piece, rows=piece.rows[part[piece.rows]]) for piece in layout.slices)
         applies = {metric: mask & part for metric, mask in layout.applies.items()}
         layout = replace(layout, slices=slices, applies=applies)
-    gated = gate_arms(layout, arms)
+    gated = gate_arms(layout.without_search(), arms)
     return Reading(
         version=version,
         cases=len(layout.slices[0].rows),

@@ -68,7 +68,10 @@ def run_checks(
         traffic, change = layout.traffic, pairs[item.metric].change
         weighted = traffic.mean(change, item.rows) if traffic else None
         check = _check(item, p_fell.get(index), p_rose.get(index), len(family), weighted)
-        checks.append(audit.amended(check) if audit else check)
+        check = audit.amended(check) if audit else check
+        # No label could add to a found group that is only thin, and nobody chose its size.
+        is_settled = item.piece.is_found and check.status == "thin" and not check.held_by
+        checks.append(replace(check, watch=True) if is_settled else check)
     return tuple(checks)
 
 
@@ -80,6 +83,7 @@ def _pieces(layout: Layout, pairs: Mapping[str, Pair]) -> Iterator[tuple[str, Sl
                 yield metric.name, replace(piece, rows=rows)
             elif own := as_said_by(layout, piece, disputes):
                 yield metric.name, own
+        yield from ((metric.name, piece) for piece in pairs[metric.name].gatherings)
 
 
 def _check(

@@ -34,6 +34,13 @@ class Layout:
     places: Rows | None = None
     """The order in which unlabelled cases are labelled, once the answers are in."""
     pin: Pinned | None = None
+    gatherings: Mapping[tuple[str, str], tuple[Slice, ...]] | None = None
+    """By candidate and metric: where the disputes gather, once the answers are in."""
+
+    @property
+    def every_slice(self) -> tuple[Slice, ...]:
+        gathered = (piece for own in (self.gatherings or {}).values() for piece in own)
+        return (*self.slices, *gathered)
 
     def checks(self, metric: Metric) -> Iterator[tuple[Slice, Rows]]:
         """Each slice that this metric is checked on, with the cases to which it applies."""
@@ -41,6 +48,10 @@ class Layout:
             rows = piece.rows[self.applies[metric.name][piece.rows]]
             if piece.only_metric in (None, metric.name) and (len(rows) or not len(piece.rows)):
                 yield piece.for_metric(metric), rows
+
+    def slice_margin(self, metric: str) -> float:
+        own = next(own.slice_margin for own in self.cases.metrics if own.name == metric)
+        return own or self.gate.slice_margin
 
     def rule(self, piece: Slice, level: float) -> Rule:
         return Rule(
@@ -82,12 +93,17 @@ class Layout:
         """For answers that are still to come, which are no arm's fault and cannot be left out."""
         return replace(self, gate=self.gate.model_copy(update={"missing": "incomplete"}))
 
+    def without_search(self) -> "Layout":
+        gate = self.gate.model_copy(update={"discover": False})
+        return replace(self, gate=gate, gatherings=None)
+
     def without_limits(self) -> "Layout":
+        """For a comparison that decides nothing, and so needs no search either."""
         return replace(
-            self,
+            self.without_search(),
             minimums={},
             pin=None,
-            gate=self.gate.model_copy(
+            gate=self.without_search().gate.model_copy(
                 update={"budget": None, "threshold": None, "required_accuracy": None}
             ),
         )

@@ -1,6 +1,7 @@
 """A candidate's scores beside the baseline's, case by case."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -106,11 +107,16 @@ class Pairing:
 
     def _pairs(self, *, by_people: bool) -> dict[str, Pair]:
         return {
-            metric: disputed_pair(self.layout, metric, self.baseline, self.arm, by_people=by_people)
+            metric: self._disputed(metric, by_people=by_people)
             if metric in self.layout.cases.unlabelled
             else pair(self.before[metric], own)
             for metric, own in self.counted.items()
         }
+
+    def _disputed(self, metric: str, *, by_people: bool) -> Pair:
+        own = disputed_pair(self.layout, metric, self.baseline, self.arm, by_people=by_people)
+        gatherings = (self.layout.gatherings or {}).get((self.arm.name, metric), ())
+        return replace(own, gatherings=gatherings)
 
     def _minimums(self, level: float) -> dict[str, bool | None]:
         return {

@@ -8,9 +8,9 @@ import numpy as np
 
 from noworse.errors import InputError
 from noworse.gate.acting import acting
-from noworse.gate.disputes import with_answers
 from noworse.gate.doubts import LIST_GOLD_ADVICE, ungraded_metrics, with_lists_as_all
 from noworse.gate.figures import metric_figures, pooled_change
+from noworse.gate.groups.finding import Finder, with_gatherings
 from noworse.gate.labelling import labelling_of, queue_of
 from noworse.gate.layout import Layout
 from noworse.gate.limits import is_newly_over_budget, overruns, shortfalls
@@ -28,6 +28,7 @@ from noworse.gate.usage import usage_of
 from noworse.gate.verdict import decide, verdict_of
 from noworse.records.answers import ScoredArm
 from noworse.records.disputes import Queue
+from noworse.records.notices import Notice
 from noworse.records.results import VERDICTS, ArmFigures, Candidate, Usage, Verdict
 from noworse.records.runs import Pair
 
@@ -45,6 +46,8 @@ class Gated:
     """By candidate, then by metric. Unchanged candidates have none."""
     queue: Queue | None = None
     """What people could still label."""
+    searched: tuple[Notice, ...] = ()
+    """What the search for unnamed groups covered."""
 
     @property
     def verdict(self) -> Verdict:
@@ -64,7 +67,7 @@ def gate_arms(layout: Layout, arms: Sequence[ScoredArm], level: float | None = N
     level = level or level_for(sum(not arm.unchanged for arm in others))
     if ungraded_metrics(layout, *arms):
         layout = layout.excusing_nothing()
-    layout = with_answers(layout, arms)
+    layout = with_gatherings(layout, arms)
     before = case_scores(layout, baseline)
     counted = before if others else as_counted(layout, before, None)
     usual = _arm_figures(
@@ -72,6 +75,7 @@ def gate_arms(layout: Layout, arms: Sequence[ScoredArm], level: float | None = N
     )
     figures, candidates, pairs = [usual], [], {}
     waiting: list[Mapping[str, Pair]] = []
+    finder = Finder(layout)
     for arm in others:
         pairing = Pairing(layout, baseline, arm)
         own = _arm_figures(layout, arm, pairing.after, pairing.counted, level, role="candidate")
@@ -81,6 +85,7 @@ def gate_arms(layout: Layout, arms: Sequence[ScoredArm], level: float | None = N
         if not arm.unchanged:
             pairs[arm.name] = pairing.pairs
             candidate = _with_figures(candidate, pairing, own.usage, usual.usage)
+            candidate = finder.with_found(candidate, pairing.pairs)
         if layout.cases.unlabelled and not arm.unchanged:
             own_pairs = (
                 [] if candidate.verdict == "block" else [comparison.by_people or pairing.pairs]
@@ -96,6 +101,7 @@ def gate_arms(layout: Layout, arms: Sequence[ScoredArm], level: float | None = N
         candidates=tuple(candidates),
         pairs=pairs,
         queue=queue_of(layout, waiting, level) if waiting else None,
+        searched=tuple(finder.notices),
     )
 
 

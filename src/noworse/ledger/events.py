@@ -115,7 +115,8 @@ class Failing(Struct, frozen=True):
     leeway: float = 0.0
     """How much further it may fall by chance and still be the same regression."""
     broken: list[str] | None = None
-    """For a `must_pass` slice, the hashes of the cases that broke."""
+    """For a `must_pass` slice, the hashes of the cases that broke. For a group with the status
+    `found`, those of all its cases."""
 
 
 class Acceptance(Struct, frozen=True):

@@ -10,6 +10,9 @@ from noworse.records.results import Candidate, awaits_answers, awaits_people
 from noworse.records.settings import Gate
 from noworse.records.wording import listed
 
+# Fresh answers move the edge of a found group.
+_MOST_NEW_IN_A_GROUP = 0.25
+
 
 def acceptance(record: RunRecord, chosen: Tried) -> Acceptance:
     baseline, failing = record.arms[0], record.failing.get(chosen.name)
@@ -68,8 +71,23 @@ def why_accepted(
     if taken.reads not in (None, record.reads.get(candidate.name)):
         return None
     then = {(check.metric, check.slice_name): check for check in taken.checks}
-    is_covered = all(_covers(then.get((now.metric, now.slice_name)), now) for now in failing)
+    is_covered = all(
+        any(_covers_group(earlier, now) for earlier in taken.checks)
+        if now.status == "found"
+        else _covers(then.get((now.metric, now.slice_name)), now)
+        for now in failing
+    )
     return decision.why if is_covered else None
+
+
+def _covers_group(then: Failing, now: Failing) -> bool:
+    """A group is known by its cases, since its words may be another's."""
+    new = Counter(now.broken) - Counter(then.broken)
+    return (
+        (then.status, then.metric) == (now.status, now.metric)
+        and new.total() <= _MOST_NEW_IN_A_GROUP * len(now.broken or ())
+        and now.change >= then.change - then.leeway
+    )
 
 
 def _covers(then: Failing | None, now: Failing) -> bool:

@@ -101,6 +101,9 @@ def _settings(before: Gate, after: Gate) -> Iterator[str]:
             yield _change(f"the budget for {name}", cap, after.caps.get(name))
     switches = {
         "allow_thin is now on": after.allow_thin and not before.allow_thin,
+        "found groups no longer hold the verdict": before.discover is True
+        and after.discover == "report",
+        "the search for unnamed groups is now off": bool(before.discover) and not after.discover,
         "missing answers no longer make a run incomplete": (
             before.missing == "incomplete" and after.missing != "incomplete"
         ),

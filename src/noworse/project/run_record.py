@@ -18,7 +18,15 @@ from noworse.ledger.hashes import input_keys
 from noworse.project.stored_runs import read_described
 from noworse.project.suite_ledger import SuiteLedger
 from noworse.records.cases import Mask, content_hash
-from noworse.records.results import Candidate, Check, Shortfall, awaits_people, below_pin
+from noworse.records.results import (
+    Candidate,
+    Check,
+    Found,
+    Shortfall,
+    awaits_people,
+    below_pin,
+    holding_groups,
+)
 
 # Cost and latency move from run to run, by a share of their size.
 _BUDGET_LEEWAY = 0.1
@@ -111,6 +119,7 @@ def _failing(gated: Gated, candidate: Candidate) -> list[Failing]:
             for check in checks
         ),
         *(_below_pin(gated, candidate, check) for check in below_pin(candidate)),
+        *(_found(gated, group) for group in holding_groups(candidate, gated.layout.gate.discover)),
         *(_missed(limit, gated.layout.gate.margin) for limit in limits if not candidate.unchanged),
     ]
 
@@ -136,6 +145,12 @@ def _below_pin(gated: Gated, candidate: Candidate, check: Check) -> Failing:
     is_broken = cases.ids.is_in(candidate.pin.broken).to_numpy() & gated.layout.must_pass()
     broken = sorted(input_keys(cases.take(np.flatnonzero(is_broken))))
     return Failing(check.metric, name, check.status, change, 0, broken)
+
+
+def _found(gated: Gated, group: Found) -> Failing:
+    cases, leeway = gated.layout.cases, gated.layout.slice_margin(group.metric)
+    members = input_keys(cases.take(np.flatnonzero(cases.ids.is_in(group.ids).to_numpy())))
+    return Failing(group.metric, group.description, "found", group.change, leeway, sorted(members))
 
 
 def _missed(limit: Shortfall, margin: float) -> Failing:

@@ -287,6 +287,8 @@ class Slice:
     only_metric: str | None = None
     is_by_answer: bool = False
     """It holds the unlabelled cases to which an arm gave a certain answer."""
+    is_found: bool = False
+    """The search made it, of unlabelled cases on which the arms often differ."""
 
     def for_metric(self, metric: Metric) -> "Slice":
         """A metric's margins replace the suite's, and a slice's own margin replaces both."""

@@ -404,6 +404,11 @@ def awaits_people(checks: Iterable[Check]) -> bool:
     return any(check.held_by in ("unlabelled", "model_labels") for check in checks)
 
 
+def holding_groups(candidate: Candidate, discover: object) -> tuple[Found, ...]:
+    """The found groups that keep it from passing, by the gate's `discover`."""
+    return candidate.found if discover is True else ()
+
+
 def changed_candidates(findings: Findings) -> list[Candidate]:
     """Not a method, since the public `Result` would inherit it."""
     return [candidate for candidate in findings.candidates if not candidate.unchanged]

@@ -32,6 +32,8 @@ class Pair:
     """The case broke in most of its repeats."""
     disputes: Disputes | None = None
     """Set if the cases are unlabelled."""
+    gatherings: tuple[Slice, ...] = ()
+    """Groups in which those disputes gather. Each is a check."""
 
     @property
     def scored(self) -> Mask:

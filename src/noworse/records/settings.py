@@ -93,6 +93,14 @@ def _or_empty(empty: Callable[[], object]) -> BeforeValidator:
     return BeforeValidator(lambda value: empty() if value is None else value)
 
 
+def _discovery(value: object) -> object:
+    word = str(value).strip().lower()
+    meanings = {"true": True, "on": True, "report": "report", "false": False, "off": False}
+    if word not in meanings:
+        raise ValueError("write on, report or off")
+    return meanings[word]
+
+
 Rate = Annotated[float, BeforeValidator(_rate, json_schema_input_type=float | str)]
 Margin = Annotated[Rate, AfterValidator(_below_one), AfterValidator(_above_zero)]
 Count = Annotated[int, Field(ge=1)]
@@ -210,6 +218,8 @@ class Gate(Settings):
     """Caps on cost, latency and the size of the tool list."""
     allow_thin: bool = False
     """Exit 0 when the only open checks are thin."""
+    discover: Annotated[bool | Literal["report"], BeforeValidator(_discovery)] = True
+    """Search for harmed groups that no slice names. With `report`, they hold no verdict."""
     missing: Literal["incomplete", "wrong"] = "incomplete"
     """What a case without an answer means."""
     repeats: Annotated[int, Field(ge=1, le=MOST_REPEATS)] = 1

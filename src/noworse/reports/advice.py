@@ -6,9 +6,17 @@ from math import floor
 from pathlib import Path
 
 from noworse.files.text import display
-from noworse.records.results import VERDICTS, Candidate, Check, Findings, awaits_answers
+from noworse.records.results import (
+    VERDICTS,
+    Candidate,
+    Check,
+    Findings,
+    awaits_answers,
+    holding_groups,
+)
 from noworse.records.runs import Run
 from noworse.records.wording import counted, listed
+from noworse.reports.found_groups import ways_on
 from noworse.reports.holds import main_hold
 from noworse.reports.labelling import awaits_labels, how_to_label
 from noworse.reports.numbers import about, plain_points
@@ -42,6 +50,9 @@ def ways_forward(findings: Findings, candidate: Candidate) -> Iterator[str]:
     checks = _open_checks(candidate)
     if held := main_hold(candidate):
         yield held[1].way_on
+        return
+    if holding_groups(candidate, findings.gate.get("discover")):
+        yield from ways_on(findings, candidate)
         return
     needs: dict[str, int] = {}
     for check in checks:

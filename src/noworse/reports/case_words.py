@@ -1,14 +1,16 @@
 """A few of a run's cases in words that any report can use: broken, never right, or missing."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
 
-from noworse.records.results import Candidate
+from noworse.records.results import Candidate, Found
 from noworse.records.runs import Run
 from noworse.records.wording import counted, listed, quoted, shortened
-from noworse.reports.case_tables import arm_answers, broken_cases
+from noworse.reports.case_tables import arm_answers, broken_cases, paired
+from noworse.reports.found_groups import typical
 
 
 @dataclass(frozen=True)
@@ -23,17 +25,27 @@ def broken_samples(run: Run, candidate: Candidate, most: int) -> Iterator[Shown]
     broken, several = broken_cases(run, candidate, most), len(candidate.pooled) > 1
     for case_id in broken["id"].unique(maintain_order=True).head(most):
         case, *_ = by_metric = broken.filter(id=case_id).to_dicts()
-        before, after = case["baseline_answer"], case["candidate_answer"]
-        if before is None or after is None or before == after:
-            change = f"scored {case['baseline_score']:.2g}, now {case['candidate_score']:.2g}"
-        else:
-            change = f"{shortened(before, 32)} → {shortened(after, 36)}"
         reasons = [
             f"{own['metric']}: " * several + shortened(own["reason"], 240)
             for own in by_metric
             if own["reason"]
         ]
-        yield Shown(case["id"], change, case["text"], reasons)
+        yield Shown(case["id"], _change(case), case["text"], reasons)
+
+
+def group_samples(run: Run, candidate: Candidate, group: Found, most: int) -> list[Shown]:
+    arm = next(arm for arm in run.arms if arm.name == candidate.name)
+    metric = next(metric for metric in run.cases.metrics if metric.name == group.metric)
+    cases = paired(run, arm, metric, typical(run, candidate, group, most)).to_dicts()
+    cases.sort(key=lambda case: group.ids.index(case["id"]))
+    return [Shown(case["id"], _change(case), case["text"]) for case in cases]
+
+
+def _change(case: Mapping[str, Any]) -> str:
+    before, after = case["baseline_answer"], case["candidate_answer"]
+    if before is None or after is None or before == after:
+        return f"scored {case['baseline_score']:.2g}, now {case['candidate_score']:.2g}"
+    return f"{shortened(before, 32)} → {shortened(after, 36)}"
 
 
 def nothing_right(run: Run, most: int) -> Iterator[tuple[str, list[Shown]]]:

@@ -7,9 +7,10 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from noworse.gate.layout import minimums_by_metric
-from noworse.records.results import ArmFigures, Candidate, Check, Findings, below_pin
+from noworse.records.results import ArmFigures, Candidate, Check, Findings, Found, below_pin
 from noworse.records.runs import Run
 from noworse.records.wording import counted
+from noworse.reports.found_groups import group_words
 from noworse.reports.ledger_words import accepted_words
 from noworse.reports.pin_words import WAY_ON, fall_words
 from noworse.reports.sentences import candidate_headline, pin_name, shortfall_words
@@ -83,6 +84,7 @@ def _candidate_tests(run: Run, candidate: Candidate) -> list[_Test]:
     tests = [
         *(_check(findings, candidate, check) for check in candidate.checks),
         *_pin_tests(findings, candidate),
+        *(_found(findings, group) for group in candidate.found),
         *_own_tests(run, findings.arm(candidate.name), candidate.missing, unfinished),
     ]
     if candidate.accepted:
@@ -113,6 +115,13 @@ def _pin_tests(findings: Findings, candidate: Candidate) -> Iterator[_Test]:
     for check in below_pin(candidate):
         words = f"Worse than {pin_name(pin)}: {fall_words(findings, check)}. {WAY_ON}"
         yield _Test(f"{check.metric}: {check.slice_name}, against the pin", "failure", words)
+
+
+def _found(findings: Findings, group: Found) -> _Test:
+    name = f"{group.metric}: found, {group.description}"
+    test = _Test(name, "failure", f"suspect: {group_words(findings, group)}")
+    is_shown_only = findings.gate["discover"] == "report"
+    return test.excused("Found groups are only reported.") if is_shown_only else test
 
 
 def _own_tests(run: Run, arm: ArmFigures, missing: int, unfinished: str | None) -> Iterator[_Test]:

@@ -13,8 +13,10 @@ from noworse.records.results import (
     awaits_answers,
     below_pin,
     changed_candidates,
+    holding_groups,
 )
 from noworse.records.wording import counted, listed, money, shortened
+from noworse.reports.found_groups import group_names
 from noworse.reports.holds import main_hold
 from noworse.reports.labelling import labelling_headline, labelling_words
 from noworse.reports.numbers import milliseconds, p_value, percent, points, whole
@@ -91,6 +93,8 @@ def candidate_headline(findings: Findings, candidate: Candidate) -> str:
         return held
     if suspect := [check for check in worst_first(candidate, "suspect") if check.is_open]:
         return f"{name} may be worse than {baseline} on {check_names(findings, suspect)}"
+    if holding_groups(candidate, findings.gate.get("discover")):
+        return f"{name} may be worse than {baseline} on {group_names(findings, candidate)}"
     return f"too few cases to show that {name} is no worse than {baseline}"
 
 

@@ -7,9 +7,15 @@ from typing import NamedTuple
 from noworse.records.results import VERDICTS, Candidate, Findings, Verdict, changed_candidates
 from noworse.records.runs import Run
 from noworse.records.wording import counted, listed, shortened
-from noworse.reports import sentences
+from noworse.reports import found_groups, sentences
 from noworse.reports.advice import exit_words, ruled_out, ways_forward, why_command
-from noworse.reports.case_words import Shown, broken_samples, missing_words, nothing_right
+from noworse.reports.case_words import (
+    Shown,
+    broken_samples,
+    group_samples,
+    missing_words,
+    nothing_right,
+)
 from noworse.reports.footnotes import footnotes
 from noworse.reports.ledger_words import record_lines
 from noworse.reports.markdown import code, prose, table
@@ -24,7 +30,7 @@ from noworse.reports.table_cells import (
 # GitHub takes 65,536 characters. Bytes are never fewer, and the rest is for whoever posts it.
 MOST_BYTES = 60_000
 _MOST_ROWS = 20
-_SAMPLES = 5
+_SAMPLES, _TYPICAL = 5, 3
 _LONGEST_SENTENCE = 4_000
 _MARKS: dict[Verdict, str] = {
     "block": "⛔",
@@ -100,6 +106,11 @@ def _candidate(run: Run, candidate: Candidate) -> Iterator[str]:
     if hidden := sentences.hidden_by_average(findings, candidate):
         yield _sentence(hidden)
     yield from _checks(findings, candidate)
+    if candidate.found:
+        yield f"**{found_groups.heading(findings)}**"
+    for group in candidate.found:
+        yield _sentence(found_groups.group_words(findings, group))
+        yield _cases(group_samples(run, candidate, group, _TYPICAL))
     if price := sentences.price_of_change(findings, candidate):
         yield _sentence(price)
     yield from map(_sentence, sentences.explanations(findings, candidate))

@@ -9,9 +9,15 @@ from noworse.files.text import display
 from noworse.records.results import VERDICTS, Candidate, Findings, Verdict, changed_candidates
 from noworse.records.runs import MOST_CASES_IN_FULL, PAGE, Run
 from noworse.records.wording import shortened
-from noworse.reports import sentences
+from noworse.reports import found_groups, sentences
 from noworse.reports.advice import exit_words, ruled_out, ways_forward, why_command
-from noworse.reports.case_words import Shown, broken_samples, missing_words, nothing_right
+from noworse.reports.case_words import (
+    Shown,
+    broken_samples,
+    group_samples,
+    missing_words,
+    nothing_right,
+)
 from noworse.reports.cost_tables import choices_table, parents_table, usage_table
 from noworse.reports.edits import edits_between
 from noworse.reports.footnotes import footnotes
@@ -69,6 +75,7 @@ def render(run: Run, *, width: int, folder: Path | None = None, details: bool = 
         elif candidate.verdict != "ship":
             screen.gap()
             checks_table(screen, findings, candidate, details=False)
+            _found(screen, run, candidate, details=False)
         parents_table(screen, findings, candidate)
     if any(figures.scored for arm in findings.arms for figures in arm.metrics):
         screen.gap()
@@ -105,7 +112,8 @@ def _candidate(screen: Screen, run: Run, candidate: Candidate, *, details: bool)
         screen.paragraph(pooled)
     for explanation in sentences.explanations(findings, candidate):
         screen.paragraph(explanation)
-    if candidate.broken_cases:
+    _found(screen, run, candidate, details=details)
+    if candidate.broken_cases and (details or not found_groups.is_all_to_read(candidate)):
         screen.gap()
         _broken(screen, run, candidate)
     _edits(screen, run, candidate, details=details)
@@ -128,6 +136,18 @@ def _edits(screen: Screen, run: Run, candidate: Candidate, *, details: bool) -> 
             line = Text(f"  {'' if number else edit.part:<10}{mark} {text}")
             line.truncate(screen.width, overflow="ellipsis")
             screen.line(line.plain, style)
+
+
+def _found(screen: Screen, run: Run, candidate: Candidate, *, details: bool) -> None:
+    if candidate.found:
+        screen.gap()
+        screen.paragraph(found_groups.heading(run.findings), "bold yellow")
+    for rank, group in enumerate(candidate.found):
+        words = found_groups.group_words(run.findings, group)
+        screen.paragraph(words, "yellow", lead="! ", lead_style="yellow")
+        is_first = not rank and found_groups.is_all_to_read(candidate)
+        for case in group_samples(run, candidate, group, _SAMPLES if details or is_first else 1):
+            _sample(screen, case)
 
 
 def _broken(screen: Screen, run: Run, candidate: Candidate) -> None:

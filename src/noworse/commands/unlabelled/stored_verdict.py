@@ -12,7 +12,7 @@ from noworse.evaluate.findings import build_findings, finished
 from noworse.evaluate.gate_warnings import gate_warnings
 from noworse.files.stored import DAMAGE
 from noworse.files.text import display
-from noworse.gate.disputes import with_answers
+from noworse.gate.groups.finding import with_gatherings
 from noworse.gate.labelling import queue_of
 from noworse.gate.layout import lay_out
 from noworse.gate.pairing import Pairing
@@ -73,7 +73,7 @@ class StoredVerdict:
         self._layout = lay_out(stored.cases, stored.gate)
         scope = self._record.suite if self._record else None
         self.labels = Labels(self._layout, arms, ledger_at(self._home), scope)
-        self._ordered = with_answers(self._layout, self.labels.applied([]))
+        self._ordered = with_gatherings(self._layout, self.labels.applied([]))
         self._model = self._described.get("labeller", {}).get("fingerprint")
 
     def queue(self, given: Sequence[Sitting], *, estimates: bool = False) -> Queue:
@@ -93,7 +93,9 @@ class StoredVerdict:
         gated = gate_arms(self._layout, self.labels.applied(self.labels.stored(), self._model))
         pairs = zip(gated.candidates, then.candidates, strict=True)
         gated = replace(gated, candidates=tuple(self._carried(*pair) for pair in pairs))
-        notices = [notice for notice in then.notices if notice.code != "labels_kept"]
+        notices = [
+            notice for notice in then.notices if notice.code not in ("labels_kept", "searched")
+        ]
         notices += [*self.changes(), *gate_warnings(gated)]
         configuration, accepted, predictions = dict(self._described), None, []
         if self._record:

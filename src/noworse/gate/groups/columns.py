@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from noworse.errors import InputError
-from noworse.gate.groups.group import Group, ranges
+from noworse.gate.groups.group import BY_VALUE, Group, ranges
 from noworse.gate.layout import Layout
 from noworse.records.cases import CaseSet, Floats
 from noworse.records.nested import keys_of
@@ -52,7 +52,7 @@ def groups_of(layout: Layout, column: str) -> Iterator[Group]:
             for piece in slices_of(cases, layout.gate, SliceRule(by=(column,))):
                 if len(piece.rows) < len(cases):
                     trait = f"with {shortened(piece.name, 70)}"
-                    yield Group("column", piece.rows, trait, piece.where)
+                    yield Group("column", piece.rows, trait, piece.where, BY_VALUE)
     if distinct >= _FEWEST_VALUES_FOR_RANGES and (order := _as_numbers(values)) is not None:
         for rows, span in ranges(order, lambda row: _spelled(values[int(row)])):
             yield Group("column", rows, f"with {column} {span}")
@@ -60,8 +60,10 @@ def groups_of(layout: Layout, column: str) -> Iterator[Group]:
 
 def input_texts(cases: CaseSet, columns: list[str]) -> pl.Series | None:
     """The column of text, or else all `columns` that hold prose."""
-    if cases.text_column and (cases.table[cases.text_column] != cases.table[cases.text_column][0]).any():
-        return cases.table[cases.text_column].fill_null("")
+    if cases.text_column:
+        texts = cases.table[cases.text_column].fill_null("")
+        if (texts != texts[0]).any():
+            return texts
     prose = [
         values.fill_null("")
         for column in columns
@@ -94,13 +96,13 @@ def _tells_answer(column: str) -> bool:
 
 def _mostly(values: pl.Series, pattern: str) -> bool:
     filled = values.filter(values != "")
-    return filled.str.head(200).str.contains(pattern).sum() > len(filled) / 2
+    return len(filled.filter(filled.str.head(200).str.contains(pattern))) > len(filled) / 2
 
 
 def _as_numbers(values: pl.Series) -> Floats | None:
     """Numbers, or ISO dates by day. A count of the rows is an id, and makes no groups."""
     values = values.str.strip_chars()
-    enough = _SHARE_THAT_FITS * (values != "").sum()
+    enough = _SHARE_THAT_FITS * len(values.filter(values != ""))
     numbers = values.cast(pl.Float64, strict=False)
     if numbers.count() >= enough:
         order: Floats = numbers.to_numpy()

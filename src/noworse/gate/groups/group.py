@@ -11,6 +11,8 @@ from noworse.records.results import Where
 Kind = Literal["column", "text"]
 FEWEST_CHANGED = 6
 """With fewer, even a group in which all broke is within chance."""
+BY_VALUE, BY_SCRIPT, BY_LENGTH = 1.25, 1.1, 0.8
+MOST_GROUPS = 5
 MOST_TEXTS = 20_000
 """Of more cases, the text search takes a sample."""
 _TAILS = (0.01, 0.025, 0.05, 0.1, 0.2, 0.35, 0.5)
@@ -23,6 +25,8 @@ class Group(NamedTuple):
     trait: str | None = None
     """What its cases share, as in `with lang=de`. A neighbourhood gets its words once found."""
     where: Where | None = None
+    plainness: float = 1.0
+    """Of groups that fit the harm about as well, the plainest is shown."""
 
 
 def ranges(values: Floats, spell: Callable[[int], str]) -> Iterator[tuple[Rows, str]]:

@@ -7,18 +7,17 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from noworse.gate.groups.columns import describing_columns, groups_of, input_texts
-from noworse.gate.groups.group import FEWEST_CHANGED, MOST_TEXTS, Group
+from noworse.gate.groups.group import FEWEST_CHANGED, MOST_GROUPS, MOST_TEXTS, Group
 from noworse.gate.groups.texts import Texts
 from noworse.gate.groups.units import units_of
 from noworse.gate.layout import Layout
-from noworse.records.cases import Floats, Mask, Rows
+from noworse.records.cases import Floats, Mask
 from noworse.stats.scan import excess, most_harmed
 
-MOST_GROUPS = 5
 # A log likelihood ratio that the best of some thousands of groups seldom reaches by chance.
 _CLEARLY = 12
-# A column's value can be named as a slice, so words must fit the harm this much better.
-_PLAINER = 1.25
+_SHARE_OF_THE_SAME_LOSSES = 0.45
+_TIGHTENINGS = 2
 _SHARE_THAT_MERGES = 0.3
 
 
@@ -27,12 +26,11 @@ class Search:
 
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
-        self._margin = max(layout.gate.slice_margin, layout.gate.tolerance)
         self._columns = describing_columns(layout)
         self._inputs = input_texts(layout.cases, self._columns)
 
     def harmed(
-        self, change: Floats, alpha: float, expected: Floats | None = None
+        self, change: Floats, margin: float, alpha: float, expected: Floats | None = None
     ) -> list[tuple[Group, float]]:
         """Each group with its p, at `alpha` for columns and again for text.
 
@@ -40,13 +38,19 @@ class Search:
         A group must then clearly exceed it.
         """
         known, loss = ~np.isnan(change), -np.nan_to_num(change)
-        families = [_Family(own, len(loss)) for own in self._candidates(loss != 0, known) if own]
+        families = [
+            _Family(own, len(loss)) for own in self._candidates(loss != 0, known, margin) if own
+        ]
         changed = np.flatnonzero(loss)
-        units = units_of(self._layout, self._inputs, self._columns, changed) if families else changed
+        units = (
+            units_of(self._layout, self._inputs, self._columns, changed) if families else changed
+        )
         by_unit = csr_array((loss[changed], (changed, units)), shape=(len(loss), len(loss)))
         found: list[tuple[Group, float]] = []
         left = known.copy()
         for _ in range(2 * MOST_GROUPS):  # some rounds only add to an earlier group
+            if len(found) == MOST_GROUPS:
+                break
             peaks = []
             for family in families:
                 sizes = family.sums(left)
@@ -55,31 +59,46 @@ class Search:
                     hits, usual = family.sums(left * loss.clip(min=0)), family.sums(left * expected)
                     among = excess(hits, sizes, usual) >= _CLEARLY
                 losses = family.members @ csr_array(by_unit.multiply(left[:, None]))
-                if peak := most_harmed(losses, self._margin * sizes, among, alpha):
+                if peak := most_harmed(losses, margin * sizes, among, alpha):
                     peaks.append((family.groups[peak.group], peak.p))
-            if not peaks or len(found) == MOST_GROUPS:
+            if not peaks:
                 break
-            best, p = max(peaks, key=lambda peak: _fit(peak[0], loss, left))
-            self._add(found, best, p, loss, known, left)
+            best, p = min(peaks, key=lambda own: own[1])
+            for _ in range(_TIGHTENINGS):
+                best = _tightest(families, best, loss * left)
+            self._add(found, best, p, loss, known, left, margin)
         return [(self._named(group, loss), p) for group, p in found]
 
-    def gatherings(self, disputed: Mask, known: Mask) -> list[Group]:
+    def gatherings(self, disputed: Mask, known: Mask, margin: float) -> list[Group]:
         """Those whose share of disputes reaches the margin, and clearly exceeds the rest's."""
-        groups = [group for own in self._candidates(disputed, known) for group in own]
+        groups = [group for own in self._candidates(disputed, known, margin) for group in own]
         found: list[tuple[Group, float]] = []
         family, left, loss = _Family(groups, len(known)), known.copy(), disputed.astype(np.float64)
         while groups and len(found) < MOST_GROUPS and (left & disputed).any():
             sizes, hits = family.sums(left), family.sums(left & disputed)
             usual = sizes * disputed[left].mean()
-            marks = np.where(hits >= self._margin * sizes, excess(hits, sizes, usual), 0)
+            marks = np.where(hits >= margin * sizes, excess(hits, sizes, usual), 0)
             if marks.max() < _CLEARLY:
                 break
-            self._add(found, groups[int(marks.argmax())], 0, loss, known, left)
+            self._add(found, groups[int(marks.argmax())], 0, loss, known, left, margin)
         return [self._named(group, loss) for group, _ in found]
 
+    def covered(self) -> list[str]:
+        """What it looks at, in words."""
+        columns = [column for column, groups in self._column_groups.items() if groups]
+        cases = len(self._layout.cases)
+        sample = f" of a sample of {MOST_TEXTS:,} cases" * (cases > MOST_TEXTS)
+        return [*([] if self._inputs is None else [f"the text{sample}"]), *columns]
+
     @cached_property
-    def _column_groups(self) -> list[Group]:
-        return [group for column in self._columns for group in groups_of(self._layout, column)]
+    def _column_groups(self) -> dict[str, list[Group]]:
+        """Without those that a slice names for every metric."""
+        layout, is_only = self._layout, len(self._layout.cases.metrics) == 1
+        named = {str(piece.where) for piece in layout.slices if is_only or not piece.only_metric}
+        return {
+            column: [own for own in groups_of(layout, column) if str(own.where) not in named]
+            for column in self._columns
+        }
 
     @cached_property
     def _texts(self) -> Texts | None:
@@ -91,15 +110,16 @@ class Search:
             rows = np.sort(np.argpartition(luck, MOST_TEXTS)[:MOST_TEXTS])
         return Texts(self._inputs, rows)
 
-    def _candidates(self, changed: Mask, known: Mask) -> Iterator[list[Group]]:
+    def _candidates(self, changed: Mask, known: Mask, margin: float) -> Iterator[list[Group]]:
         """By column, then by text. They depend on which cases changed, and never on which way."""
 
         def could_matter(group: Group) -> bool:
-            least = max(FEWEST_CHANGED, self._margin * np.count_nonzero(known[group.rows]))
+            least = max(FEWEST_CHANGED, margin * np.count_nonzero(known[group.rows]))
             return bool(np.count_nonzero(changed[group.rows]) >= least - 1e-9)
 
-        named = [piece.where for piece in self._layout.slices if not piece.only_metric]
-        yield [own for own in self._column_groups if could_matter(own) and own.where not in named]
+        yield [
+            group for own in self._column_groups.values() for group in own if could_matter(group)
+        ]
         if texts := self._texts:
             groups = [*texts.plain_groups, *texts.neighbourhoods(changed, known)]
             yield list(filter(could_matter, groups))
@@ -112,13 +132,14 @@ class Search:
         loss: Floats,
         known: Mask,
         left: Mask,
+        margin: float,
     ) -> None:
         """Its cases leave `left`. A neighbourhood is trimmed, and joins one that it overlaps."""
         if group.trait or not self._texts:
             found.append((group._replace(rows=group.rows[known[group.rows]]), p))
             left[group.rows] = False
             return
-        rows = self._texts.trimmed(group.rows[left[group.rows]], loss, left, self._margin)
+        rows = self._texts.trimmed(group.rows[left[group.rows]], loss, left, margin)
         left[rows] = False
         for index, (earlier, earlier_p) in enumerate(found):
             shared = len(np.intersect1d(earlier.rows, group.rows))
@@ -151,6 +172,16 @@ class _Family:
         return (self.members @ values.astype(np.float64)).round(9)
 
 
-def _fit(group: Group, loss: Floats, left: Mask) -> float:
-    rows = group.rows[left[group.rows]]
-    return float(loss[rows].sum() / np.sqrt(len(rows))) * (_PLAINER if group.by == "column" else 1)
+def _tightest(families: Sequence[_Family], peak: Group, loss: Floats) -> Group:
+    """Of the groups that hold much the same losses as `peak`, the one that fits them best."""
+    within = np.zeros_like(loss)
+    within[peak.rows] = loss[peak.rows]
+    best, best_fit = peak, 0.0
+    for family in families:
+        net, shared = family.sums(loss), family.sums(within)
+        fits = net / np.sqrt(np.diff(family.members.indptr))
+        fits *= shared >= _SHARE_OF_THE_SAME_LOSSES * np.maximum(net, within.sum())
+        fits *= [group.plainness for group in family.groups]
+        if fits.max() > best_fit:
+            best, best_fit = family.groups[int(fits.argmax())], fits.max()
+    return best

@@ -1,16 +1,18 @@
 """The groups that the cases' texts make: by length, by script, and by likeness."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
+from unicodedata import east_asian_width
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from noworse.gate.groups.group import FEWEST_CHANGED, Group, ranges
+from noworse.gate.groups.group import BY_LENGTH, BY_SCRIPT, FEWEST_CHANGED, Group, ranges
 from noworse.gate.groups.vectors import Vectors
 from noworse.records.cases import Floats, Mask, Rows
+from noworse.stats.scan import excess
 
 _HEAD, _TAIL = 400, 200
 _MOST_CENTRES = 400
@@ -18,7 +20,9 @@ _SMALLEST, _SIZES = 12, 14
 _DRIFTS = (8, 20)
 _WIDE, _WIDE_DRIFT = 100, 100
 _MOST_OVERLAP = 0.5
-_MOST_OF_A_SIZE = 10
+# Each group that is tried costs power, so past the first few a group must have many changes.
+_FEWEST_OF_A_SIZE, _MOST_OF_A_SIZE, _MANY_CHANGES = 3, 20, 9
+_LEAST_LIKENESS, _LEAST_FIT = 0.25, 0.9
 _WORDS_SHOWN = 4
 _SCRIPTS = {
     "Chinese or Japanese": r"\p{Han}\p{Hiragana}\p{Katakana}",
@@ -48,12 +52,14 @@ class Texts:
         groups = []
         if np.ptp(self._lengths) > np.median(self._lengths) / 2:
             for rows, span in ranges(self._lengths, lambda row: f"{self._lengths[row]:,.0f}"):
-                groups.append(Group("text", self.rows[rows], f"of about {span} characters"))
+                trait = f"of about {span} characters"
+                groups.append(Group("text", self.rows[rows], trait, plainness=BY_LENGTH))
         if self._distinct.str.contains(r"[^\x00-\u036f]").any():
             for name, letters in _SCRIPTS.items():
                 is_in = self._distinct.str.contains(f"[{letters}]{{2}}").to_numpy()
                 if 0 < is_in.sum() < len(is_in):
-                    groups.append(Group("text", self._rows_of(is_in), f"in {name} script"))
+                    rows, trait = self._rows_of(is_in), f"in {name} script"
+                    groups.append(Group("text", rows, trait, plainness=BY_SCRIPT))
         return groups
 
     def neighbourhoods(self, changed: Mask, known: Mask) -> Iterator[Group]:
@@ -77,9 +83,12 @@ class Texts:
         losses, cases = self._by_text(np.where(known, loss, 0)), self._by_text(known)
         near = self._typicality(rows[loss[rows] > 0])
         order = np.argsort(-near, kind="stable")[: 2 * len(rows)]
+        # Or a stray case would join for having broken.
+        usual = np.median(near[self._texts_of(rows[loss[rows] > 0])])
+        order = order[near[order] >= min(usual, _LEAST_LIKENESS * usual)]
         net, size = losses[order].cumsum(), cases[order].cumsum().clip(min=1)
         marked = np.where(net >= margin * size, net / np.sqrt(size), 0)
-        if marked.max() <= loss[rows].sum() / np.sqrt(len(rows)):
+        if marked.max() < _LEAST_FIT * loss[rows].sum() / np.sqrt(len(rows)):
             return rows
         trimmed = self._rows_of(near >= near[order[marked.argmax()]])
         trimmed = trimmed[known[trimmed]]
@@ -100,7 +109,7 @@ class Texts:
         outside = (~own @ has_word + 0.5) / ((~own).sum() + 1)
         marks = inside * np.log(np.maximum(inside / outside, 1)) ** 2
         best = np.argsort(-marks, kind="stable")[:_WORDS_SHOWN]
-        telling = [words[i] for i in best if marks[i] > marks.max() / 4]
+        telling = _joined(words[i] for i in best if marks[i] > marks.max() / 4)
         return f"with {', '.join(telling)}" if telling else "that read alike"
 
     @cached_property
@@ -124,27 +133,32 @@ class Texts:
         return np.ascontiguousarray((matrix @ apart).T)
 
     def _drifted(self, near: _Likeness, size: int) -> _Likeness:
-        """Each centre moves to the mean of its nearest texts."""
+        """Each centre moves to the mean of its nearest texts that are like it at all."""
         size = min(size, max(near.shape[1] // 8, 1))
-        nearest = np.argpartition(near, -size, axis=1)[:, -size:].ravel()
-        shares = np.full(len(nearest), 1 / size, dtype=np.float32)
-        means = csr_array((shares, nearest, np.arange(len(near) + 1) * size), shape=near.shape)
+        nearest = np.argpartition(near, -size, axis=1)[:, -size:]
+        is_alike = np.take_along_axis(near, nearest, axis=1) > 0
+        shares = (is_alike / is_alike.sum(axis=1, keepdims=True).clip(min=1)).astype(np.float32)
+        starts = np.arange(len(near) + 1) * size
+        means = csr_array((shares.ravel(), nearest.ravel(), starts), shape=near.shape)
         return self._likeness(means @ self._vectors.matrix)
 
     def _densest(self, near: _Likeness, sizes: Rows, hits: Floats) -> Iterator[Group]:
-        """Of each size, those with the most changes. Each further one tried costs power."""
+        """Of each size, those with the most changes that do not repeat each other."""
         ordered = np.sort(near, axis=1)
         for size in sizes[sizes < near.shape[1]]:
-            balls = near >= ordered[:, -size, None]  # equally near texts stay together
-            shares = balls[:, hits > 0] @ hits[hits > 0] / np.count_nonzero(balls, axis=1)
+            # Equally near texts stay together, and a text with nothing in common stays out.
+            balls = near >= ordered[:, -size, None].clip(min=1e-6)
+            texts = np.count_nonzero(balls, axis=1).clip(min=1).astype(np.float64)
+            changes = np.where(balls[:, hits > 0], hits[hits > 0], 0).sum(axis=1)
+            has_many = excess(changes, texts, texts * hits.mean()) >= _MANY_CHANGES
             taken, kept = np.zeros(len(hits), dtype=np.bool_), 0
-            for centre in np.argsort(-shares, kind="stable"):
+            for centre in np.argsort(-changes / texts, kind="stable"):
+                if kept >= (_MOST_OF_A_SIZE if has_many[centre] else _FEWEST_OF_A_SIZE):
+                    break
                 ball = balls[centre]
-                if not ball.all() and taken[ball].mean() <= _MOST_OVERLAP:
+                if 0 < ball.sum() < len(ball) and taken[ball].mean() <= _MOST_OVERLAP:
                     yield Group("text", self._rows_of(ball))
                     taken, kept = taken | ball, kept + 1
-                if kept == _MOST_OF_A_SIZE:
-                    break
 
     def _typicality(self, rows: Rows) -> Floats:
         """Each text's likeness to those of `rows`, leaving out its likeness to itself."""
@@ -155,3 +169,17 @@ class Texts:
         others[own] -= 1
         likeness: Floats = total / others.clip(min=1) - matrix @ matrix.mean(axis=0)
         return likeness
+
+
+def _joined(words: Iterable[str]) -> list[str]:
+    """Pairs of wide characters that overlap are parts of one word."""
+    joined: list[str] = []
+    for word in words:
+        is_wide = east_asian_width(word[0]) == "W"
+        for index, other in enumerate(joined):
+            if is_wide and (other[-1] == word[0] or word[-1] == other[0]):
+                joined[index] = other + word[1:] if other[-1] == word[0] else word[:-1] + other
+                break
+        else:
+            joined.append(word)
+    return joined

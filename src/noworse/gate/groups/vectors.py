@@ -13,6 +13,7 @@ from noworse.records.cases import Rows
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _TOKEN = rf"[\pL\pM--{_UNSPACED}]+|\S"
 _MOST_TERMS_OF_A_KIND = 6000
+_WEIGHT_OF_A_HINT = 0.5
 
 
 @dataclass(frozen=True)
@@ -37,9 +38,12 @@ class Vectors:
         pair = (token[:-1] * len(names) + token[1:])[follows]
         singles, kept = _presence(text, token, size)
         pairs, kept_pairs = _presence(text[1:][follows], pair, size)
-        parts = (names.str.head(4), names.str.tail(3))
-        pieces = (_presence(text, own.rank("dense").to_numpy()[token], size)[0] for own in parts)
-        matrix = csr_array(hstack([singles, pairs * _PAIR, next(pieces), next(pieces) * _END], format="csr"))
+        starts, ends = (
+            _presence(text, part.rank("dense").to_numpy()[token], size)[0]
+            for part in (names.str.head(4), names.str.tail(3))
+        )
+        kinds = [singles, starts, pairs * _WEIGHT_OF_A_HINT, ends * _WEIGHT_OF_A_HINT]
+        matrix = csr_array(hstack(kinds, format="csr"))
         counts = np.bincount(matrix.indices, minlength=matrix.shape[1])
         matrix.data *= np.log(size / counts.clip(min=1))[matrix.indices]
         lengths = np.sqrt(matrix.multiply(matrix).sum(axis=1)).clip(min=1e-9)
@@ -54,7 +58,6 @@ class Vectors:
         has_word = csr_array(hstack([singles, pairs], format="csr"))[:, np.flatnonzero(is_word)]
         return cls(matrix, terms.filter(is_word).to_list(), has_word)
 
-_PAIR, _END = 0.5, 0.5
 
 def _presence(text: Rows, term: Rows, size: int) -> tuple[csr_array, Rows]:
     """Which text has which of the commonest terms, and those terms."""

@@ -115,8 +115,9 @@ def absorb(
     """Add the columns that describe cases. One on which the files differ describes an arm."""
     own_columns = set(cases.table.columns)
     disputed: set[str] = set()
+    holders: dict[str, set[int]] = {}
     warnings = []
-    for file, file_rows, rename in zip(files, rows, renames, strict=True):
+    for index, (file, file_rows, rename) in enumerate(zip(files, rows, renames, strict=True)):
         if (
             (spared := file.table.spared)
             and text
@@ -132,6 +133,7 @@ def absorb(
             is_in_answer = file.table.overlap(column, file.columns.taken)
             if is_in_answer and name not in (text, *cases.gold_columns):
                 continue
+            holders.setdefault(name, set()).add(index)
             claims = file.claims(column)
             is_known = name in cases.table.columns or cases.table.source_of(name) in own_columns
             values = cases.table[name] if is_known else None
@@ -166,4 +168,6 @@ def absorb(
         if cases.table.source_of(name) != name:  # while its column is still there to list keys from
             cases.table.require(name, "to group cases by")
     frame = cases.table.frame.drop(disputed - own_columns)
-    return replace(cases, table=replace(cases.table, frame=frame), text_column=text), warnings
+    lone = frozenset(name for name, own in holders.items() if len(own) < len(files)) - own_columns
+    table = replace(cases.table, frame=frame)
+    return replace(cases, table=table, text_column=text, lone_columns=lone), warnings

@@ -13,6 +13,7 @@ from noworse.records.answers import ScoredArm
 from noworse.records.cases import Floats, Mask, Metric
 from noworse.records.runs import Run
 from noworse.reports.case_tables import alone, paired, slice_key
+from noworse.reports.found_groups import rows_of
 
 MOST_ROWS = 50_000
 _CHARACTERS_IN_ALL = 15_000_000
@@ -65,6 +66,8 @@ def page_cases(run: Run) -> PageCases:
     slices = [
         piece.rows[shown[piece.rows]].tolist() if piece.where else None for piece in run.slices
     ]
+    found = (rows_of(run, group) for own in run.findings.candidates for group in own.found)
+    slices += [rows[shown[rows]].tolist() for rows in found]
     return PageCases({"rows": frame.to_dict(as_series=False), "slices": slices}, left_out)
 
 

@@ -17,9 +17,9 @@ from markupsafe import Markup, escape
 from noworse.records import wording
 from noworse.records.results import VERDICTS, changed_candidates
 from noworse.records.runs import Run
-from noworse.reports import advice, ledger_words, numbers, sentences, trust_words
+from noworse.reports import advice, found_groups, ledger_words, numbers, sentences, trust_words
 from noworse.reports.case_tables import broken_cases, slice_key
-from noworse.reports.case_words import missing_words
+from noworse.reports.case_words import group_samples, missing_words
 from noworse.reports.cost_tables import worst_check
 from noworse.reports.edits import edits_between
 from noworse.reports.footnotes import footnotes
@@ -31,6 +31,7 @@ ASSETS = Path(__file__).parent / "assets"
 _SCRIPTS = ("marks.js", "cases.js", "charts.js", "report.js")
 _STYLES = ("base.css", "report.css")
 _MOST_CHECKS = 1000
+_TYPICAL = 3
 
 
 class BlockStudy(Protocol):
@@ -50,7 +51,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    modules = (wording, numbers, sentences, advice, ledger_words, trust_words)
+    modules = (wording, numbers, sentences, advice, found_groups, ledger_words, trust_words)
     environment.globals |= {module.__name__.rpartition(".")[2]: module for module in modules}
     environment.globals |= {
         "slice_key": slice_key,
@@ -86,6 +87,16 @@ def _joined(names: tuple[str, ...]) -> str:
     return "\n".join((ASSETS / name).read_text(encoding="utf-8") for name in names)
 
 
+def _found(run: Run) -> list[dict[str, Any]]:
+    """Each found group, with its number among the page's slices."""
+    groups = ((own, group) for own in run.findings.candidates for group in own.found)
+    return [
+        {"arm": own.name, "group": group, "number": number}
+        | {"samples": group_samples(run, own, group, _TYPICAL)}
+        for number, (own, group) in enumerate(groups, len(run.slices))
+    ]
+
+
 def report_page(run: Run, ablation: BlockStudy | None = None) -> bytes:
     findings, cases, script = run.findings, page_cases(run), _joined(_SCRIPTS)
     arms = {arm.name: arm for arm in run.arms}
@@ -102,6 +113,7 @@ def report_page(run: Run, ablation: BlockStudy | None = None) -> bytes:
             candidates=sorted(changed, key=lambda candidate: VERDICTS.index(candidate.verdict)),
             arm_numbers={name: number for number, name in enumerate(arms)},
             slices=run.slices,
+            found=_found(run),
             slice_names={piece.name: number for number, piece in enumerate(run.slices)},
             slice_numbers={slice_key(piece): number for number, piece in enumerate(run.slices)},
             edits={

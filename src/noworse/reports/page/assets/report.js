@@ -16,9 +16,9 @@ function choose(arm) {
 }
 
 for (const button of all("#candidates button")) button.onclick = () => choose(Number(button.value));
-for (const forest of all(".forest tbody")) {
-  forest.onclick = (event) => {
-    const { slice, metric } = event.target.closest("tr").dataset;
+for (const opener of all(".forest tbody, .found-group button")) {
+  opener.onclick = (event) => {
+    const { slice, metric } = event.target.closest("[data-slice]").dataset;
     byId("slice").value = slice;
     byId("metric").value = byId("metric").hidden ? "" : metric;
     byId("search").value = cases.filter = "";
