@@ -190,12 +190,16 @@ def test_it_is_a_look_at_a_blind_set(cli, server):
     assert "in 2 looks" in cli.refuses("check")
 
 
-def test_after_unlabelled_cases_it_uses_those_that_have_labels(cli, server):
+def unlabelled_project(server):
     project(server, has_edit)
     cases = [json.loads(line) for line in Path("cases.jsonl").read_text().splitlines()]
     write("cases.jsonl", [case | {"label": ""} for case in cases])
     suite = Path("noworse.yaml").read_text().replace("slices: [label]", "unlabelled: true")
     write("noworse.yaml", suite.replace("old.md", "old.md\n  options: [refund, other]"))
+
+
+def test_after_unlabelled_cases_it_uses_those_that_have_labels(cli, server):
+    unlabelled_project(server)
     assert "noworse why" not in cli("check").said
     sheet = read_csv(".noworse/runs/0001/to-label.csv")
     write("labels.csv", [{"id": row["id"], "label": "refund"} for row in sheet[:30]])
@@ -203,6 +207,43 @@ def test_after_unlabelled_cases_it_uses_those_that_have_labels(cli, server):
     result = cli("why", "--json").json
     assert [(cause["text"], cause["restored"]) for cause in result["causes"]] == [(RULES[7], 20)]
     assert result["repair"]["verdict"] == "ship"
+
+
+def test_a_models_labels_serve_too(cli, server):
+    unlabelled_project(server)
+    labeller = f"labeller: {{model: 'openai:big', base_url: '{server.url}'}}\n"
+    write("noworse.yaml", Path("noworse.yaml").read_text() + labeller)
+    script = server.script
+
+    def label(seen):
+        answers = json.loads(seen.text[seen.text.index("{") : seen.text.rindex("}") + 1])["answers"]
+        return json.dumps({"reason": "r", "verdict": "1" if answers["1"] == "refund" else "2"})
+
+    server.script = lambda seen: label(seen) if seen.body["model"] == "big" else script(seen)
+    assert cli("check").code == 1
+    assert [cause["text"] for cause in cli("why", "--json").json["causes"]] == [RULES[7]]
+
+
+def test_the_patch_keeps_the_users_columns_and_comments(cli, server):
+    def harms(seen):
+        return b"Money back" not in seen.raw or b"sample 2" not in seen.raw
+
+    project(server, harms, "    options: new.yaml\n    examples: new.csv")
+    suite = Path("noworse.yaml").read_text()
+    write(
+        "noworse.yaml", suite.replace("old.md", "old.md\n  options: old.yaml\n  examples: old.csv")
+    )
+    write("old.yaml", "refund: Money back. Any sum.\nother: The rest.\n")
+    write("new.yaml", "# teams\nrefund: Small sums.\nother: All else.\n")
+    rows = [{"text": f"sample {n}", "label": "refund", "by": f"desk {n}"} for n in range(4)]
+    write("old.csv", rows)
+    write("new.csv", [rows[0], rows[3]])
+    cli("check")
+    result = cli("why", "--json").json
+    assert [cause["text"] for cause in result["causes"]] == ["Money back.", "sample 2"]
+    assert_repairs(cli, server, result)
+    assert read_csv("new.csv") == [rows[0], rows[2], rows[3]]
+    assert Path("new.yaml").read_text().startswith("# teams\nrefund: Money back. Small sums.\n")
 
 
 def test_a_found_group_is_explained_by_its_ids(cli, server):

@@ -25,7 +25,7 @@ from noworse.project.workspace import Workspace
 from noworse.records.answers import ScoredArm
 from noworse.records.arms import Arm
 from noworse.records.cases import Floats
-from noworse.records.results import Against, Check, Found
+from noworse.records.results import Against, Check, Found, LabellerRecord
 from noworse.records.samples import shuffled_places
 from noworse.records.settings import Gate
 from noworse.records.wording import listed, quoted, suggestion
@@ -62,6 +62,7 @@ class _Candidate(msgspec.Struct):
 class _Result(msgspec.Struct):
     candidates: list[_Candidate]
     against: Against | None = None
+    labeller: LabellerRecord | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,6 +74,8 @@ class Harm:
     sides: Sides | None
     lineup: Lineup
     record: RunRecord
+    labeller: str | None
+    """The fingerprint of the model whose labels counted in the run."""
     broken: Sequence[int]
     """Rows, in a random order."""
     halfway: Floats
@@ -103,7 +106,9 @@ def open_harm(path: Path, options: WhyOptions) -> Iterator[Harm]:
         if not _has_same_cases(workspace, stored):
             raise InputError(f"The cases have changed since that run. {_CHECK_AGAIN}")
         lineup = _same_arms(workspace, sides, record, groups[0].arm)
-        broken, halfway = _broken(workspace, stored, groups[0])
+        labeller = result.labeller.fingerprint if result.labeller else None
+        arms = with_labels(workspace, stored.arms, labeller)
+        broken, halfway = _broken(workspace, arms, groups[0])
         yield Harm(
             group=groups[0],
             others=groups[1:],
@@ -111,17 +116,20 @@ def open_harm(path: Path, options: WhyOptions) -> Iterator[Harm]:
             sides=sides,
             lineup=lineup,
             record=record,
+            labeller=labeller,
             broken=broken,
             halfway=halfway,
         )
 
 
-def with_labels(workspace: Workspace, arms: Sequence[ScoredArm]) -> Sequence[ScoredArm]:
+def with_labels(
+    workspace: Workspace, arms: Sequence[ScoredArm], labeller: str | None
+) -> Sequence[ScoredArm]:
     if not workspace.cases.unlabelled:
         return arms
     ledger = SuiteLedger(workspace.suite, workspace.cases)
     labels = Labels(workspace.layout, arms, ledger.store, ledger.name)
-    return labels.applied(labels.stored())
+    return labels.applied(labels.stored(), labeller)
 
 
 def _read(folder: Path) -> tuple[RunRecord, _Result]:
@@ -205,9 +213,10 @@ def _same_arms(workspace: Workspace, sides: Sides | None, record: RunRecord, nam
     return lineup
 
 
-def _broken(workspace: Workspace, stored: StoredRun, group: Group) -> tuple[list[int], Floats]:
-    cases, arms = workspace.cases, with_labels(workspace, stored.arms)
-    layout = with_answers(workspace.layout, arms)
+def _broken(
+    workspace: Workspace, arms: Sequence[ScoredArm], group: Group
+) -> tuple[list[int], Floats]:
+    cases, layout = workspace.cases, with_answers(workspace.layout, arms)
     candidate = next(arm for arm in arms if arm.name == group.arm)
     pair = Pairing(layout, arms[0], candidate).pairs[group.metric]
     if group.ids is None:

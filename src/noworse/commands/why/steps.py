@@ -166,7 +166,7 @@ def _gate(
     layout = workspace.layout
     if lineup.has_nothing_to_compare:
         layout = layout.excusing_nothing()
-    arms = with_labels(workspace, scored_arms(lineup, workspace.scorers, {}))
+    arms = with_labels(workspace, scored_arms(lineup, workspace.scorers, {}), harm.labeller)
     gated = gate_lineup(layout, lineup, workspace.scorers, arms)
     judge = judge_findings(gated, workspace, guard.ledger)
     notices = [*asking.warnings(), *gate_warnings(gated), *judge.notices]

@@ -56,9 +56,11 @@ class Trials:
         if asking.stopped:
             raise StoppedError(asking.stopped)
         scored = workspace.scorers.scored(lineup, arm.name, Sample(np.arange(len(asked)), asked))
-        values = CaseScores.gather(scored.scores[harm.group.metric], asked, 1).mean
-        if labelled := with_labels(workspace, [scored])[0].scores[harm.group.metric].unlabelled:
-            values = labelled.by_people.values
+        scores = with_labels(workspace, [scored], harm.labeller)[0].scores[harm.group.metric]
+        if labelled := scores.unlabelled:
+            values = (labelled.by_anyone or labelled.by_people).values
+        else:
+            values = CaseScores.gather(scores, asked, 1).mean
         # One model may refuse another's settings, which says only that this mix does not work.
         may_fail = is_mixed and harm.lineup.baseline.model != harm.candidate.model
         errors = scored.answers.column("error").drop_nulls()
