@@ -69,9 +69,13 @@ def simulate(truth: Truth, runs: int) -> Outcome:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=2000)
-    runs, broken = parser.parse_args().runs, False
+    parser.add_argument("--graded", action="store_true", help="In place of pass/fail scores.")
+    arguments = parser.parse_args()
+    runs, broken = arguments.runs, False
     print("| Truth | Scores | Ships | Blocks | Cases asked (median) |\n|---|---|---|---|---|")
     for truth in TRUTHS:
+        if arguments.graded == (truth.scores == "pass/fail"):
+            continue
         found = simulate(truth, runs)
         if not truth.drop or truth.drop >= (0.1 if len(truth.sizes) > 1 else 0.05):
             broken |= exceeds_promise(found.ships if truth.drop else found.blocks, runs)

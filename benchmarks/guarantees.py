@@ -88,8 +88,8 @@ class Truth:
             return before, before + random.uniform(-0.2, 0.2, (n, 1)) - drop
         if self.scores == "3 repeats, few unsteady":
             ease = random.beta(0.6, 0.15, (n, 1))
-            kept = random.random((n, 1)) >= drop / 0.8
-            return 1.0 * (random.random((n, 3)) < ease), 1.0 * (random.random((n, 3)) < ease * kept)
+            after = ease * (random.random((n, 1)) >= drop / 0.8)
+            return 1.0 * (random.random((n, 3)) < ease), 1.0 * (random.random((n, 3)) < after)
         if self.scores == "rare collapse":
             collapses = random.random((n, 1)) < drop
             return np.ones((n, 1)) - 0.5 * ~collapses, random.uniform(0.3, 0.7, (n, 1)) * ~collapses

@@ -39,6 +39,7 @@ class GateOptions(TypedDict, total=False):
     discover: bool | Literal["report"]
     missing: Literal["incomplete", "wrong"]
     repeats: int
+    confirm: int
     cluster: str
     weight: str
     unlabelled: bool

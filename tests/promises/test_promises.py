@@ -32,7 +32,8 @@ def test_a_suite_python_and_the_command_line_take_the_same_gate():
     assert set(GateOptions.__annotations__) == set(Gate.model_fields)
     # --must-pass is short for a slice, and label_slices has no flag.
     flags = {*_GATE_FLAGS, *_VERDICT_FLAGS}
-    assert flags - {"must_pass"} == set(Gate.model_fields) - {"label_slices"}
+    # --confirm makes calls, so it is a flag of `check` alone.
+    assert flags - {"must_pass"} == set(Gate.model_fields) - {"label_slices", "confirm"}
 
 
 def digest(folder):

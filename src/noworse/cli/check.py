@@ -1,10 +1,12 @@
 """`noworse check`, and `noworse demo`, which is `check` on the example."""
 
 from dataclasses import replace
+from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Exit, Option
+from typer.core import TyperCommand
 
 from noworse.cli.flags import (
     DEFAULT_SUITE,
@@ -28,6 +30,19 @@ if TYPE_CHECKING:
     from noworse.commands.check.steps import Prepared
 
 
+class CheckCommand(TyperCommand):
+    """Typer has no flag whose value may be left out, so a bare --confirm is given one."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        from noworse.records.settings import USUAL_CONFIRM
+
+        spelt_out = [
+            f"{word}={USUAL_CONFIRM}" if word == "--confirm" and not after.isdecimal() else word
+            for word, after in zip_longest(args, args[1:], fillvalue="")
+        ]
+        return super().parse_args(ctx, spelt_out)
+
+
 @with_verdict_flags
 def check(
     suite: SuitePath = DEFAULT_SUITE,
@@ -48,6 +63,10 @@ def check(
     ] = False,
     orders: Annotated[
         int | None, calls_option("--orders", "N", "Ask in this many orders of the options.")
+    ] = None,
+    confirm: Annotated[
+        int | None,
+        calls_option("--confirm", "[K]", "Ask changed cases until each arm has K answers (8)."),
     ] = None,
     fresh: Annotated[bool, calls_option("--fresh", None, "Ask everything again.")] = False,
     max_age: MaxAge = None,
@@ -84,6 +103,7 @@ def check(
             "concurrency": concurrency,
             "ray": ray,
             "orders": orders,
+            "confirm": confirm,
         },
     )
     with prepare_check(suite, options, ProgressDisplay()) as prepared:

@@ -13,7 +13,7 @@ import typer
 from noworse.cli.ab import ab
 from noworse.cli.ablate import ablate, shrink
 from noworse.cli.cache import cache
-from noworse.cli.check import check, demo
+from noworse.cli.check import CheckCommand, check, demo
 from noworse.cli.compare import compare
 from noworse.cli.cost import blocks, cost
 from noworse.cli.importing import import_
@@ -39,7 +39,8 @@ for panel, commands in {
     "Keep a record": (predict, decide, log),
 }.items():
     for command in commands:
-        app.command(command.__name__.rstrip("_"), rich_help_panel=panel)(command)
+        kind = CheckCommand if command is check else None
+        app.command(command.__name__.rstrip("_"), cls=kind, rich_help_panel=panel)(command)
 for name, group in {"set": sets, "ab": ab, "cache": cache}.items():
     app.add_typer(group, name=name, rich_help_panel="Sets, live tests and the cache")
 

@@ -59,6 +59,8 @@ def run_compare(
                 "names of columns."
             )
         return compare_runs(sources, list(names) or _arm_names(sources), arms, gate)
+    if gate.confirm > 1:
+        raise InputError("--confirm asks the arms again, and files cannot be asked. Use `check`.")
     needed = gate_columns(gate)
     expected = [*ALL_USUAL_NAMES, *choice.named(), *needed]
     titles = list(names) if len(names) == len(sources) else _arm_names(sources)

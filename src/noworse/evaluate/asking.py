@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import AsyncExitStack
 
 from noworse.errors import InputError
+from noworse.evaluate.confirm import cost_of
 from noworse.evaluate.lineup import Lineup
 from noworse.evaluate.scorers import Scorers
 from noworse.records.notices import Notice, note, warning
@@ -12,6 +13,7 @@ from noworse.records.progress import Progress, Watcher
 from noworse.records.samples import Round
 from noworse.records.wording import counted, duration, listed
 from noworse.running.calls import Call
+from noworse.running.further import FurtherCalls
 from noworse.running.loop import run_to_end
 from noworse.running.provenance import Provenance, adopt
 from noworse.running.reuse import OpenRun, Reuse
@@ -50,7 +52,8 @@ class Asking:
         """Takes what it can from the cache, and makes no call yet."""
         self._lineup, self._calls, self._run = lineup, lineup.calls, run
         self._scorers, self._reuse = scorers, recall(lineup, scorers, run)
-        self._used: set[Call] | None = None
+        self._used: set[Call] = set()
+        self._asks_all = True
         self.stopped: str | None = None
         """Why the run ended before every call was made."""
 
@@ -59,10 +62,10 @@ class Asking:
         policy: CallPolicy,
         watcher: Watcher,
         progress: Progress,
-        rounds: Iterable[Round] | None = None,
+        rounds: Iterable[Round | None] | None = None,
         later: Iterable[Target] = (),
     ) -> None:
-        """Every case; or each round, taking one when the last is answered.
+        """Each round, taking one when the last is answered. None is every case.
 
         `later` are asked afterwards, and connected first so that a missing key costs nothing.
         """
@@ -76,10 +79,12 @@ class Asking:
             progress=progress,
             has_answered={call.target for call in calls.all if call.cached},
         )
-        used: set[Call] = set()
-        cached_earlier = progress.cached
+        used, cached_earlier = self._used, progress.cached
+        self._asks_all = False
 
         async def ask_round(asked: Round | None) -> None:
+            self._asks_all |= asked is None
+            further = self._recall_further(asked, watcher)
             used.update(calls.of(asked))
             while not runner.stopped:
                 progress.cached = cached_earlier + sum(call.cached for call in used)
@@ -90,6 +95,7 @@ class Asking:
                 await runner.ask(calls.pending(asked))
                 if not self._reuse.drop_other_models():
                     break
+            further.refuse_other_models()
             if judge:
                 await judge.ask(self._scorers.queries(self._lineup, asked), runner, self._run)
 
@@ -111,7 +117,21 @@ class Asking:
         provenance = Provenance(self._run.cache)
         for name, reads in self._lineup.reads.items():
             self._lineup.files_read[name] = provenance.files_read(reads, calls.by_lane[name, 0])
-        self.stopped, self._used = runner.stopped, None if rounds is None else used
+        self.stopped = runner.stopped
+
+    def _recall_further(self, asked: Round | None, watcher: Watcher) -> FurtherCalls:
+        if not asked or not asked.repeats:
+            return FurtherCalls(())
+        groups = self._calls.groups(asked)
+        further = FurtherCalls(tuple(c for c in group if c not in self._used) for group in groups)
+        further.recall(self._run)
+        self._run.begin()
+        if (cost := cost_of(self._lineup, asked)).calls and self._asks_all:
+            watcher.say(
+                f"Confirming {counted(cost.cases, 'case')} whose first scores differ: "
+                f"{cost.words(is_judged=bool(self._scorers.judge))}."
+            )
+        return further
 
     def warnings(self, *, each_arm_matters: bool = True) -> Iterator[Notice]:
         if self.stopped:
@@ -163,7 +183,7 @@ class Asking:
             (reuse.too_old, "older than `max_age`"),
             (reuse.other_model, "from another version of the model"),
         ):
-            if number and self._used is None:
+            if number and self._asks_all:
                 yield note(
                     "asked_again",
                     f"Asked again, to be comparable: {counted(number, 'cached answer')} {why}.",

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
+from noworse.evaluate.confirm import Confirming
 from noworse.evaluate.lineup import Lineup
 from noworse.evaluate.scorers import Scorers
 from noworse.gate.layout import Layout
@@ -46,7 +47,7 @@ class EarlyStop:
         asked = dict.fromkeys([self._lineup.baseline.name, *self._lineup.unchanged], self._any())
         return {name: Sample(self._places, mask) for name, mask in (asked | self._asked).items()}
 
-    def rounds(self) -> Iterator[Round]:
+    def rounds(self, confirming: Confirming) -> Iterator[Round]:
         """Ask each before taking the next."""
         layout, lineup = self._layout, self._lineup
         open_names = list(self._asked)
@@ -54,14 +55,13 @@ class EarlyStop:
             yield self._for_each_source(self._asked)
         while open_names:
             samples, wanted = self.samples, {}
-            baseline = self._scorers.scored(
-                lineup, lineup.baseline.name, samples[lineup.baseline.name]
+            yield from confirming.rounds(samples)
+            baseline, *arms = (
+                confirming.with_further(self._scorers.scored(lineup, name, samples[name]))
+                for name in (lineup.baseline.name, *open_names)
             )
-            for name in open_names:
-                pairing = Pairing(
-                    layout, baseline, self._scorers.scored(lineup, name, samples[name])
-                )
-                comparison = pairing.comparison(self._level)
+            for name, arm in zip(open_names, arms, strict=True):
+                comparison = Pairing(layout, baseline, arm).comparison(self._level)
                 more = next_cases(layout, comparison, level=self._level, batch=self._batch)
                 if more.any():
                     wanted[name] = more
@@ -74,8 +74,4 @@ class EarlyStop:
         return mask
 
     def _for_each_source(self, wanted: Mapping[str, Mask]) -> Round:
-        by_source: dict[str, Mask] = {}
-        for name, mask in wanted.items():
-            for source in (self._lineup.baseline.name, *self._lineup.sources(name)):
-                by_source[source] = by_source.get(source, mask) | mask
-        return Round(by_source)
+        return Round(self._lineup.for_each_source(wanted))

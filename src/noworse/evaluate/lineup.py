@@ -91,14 +91,25 @@ class Lineup:
         route = self.arms[name].route
         return route.parents if route else [name]
 
+    def for_each_source(self, wanted: Mapping[str, Mask]) -> dict[str, Mask]:
+        """The cases to ask each arm, so that these candidates can be held against the baseline."""
+        by_source: dict[str, Mask] = {}
+        for name, mask in wanted.items():
+            for source in (self.baseline.name, *self.sources(name)):
+                by_source[source] = by_source.get(source, mask) | mask
+        return by_source
+
     def tool_tokens(self, name: str) -> Mapping[str, int] | None:
         """For a router, of the largest list that it draws on."""
         offered = filter(None, map(self._tool_tokens.get, self.sources(name)))
         return max(offered, key=lambda tokens: sum(tokens.values()), default=None)
 
-    def answers(self, name: str, asked: Mask | None = None) -> Answers:
+    def answers(
+        self, name: str, asked: Mask | None = None, further: range | None = None
+    ) -> Answers:
+        """With `further`, those repeats in place of the run's own."""
         if name in self.targets:
-            answers = self.calls.answers(name, asked)
+            answers = self.calls.answers(name, asked, further)
             if name not in self._shown:
                 return answers
             shown = self._shown[name].gather(answers.frame["order"])

@@ -7,7 +7,7 @@ from noworse.evaluate.judge import Judge, Queries
 from noworse.evaluate.lineup import Lineup
 from noworse.evaluate.routing import routed
 from noworse.records.answers import Answers, ScoredArm
-from noworse.records.cases import CaseSet, content_hash
+from noworse.records.cases import CaseSet, Mask, content_hash
 from noworse.records.grades import Grade, Query
 from noworse.records.notices import Notice
 from noworse.records.samples import Round, Sample
@@ -44,27 +44,34 @@ class Scorers:
         """On the cases of `sample`, or on all."""
         if sample and sample.asked.all():
             sample = None
-        if route := lineup.arms[name].route:
-            parents = {parent: self.scored(lineup, parent, sample) for parent in route.parents}
-            arm = routed(name, route, parents)
-        else:
-            answers = lineup.answers(name, sample.asked if sample else None)
-            offered = [other.options for other in lineup.arms.values()]
-            arm = ScoredArm(
-                name=name,
-                answers=answers,
-                descriptions=listings(lineup.arms[name], self.cases),
-                scores=score_answers(self.by_metric, answers, offered),
-            )
+        arm = self.on_cases(lineup, name, sample.asked if sample else None)
         unchanged, tokens = name in lineup.unchanged, lineup.tool_tokens(name)
         return replace(arm, unchanged=unchanged, sample=sample, tool_tokens=tokens)
+
+    def on_cases(
+        self, lineup: Lineup, name: str, asked: Mask | None, further: range | None = None
+    ) -> ScoredArm:
+        """With `further`, those repeats in place of the run's own."""
+        if route := lineup.arms[name].route:
+            parents = {own: self.on_cases(lineup, own, asked, further) for own in route.parents}
+            return routed(name, route, parents)
+        answers = lineup.answers(name, asked, further)
+        offered = [other.options for other in lineup.arms.values()]
+        return ScoredArm(
+            name=name,
+            answers=answers,
+            descriptions=listings(lineup.arms[name], self.cases),
+            scores=score_answers(self.by_metric, answers, offered),
+        )
 
     def queries(self, lineup: Lineup, asked: Round | None = None) -> Queries:
         """For the judge, about the answers so far in one round, or in all."""
         names = [name for name, arm in lineup.arms.items() if self.judge and not arm.route]
         cases = asked.cases if asked else dict.fromkeys(names)
-        answers = [lineup.answers(name, cases[name]) for name in names if name in cases]
-        return [group for own in (self, *self.earlier) for group in own.queries_about(answers)]
+        further = asked.repeats if asked else None
+        answers = [lineup.answers(name, cases[name], further) for name in names if name in cases]
+        versions = (self,) if further else (self, *self.earlier)
+        return [group for own in versions for group in own.queries_about(answers)]
 
     def most_judge_calls(self, lineup: Lineup) -> int:
         """Those that are known, and one for each metric of each answer still to come."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from noworse.gate.case_scores import CaseScores, pair
 from noworse.gate.comparison import Comparison, Doubt
+from noworse.gate.confirmed import EveryScore, confirmed_pair, every_score, to_confirm
 from noworse.gate.disputes import broken_set_up, disputed_pair, has_model_labels
 from noworse.gate.doubts import rereadings, ungraded_metrics
 from noworse.gate.layout import Layout
@@ -15,7 +16,8 @@ from noworse.gate.limits import meets_minimum
 from noworse.gate.picks import Picks, picked_metrics
 from noworse.gate.pinned import pin_pairs
 from noworse.records.answers import ScoredArm
-from noworse.records.cases import Mask
+from noworse.records.cases import Mask, Metric
+from noworse.records.results import Confirmed
 from noworse.records.runs import Pair
 
 ByMetric = Mapping[str, CaseScores]
@@ -67,10 +69,34 @@ class Pairing:
         if arm.sample:
             self.before = {name: own.within(arm.sample.asked) for name, own in self.before.items()}
         self.counted = as_counted(layout, self.after, self.before)
+        self._further = {
+            metric.name: self._further_scores(metric)
+            for metric in (layout.cases.metrics if baseline.further and arm.further else ())
+        }
 
     @cached_property
     def pairs(self) -> Mapping[str, Pair]:
-        return self._pairs(by_people=False)
+        pairs = self._pairs(by_people=False)
+        for metric, scores in self._further.items():
+            if self.layout.gate.missing == "wrong":
+                scores = scores._replace(after=np.nan_to_num(scores.after))
+            # A router that falls back may give the baseline's very answers.
+            in_step = self.arm.sent_on is not None
+            pairs[metric] = confirmed_pair(pairs[metric], scores, in_step=in_step)
+        return pairs
+
+    @property
+    def confirmed(self) -> Confirmed | None:
+        if not self._further:
+            return None
+        pairs = self.pairs.values()
+        steady = count_in_any(own.steady for own in pairs)
+        return Confirmed(
+            answers=self.layout.gate.confirm,
+            cases=count_in_any(own.confirmed for own in pairs if own.confirmed is not None),
+            steady=steady,
+            flaky=count_in_any(own.steady | own.flaky for own in pairs) - steady,
+        )
 
     def comparison(self, level: float, *, is_over_budget: bool = False) -> Comparison:
         layout, arm = self.layout, self.arm
@@ -78,12 +104,14 @@ class Pairing:
             return Comparison(name=arm.name, pairs={})
         before = [own.missing for own in self.before.values()]
         after = [own.missing for own in self.after.values()]
-        missing = count_in_any([*before, *after, *lacking_an_order(layout, arm)])
+        unconfirmed = [own.incomplete for own in self._further.values()]
+        missing = count_in_any([*before, *after, *unconfirmed, *lacking_an_order(layout, arm)])
         only_after = (ours & ~theirs for ours, theirs in zip(after, before, strict=True))
         excused, minimums = layout.gate.missing == "wrong", self._minimums(level)
         doubts = []
         for doubted in rereadings(layout, self.baseline, arm):
-            reread = Pairing(layout, doubted.baseline, doubted.candidate)
+            # On first answers: the cases that were asked again were picked by the usual reading.
+            reread = Pairing(layout, doubted.baseline, replace(doubted.candidate, further=None))
             then = reread._minimums(level)
             missed = {m for m in then if then[m] is False and minimums[m] is not False}
             doubts.append(Doubt(doubted.hold, reread.pairs, missed))
@@ -117,6 +145,15 @@ class Pairing:
         own = disputed_pair(self.layout, metric, self.baseline, self.arm, by_people=by_people)
         gatherings = (self.layout.gatherings or {}).get((self.arm.name, metric), ())
         return replace(own, gatherings=gatherings)
+
+    def _further_scores(self, metric: Metric) -> EveryScore:
+        before, after = self.before[metric.name], self.counted[metric.name]
+        chosen = to_confirm(metric, pair(before, after))
+        return EveryScore(
+            chosen,
+            every_score(self.baseline, metric.name, before.mean, chosen),
+            every_score(self.arm, metric.name, after.mean, chosen),
+        )
 
     def _minimums(self, level: float) -> dict[str, bool | None]:
         return {

@@ -115,7 +115,8 @@ def _arm_figures(
     role: Literal["baseline", "candidate", "alone"],
 ) -> ArmFigures:
     sample = arm.sample
-    usage = usage_of(arm.answers, sample.fair_mask(np.ones_like(sample.asked)) if sample else None)
+    typical = sample.fair_mask(np.ones_like(sample.asked)) if sample else None
+    usage = usage_of(arm.answers, typical, arm.further.answers if arm.further else None)
     fair = {
         metric: own.within(sample.fair_mask(layout.applies[metric])) if sample else own
         for metric, own in counted.items()
@@ -158,6 +159,7 @@ def _with_figures(candidate: Candidate, pairing: Pairing, usage: Usage, usual: U
             pooled_change(layout, m, pairing.pairs[m.name], arm.scores[m.name], arm.sample)
             for m in layout.cases.metrics
         ),
+        confirmed=pairing.confirmed,
         cost_ratio=_ratio(usage.cost_per_1k, usual.cost_per_1k),
         latency_ratio=_ratio(usage.latency_p50_ms, usual.latency_p50_ms),
     )

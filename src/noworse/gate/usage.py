@@ -5,16 +5,20 @@ from math import fsum
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from noworse.records.answers import Answers
 from noworse.records.cases import Mask
 from noworse.records.results import Usage
 
 
-def usage_of(answers: Answers, fair: Mask | None = None) -> Usage:
-    """Totals cover every answer, and averages only the `fair` cases in the given order."""
+def usage_of(answers: Answers, fair: Mask | None = None, further: Answers | None = None) -> Usage:
+    """Totals cover every answer, and averages only the `fair` cases' own, in the given order."""
     every = Answers(answers.frame.filter(status="answered"), answers.repeats)
     typical = (every if fair is None else every.of_cases(fair)).in_given_order()
+    if further:
+        frames = [every.frame, further.frame.filter(status="answered")]
+        every = Answers(pl.concat(frames, how="diagonal_relaxed"), further.repeats)
     asked = (answers if fair is None else answers.of_cases(fair)).in_given_order()
 
     def mean(name: str, digits: int, scale: int = 1) -> float | None:

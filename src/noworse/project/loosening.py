@@ -96,6 +96,8 @@ def _settings(before: Gate, after: Gate) -> Iterator[str]:
         yield _change("min_cases", before.min_cases, after.min_cases)
     if after.repeats < before.repeats:
         yield _change("repeats", before.repeats, after.repeats)
+    if before.repeats == 1 and max(after.confirm, after.repeats) < before.confirm:
+        yield _change("confirm", before.confirm, after.confirm or None)
     for name, cap in before.caps.items():
         if after.caps.get(name, np.inf) > cap:
             yield _change(f"the budget for {name}", cap, after.caps.get(name))

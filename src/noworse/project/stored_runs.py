@@ -65,12 +65,14 @@ def read_run(folder: Path) -> StoredRun:
     )
     arms = []
     for name, repeats in described.repeats.items():
-        own = answers.filter(pl.col("status") != "skipped", arm=name).drop("arm")
+        is_first = pl.col("repeat") < repeats  # further answers are no sample of the cases
+        own = answers.filter(pl.col("status") != "skipped", is_first, arm=name).drop("arm")
         known = own.select(
             column for column in own if column.null_count() < own.height or not own.height
         )
         by_metric = {
-            m.name: _scores(scores.filter(arm=name, metric=m.name)) for m in described.metrics
+            m.name: _scores(scores.filter(is_first, arm=name, metric=m.name))
+            for m in described.metrics
         }
         arms.append(ScoredArm(name=name, answers=Answers(known, repeats), scores=by_metric))
     return StoredRun(case_set, gate, arms)

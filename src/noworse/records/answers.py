@@ -148,3 +148,5 @@ class ScoredArm:
     """Of its options and tools, by field."""
     sample: Sample | None = None
     """Set if some cases were skipped. Those have no rows in its answers or scores."""
+    further: "ScoredArm | None" = None
+    """With `confirm`: the repeats from 1 on, of the cases that were asked again."""

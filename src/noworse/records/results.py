@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from noworse.records.notices import Notice
 from noworse.records.trust import Acting, OrderEffects
+from noworse.records.wording import counted, money
 
 RESULT_FORMAT = 1
 
@@ -159,6 +160,32 @@ class AgainstPin:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Confirmed:
+    """The cases that were asked again, since their first scores differed."""
+
+    answers: int
+    """From each arm, for each of them."""
+    cases: int
+    steady: int
+    """Those that broke in most of their answers, for some metric."""
+    flaky: int
+    """The other broken ones."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class FurtherCost:
+    """What asking some cases again would take, without the judge."""
+
+    cases: int
+    calls: int
+    cost: float | None
+
+    def words(self, *, is_judged: bool) -> str:
+        price = f", about {money(self.cost)}" if self.cost else ""
+        return f"{counted(self.calls, 'call')}{price}" + ", and the judge's" * is_judged
+
+
+@dataclass(frozen=True, kw_only=True)
 class Candidate:
     name: str
     verdict: Verdict
@@ -183,6 +210,9 @@ class Candidate:
     accepted: str | None = None
     """Why the team takes this regression on purpose. It then exits 0."""
     labelling: Labelling | None = None
+    confirmed: Confirmed | None = None
+    to_confirm: FurtherCost | None = None
+    """What `--confirm` would take, if a check is suspect and it could help."""
     found: tuple[Found, ...] = ()
     pin: AgainstPin | None = None
 

@@ -34,6 +34,8 @@ class Pair:
     """Set if the cases are unlabelled."""
     gatherings: tuple[Slice, ...] = ()
     """Groups in which those disputes gather. Each is a check."""
+    confirmed: Mask | None = None
+    """With `confirm`: the cases whose first scores differed, and that have all their answers."""
 
     @property
     def scored(self) -> Mask:
@@ -46,6 +48,17 @@ class Pair:
     @property
     def fixed(self) -> Mask:
         return self.change > 0
+
+    @property
+    def steady(self) -> Mask:
+        """Confirmed as broken in most answers."""
+        return self.broke_mostly & (False if self.confirmed is None else self.confirmed)
+
+    @property
+    def flaky(self) -> Mask:
+        return (
+            self.broke & ~self.broke_mostly & (False if self.confirmed is None else self.confirmed)
+        )
 
 
 @dataclass(frozen=True, kw_only=True)

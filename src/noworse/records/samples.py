@@ -22,7 +22,7 @@ class Round(NamedTuple):
     cases: Mapping[str, Mask]
     """By arm."""
     repeats: range | None = None
-    """By default, all of them."""
+    """Further ones, in the given order of the options. By default, the run's own."""
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from pydantic import (
 
 EVERY_METRIC = "*"
 MOST_REPEATS = 1000
+USUAL_CONFIRM, MOST_CONFIRM = 8, 100
 
 
 class Settings(BaseModel):
@@ -224,6 +225,8 @@ class Gate(Settings):
     """What a case without an answer means."""
     repeats: Annotated[int, Field(ge=1, le=MOST_REPEATS)] = 1
     """How many times each case is answered. A case counts once, with its mean."""
+    confirm: Annotated[int, Field(ge=0, le=MOST_CONFIRM)] = 0
+    """Ask a case whose first scores differ until each arm has this many answers. 0 is off."""
     cluster: str | None = None
     """A column. Cases that share a value in it count once together."""
     weight: str | None = None

@@ -16,6 +16,7 @@ from noworse.records.results import (
 )
 from noworse.records.runs import Run
 from noworse.records.wording import counted, listed
+from noworse.reports.confirm_words import offer_words
 from noworse.reports.found_groups import ways_on
 from noworse.reports.holds import main_hold
 from noworse.reports.labelling import awaits_labels, how_to_label
@@ -51,6 +52,8 @@ def ways_forward(findings: Findings, candidate: Candidate) -> Iterator[str]:
     if held := main_hold(candidate):
         yield held[1].way_on
         return
+    if candidate.to_confirm:
+        yield offer_words(candidate.to_confirm, is_judged=bool(findings.judge))
     if holding_groups(candidate, findings.gate.get("discover")):
         yield from ways_on(findings, candidate)
         return

@@ -29,6 +29,11 @@ _PAIRED_COLUMNS = (
 )
 
 
+def _paired_columns(run: Run) -> list[str]:
+    is_confirmed = any(candidate.confirmed for candidate in run.findings.candidates)
+    return [*_PAIRED_COLUMNS, *["steadiness"] * is_confirmed]
+
+
 def all_cases(run: Run) -> pl.DataFrame:
     """A row for each case, metric and changed candidate. With none, the baseline's own rows."""
     if not run.pairs:
@@ -36,7 +41,7 @@ def all_cases(run: Run) -> pl.DataFrame:
             alone(run, metric, run.cases.applies(metric)) for metric in run.cases.metrics
         )
     return pl.concat(
-        paired(run, arm, metric, run.cases.applies(metric)).select(_PAIRED_COLUMNS)
+        paired(run, arm, metric, run.cases.applies(metric)).select(_paired_columns(run))
         for arm in run.arms
         if arm.name in run.pairs
         for metric in run.cases.metrics
@@ -44,8 +49,8 @@ def all_cases(run: Run) -> pl.DataFrame:
 
 
 def regressions(run: Run) -> pl.DataFrame:
-    """The cases that broke, from the worst slice of the worst candidate on."""
-    columns = [name if name != "outcome" else "worst_slice" for name in _PAIRED_COLUMNS]
+    """The cases that broke, from the worst slice of the worst candidate on. Flaky ones are last."""
+    columns = [name if name != "outcome" else "worst_slice" for name in _paired_columns(run)]
     changed = changed_candidates(run.findings)
     if not changed:
         return pl.DataFrame(schema=dict.fromkeys(columns, pl.String))
@@ -65,6 +70,7 @@ def broken_cases(run: Run, candidate: Candidate, most: int | None = None) -> pl.
         for rank, check in reversed(list(enumerate(ranked))):
             if check.metric == metric.name:
                 own[slice_rows[slice_key(check)]] = rank
+        own += len(ranked) * pairs[metric.name].flaky
     soonest = np.min(
         [np.where(pairs[name].broke, own, np.inf) for name, own in worst.items()], axis=0
     )
@@ -77,7 +83,7 @@ def broken_cases(run: Run, candidate: Candidate, most: int | None = None) -> pl.
         frames.append(paired(run, arm, metric, broke).with_columns(rank=worst[metric.name][broke]))
     names = pl.Series([check.slice_name for check in ranked])
     broken = pl.concat(frames).sort("rank", "change", "id")
-    return broken.with_columns(worst_slice=names.gather(broken["rank"]))
+    return broken.with_columns(worst_slice=names.gather(broken["rank"] % len(ranked)))
 
 
 def arm_answers(run: Run, arm: ScoredArm, metric: Metric, chosen: Mask) -> pl.DataFrame:
@@ -109,8 +115,18 @@ def paired(run: Run, arm: ScoredArm, metric: Metric, chosen: Mask) -> pl.DataFra
     pair = run.pairs[arm.name][metric.name]
     levels = pair.levels or (np.full_like(pair.change, np.nan),) * 2
     ours, theirs = _said(run.arms[0], metric, chosen), _said(arm, metric, chosen)
+    if pair.confirmed is not None:
+        ours = _with_further(ours, run.arms[0], metric, chosen, pair.confirmed, ~pair.fixed)
+        theirs = _with_further(theirs, arm, metric, chosen, pair.confirmed, pair.fixed)
     before, after = pl.col("baseline_score"), pl.col("candidate_score")
-    change = pl.col("change")
+    change, steady, flaky = pl.col("change"), pair.steady[chosen], pair.flaky[chosen]
+    scores = [_nullable(own[chosen]) for own in levels]
+    if pair.confirmed is not None:
+        again = pl.Series(pair.confirmed[chosen])
+        scores = [
+            ours["score"].zip_with(again, scores[0]),
+            theirs["score"].zip_with(again, scores[1]),
+        ]
     skipped = pl.lit(pl.Series(~arm.sample.asked[chosen]) if arm.sample else False)
     disputed = pl.lit(pl.Series(pair.disputes.disputed[chosen]) if pair.disputes else False)
     outcome = (
@@ -136,10 +152,14 @@ def paired(run: Run, arm: ScoredArm, metric: Metric, chosen: Mask) -> pl.DataFra
             candidate=pl.lit(arm.name),
             baseline_answer=ours["answer"],
             candidate_answer=theirs["answer"],
-            baseline_score=_nullable(levels[0][chosen]),
-            candidate_score=_nullable(levels[1][chosen]),
+            baseline_score=scores[0],
+            candidate_score=scores[1],
             change=_nullable(pair.change[chosen]),
             unstable=ours["unstable"] | theirs["unstable"],
+            steadiness=pl.when(pl.Series(steady))
+            .then(pl.lit("steady"))
+            .when(pl.Series(flaky))
+            .then(pl.lit("flaky")),
             baseline_reason=ours["reason"],
             candidate_reason=theirs["reason"],
         )
@@ -188,13 +208,31 @@ def _slice_names(slices: Sequence[Slice], chosen: Mask) -> pl.Series:
     return pl.select(pl.concat_str(parts, separator="; ", ignore_nulls=True)).to_series()
 
 
-def _said(arm: ScoredArm, metric: Metric, chosen: Mask) -> pl.DataFrame:
-    frame = arm.scores[metric.name].frame.filter(order=0)
-    frame = rows_of(frame, chosen)
+def _scored_answers(arm: ScoredArm, metric: Metric, chosen: Mask) -> pl.DataFrame:
+    frame = rows_of(arm.scores[metric.name].frame.filter(order=0), chosen)
     named = pl.col("kind").replace_strict(
         {"cut_off": "(cut off) ", "refused": "(refused) "}, default=""
     )
-    frame = frame.with_columns(answer=(named + pl.col("answer")).str.strip_chars_end())
+    return frame.with_columns(answer=(named + pl.col("answer")).str.strip_chars_end())
+
+
+def _with_further(
+    said: pl.DataFrame, arm: ScoredArm, metric: Metric, chosen: Mask, confirmed: Mask, best: Mask
+) -> pl.DataFrame:
+    """A confirmed case gets its mean score, and its best or worst answer, to show the change."""
+    parts = [_scored_answers(own, metric, chosen & confirmed) for own in (arm, arm.further) if own]
+    frame, value = pl.concat(parts), pl.col("value").fill_null(0)
+    frame = frame.with_columns(best=pl.Series(best[frame["case"].to_numpy()]))
+    ranked = frame.sort(pl.when("best").then(-value).otherwise(value), "repeat")
+    shown = ranked.group_by("case").agg(
+        pl.col("answer", "reason").first(), score=value.mean(), unstable=value.n_unique() > 1
+    )
+    shown, again = _for_each(chosen, shown), pl.Series(confirmed[chosen])
+    return pl.DataFrame([shown[name].zip_with(again, said[name]) for name in said.columns])
+
+
+def _said(arm: ScoredArm, metric: Metric, chosen: Mask) -> pl.DataFrame:
+    frame = _scored_answers(arm, metric, chosen)
     if arm.answers.repeats == 1:
         said = frame.select("case", "answer", "reason", score="value", unstable=pl.lit(value=False))
     else:

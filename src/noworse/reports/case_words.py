@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from noworse.records.answers import rows_of
 from noworse.records.results import Candidate, Found
 from noworse.records.runs import Run
 from noworse.records.wording import counted, listed, quoted, shortened
@@ -44,8 +45,13 @@ def group_samples(run: Run, candidate: Candidate, group: Found, most: int) -> li
 def _change(case: Mapping[str, Any]) -> str:
     before, after = case["baseline_answer"], case["candidate_answer"]
     if before is None or after is None or before == after:
-        return f"scored {case['baseline_score']:.2g}, now {case['candidate_score']:.2g}"
-    return f"{shortened(before, 32)} → {shortened(after, 36)}"
+        change = f"scored {case['baseline_score']:.2g}, now {case['candidate_score']:.2g}"
+    else:
+        change = f"{shortened(before, 32)} → {shortened(after, 36)}"
+    if not case["steadiness"]:
+        return change
+    scores = f"{case['baseline_score']:.2g} → {case['candidate_score']:.2g}"
+    return f"{change} ({case['steadiness']}: mean score {scores})"
 
 
 def nothing_right(run: Run, most: int) -> Iterator[tuple[str, list[Shown]]]:
@@ -86,3 +92,20 @@ def missing_words(run: Run) -> Iterator[tuple[str, list[str]]]:
         if (reordered := figures.missing - lacking.height) > 0:
             lines.insert(0, f"{reordered:,} in another order, which the budget for flips needs")
         yield f"{arm.name} is missing {counted(figures.missing, 'case')}:", lines
+    yield from _missing_further(run)
+
+
+def _missing_further(run: Run) -> Iterator[tuple[str, list[str]]]:
+    for further in (arm.further for arm in run.arms if arm.further):
+        frames = (
+            rows_of(further.scores[m.name].frame, run.cases.applies(m))
+            for m in run.cases.metrics
+            if m.traits.graded_by != "person"
+        )
+        lacking = pl.concat(frames).filter(pl.col("value").is_null())
+        if cases := lacking["case"].n_unique():
+            reasons = lacking["reason"].drop_nulls().unique(maintain_order=True).head(4)
+            yield (
+                f"{further.name} is missing further answers to {counted(cases, 'case')}:",
+                [shortened(reason, 240) for reason in reasons],
+            )

@@ -79,6 +79,8 @@ def footnotes(findings: Findings) -> Iterator[str]:
             "Each check rests on a random sample of its own slice, and each arm's figures on one "
             "of the whole set. The intervals of changes allow for stopping early."
         )
+    if any(candidate.confirmed and candidate.confirmed.cases for candidate in findings.candidates):
+        yield "The arms' own rates rest on first answers, and the changes on all of them."
     if against := findings.against:
         yield f"The baseline is commit {against.commit[:10]}, the merge base with {against.ref}."
     if cluster := findings.gate["cluster"]:

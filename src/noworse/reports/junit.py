@@ -10,6 +10,7 @@ from noworse.gate.layout import minimums_by_metric
 from noworse.records.results import ArmFigures, Candidate, Check, Findings, Found, below_pin
 from noworse.records.runs import Run
 from noworse.records.wording import counted
+from noworse.reports.confirm_words import confirmed_words
 from noworse.reports.found_groups import group_words
 from noworse.reports.ledger_words import accepted_words
 from noworse.reports.pin_words import WAY_ON, fall_words
@@ -95,10 +96,12 @@ def _candidate_tests(run: Run, candidate: Candidate) -> list[_Test]:
 def _check(findings: Findings, candidate: Candidate, check: Check) -> _Test:
     cells = zip(check_titles(findings, candidate), check_row(findings, check).cells, strict=True)
     figures = ", ".join(f"{title} {cell}" for title, cell in cells)
+    confirmed = None if check.status == "safe" else confirmed_words(candidate)
     test = _Test(
         f"{check.metric}: {check.slice_name}" + " (must pass)" * check.must_pass,
         "passed" if check.status == "safe" else "failure",
-        f"{check.status}: {status_meaning(findings, check.status)}; {figures}.",
+        f"{check.status}: {status_meaning(findings, check.status)}; {figures}."
+        + (f" In the whole set, {confirmed}" if confirmed else ""),
     )
     if check.watch and check.status != "worse":
         return test.excused("A watched slice need not be safe.")

@@ -114,7 +114,8 @@ def _free_name(sheet: Path) -> Path:
 
 def _write_data(run: Run, folder: Path) -> None:
     cases = run.cases
-    answers = [arm.answers.frame.with_columns(arm=pl.lit(arm.name)) for arm in run.arms]
+    arms = [*run.arms, *(arm.further for arm in run.arms if arm.further)]
+    answers = [arm.answers.frame.with_columns(arm=pl.lit(arm.name)) for arm in arms]
     answers += (
         _skipped(arm.name, ~arm.sample.asked, arm.answers.repeats) for arm in run.arms if arm.sample
     )
@@ -122,7 +123,7 @@ def _write_data(run: Run, folder: Path) -> None:
         own.frame.with_columns(
             arm=pl.lit(arm.name), metric=pl.lit(metric), scorer=pl.lit(own.fingerprint)
         )
-        for arm in run.arms
+        for arm in arms
         for metric, own in arm.scores.items()
     ]
     tables = {

@@ -16,6 +16,7 @@ from noworse.records.results import (
     holding_groups,
 )
 from noworse.records.wording import counted, listed, money, shortened
+from noworse.reports.confirm_words import confirmed_words
 from noworse.reports.found_groups import group_names
 from noworse.reports.holds import main_hold
 from noworse.reports.labelling import labelling_headline, labelling_words
@@ -184,6 +185,8 @@ def explanations(findings: Findings, candidate: Candidate) -> Iterator[str]:
             f"By cluster, {check_names(findings, held)} would be safe, but by case the drop "
             "reaches the margin: a few large clusters broke."
         )
+    if words := confirmed_words(candidate):
+        yield words
     yield from _drops_of_format(findings, candidate)
     if counts_parts(findings, candidate):
         by_cluster = ", by cluster" * bool(findings.gate["cluster"])

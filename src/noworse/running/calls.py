@@ -15,6 +15,7 @@ from noworse.running.cache import Entry
 from noworse.targets.protocol import CallError, Reply, Target
 
 NOT_ASKED = "Not asked"
+_REPEAT_BYTES = 2
 Lane = tuple[str, int]
 """An arm, and an order of its options."""
 
@@ -31,6 +32,8 @@ class Call:
     cached: bool = False
     error: str | None = None
     failed_after_ms: float | None = None
+    first: "Call | None" = None
+    """For a further answer, the call that it repeats."""
 
     @property
     def latency_ms(self) -> float | None:
@@ -91,6 +94,8 @@ class Calls:
             c for (key, away), c in distinct.items() if away and (key, False) in distinct
         }
         """Those that repeat another arm's request, among other files."""
+        self.further: dict[tuple[Call, int], Call] = {}
+        """By first call and repeat. Each is made when a round first names it."""
 
     def side_by_side(self) -> Iterator[tuple[Call, ...]]:
         """Every arm's calls for one case and repeat."""
@@ -109,16 +114,28 @@ class Calls:
         """The calls of a round, or all calls, with the arms interleaved."""
         if asked is None:
             return self.all
-        masks = {lane: asked.cases[lane[0]] for lane in self.by_lane if lane[0] in asked.cases}
+        return list(dict.fromkeys(call for group in self.groups(asked) for call in group))
+
+    def groups(self, asked: Round) -> Iterator[tuple[Call, ...]]:
+        """A round's calls for one case and repeat."""
+        masks = {
+            (arm, order): asked.cases[arm]
+            for arm, order in self.by_lane
+            if arm in asked.cases and not (order and asked.repeats)
+        }
         rows = np.flatnonzero(np.logical_or.reduce(list(masks.values()))).tolist() if masks else []
-        calls = (
-            self.by_lane[lane][row * self.repeats + repeat]
-            for row in rows
-            for repeat in asked.repeats or range(self.repeats)
-            for lane, mask in masks.items()
-            if mask[row]
-        )
-        return list(dict.fromkeys(calls))
+        for row in rows:
+            for repeat in asked.repeats or range(self.repeats):
+                yield tuple(self._call(lane, row, repeat) for lane in masks if masks[lane][row])
+
+    def _call(self, lane: Lane, row: int, repeat: int) -> Call:
+        if repeat < self.repeats:
+            return self.by_lane[lane][row * self.repeats + repeat]
+        first = self.by_lane[lane][row * self.repeats]
+        if (first, repeat) not in self.further:
+            key = _key(first.key[:-_REPEAT_BYTES], repeat)
+            self.further[first, repeat] = Call(key, first.target, first.case, first=first)
+        return self.further[first, repeat]
 
     def pending(self, asked: Round | None = None) -> list[Call]:
         return [call for call in self.of(asked) if call.entry is None and call.error is None]
@@ -127,21 +144,22 @@ class Calls:
         pairs = zip(self.by_lane[first, 0], self.by_lane[second, 0], strict=True)
         return all(a is b or (a.key == b.key and a.entry and a.entry == b.entry) for a, b in pairs)
 
-    def answers(self, arm: str, asked: Mask | None = None) -> Answers:
-        orders = range(len(self.targets[arm]))
-        return Answers(pl.concat(self._frame(arm, order, asked) for order in orders), self.repeats)
+    def answers(self, arm: str, asked: Mask | None = None, further: range | None = None) -> Answers:
+        """With `further`, those repeats in place of the run's own."""
+        orders = range(1 if further else len(self.targets[arm]))
+        repeats = further or range(self.repeats)
+        frames = (self._frame(arm, order, asked, repeats) for order in orders)
+        return Answers(pl.concat(frames), repeats.stop)
 
-    def _frame(self, arm: str, order: int, asked: Mask | None) -> pl.DataFrame:
-        lane, target = self.by_lane[arm, order], self.targets[arm][order]
-        indexes = np.arange(len(lane))
-        if asked is not None:
-            indexes = indexes[asked[indexes // self.repeats]]
-        calls = [lane[index] for index in indexes.tolist()]
+    def _frame(self, arm: str, order: int, asked: Mask | None, repeats: range) -> pl.DataFrame:
+        lane, target = (arm, order), self.targets[arm][order]
+        rows = np.arange(len(self.cases)) if asked is None else np.flatnonzero(asked)
+        calls = [self._call(lane, row, repeat) for row in rows.tolist() for repeat in repeats]
         entries = [call.entry for call in calls]
         columns = {
-            "case": indexes // self.repeats,
+            "case": rows.repeat(len(repeats)),
             "order": [order] * len(calls),
-            "repeat": indexes % self.repeats,
+            "repeat": np.tile(repeats, len(rows)),
             "status": ["answered" if entry else "failed" for entry in entries],
             "error": [None if call.entry else call.error or NOT_ASKED for call in calls],
             **{
@@ -172,4 +190,8 @@ def _identity(arm: str, target: Target, among: Iterable[Target], *, apart: bool)
 
 def _keys(identity: str, request: bytes, repeats: int) -> list[bytes]:
     digest = hashlib.sha256(identity.encode() + b"\0" + request).digest()
-    return [digest + repeat.to_bytes(2, "big") for repeat in range(repeats)]
+    return [_key(digest, repeat) for repeat in range(repeats)]
+
+
+def _key(digest: bytes, repeat: int) -> bytes:
+    return digest + repeat.to_bytes(_REPEAT_BYTES, "big")

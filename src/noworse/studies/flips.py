@@ -56,6 +56,7 @@ class _Candidate(msgspec.Struct):
     missing: int = 0
     labelling: dict[str, object] | None = None
     pooled: list[_Pooled] = []
+    confirmed: dict[str, int] | None = None
 
 
 class _Metric(msgspec.Struct):
@@ -71,11 +72,16 @@ class _Arm(msgspec.Struct):
     metrics: list[_Metric] = []
 
 
+class _Gate(msgspec.Struct):
+    repeats: int = 1
+
+
 class _Result(msgspec.Struct):
     candidates: list[_Candidate] = []
     arms: list[_Arm] = []
     baseline: str = ""
     cases: int = 0
+    gate: _Gate = msgspec.field(default_factory=_Gate)
 
     def shows_flips(self, candidate: _Candidate) -> bool:
         pair = [arm for arm in self.arms if arm.name in (self.baseline, candidate.name)]
@@ -97,6 +103,8 @@ class FlipRates:
     """For a metric and slice: flips and cases, averaged over the run's candidates."""
     sizes: Mapping[str, float] = field(default_factory=dict)
     """For a metric: how far a case typically moved. A flip is 1."""
+    is_averaged: bool = False
+    """The run asked its cases again, so chance is already damped."""
 
     def size(self, metric: str | None = None) -> float:
         """Of one metric's changes, or the largest of any."""
@@ -137,4 +145,6 @@ def read_flip_rates(run: Path) -> FlipRates | None:
     sizes: dict[str, float] = {}
     for pooled in (pooled for candidate in calm for pooled in candidate.pooled):
         sizes[pooled.metric] = max(sizes.get(pooled.metric, _SMALLEST_SIZE), pooled.change_size)
-    return FlipRates(f"from {display(run)}", max(rates, default=ASSUMED_FLIP_RATE), seen, sizes)
+    is_averaged = result.gate.repeats > 1 or any(candidate.confirmed for candidate in calm)
+    usual = max(rates, default=ASSUMED_FLIP_RATE)
+    return FlipRates(f"from {display(run)}", usual, seen, sizes, is_averaged)

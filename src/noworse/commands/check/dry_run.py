@@ -7,6 +7,7 @@ import msgspec
 from rich.text import Text
 
 from noworse.commands.check.steps import Prepared
+from noworse.evaluate.confirm import confirmable
 from noworse.records.notices import texts
 from noworse.records.wording import counted, listed
 from noworse.reports.run_folder import as_json
@@ -73,6 +74,13 @@ def render_dry_run(prepared: Prepared, *, width: int) -> Text:
         for call in waiting_now[:1]:
             show(call.target.request(call.case))
     screen.gap()
+    layout = prepared.workspace.layout
+    if layout.gate.confirm > 1 and confirmable(layout, lineup):
+        screen.paragraph(
+            f"`confirm` adds {counted(layout.gate.confirm - 1, 'call')} to each arm for each case "
+            "whose first scores differ. With graded scores, that is nearly every case.",
+            lead="",
+        )
     for words in (*texts(lineup.notices, "note"), "Add --json for the request of every case."):
         screen.paragraph(words, "dim", lead="")
     return screen.text()

@@ -22,9 +22,10 @@ def twins(baseline: Arm) -> list[Arm]:
 def noise_warning(gated: Gated) -> Notice:
     pairs = next(iter(gated.pairs.values())).values()
     scored = np.logical_or.reduce([pair.scored for pair in pairs]).sum()
-    moved = np.logical_or.reduce([pair.broke | pair.fixed for pair in pairs]).sum()
+    confirmed = [pair.confirmed for pair in pairs if pair.confirmed is not None]
+    moved = np.logical_or.reduce([*(pair.broke | pair.fixed for pair in pairs), *confirmed]).sum()
     share = f" ({moved / scored:.1%})" if scored else ""
-    advice = " More `repeats` average that out." if moved else ""
+    advice = " `confirm` or `repeats` average that out." if moved else ""
     return warning(
         "noise",
         f"This is the baseline against itself, so any difference is noise: {moved:,} of "

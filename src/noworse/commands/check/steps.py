@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from noworse.commands.check.noise import noise_warning, twins
 from noworse.commands.check.tool_warnings import tool_warnings
 from noworse.errors import InputError
 from noworse.evaluate.asking import Asking, recall
+from noworse.evaluate.confirm import Confirming, obstacle, with_offers
 from noworse.evaluate.early_stop import EarlyStop
 from noworse.evaluate.findings import build_findings, finished
 from noworse.evaluate.gate_warnings import gate_warnings
@@ -132,6 +134,7 @@ def prepare_check(
             apart=[arms[1].name] if options.noise else [],
             differing=sides.changed if sides else (),
         )
+        unconfirmed = _unconfirmed(options, workspace, lineup)
         shown = [lineup.baseline, *lineup.candidates]
         prints = {arm.name: lineup.fingerprint(arm.name) for arm in shown}
         guard = LookGuard(workspace, prints, spend=options.spend or lineup.has_nothing_to_compare)
@@ -154,12 +157,27 @@ def prepare_check(
             notices=[
                 *lineup.notices,
                 *(pin.notices if pin else ()),
+                *unconfirmed,
                 *(sides.notices(lineup) if sides else ()),
                 *(warning(found.rule, found.message) for found in quick_findings(cases, arms)),
                 *tool_warnings(workspace.layout, lineup, watcher or Watcher()),
                 *(warning("read_only_folder", words) for words in workspace.state.warnings),
             ],
         )
+
+
+def _unconfirmed(options: CheckOptions, workspace: Workspace, lineup: Lineup) -> list[Notice]:
+    """A suite's `confirm` gives way where it cannot work. The flag is refused if it never can."""
+    layout = workspace.layout
+    changed = [arm.name for arm in lineup.candidates if arm.name not in lineup.unchanged]
+    reasons = {name: obstacle(layout, lineup, name) for name in changed if layout.gate.confirm > 1}
+    if options.settings.get("confirm") and reasons and all(reasons.values()):
+        raise InputError(f"--confirm cannot ask again, since {reasons[changed[0]]}. Leave it out.")
+    return [
+        note("not_confirmed", f"`confirm` does not apply to {name}, since {reason}.")
+        for name, reason in reasons.items()
+        if reason
+    ]
 
 
 def _refuse_with_unlabelled(
@@ -193,6 +211,7 @@ def run_check(prepared: Prepared, watcher: Watcher) -> Iterator[Run]:
         )
     with _open_run(prepared, writes=asks) as run:
         asking, early = Asking(lineup, workspace.scorers, run), None
+        confirming = Confirming(workspace.layout, lineup, workspace.scorers)
         if asks and options.stop_early and not lineup.has_nothing_to_compare:
             batch = _ROUNDS_OF_CALLS_IN_A_BATCH * workspace.policy.concurrency
             early = EarlyStop(
@@ -201,9 +220,8 @@ def run_check(prepared: Prepared, watcher: Watcher) -> Iterator[Run]:
         progress, labeller = Progress(open_ended=bool(early)), prepared.labeller
         if asks:
             later = [labeller.model.target] if labeller else []
-            asking.ask(
-                workspace.policy, watcher, progress, early.rounds() if early else None, later
-            )
+            rounds = early.rounds(confirming) if early else chain([None], confirming.rounds({}))
+            asking.ask(workspace.policy, watcher, progress, rounds, later)
         if asking.stopped:
             lineup.unchanged -= prepared.repriced
 
@@ -216,7 +234,9 @@ def run_check(prepared: Prepared, watcher: Watcher) -> Iterator[Run]:
 
         if not labeller:
             watcher.finish()
-        concluded = _concluded(prepared, asking, early.samples if early else {}, by_model)
+        concluded = _concluded(
+            prepared, asking, confirming, early.samples if early else {}, by_model
+        )
         if labeller:
             watcher.finish()
         yield concluded
@@ -241,16 +261,21 @@ def _open_run(prepared: Prepared, *, writes: bool) -> AbstractContextManager[Ope
 
 
 def _concluded(
-    prepared: Prepared, asking: Asking, samples: Mapping[str, Sample], by_model: ByModel
+    prepared: Prepared,
+    asking: Asking,
+    confirming: Confirming,
+    samples: Mapping[str, Sample],
+    by_model: ByModel,
 ) -> Run:
     workspace, lineup, layout = prepared.workspace, prepared.lineup, prepared.workspace.layout
     if asking.stopped or lineup.has_nothing_to_compare:
         layout = layout.excusing_nothing()
     arms, notices = scored_arms(lineup, workspace.scorers, samples), list[Notice]()
+    arms = list(map(confirming.with_further, arms))
     if layout.cases.unlabelled:
         labels = Labels(layout, arms, prepared.guard.ledger.store, prepared.guard.ledger.name)
         arms, notices = labelled_arms(labels, prepared.labels, by_model=by_model)
-    gated = gate_lineup(layout, lineup, workspace.scorers, arms)
+    gated = with_offers(gate_lineup(layout, lineup, workspace.scorers, arms), lineup)
     judge = judge_findings(gated, workspace, prepared.guard.ledger)
     ledger = ledger_findings(gated, workspace, lineup, prepared.guard, prepared.earlier)
     if prepared.options.noise:

@@ -2,13 +2,21 @@
 
 from rich.text import Text
 
-from noworse.commands.plan.steps import Outlay, Plan
+from noworse.commands.plan.steps import Plan
+from noworse.commands.plan.ways import USUAL_REPEATS, Outlay
+from noworse.records.settings import USUAL_CONFIRM
 from noworse.records.wording import counted, money, shortened
 from noworse.reports.numbers import ABSENT, percent
 from noworse.reports.screen import Screen
 from noworse.studies.plan import OVERALL
 
 _MOST_ROWS = 30
+_WAYS = {
+    "cases": "more cases",
+    "confirm": f"confirm: {USUAL_CONFIRM}",
+    "repeats": f"repeats: {USUAL_REPEATS}",
+    "unlabelled": "unlabelled traffic",
+}
 
 
 def render_plan(plan: Plan, *, width: int, details: bool) -> Text:
@@ -48,6 +56,8 @@ def render_plan(plan: Plan, *, width: int, details: bool) -> Text:
         screen.paragraph(
             f"The judge adds up to {counted(plan.judge_calls, 'call')} on today's cases."
         )
+    if len(plan.ways) > 1:
+        _ways(screen, plan)
     notes = [
         "rules out: the smallest drop, in points, that the slice can typically rule out. "
         "safe: how often a harmless change is safe there.",
@@ -59,6 +69,13 @@ def render_plan(plan: Plan, *, width: int, details: bool) -> Text:
             "add: new cases for each slice; overall gives the total, since one case may serve "
             "several. All checks must pass at once, so each needs a high chance."
         )
+    if any(way.way == "confirm" for way in plan.ways):
+        notes.append(
+            "confirm and repeats help this much if the flips are the model's own randomness. A "
+            "case that always flips stays flipped."
+        )
+    if any(way.way == "unlabelled" for way in plan.ways):
+        notes.append("Unlabelled traffic needs labels only where the arms' answers differ.")
     if plan.candidates > 1:
         notes.append(
             f"This allows for {plan.candidates} candidates in one run; one alone needs fewer cases "
@@ -68,6 +85,24 @@ def render_plan(plan: Plan, *, width: int, details: bool) -> Text:
         notes.append("Costs are estimates, with no discount for the provider's cache.")
     screen.notes(notes)
     return screen.text()
+
+
+def _ways(screen: Screen, plan: Plan) -> None:
+    ways = plan.ways
+    screen.gap()
+    screen.paragraph(
+        f"The cheapest way to {plan.target_power:.0%}, by labels and then by calls: "
+        f"{_WAYS[ways[0].way]}.",
+        "bold",
+    )
+    columns = {
+        f"new {plan.unit}": [f"{way.add:,}" for way in ways],
+        "labels": [f"{way.labels:,}" for way in ways],
+        "calls a run": [f"{way.calls:,}" for way in ways],
+    }
+    if any(way.cost for way in ways):
+        columns["cost"] = [money(way.cost or 0) for way in ways]
+    screen.columns("way", [_WAYS[way.way] for way in ways], columns)
 
 
 def _chance(power: float) -> str:

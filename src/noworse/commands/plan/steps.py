@@ -9,8 +9,11 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from noworse.commands.plan.ways import Outlay, Way, WayName, ways_to_verdict
 from noworse.errors import InputError
 from noworse.evaluate.asking import recall
+from noworse.evaluate.confirm import confirmable
+from noworse.evaluate.lineup import Lineup
 from noworse.files.text import display
 from noworse.gate.layout import Layout
 from noworse.gate.status import Rule, level_for
@@ -45,16 +48,6 @@ class PlanOptions:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Outlay:
-    calls: float
-    """Still to make; cached ones are not counted."""
-    cost: float | None
-
-    def times(self, factor: float) -> "Outlay":
-        return Outlay(calls=self.calls * factor, cost=self.cost and self.cost * factor)
-
-
-@dataclass(frozen=True, kw_only=True)
 class Plan:
     format: int = 1
     cases: int
@@ -71,6 +64,8 @@ class Plan:
     run_after: Outlay
     judge_calls: int = 0
     """At most, for today's cases. They are not part of `run`."""
+    ways: tuple[Way, ...] = ()
+    """To the target power, the cheapest first. None if today's cases reach it."""
 
 
 def make_plan(suite: Path | None, options: PlanOptions) -> Plan:
@@ -111,7 +106,8 @@ def make_plan(suite: Path | None, options: PlanOptions) -> Plan:
         return Outlay(calls=len(calls), cost=None if None in costs else fsum(filter(None, costs)))
 
     every, pending = outlay(lineup.calls.all), outlay(lineup.calls.pending())
-    plan = _plan(needs, settings, flips, changed, pending, every.times(1 / cases))
+    ways = set(_open_ways(layout, lineup))
+    plan = _plan(needs, settings, flips, changed, pending, every.times(1 / cases), ways)
     plan = replace(plan, judge_calls=workspace.scorers.most_judge_calls(lineup))
     return replace(plan, unit="clusters") if layout.gate.cluster else plan
 
@@ -134,7 +130,20 @@ def _from_flags(settings: PlanSettings, options: PlanOptions) -> Plan:
         for name, cases in {OVERALL: overall, **sizes}.items()
     ]
     each_case = Outlay(calls=(changed + 1) * gate.repeats, cost=None)
-    return _plan(needs, settings, flips, changed, each_case.times(overall), each_case)
+    ways: set[WayName] = {"confirm", "repeats", "unlabelled"} if gate.repeats == 1 else set()
+    return _plan(needs, settings, flips, changed, each_case.times(overall), each_case, ways)
+
+
+def _open_ways(layout: Layout, lineup: Lineup) -> Iterator[WayName]:
+    gate = layout.gate
+    if confirmable(layout, lineup):
+        yield from ("confirm", "repeats")
+    needs_rates = gate.minimums or gate.needs_confidence or gate.missing == "wrong"
+    asks_once = gate.repeats == 1 and all(len(own) == 1 for own in lineup.calls.targets.values())
+    can_wait = all(metric.traits.can_wait_for_labels for metric in layout.cases.metrics)
+    has_route = any(arm.route for arm in lineup.candidates)
+    if can_wait and asks_once and not (needs_rates or has_route):
+        yield "unlabelled"
 
 
 def _sizes(written: Sequence[str], slices: int | None) -> dict[str, int]:
@@ -191,7 +200,11 @@ def _plan(
     candidates: int,
     pending: Outlay,
     each_case: Outlay,
+    ways: set[WayName],
 ) -> Plan:
+    if flips.is_averaged or flips.size() < 1:
+        # Nothing tells how much of these changes further answers would take away.
+        ways = ways - {"confirm", "repeats"}
     sizes = plan_sizes(needs, settings.power)
     more = each_case.times(sizes.add)
     cost = None if pending.cost is None or more.cost is None else pending.cost + more.cost
@@ -204,6 +217,7 @@ def _plan(
         add=sizes.add,
         flip_rates=flips.source,
         slices=sizes.slices,
+        ways=ways_to_verdict(needs, sizes, settings.power, each_case, ways),
         run=pending,
         run_after=Outlay(calls=round(pending.calls + more.calls), cost=cost),
     )

@@ -86,7 +86,8 @@ def _parts(run: Run) -> Iterator[_Part]:
                 )
                 kinds = [scores.mean < 1, scores.missing, np.zeros_like(scores.missing)]
             rank = np.select([*kinds, picks.flips > 0 if picks else False], range(4), _UNCHANGED)
-            rank = rank + _by_worst_slice(run, arm, metric)
+            flaky = run.pairs[arm.name][metric.name].flaky if run.pairs else False
+            rank = rank + (flaky + _by_worst_slice(run, arm, metric)) / 2
             yield _Part(arm, metric, picks, np.where(run.cases.applies(metric), rank, np.nan))
 
 
@@ -116,6 +117,7 @@ def _rows(run: Run, part: _Part, chosen: Mask) -> pl.DataFrame:
             baseline_answer=nothing,
             baseline_reason=nothing,
             baseline_score=None,
+            steadiness=nothing,
         )
     flips = [
         " / ".join(picks.by_order(row)) if picks and picks.flips[row] > 0 else None
@@ -125,6 +127,7 @@ def _rows(run: Run, part: _Part, chosen: Mask) -> pl.DataFrame:
         "id",
         "metric",
         "outcome",
+        "steadiness",
         "slices",
         "baseline_score",
         "candidate_score",

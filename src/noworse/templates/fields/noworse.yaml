@@ -8,6 +8,7 @@ cases: leads.jsonl
 expect: [segment, intent, next_action] # a chat model answers with a JSON object of these
 slices: [segment]
 minimums: { intent: 0.7 } # block below this, whatever the baseline does
+confirm: 8 # a hosted model is asked again where a case changed, to tell noise from harm
 
 baseline:
   name: with-examples

@@ -10,6 +10,7 @@ slices: [kind, team]
 orders: 3 # ask each ticket with the teams in three orders
 threshold: 0.9 # below this confidence, a person takes the ticket
 required_accuracy: 90% # and which threshold can be proved to hold this?
+confirm: 8 # a hosted model is asked again where a case changed, to tell noise from harm
 
 baseline:
   name: router

@@ -11,6 +11,7 @@ slices: # "no tool" is always a slice too
   - { name: task vs event, where: { tool: [create_task, create_event] } }
 budget: { tool_tokens: 1400 } # for the whole list
 traffic: { requests_per_day: 20000 }
+confirm: 8 # a hosted model is asked again where a case changed, to tell noise from harm
 
 baseline:
   name: full

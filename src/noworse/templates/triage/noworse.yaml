@@ -7,6 +7,7 @@
 cases: tickets.jsonl
 expect: label # the column with the right answer
 slices: [label, channel] # each of these groups must be no worse
+confirm: 8 # a hosted model is asked again where a case changed, to tell noise from harm
 
 baseline:
   name: all-examples

@@ -15,12 +15,14 @@ const OUTCOMES = {
 const isOneOf = (...outcomes) => (row) => outcomes.includes(row.outcome);
 const PAIRED_FILTERS = {
   Broke: isOneOf("broke"),
+  Steady: (row) => row.steadiness === "steady",
+  Flaky: (row) => row.steadiness === "flaky",
   Fixed: isOneOf("fixed"),
   "Still wrong": isOneOf("both_wrong"),
   "Not labelled": isOneOf("unlabelled"),
 };
 const OTHER_FILTERS = { Missing: isOneOf("missing"), Flipped: (row) => row.flips, All: () => true };
-const ONLY_IF_ANY = ["Flipped", "Not labelled"];
+const ONLY_IF_ANY = ["Steady", "Flaky", "Flipped", "Not labelled"];
 const SEARCHED = ["id", "text", "gold", "baseline_answer", "candidate_answer", "baseline_reason", "candidate_reason"];
 const CASES_AT_A_TIME = 6;
 const LONG_TEXT = 500;
@@ -93,6 +95,7 @@ class CaseList {
         "p",
         "about",
         element("span", `badge ${row.outcome}`, OUTCOMES[row.outcome]),
+        row.steadiness && element("span", "", row.steadiness),
         element("b", "", row.id),
         !byId("metric").hidden && element("span", "", row.metric),
         element("span", "faint", row.slices),
