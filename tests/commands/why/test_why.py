@@ -246,17 +246,16 @@ def test_the_patch_keeps_the_users_columns_and_comments(cli, server):
     assert Path("new.yaml").read_text().startswith("# teams\nrefund: Money back. Small sums.\n")
 
 
-def test_a_found_group_is_explained_by_its_ids(cli, server):
-    project(server, has_edit)
-    cli("check")
-    path = Path(".noworse/runs/0001/result.json")
-    result = json.loads(path.read_text())
-    found = {"metric": "label", "by": "text", "slice": None, "description": "3 cases with refund"}
-    figures = {"n": 3, "broke": 3, "fixed": 0, "change": -1, "p": 0.01, "ids": ["0", "2", "4"]}
-    result["candidates"][0] |= {"checks": [], "found": [found | figures]}
-    write(path, result)
-    ran = cli("why", "--json")
-    assert (ran.code, [(c["text"], c["of"]) for c in ran.json["causes"]]) == (3, [(RULES[7], 3)])
+def test_a_group_that_no_slice_names(cli, server):
+    project(server, lambda seen: has_edit(seen) and int(seen.text.split()[0][1:]) < 24, size=400)
+    cases = [json.loads(line) for line in Path("cases.jsonl").read_text().splitlines()]
+    write("cases.jsonl", [case | {"desk": "de" if case["id"] < 24 else "en"} for case in cases])
+    suite = Path("noworse.yaml").read_text()
+    write("noworse.yaml", suite.replace("slices: [label]", "slices: []\ntolerance: 0.04"))
+    assert "noworse why" in cli("check").said
+    result = cli("why", "--json").json
+    assert (result["exit_code"], result["status"]) == (3, "found")
+    assert [(cause["text"], cause["of"]) for cause in result["causes"]] == [(RULES[7], 12)]
 
 
 def test_what_it_refuses_before_any_call(cli, server):

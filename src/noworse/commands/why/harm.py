@@ -18,6 +18,7 @@ from noworse.gate.pairing import Pairing
 from noworse.project.against import WORKING_TREE, Sides, both_sides
 from noworse.project.finding_runs import find_run
 from noworse.project.labels import Labels
+from noworse.project.pins import standing_pin
 from noworse.project.run_record import RunRecord, read_record
 from noworse.project.stored_runs import StoredRun, read_run
 from noworse.project.suite_ledger import SuiteLedger
@@ -70,7 +71,7 @@ class Harm:
     group: Group
     others: Sequence[Group]
     workspace: Workspace
-    """With the gate of the run."""
+    """With the gate of the run, and the pin that the next check will be held against."""
     sides: Sides | None
     lineup: Lineup
     record: RunRecord
@@ -105,6 +106,8 @@ def open_harm(path: Path, options: WhyOptions) -> Iterator[Harm]:
         workspace = Workspace.of(suite, options.settings)
         if not _has_same_cases(workspace, stored):
             raise InputError(f"The cases have changed since that run. {_CHECK_AGAIN}")
+        if pin := standing_pin(workspace, SuiteLedger(suite, workspace.cases)):
+            workspace = replace(workspace, layout=replace(workspace.layout, pin=pin.pinned))
         lineup = _same_arms(workspace, sides, record, groups[0].arm)
         labeller = result.labeller.fingerprint if result.labeller else None
         arms = with_labels(workspace, stored.arms, labeller)
