@@ -258,6 +258,27 @@ def test_a_group_that_no_slice_names(cli, server):
     assert [(cause["text"], cause["of"]) for cause in result["causes"]] == [(RULES[7], 12)]
 
 
+def test_a_group_of_unlabelled_cases_where_the_disputes_gather(cli, server):
+    unlabelled_project(server)
+    cases = [json.loads(line) for line in Path("cases.jsonl").read_text().splitlines()]
+    write("cases.jsonl", [case | {"desk": "en" if case["id"] % 2 else "de"} for case in cases])
+    write("labels.csv", [{"id": n, "label": "refund"} for n in range(0, 80, 2)])
+    checks = cli("check", "--labels", "labels.csv", "--json").json["candidates"][0]["checks"]
+    [name] = [check["slice_name"] for check in checks if "desk" in check["slice_name"]]
+    assert cli("why", "--slice", name, "--json").json["causes"][0]["text"] == RULES[7]
+
+
+def test_the_repair_is_confirmed_as_the_check_was(cli, server):
+    project(server, has_edit, noise=0.06)
+    cli("check", "--confirm", "3")
+    result = cli("why", "--json").json
+    apply(result)
+    server.take()
+    checked = cli("check", "--confirm", "3", "--json").json
+    assert server.take() == []
+    assert result["repair"]["candidates"][0]["checks"] == checked["candidates"][0]["checks"]
+
+
 def test_what_it_refuses_before_any_call(cli, server):
     project(server, has_edit)
     assert "has no run" in cli.refuses("why")

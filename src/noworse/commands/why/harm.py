@@ -13,7 +13,7 @@ from noworse.errors import InputError
 from noworse.evaluate.lineup import Lineup
 from noworse.files.stored import DAMAGE
 from noworse.files.text import display
-from noworse.gate.disputes import with_answers
+from noworse.gate.groups.finding import with_gatherings
 from noworse.gate.pairing import Pairing
 from noworse.project.against import WORKING_TREE, Sides, both_sides
 from noworse.project.finding_runs import find_run
@@ -219,11 +219,12 @@ def _same_arms(workspace: Workspace, sides: Sides | None, record: RunRecord, nam
 def _broken(
     workspace: Workspace, arms: Sequence[ScoredArm], group: Group
 ) -> tuple[list[int], Floats]:
-    cases, layout = workspace.cases, with_answers(workspace.layout, arms)
+    cases, layout = workspace.cases, with_gatherings(workspace.layout, arms)
     candidate = next(arm for arm in arms if arm.name == group.arm)
     pair = Pairing(layout, arms[0], candidate).pairs[group.metric]
     if group.ids is None:
-        slices = (piece.rows for piece in layout.slices if piece.name == group.name)
+        pieces = (*layout.slices, *pair.gatherings)
+        slices = (piece.rows for piece in pieces if piece.name == group.name)
         is_inside = np.isin(np.arange(len(cases)), np.concatenate([[], *slices]))
     else:
         is_inside = cases.ids.is_in(list(group.ids)).to_numpy()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import Literal
 
 import numpy as np
@@ -13,6 +14,7 @@ from noworse.commands.why.search import Search
 from noworse.commands.why.trials import StoppedError, Trials
 from noworse.errors import InputError
 from noworse.evaluate.asking import Asking
+from noworse.evaluate.confirm import Confirming
 from noworse.evaluate.findings import build_findings
 from noworse.evaluate.gate_warnings import gate_warnings
 from noworse.evaluate.gating import gate_lineup, scored_arms
@@ -159,15 +161,16 @@ def _gate(
     workspace, differing = harm.workspace, harm.sides.changed if harm.sides else ()
     lineup = workspace.lineup([harm.lineup.baseline, repaired], differing=differing)
     asking = Asking(lineup, workspace.scorers, run)
+    confirming = Confirming(workspace.layout, lineup, workspace.scorers)
     if not lineup.has_nothing_to_compare:
-        asking.ask(workspace.policy, watcher, progress)
+        asking.ask(workspace.policy, watcher, progress, chain([None], confirming.rounds({})))
     if asking.stopped:
         raise StoppedError(asking.stopped)
     layout = workspace.layout
     if lineup.has_nothing_to_compare:
         layout = layout.excusing_nothing()
     arms = with_labels(workspace, scored_arms(lineup, workspace.scorers, {}), harm.labeller)
-    gated = gate_lineup(layout, lineup, workspace.scorers, arms)
+    gated = gate_lineup(layout, lineup, workspace.scorers, [*map(confirming.with_further, arms)])
     judge = judge_findings(gated, workspace, guard.ledger)
     notices = [*asking.warnings(), *gate_warnings(gated), *judge.notices]
     record = run_record(gated, lineup, guard.ledger, workspace.scorers.judge_print)
