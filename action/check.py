@@ -15,7 +15,8 @@ def run_check(arguments: list[str], folder: Path) -> tuple[int, str]:
     """The exit code, and the message of an error in the input."""
     program = Path(os.environ["RUNNER_TEMP"], "noworse", "bin", "noworse")
     base, suite = os.environ["NOWORSE_ACTION_BASE"], os.environ["NOWORSE_ACTION_SUITE"]
-    command = [str(program), "check", *arguments, "--against", base, "--out", str(folder)]
+    against = [] if "--drift" in arguments else ["--against", base]
+    command = [str(program), "check", *arguments, *against, "--out", str(folder)]
     error: list[str] = []
     with subprocess.Popen(
         [*command, "--", suite], stderr=subprocess.PIPE, encoding="utf-8", errors="replace"

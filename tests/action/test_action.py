@@ -143,6 +143,15 @@ def test_the_summary_is_written_where_no_comment_is(push, comments, github, inpu
     assert "unchanged" in job.summary
 
 
+def test_a_nightly_job_holds_the_baseline_against_the_pin(push, server, cli):
+    cli("pin")
+    server.script = lambda seen: "billing"
+    nightly = {"event_name": "schedule", "base_ref": "", "event.pull_request.number": ""}
+    job = push(github=nightly, arguments="--drift")
+    assert (job.code, job.output("verdict")) == (1, "block")
+    assert "worse than pin" in job.summary
+
+
 def test_pull_request_target_is_refused(push, server):
     job = push({"prompt.md": "Sort."}, {"event_name": "pull_request_target"})
     assert (job.code, server.seen) == (2, [])
@@ -216,9 +225,10 @@ def test_the_steps_and_the_documented_workflow_pass_actionlint():
     """actionlint reads a composite action's inputs but not its steps, so they become a job."""
     git("init")
     shutil.copy(ROOT / "action.yml", "action.yml")
-    manual = (ROOT / "docs/pull-requests.md").read_text(encoding="utf-8")
-    documented = re.search(r"```yaml\n(# \.github/.*?)```", manual, re.S)[1]
-    write(".github/workflows/documented.yml", re.sub(r"OWNER/noworse@\S+", "./", documented))
+    for name in ("pull-requests", "history"):
+        manual = (ROOT / f"docs/{name}.md").read_text(encoding="utf-8")
+        documented = re.search(r"```yaml\n(# \.github/.*?)```", manual, re.S)[1]
+        write(f".github/workflows/{name}.yml", re.sub(r"OWNER/noworse@\S+", "./", documented))
     inputs = {name: {"type": "string"} for name in ACTION["inputs"]}
     as_job = {
         "on": {"workflow_call": {"inputs": inputs}},

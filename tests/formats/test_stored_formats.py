@@ -72,6 +72,7 @@ def test_a_pin_still_knows_its_cases_and_its_scorer(cli):
     result = cli("check", "--json").json
     overall = result["candidates"][0]["pin"]["checks"][0]
     assert (result["verdict"], overall["n"], overall["broke"]) == ("block", 30, 10)
+    assert cli("history", "--json").json["points"][0]["rates"][0]["rate"] == 0.9
 
 
 def test_the_samples_have_every_kind_of_event():

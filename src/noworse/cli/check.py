@@ -24,7 +24,9 @@ from noworse.cli.flags import (
     calls_option,
     with_verdict_flags,
 )
+from noworse.cli.history import check_drift
 from noworse.cli.output import report, say, show, width, write_bytes
+from noworse.errors import InputError
 
 if TYPE_CHECKING:
     from noworse.commands.check.steps import Prepared
@@ -60,6 +62,9 @@ def check(
     ] = 0,
     noise: Annotated[
         bool, Option("--noise", help="Run the baseline against itself, with fresh calls.")
+    ] = False,
+    drift: Annotated[
+        bool, Option("--drift", help="Hold the baseline against the pin, with fresh calls.")
     ] = False,
     orders: Annotated[
         int | None, calls_option("--orders", "N", "Ask in this many orders of the options.")
@@ -106,6 +111,18 @@ def check(
             "confirm": confirm,
         },
     )
+    if drift:
+        if against is not None or any((arm, dry_run, stop_early, noise, labels, orders, confirm)):
+            raise InputError(
+                "--drift asks the baseline every case, and holds it against the pin. Leave out "
+                "--against, --arm, --dry-run, --stop-early, --noise, --labels, --orders and "
+                "--confirm."
+            )
+        if gate.keys() & {"minimums", "budget", "threshold", "required_accuracy"}:
+            raise InputError("--drift only compares, so it holds no minimum, budget or threshold.")
+        raise Exit(
+            check_drift(suite, options.settings, out, spend=spend, as_json=as_json, details=details)
+        )
     with prepare_check(suite, options, ProgressDisplay()) as prepared:
         if dry_run:
             _show_requests(prepared, as_json=as_json)

@@ -16,6 +16,7 @@ from noworse.cli.cache import cache
 from noworse.cli.check import CheckCommand, check, demo
 from noworse.cli.compare import compare
 from noworse.cli.cost import blocks, cost
+from noworse.cli.history import history, pin
 from noworse.cli.importing import import_
 from noworse.cli.init import init, schema
 from noworse.cli.label import label
@@ -36,7 +37,7 @@ for panel, commands in {
     "Start": (demo, init, import_, schema),
     "Get a verdict": (check, compare, why, label, plan, view, review),
     "Make it cheaper": (blocks, cost, ablate, shrink, tools),
-    "Keep a record": (predict, decide, log),
+    "Keep a record": (pin, history, predict, decide, log),
 }.items():
     for command in commands:
         kind = CheckCommand if command is check else None

@@ -52,6 +52,8 @@ def run_compare(
     keeps_labels: bool = True,
 ) -> Run:
     """`sources` are the baseline's answers, then each candidate's. A log may hold several."""
+    if gate.confirm > 1:
+        raise InputError("--confirm asks the arms again, and files cannot be asked. Use `check`.")
     if any(map(is_run_folder, sources)):
         if cases is not None or labels is not None or choice.named():
             raise InputError(
@@ -59,8 +61,6 @@ def run_compare(
                 "names of columns."
             )
         return compare_runs(sources, list(names) or _arm_names(sources), arms, gate)
-    if gate.confirm > 1:
-        raise InputError("--confirm asks the arms again, and files cannot be asked. Use `check`.")
     needed = gate_columns(gate)
     expected = [*ALL_USUAL_NAMES, *choice.named(), *needed]
     titles = list(names) if len(names) == len(sources) else _arm_names(sources)

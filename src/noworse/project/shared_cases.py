@@ -11,7 +11,8 @@ from noworse.records.answers import Answers, ScoredArm, Scores
 from noworse.records.cases import Rows
 from noworse.records.settings import Gate
 
-_NO_LIMITS: Mapping[str, Any] = {
+_TURNED_OFF: Mapping[str, Any] = {
+    "confirm": 0,
     "minimums": {},
     "budget": None,
     "threshold": None,
@@ -20,8 +21,8 @@ _NO_LIMITS: Mapping[str, Any] = {
 
 
 def only_comparing(gate: Gate) -> Gate:
-    """Without what an arm must meet on its own."""
-    return gate.model_copy(update=_NO_LIMITS)
+    """Without what an arm must meet on its own, and with no further answer to ask for."""
+    return gate.model_copy(update=_TURNED_OFF)
 
 
 def on_rows(arm: ScoredArm, rows: Rows) -> ScoredArm:
@@ -29,7 +30,7 @@ def on_rows(arm: ScoredArm, rows: Rows) -> ScoredArm:
     places = pl.DataFrame({"case": rows, "place": np.arange(len(rows))}).cast(pl.UInt32)
 
     def moved(frame: pl.DataFrame) -> pl.DataFrame:
-        kept = frame.filter(pl.col("repeat") < arm.answers.repeats).join(places, on="case")
+        kept = frame.join(places, on="case")
         return kept.with_columns(case="place").drop("place").sort("case", "order", "repeat")
 
     def moved_scores(own: Scores) -> Scores:

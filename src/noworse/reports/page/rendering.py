@@ -28,7 +28,7 @@ from noworse.reports.page.confusion import confusions
 from noworse.reports.table_cells import check_row, check_titles
 
 ASSETS = Path(__file__).parent / "assets"
-_SCRIPTS = ("marks.js", "cases.js", "charts.js", "report.js")
+_SCRIPTS = ("marks.js", "cases.js", "charts.js", "shell.js", "report.js")
 _STYLES = ("base.css", "report.css")
 _MOST_CHECKS = 1000
 _TYPICAL = 3
@@ -83,7 +83,7 @@ def _plotly() -> str:
     )
 
 
-def _joined(names: tuple[str, ...]) -> str:
+def _joined(names: Sequence[str | Path]) -> str:
     return "\n".join((ASSETS / name).read_text(encoding="utf-8") for name in names)
 
 
@@ -97,8 +97,26 @@ def _found(run: Run) -> list[dict[str, Any]]:
     ]
 
 
+def _embedded(scripts: Sequence[str | Path], styles: Sequence[str | Path]) -> dict[str, str]:
+    script = _joined(scripts)
+    return {
+        "plotly": _plotly(),
+        "style": _joined(styles),
+        "script": script,
+        "script_hash": b64encode(sha256(script.encode()).digest()).decode(),
+    }
+
+
+def charts_page(folder: Path, name: str, **values: Any) -> bytes:
+    """Another page in the report's style, from its own template, script and style sheet."""
+    scripts = ("marks.js", "charts.js", "shell.js", folder / f"{name}.js")
+    embedded = _embedded(scripts, (*_STYLES, folder / f"{name}.css"))
+    template = _environment().from_string(_joined([folder / f"{name}.html.jinja"]))
+    return template.render(**embedded, **values).encode(errors="replace")
+
+
 def report_page(run: Run, ablation: BlockStudy | None = None) -> bytes:
-    findings, cases, script = run.findings, page_cases(run), _joined(_SCRIPTS)
+    findings, cases = run.findings, page_cases(run)
     arms = {arm.name: arm for arm in run.arms}
     names = [f"without {name}" if ablation and number else name for number, name in enumerate(arms)]
     stored: dict[str, Any] = {arm["name"]: arm for arm in run.configuration.get("arms", ())}
@@ -124,10 +142,7 @@ def report_page(run: Run, ablation: BlockStudy | None = None) -> bytes:
             confusions={c.name: list(confusions(run, arms[c.name])) for c in changed},
             left_out=cases.left_out,
             data=_packed(msgspec.json.encode({"arms": names, **cases.data})),
-            plotly=_plotly(),
-            style=_joined(_STYLES),
-            script=script,
-            script_hash=b64encode(sha256(script.encode()).digest()).decode(),
+            **_embedded(_SCRIPTS, _STYLES),
         )
     )
     return page.encode(errors="replace")

@@ -1,10 +1,3 @@
-function unpacked(id) {
-  const text = atob(byId(id).textContent);
-  const bytes = new Uint8Array(text.length);
-  for (let index = 0; index < text.length; index++) bytes[index] = text.charCodeAt(index);
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip")));
-}
-
 const cases = new CaseList(await unpacked("data").json());
 
 function choose(arm) {
@@ -43,17 +36,7 @@ for (const removed of all(".diff :not(.removed) + .removed:has(+ .added), .diff 
   added.replaceChildren(...now);
 }
 
-const prefersDark = matchMedia("(prefers-color-scheme: dark)");
-byId("theme").onclick = () => {
-  const { style } = document.documentElement;
-  const isDark = style.colorScheme ? style.colorScheme === "dark" : prefersDark.matches;
-  style.colorScheme = isDark ? "light" : "dark";
-  drawCharts();
-};
-prefersDark.onchange = window.onresize = drawCharts;
-
 choose(Number(document.querySelector("[data-arm]")?.dataset.arm ?? 0));
 
 // The charts come last, so that the cases can be read while the library loads.
-const library = new Blob([await unpacked("plotly").blob()], { type: "text/javascript;charset=utf-8" });
-document.head.append(Object.assign(document.createElement("script"), { src: URL.createObjectURL(library), onload: drawCharts }));
+await loadCharts();

@@ -1,0 +1,1 @@
+"""`pin`, `check --drift` and `history`: a suite over time."""

@@ -1,0 +1,87 @@
+"""`history`, and `compare` on run folders."""
+
+from pathlib import Path
+
+from support.data import read_csv, write
+from support.pins import SUITE, arms, case_rows, codes, pinned
+
+FIRST, SECOND = ".noworse/runs/0001", ".noworse/runs/0002"
+
+
+def two_runs(cli, wrong, rows=None):
+    write("noworse.yaml", SUITE)
+    arms()
+    cli("check")
+    arms(wrong, rows=rows)
+    cli("check")
+
+
+def test_history_gives_each_slice_over_pins_and_runs(cli):
+    pinned(cli)
+    arms(range(0, 20, 2))
+    cli("check")
+    cli("check", "--drift")
+    arms(rows=case_rows(120))
+    cli("check")
+    points = cli("history", "--json").json["points"]
+    assert [point["kind"] for point in points] == ["pin", *["run"] * 3]
+    assert [point["changed"] for point in points] == [[], [], [], ["set"]]
+    for point in points[1:3]:
+        rates = {rate["slice_name"]: rate["rate"] for rate in point["rates"]}
+        assert rates == {"overall": 0.9, "team=a": 0.8, "team=b": 1.0}
+    assert "team=a 100.0% 80.0% 80.0% 100.0% 0.0" in cli("history").said
+
+
+def test_history_leaves_out_partial_and_damaged_runs(cli):
+    write("noworse.yaml", SUITE)
+    arms()
+    assert "has no pin, and no run" in cli.refuses("history")
+    two_runs(cli, ())
+    Path(FIRST, "run-data/scores.parquet").write_bytes(b"")
+    write("old.csv", read_csv("old.csv")[:50])
+    cli("check")
+    history = cli("history", "--json").json
+    assert ([point["name"] for point in history["points"]], history["left_out"]) == ([SECOND], 2)
+
+
+def test_the_page_draws_every_slice_offline_and_keeps_text_as_text(cli, page):
+    hostile = "<img src=x onerror=alert(1)>'"
+    rows = [row | {"team": row["team"].replace("a", hostile)} for row in case_rows()]
+    pinned(cli, rows=rows)
+    arms(range(0, 20, 2), rows=rows)
+    cli("check")
+    page.goto(Path(cli("history", "--json").json["page"]).absolute().as_uri())
+    page.wait_for_selector("body[data-drawn]")
+    drawn = page.evaluate("[...document.querySelectorAll('.chart')].map((c) => c.data.at(-2).y)")
+    assert drawn == [[100, 90], [100, 80], [100, 100]]
+    assert hostile in page.inner_text(".multiples")
+    assert not page.errors
+    assert not [request for request in page.requests if request.url.startswith("http")]
+
+
+def test_compare_takes_each_runs_baseline_and_the_last_ones_gate(cli):
+    two_runs(cli, range(0, 20, 2))
+    result = cli("compare", FIRST, SECOND, "--json").json
+    checks = {check["slice_name"]: check["broke"] for check in result["candidates"][0]["checks"]}
+    assert (result["verdict"], checks) == ("block", {"overall": 10, "team=a": 10, "team=b": 0})
+    assert cli("compare", FIRST, SECOND, "--arm", "new").code == 0
+    assert cli("compare", SECOND, SECOND, "--arm", "new", "--arm", "baseline").code == 1
+    assert cli("compare", FIRST, SECOND, "--tolerance", 0.5).code == 3
+
+
+def test_compare_matches_cases_by_content(cli):
+    rows = [row | {"id": f"n{place}"} for place, row in enumerate(case_rows(110)[::-1])]
+    two_runs(cli, range(12), rows)
+    result = cli("compare", FIRST, SECOND, "--json").json
+    assert (result["cases"], result["candidates"][0]["checks"][0]["broke"]) == (100, 2)
+    assert "set_changed" in codes(result)
+
+
+def test_compare_refuses_runs_that_cannot_be_compared(cli):
+    two_runs(cli, (), case_rows(30))
+    assert "share only 30" in cli.refuses("compare", FIRST, SECOND)
+    cli("check", "--exact", "--out", "exact")
+    assert "did not score gold alike" in cli.refuses("compare", SECOND, "exact")
+    assert "only with another run" in cli.refuses("compare", FIRST, "old.csv")
+    assert "has no arm" in cli.refuses("compare", FIRST, SECOND, "--arm", "nwe")
+    assert "its own cases" in cli.refuses("compare", FIRST, SECOND, "--gold", "gold")
