@@ -226,10 +226,71 @@ def test_where_it_cannot_work_the_flag_is_refused_and_the_key_gives_way(cli, ser
     )
 
 
+def test_a_router_that_falls_back_is_held_against_the_answers_that_it_shares():
+    def scripted(answers):
+        given = iter(answers)
+        return lambda text: next(given) if text == "hard" else {"answer": "b", "confidence": 1}
+
+    sure, unsure = ({"answer": "b", "confidence": confidence} for confidence in (1, 0))
+    route = {"default": "small", "below": {"confidence": 0.5, "arm": "baseline"}}
+    keys = {
+        "cases": [{"text": "hard", "label": "a"}, {"text": "easy", "label": "b"}],
+        "baseline": {"model": scripted("aba")},
+        "candidates": {
+            "small": {"model": scripted([sure, unsure, unsure])},
+            "mix": {"route": route},
+        },
+    }
+    [mix] = noworse.check(keys, arms="mix", confirm=3, concurrency=1).candidates
+    # Over all pairs, its copy of the baseline's third answer would beat the baseline's second.
+    assert (mix.checks[0].broke, mix.confirmed.flaky + mix.confirmed.steady) == (1, 1)
+
+
+def test_graded_scores_take_the_mean_over_the_pairs_that_differ():
+    def scripted(*scores):
+        given = iter(scores)
+        return lambda text: str(next(given))
+
+    keys = {
+        "cases": [{"text": "one", "quality": "high"}],
+        "expect": {"quality": lambda answer: float(answer)},
+        "baseline": {"model": scripted(0.9, 0.5)},
+        "candidates": {"new": {"model": scripted(0.5, 0.2)}},
+    }
+    [check] = noworse.check(keys, confirm=2).candidates[0].checks
+    assert check.change == pytest.approx(-(0.4 + 0.7 + 0.3) / 3)
+
+
+def test_the_page_filters_steady_and_flaky_cases(server, page):
+    unsteady(server, one_flaky_one_steady)
+    noworse.check(small(server, confirm=4), out="out")
+    page.goto(Path("out/report.html").resolve().as_uri())
+    assert page.locator("#list article b").all_inner_texts() == ["t005", "t001"]
+    page.get_by_role("button", name="Flaky 1").click()
+    assert page.locator("#list article b").all_inner_texts() == ["t001"]
+
+
 def test_files_cannot_be_asked_again():
     rows = [{"id": 1, "score": 1}]
     with pytest.raises(noworse.InputError, match="files cannot be asked"):
         noworse.compare(rows, rows, confirm=8)
+
+
+def test_a_template_confirms_nothing_while_its_arms_are_local(cli):
+    cli("init", "triage", ".")
+    assert "`confirm` adds" not in cli("check", "--dry-run").said
+    path = Path("noworse.yaml")
+    path.write_text(path.read_text().replace("model: local", "model: openai:m"))
+    assert "`confirm` adds 7 calls to each arm" in cli("check", "--dry-run").said
+
+
+def test_shrink_uses_first_answers(cli, server):
+    path = suite(
+        server, tickets(40), baseline={"prompt": {"text": "# A\nkeep\n\n# B\ndrop"}}, confirm=8
+    )
+    server.script = lambda seen: seen.label if "keep" in (seen.system or "") else "other"
+    assert cli("shrink", str(path), "--allow-thin").code == 0
+    assert set(Counter(seen.raw for seen in server.seen).values()) == {1}
 
 
 def test_ablate_uses_first_answers(cli, server):
