@@ -16,7 +16,6 @@ from benchmarks.guarantees import exceeds_promise, layout_of
 from noworse.gate.case_scores import CaseScores, pair
 from noworse.gate.checks import run_checks
 from noworse.gate.confirmed import EveryScore, confirmed_pair, to_confirm
-from noworse.records.cases import Floats
 from noworse.records.results import Candidate
 from noworse.studies.noise import EASE
 
@@ -48,8 +47,8 @@ def simulate(
     for _ in range(runs):
         ease = random.beta(*EASE, (n, 1))
         harmed = ease * (random.random((n, 1)) >= dying / usual) * (1 - spread / usual)
-        sides: list[Floats] = [
-            1.0 * (random.random((n, max(method))) < own) for own in (ease, harmed)
+        sides = [
+            (random.random((n, max(method))) < own).astype(np.float64) for own in (ease, harmed)
         ]
         firsts = (np.sort(side[:, : method.repeats]) for side in sides)
         paired = pair(*(CaseScores(first, layout.applies[metric.name]) for first in firsts))
