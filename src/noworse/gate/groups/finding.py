@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from noworse.gate.disputes import disputed_pair, with_answers
-from noworse.gate.groups.group import FEWEST_CHANGED, MOST_GROUPS, Group
+from noworse.gate.groups.group import FEWEST_CHANGED, MOST_GROUPS, MOST_TEXTS, Group
 from noworse.gate.layout import Layout
 from noworse.gate.tally import Tally
 from noworse.records.answers import ScoredArm
@@ -39,9 +39,11 @@ class Finder:
         found.sort(key=lambda group: (group.p, group.change * group.n**0.5, group.description))
         is_held = bool(found) and gate.discover is True and candidate.verdict == "ship"
         verdict = "inconclusive" if is_held else candidate.verdict
-        if gate.discover and not found and verdict in ("ship", "inconclusive"):
+        candidate = replace(candidate, found=tuple(found[:MOST_GROUPS]), verdict=verdict)
+        may_pass = verdict == "ship" or (verdict == "inconclusive" and gate.allow_thin)
+        if gate.discover and (may_pass or len(self._layout.cases) > MOST_TEXTS):
             self.notices.append(note("searched", self._coverage(candidate, pairs)))
-        return replace(candidate, found=tuple(found[:MOST_GROUPS]), verdict=verdict)
+        return candidate
 
     def gatherings(self, metric: str, pair: Pair) -> Iterator[Slice]:
         """No label has a say in them, so each can be checked like a named slice."""
@@ -67,7 +69,8 @@ class Finder:
         if not (covered := self._search.covered()):
             return "There is no text, and no further column, to search for unnamed groups."
         if all(_is_searchable(candidate, metric, pair) for metric, pair in pairs.items()):
-            return f"Searched {listed(covered)}: no harmed group stands out."
+            outcome = " for harmed groups" if candidate.found else ": no harmed group stands out"
+            return f"Searched {listed(covered)}{outcome}."
         if self._layout.gate.discover is True and candidate.labelling:
             return f"Searched {listed(covered)} for groups in which the arms often differ."
         return "No search for unnamed groups was made: it needs every label."
