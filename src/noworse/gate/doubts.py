@@ -84,7 +84,7 @@ def _unread_in_baseline(
     before, after = (arm.scores[metric.name] for arm in (baseline, candidate))
     unusable = _cases(layout, before, _IS_UNUSABLE)
     found = np.zeros_like(unusable)
-    if not unusable.any() or before.unlabelled:
+    if not unusable.any() or before.unlabelled or before.is_pinned:
         return found
     unusable &= ~_cases(layout, before, ~_IS_UNUSABLE)  # in every repeat
     scored = _cases(layout, before, pl.col("value").is_not_null())

@@ -35,7 +35,7 @@ def on_rows(arm: ScoredArm, rows: Rows) -> ScoredArm:
 
     def moved_scores(own: Scores) -> Scores:
         other = own.other_reading and moved_scores(own.other_reading)
-        return Scores(moved(own.frame), own.fingerprint, other)
+        return replace(own, frame=moved(own.frame), other_reading=other)
 
     return replace(
         arm,

@@ -134,6 +134,8 @@ class Scores:
     other_reading: "Scores | None" = None
     """If the tool golds that are plain lists meant "all of". None where no score would differ."""
     unlabelled: UnlabelledScores | None = None
+    is_pinned: bool = False
+    """A pin keeps no answers, so their absence does not show that they were unreadable."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -273,3 +273,10 @@ def test_drift_asks_the_baseline_alone_and_afresh(cli, server):
     serve(server, down=[33])
     assert cli("check", "--drift").code == 4
     assert "Leave out" in cli.refuses("check", "--drift", "--against", "main")
+
+
+def test_drift_passes_a_slice_that_was_always_wrong(cli):
+    write("noworse.yaml", SUITE)
+    arms(range(0, 100, 2))
+    cli("pin")
+    assert cli("check", "--drift").code == 0

@@ -74,7 +74,7 @@ def _as_arm(pinned: Pinned, today: ScoredArm) -> ScoredArm:
             answer=pl.lit(None, pl.String),
             reason=pl.lit(None, pl.String),
         )
-        scores[metric] = Scores(frame, today.scores[metric].fingerprint)
+        scores[metric] = Scores(frame, today.scores[metric].fingerprint, is_pinned=True)
     name = "pin" if today.name != "pin" else "the pin"
     return ScoredArm(name=name, answers=Answers(answers, repeats), scores=scores)
 
