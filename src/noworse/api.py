@@ -17,6 +17,7 @@ from noworse.project.flags import gate_from
 from noworse.records.progress import Watcher
 from noworse.records.results import Findings
 from noworse.records.runs import Run
+from noworse.records.settings import one_or_several
 from noworse.reports import case_tables
 
 _Arguments = ParamSpec("_Arguments")
@@ -127,6 +128,7 @@ def compare(
     predicted: str | None = None,
     score: str | Sequence[str] = (),
     fields: str | Sequence[str] = (),
+    scorer: str | Mapping[str, Any] | Sequence[str | Mapping[str, Any]] = (),
     orders: Mapping[str, Sequence[str] | None] | None = None,
     labels: Any = None,
     out: str | PathLike[str] | None = None,
@@ -136,6 +138,7 @@ def compare(
 
     Each arm, and `cases`, is a path, a list of dicts, or a pandas or Polars frame. A path may
     be another eval tool's log, and `arms` chooses and orders the arms of one that holds several.
+    Each `scorer` is written as in a suite's `expect`: a name, or a dict with its options.
     Reports are written only if `out` names a folder. Bad input raises InputError.
     """
     folder = _claimed(out)
@@ -146,6 +149,7 @@ def compare(
         predicted=_column(predicted),
         scores=_several(score),
         fields=_several(fields),
+        scorers=tuple(one_or_several(scorer or ())),
         orders={str(column): _several(shown) for column, shown in (orders or {}).items()},
     )
     run = run_compare(

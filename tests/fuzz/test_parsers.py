@@ -23,12 +23,13 @@ from noworse.records.cases import Metric
 from noworse.records.metric_kinds import LABEL
 from noworse.scoring.briefs import rubric_brief
 from noworse.scoring.conclusions import concluded_number
-from noworse.scoring.kinds.contains import phrases
 from noworse.scoring.kinds.json_schema import schema
 from noworse.scoring.kinds.label import LabelReader
 from noworse.scoring.kinds.number import number
 from noworse.scoring.kinds.tool import mark_calls
 from noworse.scoring.numbers import gold_number
+from noworse.scoring.phrases import Matching
+from noworse.scoring.picks import picked_letter
 from noworse.scoring.rulings import read_ruling
 from noworse.scoring.written_calls import calls_made
 from noworse.suite.answer_keys import items
@@ -221,7 +222,9 @@ def test_what_the_fuzzing_found():
 def test_long_repeats_do_not_make_a_pattern_backtrack():
     """Each of these would take many minutes if one did."""
     n = 400_000
-    assert phrases("a", wanted=True, exact=False)('\\"' * n).value == 0
+    assert Matching(exact=False).found(["a"], '\\"' * n, whole_numbers=True) == []
+    for piece in ("answer: A or ", "\\boxed{", " ", "<answer>"):
+        assert picked_letter(piece * (150_000 // len(piece)), {}) is None
     assert len(outline("`" * n + "x`")) == 1
     assert lint("a b", "a" + "\n" * n + "b") == []
     for opening in ("<!--", "<script>"):

@@ -4,10 +4,9 @@ import json
 from pathlib import Path
 
 import pytest
+from support.scoring import marked
 
-from noworse.importers.promptfoo_config.assertions import COUNTERPARTS, assertion_in_cell
-from noworse.scoring.kinds.json_schema import schema
-from noworse.scoring.kinds.regex import pattern
+from noworse.importers.promptfoo_config.assertions import assertion_in_cell, entries_for
 
 KEY = "sk-proj-4f9a8b7c6d5e4f3a2b1c"
 TESTS = [{"vars": {"q": "Hi"}, "assert": [{"type": "contains", "value": "Hi"}]}]
@@ -53,6 +52,10 @@ def served(server, name="m", **config):
         ("contains", " no ", "a no b", "I know"),
         ("contains", "a.b|", "xa.b|", "axb"),
         ("contains", 42, "It is 42", "It is 4"),
+        ("contains", 42, "It is 420", "It is 4 2"),
+        ("contains", "[1]", "See [1]", "See 1"),
+        ("icontains", "a b", "A B", "a  b"),
+        ("word-count", {"min": 2, "max": 3}, "a b c", "a"),
         ("icontains", "Über", "ÜBER", "uber"),
         ("contains-any", 'a, "b, c"', "b, c", "b"),
         ("contains-all", ["b", "a"], "a\nb", "a\nB"),
@@ -69,12 +72,11 @@ def served(server, name="m", **config):
 )
 def test_an_assertion_passes_the_same_answers(kind, value, passes, fails):
     def is_right(answer, *, negated=False):
-        tests = {"regex": pattern, "json_schema": schema}
-        checks = COUNTERPARTS[kind](value, negated)
-        return all(tests[check.scorer](check.gold)(answer).value == 1 for check in checks)
+        entries = entries_for("not-" * negated + kind, value)
+        return marked("assertions", answer, entries)["value"] == 1
 
     assert (is_right(passes), is_right(fails)) == (True, False)
-    if kind != "is-json" and not isinstance(value, dict):
+    if kind not in ("is-json", "word-count") and not isinstance(value, dict):
         assert (is_right(passes, negated=True), is_right(fails, negated=True)) == (False, True)
 
 
@@ -120,17 +122,48 @@ def test_a_code_fence_is_no_json(cli, server):
     assert cli("check", "s").code == 1
 
 
+def test_a_rubric_is_judged_on_the_tests_that_have_it(cli, server):
+    rubric = [{"type": "llm-rubric", "value": "Greets {{target}}"}]
+    tests = [{"vars": {"target": f"T{n}"}, "assert": rubric * (n < 40)} for n in range(50)]
+    result = imported(
+        cli,
+        prompts=["Say {{target}}"],
+        providers=[served(server), served(server, "rude")],
+        tests=tests,
+        defaultTest={"options": {"provider": served(server, "grader")}},
+    )
+    assert result["skipped"] == []
+
+    def reply(seen):
+        if seen.body["model"] != "grader":
+            return seen.body["model"]
+        return json.dumps({"reason": "", "verdict": "fail" if "rude" in seen.text else "pass"})
+
+    server.script = reply
+    assert cli("check", "s").code == 1
+    judged = [json.dumps(one.body) for one in server.seen if one.body["model"] == "grader"]
+    assert len(judged) == 80
+    assert sum("Greets T39" in one and "Say T39" in one for one in judged) == 2
+
+
+def test_similar_keeps_its_threshold_and_warns(cli):
+    similar = {"type": "similar", "value": "Hello", "threshold": 0.9}
+    result = imported(cli, tests=[{"vars": {"q": "Hi"}, "assert": [similar]}])
+    assert "at_least: 0.9\n" in Path("s/noworse.yaml").read_text()
+    assert "other_embeddings" in [notice["code"] for notice in result["notices"]]
+
+
 def test_a_lost_assertion_holds_the_verdict(cli, server):
     tests = [{"vars": {"q": f"Hi {n}"}} for n in range(300)]
-    tests[7]["assert"] = [{"type": "llm-rubric", "value": "Greets {{q}}"}]
+    tests[7]["assert"] = [{"type": "g-eval", "value": "Greets {{q}}"}]
     result = imported(
         cli,
         providers=[served(server), served(server, "other")],
         tests=tests,
         defaultTest={"assert": TESTS[0]["assert"]},
     )
-    assert "`llm-rubric`" in reasons(result)
-    assert cases()[7]["not_imported"] == "llm-rubric: Greets Hi 7"
+    assert "`g-eval`" in reasons(result)
+    assert cases()[7]["not_imported"] == "g-eval: Greets Hi 7"
     server.script = lambda seen: f"Hi from {seen.body['model']}"
     assert cli("check", "s", "--allow-thin").code == 4
     suite = Path("s/noworse.yaml")
@@ -191,7 +224,12 @@ def test_tests_come_from_files_lists_and_templates(cli):
         defaultTest="file://d.yaml",
     )
     assert [case["q"] for case in cases()] == ["one", "two", "From a file", "unused"]
-    assert [case["assert_Tone"] for case in cases()] == [None, None, None, "unused!"]
+    assert [case["assert_Tone"] for case in cases()] == [
+        None,
+        None,
+        None,
+        [{"scorer": "contains", "value": ["unused!"], "match": "exact"}],
+    ]
 
 
 def test_no_key_is_copied(cli):
@@ -249,7 +287,7 @@ def test_bad_input_is_named_and_nothing_is_written(cli, keys, cause):
 
 def test_a_sheet_with_other_headers_says_what_follows(cli):
     result = imported(cli, {"t.csv": "Q;__EXPECTED\nHi;Ho\n"}, tests="t.csv")
-    assert cases()[0]["assert_equals"] == r"\AHo\Z"
+    assert "scorer: equals\n    value: Ho\n" in Path("s/noworse.yaml").read_text()
     assert "`q`, which no test gives" in reasons(result)
 
 

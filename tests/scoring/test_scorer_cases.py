@@ -28,7 +28,7 @@ def test_no_wrong_answer_passes_and_most_right_ones_do(public_data):
     if not (file := public_data.parent / "scorer-cases.jsonl").is_file():
         pytest.skip("There is no scorer-cases.jsonl beside the public data")
     lines = file.read_text(encoding="utf-8").splitlines()
-    rows = [row for row in map(json.loads, lines) if not row["scorer"].startswith("choice")]
+    rows = list(map(json.loads, lines))
     counts, misread = Counter(), []
     for scorer in dict.fromkeys(row["scorer"] for row in rows):
         own = [row for row in rows if row["scorer"] == scorer]

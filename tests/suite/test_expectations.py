@@ -4,13 +4,13 @@ import json
 
 import pytest
 from jsonschema import Draft202012Validator
+from support.scoring import checked, marked, suite_of
 
 from noworse import InputError
 from noworse.project.loosening import loosenings
 from noworse.suite.from_python import suite_from
 from noworse.suite.loading import read_cases
 from noworse.suite.schema import suite_schema
-from tests.support.scoring import checked, marked, suite_of
 
 
 @pytest.fixture(autouse=True)

@@ -50,6 +50,15 @@ def compare(
         list[str] | None,
         _column("--field", "Gold in --cases, and the answer in each arm. Repeatable."),
     ] = None,
+    scorer: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME",
+            help="How to score the answers: json, max_words:120, or an object as in a suite's "
+            "`expect`. Repeatable.",
+            rich_help_panel="Columns",
+        ),
+    ] = None,
     order: Annotated[
         list[str] | None,
         _column(
@@ -91,6 +100,7 @@ def compare(
         predicted=predicted,
         scores=tuple(score or ()),
         fields=tuple(field or ()),
+        scorers=tuple(scorer or ()),
         orders={
             column: shown.split(",") if shown else None
             for column, _, shown in (one.partition("=") for one in order or ())

@@ -106,6 +106,7 @@ def run_compare(
         *logs.notices,
         *_judge_warnings(joined),
         *joined.notices,
+        *(notice for scorer in scorers.values() for notice in scorer.warnings),
     ]
     cells = [] if labels is None else read_label_file(labels, layout.cases)
     if layout.cases.unlabelled:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from noworse.evaluate.broken_paths import broken_paths
 from noworse.gate.disputes import has_model_labels
 from noworse.gate.layout import Layout
 from noworse.gate.scored_arms import Gated
@@ -32,6 +33,7 @@ def gate_warnings(gated: Gated) -> Iterator[Notice]:
         yield from _gold_warnings(gated)
         yield from _slice_warnings(layout)
         yield from gated.searched
+        yield from broken_paths(gated)
     if cases.tool_field and NONE not in cases.labels(cases.tool_field):
         yield warning(
             "no_case_without_tool",

@@ -30,6 +30,7 @@ _IS_UNUSABLE = (pl.col("value") == 0) & (
 _A_FAILED_CALL = r"(?i)^\W*(?:(?:nan|null|none|n/a)\W*$|\w*(?:error|exception|timeout)\b)"
 _IS_NO_ANSWER = (pl.col("value") == 0) & pl.col("answer").str.contains(_A_FAILED_CALL)
 _IS_GARBLED = (pl.col("value") == 0) & (pl.col("kind").is_in(UNUSABLE) | _IS_NO_ANSWER)
+_SAYS_NOTHING = _IS_EMPTY | pl.col("answer").str.contains(rf"{_A_FAILED_CALL}|^\W*$")
 _FEWEST_TO_HIDE_HARM = 5
 
 
@@ -56,7 +57,7 @@ def rereadings(layout: Layout, baseline: ScoredArm, candidate: ScoredArm) -> Ite
             yield Rereading("baseline_unreadable", without, candidate)
     silent = {m.name: _silent_in_candidate(layout, m, baseline, candidate) for m in metrics}
     if any(cases.any() for cases in silent.values()):
-        yield Rereading("empty_answers", baseline, _rescored(candidate, silent, _IS_EMPTY, 0))
+        yield Rereading("empty_answers", baseline, _rescored(candidate, silent, _SAYS_NOTHING, 0))
     if any(own.other_reading for arm in (baseline, candidate) for own in arm.scores.values()):
         yield Rereading("list_gold", with_lists_as_all(baseline), with_lists_as_all(candidate))
 
@@ -129,10 +130,12 @@ def _silent_in_candidate(
     """Cases that it passes by saying nothing, where the baseline had something to say."""
     if metric.has_labels or metric.traits.graded_by in ("person", "program"):
         return np.zeros(len(layout.cases), dtype=np.bool_)
-    silent = _cases(layout, candidate.scores[metric.name], _IS_EMPTY & (pl.col("value") > 0))
+    is_rewarded = metric.traits.rewards_silence or metric.options.get("negate")
+    is_silent = _SAYS_NOTHING if is_rewarded else _IS_EMPTY
+    silent = _cases(layout, candidate.scores[metric.name], is_silent & (pl.col("value") > 0))
     calls = candidate.answers.column("tool_calls").fill_null("[]")
     silent[candidate.answers.frame["case"].filter(calls != "[]").to_numpy()] = False
-    return silent & ~_cases(layout, baseline.scores[metric.name], _IS_EMPTY)
+    return silent & ~_cases(layout, baseline.scores[metric.name], is_silent)
 
 
 def _cases(layout: Layout, scores: Scores, condition: pl.Expr) -> Mask:

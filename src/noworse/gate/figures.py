@@ -63,6 +63,7 @@ def metric_figures(
         classes=classes,
         misses=_misses(metric, answers),
         slices=tuple(slices),
+        scale=metric.scale,
     )
 
 

@@ -23,7 +23,7 @@ from noworse.records.answer_key import (
 )
 from noworse.records.labels import UNLABELLED, map_distinct, unify
 from noworse.records.metric_kinds import METRIC_KINDS, Grader, MetricKind
-from noworse.records.scorer_options import ScorerOptions
+from noworse.records.scorer_options import ScorerOptions, ValueOptions
 from noworse.records.tables import Table, column_key
 from noworse.records.tools import gold_names
 
@@ -76,6 +76,8 @@ class Metric:
     """The scorer's own settings. They are part of its fingerprint."""
     margin: float | None = None
     slice_margin: float | None = None
+    needs: str | None = None
+    """A column without which it does not apply to a case."""
 
     def settings(self, declared: type[_Options]) -> _Options:
         """Its options, with their types and defaults."""
@@ -84,6 +86,12 @@ class Metric:
     @property
     def path(self) -> str | None:
         return self.options.get("path")
+
+    @property
+    def scale(self) -> tuple[float, float] | None:
+        """The numbers that score 0 and 1, if it has a unit of its own."""
+        is_measured = issubclass(self.traits.options, ValueOptions)
+        return self.settings(ValueOptions).scale if is_measured else None
 
     @property
     def constant(self) -> str:
@@ -148,7 +156,11 @@ class CaseSet:
         """For each metric that lacks labels, the cases that do."""
         if not self.may_lack_labels:
             return {}
-        golds = {m.name: self.table[m.column].fill_null("") for m in self.metrics if m.column}
+        golds = {
+            m.name: self.table[m.column].fill_null("")
+            for m in self.metrics
+            if m.column and m.traits.gold != "assertions"
+        }
         blanks = {
             name: own.str.strip_chars().is_in(["", UNLABELLED]) for name, own in golds.items()
         }
@@ -248,12 +260,14 @@ class CaseSet:
         if metric.exempt:
             return ~self.ids.is_in(metric.exempt).to_numpy()
         metric = self.graded_as(metric)
+        if metric.needs:
+            return (self.table[metric.needs].fill_null("").str.strip_chars() != "").to_numpy()
         is_judged = metric.traits.graded_by == "judge"
         needs_gold = metric.name == CORRECTNESS if is_judged else metric.column
-        if metric.has_labels or not needs_gold:
+        if metric.has_labels or not needs_gold or metric.name in self.unlabelled:
             return np.ones(len(self), dtype=np.bool_)
         gold = self.gold(metric).str.strip_chars()
-        if metric.traits.gold == "phrases":
+        if metric.traits.gold in ("phrases", "assertions"):
             gold = gold.str.replace(r"^\[\s*\]$", "")
         return (gold != "").to_numpy()
 

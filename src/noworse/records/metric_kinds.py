@@ -13,7 +13,7 @@ Grader = Literal["rule", "program", "judge", "person", "file"]
 class MetricKind:
     options: type[keys.ScorerOptions] = keys.RuleOptions
     """Its keys under `expect`."""
-    gold: Literal["label", "text", "phrases", "answer_key"] = "text"
+    gold: Literal["label", "text", "phrases", "assertions", "answer_key"] = "text"
     graded_by: Grader = "rule"
     picks: Literal["label", "tool"] | None = None
     """Set if an answer is one of a list."""
@@ -24,6 +24,20 @@ class MetricKind:
     parses_json: bool = False
     can_wait_for_labels: bool = False
     """It can tell without a gold whether two answers would score alike."""
+    is_a_cap: bool = False
+    """It limits an answer's length, which an empty one must not pass for."""
+    rewards_silence: bool = False
+    """An error's text in place of an answer could pass it."""
+    names_paths: bool = False
+    """It compares a gold that is JSON value by value."""
+    reads_returned: Literal["by_path", "on_request"] | None = None
+    """Set if it may read all that an arm returned beside its answer."""
+
+    @property
+    def is_assertion(self) -> bool:
+        """One answer and one value are all that it needs."""
+        needs_column = self.takes_gold and "value" not in self.options.model_fields
+        return self.graded_by == "rule" and not needs_column and not self.reads_returned
 
     @property
     def takes_gold(self) -> bool:
@@ -31,7 +45,13 @@ class MetricKind:
 
 
 METRIC_KINDS = {
-    LABEL: MetricKind(options=keys.WithPath, gold="label", picks="label", can_wait_for_labels=True),
+    LABEL: MetricKind(
+        options=keys.WithPath,
+        gold="label",
+        picks="label",
+        can_wait_for_labels=True,
+        names_paths=True,
+    ),
     TOOL: MetricKind(
         options=keys.ScorerOptions, gold="label", picks="tool", can_wait_for_labels=True
     ),
@@ -39,11 +59,34 @@ METRIC_KINDS = {
     "human": MetricKind(
         options=keys.WithGold, gold="answer_key", graded_by="person", argument="setting"
     ),
-    "contains": MetricKind(gold="phrases"),
-    "not_contains": MetricKind(gold="phrases"),
-    "regex": MetricKind(),
+    "contains": MetricKind(options=keys.TextOptions, gold="phrases"),
+    "contains_any": MetricKind(options=keys.TextOptions, gold="phrases"),
+    "not_contains": MetricKind(options=keys.TextOptions, gold="phrases", rewards_silence=True),
+    "regex": MetricKind(options=keys.PatternOptions),
+    "equals": MetricKind(options=keys.TextOptions),
+    "starts_with": MetricKind(options=keys.TextOptions, gold="phrases"),
+    "is_json": MetricKind(options=keys.ScorerOptions, parses_json=True),
+    "min_words": MetricKind(),
+    "max_words": MetricKind(is_a_cap=True, rewards_silence=True),
+    "max_chars": MetricKind(is_a_cap=True, rewards_silence=True),
+    "similar": MetricKind(options=keys.SimilarOptions),
+    "assertions": MetricKind(options=keys.WithGold, gold="assertions", rewards_silence=True),
+    "choice": MetricKind(
+        options=keys.ChoiceOptions, reads_one_value=True, can_wait_for_labels=True
+    ),
+    "set": MetricKind(options=keys.SetOptions, reads_one_value=True, can_wait_for_labels=True),
+    "json": MetricKind(
+        options=keys.JsonOptions,
+        reads_one_value=True,
+        parses_json=True,
+        can_wait_for_labels=True,
+        names_paths=True,
+    ),
+    "value": MetricKind(options=keys.ValueOptions, reads_one_value=True, reads_returned="by_path"),
     "number": MetricKind(options=keys.NumberOptions, argument="setting", reads_one_value=True),
     "json_schema": MetricKind(argument="as_gold", reads_one_value=True, parses_json=True),
-    "python": MetricKind(graded_by="program", argument="as_gold", parses_json=True),
+    "python": MetricKind(
+        graded_by="program", argument="as_gold", parses_json=True, reads_returned="on_request"
+    ),
     GIVEN: MetricKind(gold="label", graded_by="file"),
 }

@@ -255,6 +255,8 @@ class MetricFigures:
     classes: tuple[ClassFigures, ...]
     misses: tuple[Miss, ...]
     slices: tuple[SliceRate, ...]
+    scale: tuple[float, float] | None = None
+    """For a metric with a unit of its own, the numbers that score 0 and 1."""
 
 
 @dataclass(frozen=True, kw_only=True)

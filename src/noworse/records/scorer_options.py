@@ -1,10 +1,10 @@
 """The keys of each scorer under `expect`. Validation, its errors and the schema all read these."""
 
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from noworse.records.settings import Margin, Settings
+from noworse.records.settings import Margin, Rate, Settings, Texts
 
 
 def _constant(value: object) -> object:
@@ -54,3 +54,56 @@ class RuleOptions(WithPath, WithGold):
 class NumberOptions(RuleOptions):
     within: Name | None = None
     """How far from the gold the number may be, such as 0.5 or 1%."""
+
+
+class PatternOptions(RuleOptions):
+    negate: bool = False
+    """An answer is right when the assertion does not hold."""
+
+
+class TextOptions(PatternOptions):
+    match: Literal["loose", "any_case", "exact"] = "loose"
+    """`exact` goes character for character. `any_case` overlooks letter case, and nothing else."""
+
+
+class SimilarOptions(RuleOptions):
+    at_least: Annotated[Rate, Field(gt=0)] = 0.8
+    """The lowest cosine similarity that passes."""
+
+
+class ChoiceOptions(WithPath, WithGold):
+    options: Name | None = None
+    """The column that lists each case's options. By default, `options` or `choices`."""
+    index_from: Annotated[int, Field(ge=0, le=1)] | None = None
+    """The index of the first option, where the golds do not show it."""
+
+
+class SetOptions(RuleOptions):
+    credit: Literal["whole", "f1"] = "whole"
+    """`f1` gives part marks."""
+
+
+class JsonOptions(RuleOptions):
+    match_by: Texts = ()
+    """Pair the objects of a list by this key, in any order."""
+    credit: Literal["whole", "leaves"] = "whole"
+    """`leaves` gives the share of single values that are right."""
+
+
+class ValueOptions(WithPath):
+    better: Literal["higher", "lower"] = "higher"
+    """Which way the number should go."""
+    range: list[float] = Field(default=[0, 1], min_length=2, max_length=2)
+    """The lowest and the highest number that can occur. Margins are shares of this span."""
+
+    @model_validator(mode="after")
+    def _has_a_span(self) -> Self:
+        if self.range[0] >= self.range[1]:
+            raise ValueError("write `range` as [LOWEST, HIGHEST], and turn it with `better: lower`")
+        return self
+
+    @property
+    def scale(self) -> tuple[float, float]:
+        """The numbers that score 0 and 1."""
+        low, high = self.range
+        return (high, low) if self.better == "lower" else (low, high)

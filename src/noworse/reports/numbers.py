@@ -2,13 +2,31 @@
 
 from math import ceil, floor, log10
 
+from noworse.records.results import Findings
 from noworse.records.wording import money
 
 ABSENT = "-"
+Scale = tuple[float, float] | None
 
 
 def percent(rate: float | None) -> str:
     return ABSENT if rate is None else f"{rate:.1%}"
+
+
+def in_unit(rate: float | None, scale: Scale) -> str:
+    """A rate in percent, or a mean in its metric's own unit."""
+    return percent(rate) if scale is None or rate is None else _scaled(rate, scale)
+
+
+def scale_of(findings: Findings, metric: str) -> Scale:
+    return next((own.scale for own in findings.arms[0].metrics if own.metric == metric), None)
+
+
+def _scaled(rate: float, scale: tuple[float, float]) -> str:
+    """As fine as a tenth of a point."""
+    worst, best = scale
+    decimals = max(0, 3 - floor(log10(abs(best - worst))))
+    return f"{worst + rate * (best - worst):,.{decimals}f}"
 
 
 def points(change: float | None) -> str:
@@ -26,8 +44,13 @@ def change_interval(low: float | None, high: float | None) -> str:
     return ABSENT if low is None else f"{points(low)} … {points(high)}"
 
 
-def rate_interval(low: float | None, high: float | None) -> str:
-    return ABSENT if low is None or high is None else f"{low * 100:.1f} … {high * 100:.1f}"
+def rate_interval(low: float | None, high: float | None, scale: Scale = None) -> str:
+    if low is None or high is None:
+        return ABSENT
+    if scale is None:
+        return f"{low * 100:.1f} … {high * 100:.1f}"
+    ends = (low, high) if scale[0] < scale[1] else (high, low)
+    return " … ".join(_scaled(end, scale) for end in ends)
 
 
 def level_name(level: float) -> str:

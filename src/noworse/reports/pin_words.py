@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from noworse.records.results import AgainstPin, Candidate, Check, Findings, below_pin
 from noworse.records.wording import counted, listed, shortened
-from noworse.reports.numbers import percent
+from noworse.reports.numbers import in_unit, scale_of
 from noworse.reports.sentences import check_name, pin_name, worst_first
 
 WAY_ON = "Repair what broke; or, to take the lower score on purpose, run `noworse pin` again."
@@ -12,7 +12,9 @@ _MOST_IDS = 8
 
 
 def fall_words(findings: Findings, check: Check) -> str:
-    return f"{check_name(findings, check)} {percent(check.baseline)} → {percent(check.candidate)}"
+    scale = scale_of(findings, check.metric)
+    before, after = (in_unit(rate, scale) for rate in (check.baseline, check.candidate))
+    return f"{check_name(findings, check)} {before} → {after}"
 
 
 def pin_lines(findings: Findings) -> Iterator[str]:

@@ -20,7 +20,7 @@ from noworse.reports.confirm_words import confirmed_words
 from noworse.reports.found_groups import group_names
 from noworse.reports.holds import main_hold
 from noworse.reports.labelling import labelling_headline, labelling_words
-from noworse.reports.numbers import milliseconds, p_value, percent, points, whole
+from noworse.reports.numbers import in_unit, milliseconds, p_value, percent, points, scale_of, whole
 
 STATUS_MEANINGS: dict[Status, str] = {
     "worse": "a real drop",
@@ -161,16 +161,17 @@ def hidden_by_average(findings: Findings, candidate: Candidate) -> str | None:
                 "rose" if overall.improved else "held" if overall.change > -0.03 else "moved less"
             )
             return (
-                f"The average hides this: overall {moved} ({_rates(overall)}), while "
-                f"{check_name(findings, check)} fell ({_rates(check)})."
+                f"The average hides this: overall {moved} ({_rates(findings, overall)}), while "
+                f"{check_name(findings, check)} fell ({_rates(findings, check)})."
             )
     return None
 
 
-def _rates(check: Check) -> str:
+def _rates(findings: Findings, check: Check) -> str:
     if check.baseline is None:
         return f"about {points(check.change)} points"
-    return f"{percent(check.baseline)} → {percent(check.candidate)}"
+    scale = scale_of(findings, check.metric)
+    return f"{in_unit(check.baseline, scale)} → {in_unit(check.candidate, scale)}"
 
 
 def explanations(findings: Findings, candidate: Candidate) -> Iterator[str]:

@@ -13,11 +13,12 @@ from noworse.records.wording import amount, shortened
 from noworse.reports.numbers import (
     ABSENT,
     change_interval,
+    in_unit,
     level_name,
-    percent,
     plain_points,
     points,
     rate_interval,
+    scale_of,
 )
 from noworse.reports.screen import Row
 from noworse.reports.sentences import STATUS_MEANINGS, check_name, counts_parts
@@ -45,6 +46,9 @@ def status_meaning(findings: Findings, status: Status) -> str:
         return "too few cases or labels to tell"
     if status != "safe":
         return STATUS_MEANINGS[status]
+    checks = (check for candidate in findings.candidates for check in candidate.checks)
+    if any(c.margin != findings.gate["slice_margin" if c.slice else "margin"] for c in checks):
+        return "each within its own margin"
     overall, sliced = (plain_points(findings.gate[key]) for key in ("margin", "slice_margin"))
     return f"within the margin ({overall} overall, {sliced.split()[0]} a slice)"
 
@@ -68,7 +72,8 @@ def _levels(findings: Findings, check: Check) -> tuple[str, str]:
         return f"{check.disputed:,}", f"{check.labelled:,}"
     if any(candidate.labelling for candidate in findings.candidates):
         return ABSENT, ABSENT
-    return percent(check.baseline), percent(check.candidate)
+    scale = scale_of(findings, check.metric)
+    return in_unit(check.baseline, scale), in_unit(check.candidate, scale)
 
 
 def arm_columns(findings: Findings) -> tuple[list[str], dict[str, list[str]]]:
@@ -80,9 +85,9 @@ def arm_columns(findings: Findings) -> tuple[list[str], dict[str, list[str]]]:
             f"{f.scored:,}" if f.scored == f.cases else f"{f.scored:,} of {f.cases:,}"
             for _, f in entries
         ],
-        "score": [percent(figures.rate) for _, figures in entries],
-        "95% interval": [rate_interval(figures.low, figures.high) for _, figures in entries],
-        "by traffic": [percent(figures.traffic_rate) for _, figures in entries],
+        "score": [in_unit(f.rate, f.scale) for _, f in entries],
+        "95% interval": [rate_interval(f.low, f.high, f.scale) for _, f in entries],
+        "by traffic": [in_unit(f.traffic_rate, f.scale) for _, f in entries],
         "macro-F1": [ABSENT if f.macro_f1 is None else f"{f.macro_f1:.3f}" for _, f in entries],
     }
     names = [f"{f.metric}: {arm.name}" if len(arm.metrics) > 1 else arm.name for arm, f in entries]

@@ -9,6 +9,7 @@ from noworse.records.results import (
 )
 from noworse.records.wording import counted, shortened
 from noworse.reports.numbers import (
+    in_unit,
     percent,
     rate_interval,
 )
@@ -56,9 +57,12 @@ def slice_rates_table(screen: Screen, figures: MetricFigures, *, details: bool) 
     ranked = sorted(
         (s for s in figures.slices if s.slice), key=lambda s: (s.rate or 0, s.slice_name)
     )
-    shown = ranked if details else ranked[:15]
+    shown, scale = ranked if details else ranked[:15], figures.scale
     rows = [
-        Row(shortened(s.slice_name), (f"{s.n:,}", percent(s.rate), rate_interval(s.low, s.high)))
+        Row(
+            shortened(s.slice_name),
+            (f"{s.n:,}", in_unit(s.rate, scale), rate_interval(s.low, s.high, scale)),
+        )
         for s in shown
     ]
     if len(ranked) > len(shown):

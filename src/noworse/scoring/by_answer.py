@@ -14,7 +14,7 @@ from noworse.records.labels import NONE, map_distinct
 from noworse.records.secrets import HIDDEN
 from noworse.records.tables import column_key
 from noworse.records.wording import quoted
-from noworse.scoring.marks import MARK_COLUMNS, UNSEEN, Mark, Said, wrong
+from noworse.scoring.marks import MARK_COLUMNS, RIGHT, UNSEEN, Mark, Said, wrong
 from noworse.scoring.replies import answer_in, json_fields, without_fence
 from noworse.scoring.scorer import Scorer, parts
 
@@ -25,12 +25,13 @@ _MarkEach = Callable[[Sequence[Said]], Iterable[Mark]]
 class AnswerScorer(Scorer):
     other_reading: "AnswerScorer | None" = None
     """For golds that may mean something stricter."""
+    reads_returned = False
 
     @abstractmethod
     def marks(self, answers: Iterable[Said]) -> Mapping[Said, Mark]: ...
 
     def _score(self, answers: Answers, text: pl.Series, offered: Sequence[Options]) -> Scores:
-        said = said_in(self.cases, self.metric, answers)
+        said = said_in(self.cases, self.metric, answers, with_returned=self.reads_returned)
         marks = self.marks(filter(None, said))
 
         def unmarked(reply: str | None, is_due: bool) -> Mark:
@@ -79,7 +80,7 @@ def against_gold(
 ) -> RuleScorer:
     """`make_test` raises a ValueError for a bad gold.
 
-    Of a JSON answer, the test gets the field with the metric's name, unless it takes the `whole`.
+    Of a JSON answer, the test gets the field with the column's name, unless it takes the `whole`.
     """
     golds, tests = cases.gold(metric).to_list(), dict[str, Test]()
     for row in cases.applies(metric).nonzero()[0].tolist():
@@ -88,10 +89,17 @@ def against_gold(
                 tests[golds[row]] = make_test(golds[row])
         except ValueError as error:
             raise bad_gold(metric, cases, row, error) from None
-    field = None if whole or metric.path or not metric.column else column_key(metric.name)
+    negate = metric.options.get("negate")
+    field = None if whole or negate or metric.path else metric.column and column_key(metric.column)
 
     def mark(said: Said) -> Mark:
-        return tests[golds[said.row]](_part(said.text, field))
+        if metric.traits.is_a_cap and not said.text and said.tool_calls in (None, "[]"):
+            return wrong("It is empty", "unparsable")
+        found = tests[golds[said.row]](_part(said.text, field))
+        if not negate:
+            return found
+        held = f"`{metric.scorer}` holds for {quoted(golds[said.row])}, and must not"
+        return wrong(held) if found.value else RIGHT
 
     return plain_scorer(metric, cases, mark, metric.argument)
 
@@ -108,7 +116,9 @@ def _part(text: str, field: str | None) -> str:
     return (fields or {}).get(field or "", text)
 
 
-def said_in(cases: CaseSet, metric: Metric, answers: Answers) -> list[Said | None]:
+def said_in(
+    cases: CaseSet, metric: Metric, answers: Answers, *, with_returned: bool = False
+) -> list[Said | None]:
     """For each row; None where there is nothing to mark, or nothing worth paying to mark."""
     applies = cases.applies(metric)
     columns = [
@@ -124,7 +134,7 @@ def said_in(cases: CaseSet, metric: Metric, answers: Answers) -> list[Said | Non
         return Said(row, text, context, answer.tool_calls if calls is None else calls)
 
     rows = zip(parts(metric, answers), *columns, strict=True)
-    return [
+    found = [
         said(row, reply, context, calls)
         if reply is not None
         and applies[row]
@@ -133,3 +143,7 @@ def said_in(cases: CaseSet, metric: Metric, answers: Answers) -> list[Said | Non
         else None
         for reply, row, context, calls, status, ending in rows
     ]
+    if not with_returned:
+        return found
+    whole = zip(found, answers.column("raw"), strict=True)
+    return [one and one._replace(returned=raw) for one, raw in whole]

@@ -55,9 +55,7 @@ class ComparingScorer(Scorer):
         answers, rows = with_stated_endings(answers, text), answers.frame["case"]
         text = parts(self.metric, answers)
         plain = self._plain_answers(answers, text, offered)
-        golds = (
-            self.cases.table[name].set(pl.Series(self.cases.unlabelled[name]), None).gather(rows)
-        )
+        golds = self._golds().gather(rows)
 
         @cache
         def mark(answer: str | None, gold: str | None, has_reply: bool) -> Mark:
@@ -74,6 +72,11 @@ class ComparingScorer(Scorer):
         value = pl.col("value").replace(_NO_LABEL_YET.value, None)
         scores = replace(scores, frame=scores.frame.with_columns(value))
         return replace(scores, unlabelled=self.unlabelled_scores(scores))
+
+    def _golds(self) -> pl.Series:
+        """Null for a case that has no label."""
+        name = self.metric.name
+        return self.cases.table[name].set(pl.Series(self.cases.unlabelled[name]), None)
 
     def unlabelled_scores(self, scores: Scores) -> UnlabelledScores:
         """What the gate needs of them, from what a stored run keeps."""

@@ -14,6 +14,8 @@ class Said(NamedTuple):
     text: str
     context: str | None
     tool_calls: str | None
+    returned: bytes | None = None
+    """All that the arm gave, for a scorer that asks for it."""
 
 
 class Mark(NamedTuple):
@@ -31,3 +33,7 @@ UNSEEN = Mark(
 
 def wrong(reason: str, kind: Kind = "wrong") -> Mark:
     return Mark(0.0, kind, reason)
+
+
+def graded(score: float, reason: str | None = None) -> Mark:
+    return Mark(float(score), "right" if score == 1 else "partial" if score else "wrong", reason)

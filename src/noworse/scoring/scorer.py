@@ -13,12 +13,14 @@ from noworse.records.arms import Options
 from noworse.records.cases import CaseSet, Metric, content_hash
 from noworse.records.grades import Grade
 from noworse.records.labels import NONE, map_distinct
+from noworse.records.nested import text_at
 from noworse.records.notices import Notice
 from noworse.records.places import Place
 from noworse.scoring.endings import with_stated_endings
 from noworse.scoring.replies import part_at
 
 if TYPE_CHECKING:
+    from noworse.programs.process import Exited
     from noworse.scoring.kinds.judge import JudgeContext
     from noworse.suite.suite_file import Suite
 
@@ -34,6 +36,8 @@ class Setup:
     grades: Mapping[str, Grade] = field(default_factory=dict)
     partial_credit: float = 0
     timeout: float = 300
+    returns: "dict[str, Exited]" = field(default_factory=dict)
+    """Of scorers' functions, by the call, since one may give several metrics' scores."""
 
     @property
     def place(self) -> Place:
@@ -86,9 +90,9 @@ class Scorer(ABC):
     def _failing_without_part(
         self, scored: pl.DataFrame, answers: Answers, path: str
     ) -> pl.DataFrame:
-        whole = replies(self.metric, answers)
+        whole, part = replies(self.metric, answers), _at(self.metric, answers, path)
         applies = self.cases.applies(self.metric)[answers.frame["case"].to_numpy()]
-        lacks = pl.when(whole.is_not_null() & _at(whole, path).is_null() & pl.Series(applies))
+        lacks = pl.when(whole.is_not_null() & part.is_null() & pl.Series(applies))
         return scored.with_columns(
             value=lacks.then(0.0).otherwise("value"),
             kind=lacks.then(pl.lit("unparsable")).otherwise("kind"),
@@ -112,11 +116,18 @@ def parts(metric: Metric, answers: Answers) -> pl.Series:
     whole = replies(metric, answers)
     if not metric.path:
         return whole
-    return _at(whole, metric.path).fill_null("").set(whole.is_null(), None)
+    return _at(metric, answers, metric.path).fill_null("").set(whole.is_null(), None)
 
 
-def _at(whole: pl.Series, path: str) -> pl.Series:
-    return map_distinct(whole, lambda reply: part_at(reply, path))
+def _at(metric: Metric, answers: Answers, path: str) -> pl.Series:
+    found = map_distinct(replies(metric, answers), lambda reply: part_at(reply, path))
+    if metric.traits.reads_returned != "by_path":
+        return found
+    # What a program measured outranks what its model claims.
+    measured = [
+        raw and text_at(raw.decode(errors="replace"), path) for raw in answers.column("raw")
+    ]
+    return pl.Series([own or None for own in measured], dtype=pl.String).fill_null(found)
 
 
 def _ready_made(name: str, frame: pl.DataFrame, text: pl.Series) -> pl.DataFrame:

@@ -79,3 +79,19 @@ def read_expectation(given: str | Mapping[str, Any], where: Where) -> Expectatio
     if argument and kind.argument == "as_gold" and kind.graded_by == "rule" and "value" in keys:
         raise InputError(f"{where(('value',))}: {quoted(written)} has its gold. Take this out.")
     return Expectation(name, argument, validated(kind.options, keys, where))
+
+
+def typed_expectation(given: Any, where: Where) -> Expectation:
+    """From JSON or Python, where numbers are not text as they are in the suite file."""
+    if not isinstance(given, str | Mapping):
+        raise InputError(
+            f"{where(())}: give a scorer's name, or an object with `scorer` and its options. A "
+            "function needs a suite, as `noworse.check` takes it."
+        )
+    if isinstance(given, str):
+        return read_expectation(given, where)
+    keys = {str(key): own for key, own in given.items() if own is not None}
+    for key, own in keys.items():
+        is_several = key != "value" and isinstance(own, list | tuple)
+        keys[key] = list(map(as_text, own)) if is_several else as_text(own)
+    return read_expectation(keys, where)

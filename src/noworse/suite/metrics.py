@@ -1,5 +1,6 @@
 """The metrics that a suite asks for, with `expect` and `judge`."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
@@ -16,6 +17,8 @@ from noworse.suite.columns import choose
 from noworse.suite.config import JudgeConfig
 from noworse.suite.expectations import Expectation, read_expectation
 from noworse.suite.suite_file import Suite
+
+_ONE_COLUMN = re.compile(r"\{\{\s*([\w.]+)\s*\}\}")
 
 
 def read_metrics(suite: Suite, table: Table) -> list[Metric]:
@@ -36,7 +39,7 @@ def read_metrics(suite: Suite, table: Table) -> list[Metric]:
         reference = references[0].column if references else table.find(REFERENCE)
         if not reference and not metrics:
             reference = choose(table, "gold", None, "expect:") or table.find("answer")
-        for judged in _judged(suite, judge, reference):
+        for judged in _judged(suite, table, judge, reference):
             given = references[0] if references else judged
             metrics.append(replace(judged, margin=given.margin, slice_margin=given.slice_margin))
     names = [column_key(metric.name) for metric in metrics]
@@ -55,7 +58,9 @@ def read_metrics(suite: Suite, table: Table) -> list[Metric]:
     return metrics
 
 
-def _judged(suite: Suite, judge: JudgeConfig, reference: str | None) -> Iterator[Metric]:
+def _judged(
+    suite: Suite, table: Table, judge: JudgeConfig, reference: str | None
+) -> Iterator[Metric]:
     if not judge.metrics and not judge.rubrics:
         raise InputError(
             f"{suite.at(('judge',))}: it has nothing to score. Give it `metrics` or `rubrics`."
@@ -70,7 +75,8 @@ def _judged(suite: Suite, judge: JudgeConfig, reference: str | None) -> Iterator
             )
         if not (text := (text or "").strip()):
             raise InputError(f"{suite.at(key)} is empty. Say what an answer must do to pass.")
-        yield Metric(name, JUDGE, reference, text)
+        own = _ONE_COLUMN.fullmatch(text)
+        yield Metric(name, JUDGE, reference, text, needs=own and table.find(own[1]))
 
 
 def _expected(suite: Suite, table: Table) -> list[Metric]:

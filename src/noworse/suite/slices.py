@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from noworse.errors import InputError
-from noworse.files.values import as_list
+from noworse.files.values import as_list, holds_json
 from noworse.records.answer_key import SHOULD_REFUSE, truth_of
 from noworse.records.cases import CaseSet, Rows, Slice
 from noworse.records.labels import NONE, fold, label_key, unify
@@ -133,7 +133,9 @@ def _label_slices(cases: CaseSet, gate: Gate) -> Iterator[Slice]:
         owners = [
             metric for metric in cases.metrics if metric.has_labels and metric.column == column
         ]
-        if owners and column not in cases.unlabelled and _has_few_values(cases.labels(column)):
+        if not owners or column in cases.unlabelled or not _has_few_values(cases.labels(column)):
+            continue
+        if column == cases.tool_field or not holds_json(cases.table[column]):
             for piece in slices_of(cases, gate, SliceRule(by=(column,))):
                 yield replace(piece, only_metric=owners[0].name if len(owners) == 1 else None)
 

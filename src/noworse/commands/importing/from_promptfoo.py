@@ -45,7 +45,7 @@ def import_promptfoo(path: Path, folder: Path) -> Imported:
         lines = (f"{where}: {what}\n" for what, own in places.items() for where in own)
         files[_LIST_NAME] = "".join(lines).encode()
         comment += f" Not all of it is here: see {_LIST_NAME}."
-    if NOT_IMPORTED in found.suite["expect"]:
+    if NOT_IMPORTED in (found.suite["expect"] or ()):
         comment += "\n" + fill(_HOLD, 90)
     is_alone = list(found.suite["candidates"]) == ["edited"]
     return Imported(
@@ -76,11 +76,23 @@ def _notices(found: Converted) -> Iterator[Notice]:
             "assertions_not_imported",
             f"The suite checks less than promptfoo did, on {counted(held, 'case')}. {_HOLD}",
         )
-    if BY_PEOPLE in found.suite["expect"]:
+    if BY_PEOPLE in (found.suite["expect"] or ()):
         yield warning(
             "no_assertions",
             "No test has an assertion, so people grade the answers with `noworse review`. To "
             "score them otherwise, change `expect`.",
+        )
+    if judge := found.suite.get("judge"):
+        yield note(
+            "judge_chosen",
+            f"{judge['model']} grades the rubrics. Change `judge.model` for another, and check it "
+            "against people with `noworse review`.",
+        )
+    if "similar" in found.scorers:
+        yield warning(
+            "other_embeddings",
+            "`similar` uses a local encoder, whose similarities differ from those of promptfoo's "
+            "embedding model. Check each `at_least` against some answers.",
         )
     if OWN_PROVIDER in found.files:
         yield warning(

@@ -84,6 +84,8 @@ def find_answer_columns(
         and not predicted
         and not by_name
         and metrics[0].traits.graded_by != "judge"
+        and metrics[0].traits.takes_gold
+        and not metrics[0].options
     ):
         score = choose(table, "score", None, chooser("score"))
         if score and (not reply or metrics[0].traits.graded_by == "file"):

@@ -8,7 +8,7 @@ import polars as pl
 
 from noworse.errors import InputError
 from noworse.files.amounts import MILLISECONDS, MONEY, NO_VALUE, TOKENS, read_amounts
-from noworse.files.values import as_list
+from noworse.files.values import as_list, holds_json
 from noworse.importers.answers.columns import NO_ERROR, AnswerColumns, Chooser
 from noworse.importers.answers.misread_scores import refuse_better_lower
 from noworse.importers.answers.orders import read_orders
@@ -137,6 +137,8 @@ class AnswerTable:
         reason = self.table.find("finish_reason") or self.table.find("stop_reason")
         if reason and reason not in self.columns.taken and reason not in cases.gold_columns:
             columns["finish_reason"] = self.table[reason]
+        if any(metric.traits.reads_returned for metric in cases.metrics):
+            columns["raw"] = self._whole_rows()
         self._refuse_misreading(cases, rows, gate)
         status = (
             pl.when(pl.col("error").is_null()).then(pl.lit("answered")).otherwise(pl.lit("failed"))
@@ -150,6 +152,19 @@ class AnswerTable:
             max(most, gate.repeats) if most > 1 or self.columns.repeat else 1,
             gaps,
         )
+
+    def _whole_rows(self) -> pl.Series:
+        """A file's row stands for all that its arm returned."""
+        frame = self.table.frame
+        nested = {column.name for column in frame if holds_json(column)}
+        rows = (
+            {
+                name: msgspec.Raw(cell or "null") if name in nested else cell
+                for name, cell in row.items()
+            }
+            for row in frame.iter_rows(named=True)
+        )
+        return pl.Series(map(msgspec.json.encode, rows), dtype=pl.Binary)
 
     def _usage(self, cases: CaseSet, gaps: dict[str, str]) -> dict[str, pl.Series]:
         """A column with no digit, such as a `cost` of `high`, is another thing by that name."""

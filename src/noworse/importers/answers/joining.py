@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import polars as pl
 
@@ -11,6 +12,7 @@ from noworse.importers.answers.columns import find_answer_columns, no_answers
 from noworse.importers.answers.file import AnswerTable
 from noworse.importers.answers.misread_scores import refuse_unlike_scores
 from noworse.importers.answers.orders import OrderColumns, with_a_row_for_each_order
+from noworse.importers.answers.scorers import read_scorers, scorer_metrics
 from noworse.records.cases import CaseSet, Metric
 from noworse.records.metric_kinds import GIVEN, LABEL
 from noworse.records.notices import Notice, note, warning
@@ -32,6 +34,8 @@ class ColumnChoice:
     scores: tuple[str, ...] = ()
     fields: tuple[str, ...] = ()
     orders: OrderColumns | None = None
+    scorers: tuple[Any, ...] = ()
+    """Each as an entry of a suite's `expect`."""
 
     def named(self) -> list[str]:
         return [
@@ -39,6 +43,7 @@ class ColumnChoice:
             *self.scores,
             *self.fields,
             *(self.orders or ()),
+            *(own.gold for own in read_scorers(self.scorers) if own.gold),
         ]
 
 
@@ -76,7 +81,13 @@ def join_answer_files(
     ids, texts = _columns(sources, "id", choice.id), _columns(sources, "text", choice.text)
     golds = [None] * len(sources) if choice.fields else _columns(sources, "gold", choice.gold)
     gold, text = next(filter(None, golds), None), next(filter(None, texts), None)
-    if unlabelled and not gold and not choice.scores:
+    if choice.scorers:
+        if choice.fields:
+            raise InputError("--field scores labels. With --scorer, name each `gold` and `path`.")
+        blank = (choice.gold or "label") if unlabelled else None
+        metrics = _metrics(tables, set_table, choice, gold) if choice.scores else []
+        metrics += scorer_metrics(choice.scorers, sources, gold or blank, taken=metrics)
+    elif unlabelled and not gold and not choice.scores:
         names = choice.fields or [choice.gold or "label"]
         found = [(set_table and set_table.find(name)) or name for name in names]
         metrics = [Metric(column, LABEL, column) for column in found]
@@ -84,12 +95,20 @@ def join_answer_files(
         metrics = _metrics(tables, set_table, choice, gold)
     by_id = all(ids)
     skip = len(sources) - len(tables)
-    case_columns = [*needed, *filter(None, [*golds, *texts])]
+    case_columns = [
+        *needed,
+        *filter(None, [*golds, *texts, *(metric.column for metric in metrics)]),
+    ]
     case_columns += set_table.columns if set_table else ()
     files = [
         _open(table, metrics, choice, id_column if by_id else None, text_column, case_columns)
         for table, id_column, text_column in zip(tables, ids[skip:], texts[skip:], strict=True)
     ]
+    if choice.scorers and (bare := [f.table for f in files if f.columns.is_score_guessed]):
+        raise InputError(
+            f"{bare[0].name} has no answers for --scorer to score. Name their column with "
+            f"`--predicted COLUMN`. {bare[0].column_list()}"
+        )
     refuse_unlike_scores([(f.table, c) for f in files for c in f.columns.guessed_scores])
     if not choice.fields and not (set_table and golds[0]):
         _refuse_answers_as_gold(files, gold)

@@ -1,6 +1,7 @@
 """Ready-made scores that would be gated as something they are not."""
 
 import re
+import shlex
 from collections.abc import Sequence
 
 import polars as pl
@@ -29,8 +30,9 @@ def refuse_better_lower(file: str, name: str, other_way: str = "") -> None:
     if is_better_lower(name):
         raise InputError(
             f"{file}: by its name, lower is better for {quoted(name)}, but noworse takes a higher "
-            f"score as better. Give 1 minus it as {quoted(f'no_{name}')}, or only rename it so if "
-            f"higher is better already.{other_way}"
+            f"score as better. Gate it as a number, with `--predicted {shlex.quote(name)} --scorer "
+            "'{scorer: value, better: lower, range: [0, 1]}'`, or with that scorer in a suite. "
+            f"If higher is better already, rename it {quoted(f'no_{name}')}.{other_way}"
         )
 
 

@@ -77,7 +77,9 @@ def line_up(
         logs = with_targets_in_words(logs, by_id=by_id)
 
     # Beside a table, or with columns of answers named, the usual rules choose the metrics.
-    takes_scores = bool(choice.scores) or not (plain or choice.predicted or choice.fields)
+    takes_scores = bool(choice.scores) or not (
+        plain or choice.predicted or choice.fields or choice.scorers
+    )
     if takes_scores:
         picked = pick_scores(logs, choice.scores)
         choice = replace(choice, scores=tuple(map(score_column_name, picked[0])))

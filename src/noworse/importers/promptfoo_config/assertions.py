@@ -1,22 +1,20 @@
-"""Which scorer stands for which assertion. One is mapped only if it passes the same answers."""
+"""Which scorer stands for which assertion, with the same regard for letter case."""
 
 import csv
 import re
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import msgspec
 from jsonschema import Draft7Validator, SchemaError
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
 from noworse.files.values import as_text
 from noworse.importers.promptfoo_config.source import NoCounterpartError
+from noworse.records.metric_kinds import METRIC_KINDS
 
-_ANYWHERE = r"[\s\S]*?"
 _REGEX_PIECE = re.compile(r"\\k<\w+>|\\.|\[(?:\\.|[^\]\\])*\]|\(\?<(?![=!])|\{,|\$", re.DOTALL)
 _IN_PYTHON = {
     "$": r"\Z",
@@ -31,72 +29,46 @@ _IN_PYTHON = {
 }
 
 
-@dataclass(frozen=True)
-class Check:
-    scorer: str
-    gold: str
-    name: str | None = None
-    """Of its metric, if that is not the assertion's own."""
+Entry = dict[str, Any]
+"""As under a suite's `expect`."""
+RUBRIC = "llm-rubric"
+_DEFAULT_SIMILARITY = 0.75
 
 
-def _phrase(value: Any) -> str:
-    if not isinstance(value, str | int | float) or value == "":
+def text_of(value: Any) -> str:
+    if not isinstance(value, str | int | float) or not as_text(value).strip():
         raise NoCounterpartError("an assertion without a text for its value")
-    return re.sub(r"([\\.^$*+?{}\[\]|()\n\r\t]|^ | $)", r"\\\1", as_text(value))
+    return as_text(value)
 
 
-def _phrases(value: Any) -> list[str]:
+def _texts(value: Any) -> list[str]:
     if isinstance(value, str):
         fields = next(csv.reader([value.replace("\n", " ")], skipinitialspace=True), [])
         value = [field.strip() for field in fields if field.strip()]
-    return [_phrase(own) for own in (value if isinstance(value, list) and value else [None])]
+    return [text_of(own) for own in (value if isinstance(value, list) and value else [None])]
 
 
-def _any(value: Any) -> str:
-    return f"(?:{'|'.join(_phrases(value))})"
+def _phrases(scorer: str, match: str, value: Any, *, is_list: bool = False) -> list[Entry]:
+    phrases = _texts(value) if is_list else [text_of(value)]
+    return [{"scorer": scorer, "value": phrases, "match": match}]
 
 
-def _all(value: Any) -> str:
-    return r"\A" + "".join(f"(?={_ANYWHERE}{phrase})" for phrase in _phrases(value))
-
-
-def _whole(value: Any) -> str:
-    return rf"\A{_phrase(value) if value != '' else ''}\Z"
-
-
-def _start(value: Any) -> str:
-    return rf"\A{_phrase(value)}"
-
-
-def _javascript_regex(value: Any) -> str:
+def _regex(value: Any) -> list[Entry]:
     def in_python(piece: re.Match[str]) -> str:
         if piece[0].startswith(r"\k<"):
             return f"(?P={piece[0][3:-1]})"
         return _IN_PYTHON.get(piece[0], piece[0])
 
-    _phrase(value)
-    pattern = f"(?a:{_REGEX_PIECE.sub(in_python, as_text(value))})"
+    pattern = f"(?a:{_REGEX_PIECE.sub(in_python, text_of(value))})"
     try:
         with warnings.catch_warnings(action="error"):
             re.compile(pattern)
     except (re.error, Warning, OverflowError, RecursionError):
         raise NoCounterpartError("a `regex` that Python reads otherwise, or not at all") from None
-    return pattern
+    return [{"scorer": "regex", "value": pattern}]
 
 
-def _by_pattern(
-    pattern: Callable[[Any], str], value: Any, is_negated: bool, *, any_case: bool = False
-) -> list[Check]:
-    """Not the scorer `contains`, which overlooks letter case, spacing and the kind of quotes."""
-    found = pattern(value)
-    if is_negated:
-        found = rf"\A(?!{_ANYWHERE}{found})"
-    return [Check("regex", f"(?i){found}" if any_case else found)]
-
-
-def _is_json(value: Any, is_negated: bool) -> list[Check]:
-    if is_negated:
-        raise NoCounterpartError("a negated assertion on JSON")
+def _is_json(value: Any) -> list[Entry]:
     try:
         schema = (YAML(typ="safe").load(value) if isinstance(value, str) else value) or {}
         Draft7Validator.check_schema(schema)
@@ -105,34 +77,58 @@ def _is_json(value: Any, is_negated: bool) -> list[Check]:
         is_usable = False
     if not is_usable:
         raise NoCounterpartError("an `is-json` whose value is no JSON Schema")
-    if schema:
-        schema = {"$schema": Draft7Validator.META_SCHEMA["$schema"]} | schema
-    return [
-        Check("json_schema", msgspec.json.encode(schema).decode()),
-        # `json_schema` looks inside a code fence, and promptfoo does not.
-        Check("regex", r"\A(?!\s*(```|~~~))", "no_fence"),
-    ]
+    rules = as_text({"$schema": Draft7Validator.META_SCHEMA["$schema"]} | schema)
+    return [{"scorer": "is_json"}, *[{"scorer": "json_schema", "value": rules}] * bool(schema)]
 
 
-def _equals(value: Any, is_negated: bool) -> list[Check]:
+def _equals(value: Any) -> list[Entry]:
     if isinstance(value, dict | list):
-        return _is_json({"const": value}, is_negated)
-    return _by_pattern(_whole, value, is_negated)
+        return [{"scorer": "is_json"}, {"scorer": "json", "value": as_text(value)}]
+    if value == "":
+        return [{"scorer": "regex", "value": r"\A\Z"}]
+    return [{"scorer": "equals", "value": text_of(value), "match": "exact"}]
 
 
-COUNTERPARTS: dict[str, Callable[[Any, bool], list[Check]]] = {
+def _word_count(value: Any) -> list[Entry]:
+    limits = value if isinstance(value, dict) else {"min": value, "max": value}
+    are_counts = all(as_text(limit).isdecimal() for limit in limits.values())
+    if not limits or not limits.keys() <= {"min", "max"} or not are_counts:
+        raise NoCounterpartError("a `word-count` without a number, a `min` or a `max`")
+    return [{"scorer": f"{end}_words", "value": as_text(limit)} for end, limit in limits.items()]
+
+
+COUNTERPARTS: dict[str, Callable[[Any], list[Entry]]] = {
     "equals": _equals,
-    "contains": partial(_by_pattern, _phrase),
-    "contains-any": partial(_by_pattern, _any),
-    "contains-all": partial(_by_pattern, _all),
-    "icontains": partial(_by_pattern, _phrase, any_case=True),
-    "icontains-any": partial(_by_pattern, _any, any_case=True),
-    "icontains-all": partial(_by_pattern, _all, any_case=True),
-    "starts-with": partial(_by_pattern, _start),
-    "regex": partial(_by_pattern, _javascript_regex),
+    "contains": partial(_phrases, "contains", "exact"),
+    "contains-any": partial(_phrases, "contains_any", "exact", is_list=True),
+    "contains-all": partial(_phrases, "contains", "exact", is_list=True),
+    "icontains": partial(_phrases, "contains", "any_case"),
+    "icontains-any": partial(_phrases, "contains_any", "any_case", is_list=True),
+    "icontains-all": partial(_phrases, "contains", "any_case", is_list=True),
+    "starts-with": partial(_phrases, "starts_with", "exact"),
+    "regex": _regex,
     "is-json": _is_json,
+    "word-count": _word_count,
+    "similar": lambda value: [{"scorer": "similar", "value": text_of(value)}],
 }
-"""By type: from the value, and whether `not-` stands before the type, to the checks."""
+
+
+def entries_for(kind: str, value: Any, threshold: Any = None) -> list[Entry]:
+    """`kind` is one of the COUNTERPARTS, with or without `not-`."""
+    entries = COUNTERPARTS[kind.removeprefix("not-")](value)
+    keys = METRIC_KINDS[entries[0]["scorer"]].options.model_fields
+    if kind.startswith("not-"):
+        if "negate" not in keys:
+            raise NoCounterpartError(f"the assertion `{kind}` with such a value")
+        entries[0]["negate"] = True
+    if "at_least" in keys:
+        if not re.fullmatch(
+            r"0?\.\d*[1-9]\d*|1", least := as_text(threshold or _DEFAULT_SIMILARITY)
+        ):
+            raise NoCounterpartError("a `similar` whose threshold is not above 0 and up to 1")
+        entries[0]["at_least"] = float(least)
+    return entries
+
 
 # Only needed to tell `latency(500)` in a cell from an answer that must equal that text.
 _OTHER_TYPES = """
@@ -141,9 +137,8 @@ _OTHER_TYPES = """
     eval factuality finish-reason fn g-eval gleu grade guardrails is-html is-refusal is-sql
     is-valid-function-call is-valid-openai-function-call is-valid-openai-tools-call is-xml
     javascript latency levenshtein llm-rubric meteor model-graded-closedqa model-graded-factuality
-    moderation perplexity perplexity-score pi python rouge-n ruby search-rubric similar skill-used
+    moderation perplexity perplexity-score pi python rouge-n ruby search-rubric skill-used
     tool-call-f1 trace-error-spans trace-span-count trace-span-duration trajectory webhook
-    word-count
 """
 _OLD_NAMES = {"fn": "javascript", "eval": "javascript", "grade": "llm-rubric"}
 _IN_A_CELL = re.compile(r"((?:not-)?([a-z\d-]+))(?:\(([\d.]+)\))?(?::(.*))?", re.DOTALL)

@@ -14,7 +14,14 @@ from noworse.files.tables import read_table
 from noworse.files.text import read_small_file
 from noworse.files.values import as_text
 from noworse.files.yaml_file import Document
-from noworse.importers.promptfoo_config.assertions import COUNTERPARTS, Check, assertion_in_cell
+from noworse.importers.promptfoo_config.assertions import (
+    COUNTERPARTS,
+    RUBRIC,
+    Entry,
+    assertion_in_cell,
+    entries_for,
+    text_of,
+)
 from noworse.importers.promptfoo_config.nunjucks import filled, variables_of
 from noworse.importers.promptfoo_config.source import (
     DATA_ENDINGS,
@@ -29,7 +36,7 @@ from noworse.records.wording import counted
 _MOST_COMBINATIONS = 100_000
 _TEST_KEYS = ("description", "vars", "assert", "metadata", "options", "threshold")
 _OPTIONS = ("disableVarExpansion", "disableDefaultAsserts")
-# Only assertions that have no counterpart read these.
+# Only graders read these.
 _FOR_GRADING = ("provider", "rubricPrompt", "factuality", "__config")
 _ASSERTION_KEYS = ("type", "value", "metric", "weight", "threshold")
 _MEDIA = re.compile(r"\.(pdf|png|jpe?g|gif|webp|bmp|svg|wav|mp3|m4a|ogg|flac|mp4|mov|webm)$", re.I)
@@ -42,16 +49,21 @@ class ImportedCase:
     description: str
     variables: dict[str, Any]
     metadata: dict[str, Any]
-    checks: list[tuple[str, Check]] = field(default_factory=list)
-    """Each with the name of its metric."""
+    checks: dict[str, list[Entry]] = field(default_factory=dict)
+    rubrics: dict[str, list[str]] = field(default_factory=dict)
+    """Both by the name of their metric."""
     lost: list[str] = field(default_factory=list)
     """The assertions that no scorer checks, in words."""
 
 
+def default_test(source: Source, config: Item) -> Item:
+    defaults = source.expanded(config.get("defaultTest"), "tests")
+    return defaults[0] if defaults else config.get("defaultTest")
+
+
 def read_cases(source: Source, config: Item, *, obstacle: str | None) -> list[ImportedCase]:
     """With an `obstacle`, which holds for all tests, no assertion means what it meant."""
-    defaults = source.expanded(config.get("defaultTest"), "tests")
-    default = defaults[0] if defaults else config.get("defaultTest")
+    default = default_test(source, config)
     known, cases = _count(source.gaps), []
     tests = list(_tests(source, config.get("tests")))
     unread = _count(source.gaps) - known
@@ -116,7 +128,8 @@ class _TestReader:
         keys += (key for key in self._options if key not in (*_OPTIONS, *_FOR_GRADING))
         for layer in self._layers:
             source.leave_out_keys(layer, _TEST_KEYS, "a test's")
-            source.leave_out_keys(layer.get("options"), _OPTIONS, "a test's option")
+            read = (*_OPTIONS, "provider") if layer is default else _OPTIONS
+            source.leave_out_keys(layer.get("options"), read, "a test's option")
         self._obstacle = f"its test's `{keys[0]}`" if keys else obstacle
         if any(layer.get("threshold").value is not None for layer in self._layers):
             source.leave_out("a test's `threshold`: each assertion counts on its own", test.where)
@@ -182,25 +195,31 @@ class _TestReader:
         if kind == "assert-set" and given.keys() <= {"type", "assert", "metric", "weight"}:
             self._add_all(case, item.get("assert"))
             return
+        name, threshold = as_text(given.get("metric")) or kind, given.get("threshold")
         try:
-            if (counterpart := COUNTERPARTS.get(kind.removeprefix("not-"))) is None:
+            if kind != RUBRIC and kind.removeprefix("not-") not in COUNTERPARTS:
                 raise NoCounterpartError(f"the assertion `{kind}`")
             if unknown := [key for key in given if key not in _ASSERTION_KEYS]:
                 raise NoCounterpartError(f"an assertion with `{unknown[0]}`")
             if self._obstacle:
                 raise NoCounterpartError(f"an assertion that depends on {self._obstacle}")
-            checks = counterpart(self._value(item.get("value"), case), kind.startswith("not-"))
+            wanted = self._value(item.get("value"), case)
+            if kind != RUBRIC:
+                entries = entries_for(kind, wanted, threshold)
+                case.checks.setdefault(name, []).extend(entries)
+            elif threshold or "rubricPrompt" in self._options:
+                raise NoCounterpartError(f"an `{RUBRIC}` with a `threshold` or a `rubricPrompt`")
+            else:
+                rubric = text_of(wanted)
+                case.rubrics.setdefault(name, []).append(rubric)
         except NoCounterpartError as error:
             with suppress(NoCounterpartError):
                 value = filled(value, case.variables) if isinstance(value, str) else value
             # A webhook's address may be a credential.
-            parts = [None if "webhook" in kind else value, given.get("threshold")]
+            parts = [None if "webhook" in kind else value, threshold]
             parts += (own.get("type").value for own in item.get("assert").each())
             words = " ".join([f"{kind}:", *filter(None, map(as_text, parts))])
             self._lose(case, item, str(error), words.removesuffix(":"))
-        else:
-            name = as_text(given.get("metric")) or kind
-            case.checks += [(check.name or name, check) for check in checks]
 
     def _value(self, item: Item, case: ImportedCase) -> Any:
         if isinstance(item.value, list):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from jinja2.sandbox import SandboxedEnvironment
 from noworse.errors import InputError
 from noworse.files.text import display
 from noworse.files.values import as_text
-from noworse.importers.promptfoo_config.cases import ImportedCase, read_cases
+from noworse.importers.promptfoo_config.cases import ImportedCase, default_test, read_cases
 from noworse.importers.promptfoo_config.nunjucks import filled, filled_within, variables_of
 from noworse.importers.promptfoo_config.prompts import Prompt, read_prompts
 from noworse.importers.promptfoo_config.providers import (
@@ -23,16 +23,21 @@ from noworse.importers.promptfoo_config.providers import (
     read_provider,
 )
 from noworse.importers.promptfoo_config.source import Item, NoCounterpartError, Source, read_data
-from noworse.records.answer_key import ABSENT_TERMS, KEY_POINTS, SHOULD_REFUSE
+from noworse.records.answer_key import ABSENT_TERMS, KEY_POINTS, KEY_ROLES, SHOULD_REFUSE
+from noworse.records.model_names import CHEAP_MODEL
 from noworse.records.secrets import Redactor, is_credential, named_secrets
 from noworse.records.tables import column_key
 from noworse.records.wording import listed
+from noworse.suite.columns import USUAL_NAMES
 
 CASES_FILE, OWN_PROVIDER, NOT_IMPORTED = "cases.jsonl", "provider.py", "not_imported"
 BY_PEOPLE = "graded_by_people"
 _ID = "test_id"
 _READ = ("prompts", "providers", "targets", "tests", "defaultTest", "evaluateOptions")
 _ONLY_DESCRIBE = ("description", "$schema", "assertionTemplates")
+_OF_A_GRADER = ("model", "base_url", "api_key_env", "params")
+# Beside a judge, a column with such a name is a reference, and no arm would see it.
+_REFERENCES = (*KEY_ROLES, *USUAL_NAMES["gold"], "answer")
 _RUNNING = {"repeat": "repeats", "maxConcurrency": "concurrency"}
 _OWN_PROVIDER_CODE = '''def answer(input, prompt=None):
     """`input` is the user's message, and `prompt` the system prompt. Return the reply."""
@@ -49,6 +54,7 @@ class Converted:
     """What was left out, each with its places."""
     filled_in: list[str]
     """The prompts that stand in the cases, since no arm's template would give the same text."""
+    scorers: set[str]
 
 
 def convert(path: Path) -> Converted:
@@ -64,15 +70,20 @@ def convert(path: Path) -> Converted:
     arms = writer.arms(read_prompts(source, config.get("prompts")), providers)
     if not arms:
         raise _nothing_to_import(source, "prompt")
-    suite: dict[str, Any] = {"cases": CASES_FILE, "id": _ID, "expect": writer.expect()}
+    suite: dict[str, Any] = {"cases": CASES_FILE, "id": _ID, "expect": writer.expect() or None}
+    graders = provider_entries(source, default_test(source, config).get("options").get("provider"))
+    if rubrics := writer.rubrics():
+        grader = _grader(source, graders, next(iter(arms.values())))
+        suite["judge"] = grader | {"metrics": [], "rubrics": rubrics}
     suite |= _running(source, config.get("evaluateOptions")) | _as_suite(arms)
-    redactor = Redactor(_secrets(config, entries, cases))
+    redactor = Redactor(_secrets(config, [*entries, *graders], cases))
     return Converted(
         suite=redactor.within(suite),
         rows=redactor.within(writer.rows),
         files=redactor.within(writer.files),
         gaps={redactor.text(what): places for what, places in source.gaps.items()},
         filled_in=writer.filled_in,
+        scorers={one["scorer"] for case in cases for own in case.checks.values() for one in own},
     )
 
 
@@ -92,6 +103,16 @@ def _cases(source: Source, config: Item, entries: Sequence[Item]) -> list[Import
     if not cases:
         raise _nothing_to_import(source, "test")
     return cases
+
+
+def _grader(source: Source, given: Sequence[Item], baseline: Mapping[str, Any]) -> dict[str, Any]:
+    """The configuration's own, or else the baseline's model, whose server has the data already."""
+    keys = {"model": CHEAP_MODEL} if OWN_PROVIDER in baseline["model"] else dict(baseline)
+    keys.pop("params", None)
+    for entry in given[:1]:
+        with source.listing_gaps(entry.where):
+            keys = arm_keys(source, read_provider(source, entry), replace(entry, value={}))
+    return {key: keys[key] for key in _OF_A_GRADER if key in keys} | {"input": baseline["input"]}
 
 
 def _nothing_to_import(source: Source, what: str) -> InputError:
@@ -165,7 +186,8 @@ def _slug(name: str, mark: str) -> str:
 class _Writer:
     def __init__(self, source: Source, cases: Sequence[ImportedCase]) -> None:
         self._source, self._cases = source, cases
-        self._columns = _Names([_ID, NOT_IMPORTED, KEY_POINTS, SHOULD_REFUSE, ABSENT_TERMS])
+        taken = [_ID, NOT_IMPORTED, KEY_POINTS, SHOULD_REFUSE, ABSENT_TERMS]
+        self._columns = _Names([*taken, *_REFERENCES * any(case.rubrics for case in cases)])
         self._prompts = _Names()
         self.rows: list[dict[str, Any]] = [{_ID: case.id} for case in cases]
         self.files: dict[str, str] = {}
@@ -185,22 +207,30 @@ class _Writer:
             row[column] = value
         return column
 
-    def expect(self) -> dict[str, str]:
-        """A case's second assertion of one name is a second metric."""
-        golds: dict[tuple[str, str, int], list[str | None]] = {}
-        for row, case in enumerate(self._cases):
-            earlier: list[tuple[str, str]] = []
-            for name, check in dict.fromkeys(case.checks):
-                key = (name, check.scorer, earlier.count((name, check.scorer)))
-                golds.setdefault(key, [None] * len(self.rows))[row] = check.gold
-                earlier.append((name, check.scorer))
-        # The prefix keeps a scorer from reading only the key of that name in a JSON answer.
-        expect = {self._add(f"assert_{key[0]}", own): key[1] for key, own in golds.items()}
+    def rubrics(self) -> dict[str, dict[str, str]]:
+        """Each is a column, since tests have their own, and their text is no template."""
+        rubrics = {}
+        for name in dict.fromkeys(name for case in self._cases for name in case.rubrics):
+            texts = ["\n\n".join(case.rubrics.get(name, ())) or None for case in self._cases]
+            column = self._add(f"assert_{name}", texts)
+            rubrics[column] = {"text": f"{{{{ {column} }}}}"}
+        return rubrics
+
+    def expect(self) -> dict[str, Any]:
+        expect: dict[str, Any] = {}
+        for name in dict.fromkeys(name for case in self._cases for name in case.checks):
+            first, *others = by_case = [case.checks.get(name) for case in self._cases]
+            if first and len(first) == 1 and all(own == first for own in others):
+                expect[self._columns.free(_slug(f"assert_{name}", "_"))] = first[0]
+            else:
+                expect[self._add(f"assert_{name}", by_case)] = "assertions"
         if any(case.lost for case in self._cases):
             for values, case in zip(self.rows, self._cases, strict=True):
                 values[NOT_IMPORTED] = "\n".join(case.lost) or None
             expect[NOT_IMPORTED] = "human"
-        return expect or {self._add(BY_PEOPLE, ["A good answer."] * len(self.rows)): "human"}
+        if expect or any(case.rubrics for case in self._cases):
+            return expect
+        return {self._add(BY_PEOPLE, ["A good answer."] * len(self.rows)): "human"}
 
     def arms(self, prompts: Sequence[Prompt], providers: Sequence[Provider]) -> dict[str, Any]:
         arms, names = {}, _Names(["edited", "judge"])

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 import polars as pl
 
@@ -11,6 +12,7 @@ from noworse.records.arms import Options
 from noworse.records.labels import NONE, fold_typography, label_key, map_distinct
 from noworse.records.tables import column_key
 from noworse.scoring.comparing import ComparingScorer, as_plain_json
+from noworse.scoring.json_values import Difference, parsed, parsed_gold, spelled
 from noworse.scoring.replies import answer_in, json_fields
 
 _WRAPPING = " \t\r\n\"'`*.!“”‘’„«»「」『』。｡\uff01\uff0e"
@@ -22,13 +24,39 @@ _TAKES_IT_BACK = re.compile(
     r"|\W*(?i:wait|actually|no)[,.!])"
 )
 _LONGEST_LABEL = 60
+_SCORED = {"value": pl.Float64(), "kind": pl.String(), "answer": pl.String(), "reason": pl.String()}
+_Scored = tuple[float | None, str, str, str | None]
 
 
 class LabelScorer(ComparingScorer):
     def _score(self, answers: Answers, text: pl.Series, offered: Sequence[Options]) -> Scores:
         label = self._read(answers, text, self._options(answers, offered), is_open=False)
         gold = self.cases.gold(self.metric).gather(answers.frame["case"])
-        return self._finished(_labelled(gold, label, text), answers)
+        scored = _labelled(gold, label, text)
+        if gold.str.contains(r"^\s*[\[{]").any():
+            rows = zip(scored.select("value", "kind", "answer", "reason").rows(), gold, strict=True)
+            scored = pl.DataFrame(
+                [self._by_value(*row) or row[0] for row in rows], _SCORED, orient="row"
+            )
+        return self._finished(scored, answers)
+
+    def _by_value(self, scored: _Scored, gold: str) -> _Scored | None:
+        """An object or a list may be spelled in many ways. None if either side is neither."""
+        value, _, answer, _ = scored
+        if value != 0 or not gold.lstrip().startswith(("{", "[")):
+            return None
+        text, field = answer_in(answer).conclusion, column_key(self.metric.name)
+        texts = [text, (json_fields(text) or {}).get(field, "")]
+        if len(self.cases.label_fields) > 1:
+            texts.reverse()
+        marks = []
+        for given in (text for text in texts if text.startswith(("{", "["))):
+            with suppress(ValueError):
+                given, wanted = spelled(parsed(given)), spelled(parsed_gold(gold))
+                if self.key(given) == self.key(wanted):
+                    return 1.0, "right", gold, None
+                marks.append((0.0, "wrong", given, Difference(given, wanted).reason))
+        return next(iter(marks), None)
 
     def _plain_answers(
         self, answers: Answers, text: pl.Series, offered: Sequence[Options]

@@ -5,15 +5,17 @@ import re
 from functools import partial
 
 from noworse.records.cases import CaseSet, Metric
+from noworse.records.wording import listed, quoted
 from noworse.scoring.by_answer import Test, against_gold
-from noworse.scoring.kinds.contains import phrases
+from noworse.scoring.marks import RIGHT, Mark, wrong
+from noworse.scoring.phrases import Matching
 from noworse.scoring.scorer import Scorer, Setup
 
 _BETWEEN_PHRASES = re.compile(r"[;|\n]|,(?!\d{3}\b)")
 
 
 def build(metric: Metric, cases: CaseSet, setup: Setup) -> Scorer:
-    make_test = partial(phrases, wanted=False, exact=cases.exact)
+    make_test = partial(_none_of, Matching.of(metric, cases))
 
     def as_a_list(gold: str) -> Test:
         return make_test(json.dumps(parts) if (parts := _parts(gold)) else gold)
@@ -22,6 +24,16 @@ def build(metric: Metric, cases: CaseSet, setup: Setup) -> Scorer:
     if any(map(_parts, cases.gold(metric).drop_nulls().unique())):
         scorer.other_reading = against_gold(metric, cases, as_a_list, whole=True)
     return scorer
+
+
+def _none_of(matching: Matching, gold: str) -> Test:
+    sought = matching.phrases(gold)
+
+    def test(answer: str) -> Mark:
+        found = matching.found(sought, answer, whole_numbers=False)
+        return wrong(f"It contains {listed(map(quoted, found))}") if found else RIGHT
+
+    return test
 
 
 def _parts(gold: str) -> list[str]:

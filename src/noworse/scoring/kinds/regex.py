@@ -5,8 +5,8 @@ import re
 from noworse.files.values import as_list
 from noworse.records.cases import CaseSet, Metric
 from noworse.scoring.by_answer import Test, against_gold
-from noworse.scoring.kinds.contains import MEANT_AS_A_LIST
 from noworse.scoring.marks import RIGHT, wrong
+from noworse.scoring.phrases import MEANT_AS_A_LIST
 from noworse.scoring.scorer import Scorer, Setup
 
 _EMPTY_ALTERNATIVE = re.compile(r"\A\||(?<!\\)\|\Z")

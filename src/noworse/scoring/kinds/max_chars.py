@@ -1,0 +1,9 @@
+"""The `max_chars` scorer: the answer has at most the gold's number of characters."""
+
+from noworse.records.cases import CaseSet, Metric
+from noworse.scoring.lengths import limit_scorer
+from noworse.scoring.scorer import Scorer, Setup
+
+
+def build(metric: Metric, cases: CaseSet, setup: Setup) -> Scorer:
+    return limit_scorer(metric, cases, "character", is_most=True)

@@ -1,0 +1,44 @@
+"""The `value` scorer: a number from the answer, scaled to its range."""
+
+from contextlib import suppress
+from fractions import Fraction
+
+from noworse.records.cases import CaseSet, Metric
+from noworse.records.notices import note
+from noworse.records.scorer_options import ValueOptions
+from noworse.records.wording import shortened
+from noworse.scoring.by_answer import plain_scorer
+from noworse.scoring.conclusions import concluded_number
+from noworse.scoring.marks import Mark, Said, graded, wrong
+from noworse.scoring.scorer import Scorer, Setup
+
+
+def build(metric: Metric, cases: CaseSet, setup: Setup) -> Scorer:
+    options = metric.settings(ValueOptions)
+    (low, high), (worst, best) = options.range, options.scale
+
+    def mark(said: Said) -> Mark:
+        if (number := _number(said.text)) is None:
+            return wrong("It gives no one clear number", "unparsable")
+        if not low <= number <= high:
+            # Cut to the range, a change beyond its end would not show.
+            words = f"{shortened(said.text, 40)} is outside {low:g} to {high:g}. Widen `range`"
+            return Mark(None, "missing", words)
+        return graded(abs((float(number) - worst) / (best - worst)))
+
+    scorer = plain_scorer(metric, cases, mark)
+    words = (
+        f"{metric.name} is shown in its own unit, and {options.better} is better. Its changes are "
+        f"in points of its range: a drop of 1 point is {(high - low) / 100:g} "
+        f"{'more' if options.better == 'lower' else 'less'}."
+    )
+    scorer.warnings = [note("own_unit", words)]
+    return scorer
+
+
+def _number(text: str) -> float | Fraction | None:
+    if "_" not in text and any(map(str.isdigit, text)):
+        with suppress(ValueError):
+            return float(text)
+    found = concluded_number(text)
+    return found and found.value
