@@ -8,8 +8,9 @@ from support.judging import data_of, judged_suite, questions
 
 import noworse
 from noworse.scoring.briefs import rubric_brief
-from noworse.scoring.kinds import contains, json_schema
+from noworse.scoring.kinds import json_schema
 from noworse.scoring.kinds.tool import mark_calls
+from noworse.scoring.phrases import Matching
 from noworse.scoring.replies import answer_in
 from noworse.scoring.rulings import read_ruling
 from noworse.scoring.written_calls import calls_made
@@ -160,7 +161,7 @@ def test_typographic_marks_match_plain_ones():
         assert grades(scorer, fancy, [plain]) == grades(scorer, plain, [fancy]) == ["right"]
     assert grades("not_contains", "re-send", [fancy, "re-se\u00adnd"]) == ["wrong"] * 2
     assert grades("not_contains", "\u2014", ["a-b", "a\u2014b"]) == ["right", "wrong"]
-    assert contains.phrases(plain, wanted=True, exact=True)(fancy).value == 0
+    assert Matching(exact=True).found([plain], fancy, whole_numbers=True) == []
 
 
 CALL = {"name": "go-to", "arguments": {"at": "a) | b(", "xy": [1, 2], "fast": True}}

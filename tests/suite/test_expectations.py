@@ -120,3 +120,13 @@ def test_the_schema_and_the_reader_agree(scorer, fits):
     else:
         with pytest.raises(InputError):
             marked(scorer, "1", "1")
+
+
+def test_a_margin_widened_after_a_freeze_is_named(cli):
+    def suite(margin):
+        expect = {"m": {"scorer": "regex", "margin": margin}}
+        return suite_of(expect, [{"m": "a"}] * 40, ["a"] * 40, ["aa"] * 40, blind=True)
+
+    assert cli("set", "freeze", suite(0.2)).code == 0
+    assert "margin of m" not in cli("check", suite(0.2)).said
+    assert "the margin of m went from 0.2 to 0.3" in cli("check", suite(0.3)).said

@@ -46,6 +46,8 @@ class Freeze(Event, frozen=True, kw_only=True):
     arms: dict[str, str] = {}
     """Each arm's fingerprint, if they were frozen too."""
     judge: str | None = None
+    margins: dict[str, dict[str, float]] = {}
+    """Those that metrics have of their own."""
     results_seen: bool
     marks: list[str] = []
     """What was changed in the gate after results were seen."""

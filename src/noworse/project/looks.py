@@ -166,7 +166,8 @@ class LookGuard:
                 f"{listed(moved, 3)}"
             )
         if frozen.suite == self.ledger.name:
-            yield from changes_since(Gate.model_validate(frozen.gate), workspace.layout)
+            gate = Gate.model_validate(frozen.gate)
+            yield from changes_since(gate, workspace.layout, frozen.margins)
             if frozen.judge and frozen.judge != workspace.scorers.judge_print:
                 yield ANOTHER_JUDGE
             if others := [

@@ -41,7 +41,7 @@ def loosenings(old: Suite, new: Suite, cases: CaseSet) -> Iterator[str]:
         if name not in todays:
             yield f"{name} is no longer scored"
             continue
-        yield from _margins(was, old.config, todays[name], new.config)
+        yield from _margins(was.margins, old.config, todays[name], new.config)
         if _scorer(old, was) != _scorer(new, todays[name]):
             is_judged = was.traits.graded_by == "judge"
             yield f"the {'judge or rubric' if is_judged else 'scorer'} of {name} changed"
@@ -58,9 +58,13 @@ def _change(what: str, before: float, after: float | None) -> str:
     )
 
 
-def changes_since(frozen: Gate, after: Layout) -> Iterator[str]:
+def changes_since(
+    frozen: Gate, after: Layout, margins: Mapping[str, Mapping[str, float]] | None = None
+) -> Iterator[str]:
     """What is looser than a registered gate, and the slices that it did not have."""
     yield from _settings(frozen, after.gate)
+    for metric in after.cases.metrics:
+        yield from _margins((margins or {}).get(metric.name, {}), frozen, metric, after.gate)
     try:
         before = lay_out(after.cases, frozen)
     except InputError:
@@ -79,11 +83,10 @@ def _minimums(before: Layout, after: Layout) -> Iterator[str]:
             yield _change(f"the minimum for {metric}", minimum, after.minimums.get(metric))
 
 
-def _margins(was: Metric, before: Gate, now: Metric, after: Gate) -> Iterator[str]:
+def _margins(was: Mapping[str, float], before: Gate, now: Metric, after: Gate) -> Iterator[str]:
     for key in ("margin", "slice_margin"):
-        if getattr(was, key) or getattr(now, key):
-            old = getattr(was, key) or getattr(before, key)
-            new = getattr(now, key) or getattr(after, key)
+        if key in was or key in now.margins:
+            old, new = was.get(key, getattr(before, key)), now.margins.get(key, getattr(after, key))
             if new > old:
                 yield _change(f"the {key} of {now.name}", old, new)
 

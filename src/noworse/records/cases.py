@@ -88,6 +88,11 @@ class Metric:
         return self.options.get("path")
 
     @property
+    def margins(self) -> dict[str, float]:
+        own = {"margin": self.margin, "slice_margin": self.slice_margin}
+        return {key: margin for key, margin in own.items() if margin}
+
+    @property
     def scale(self) -> tuple[float, float] | None:
         """The numbers that score 0 and 1, if it has a unit of its own."""
         is_measured = issubclass(self.traits.options, ValueOptions)

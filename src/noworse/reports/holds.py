@@ -49,7 +49,7 @@ _WORDS: dict[Hold, HoldWords] = {
         "Read the broken cases: each stands for many requests.",
     ),
     "empty_answers": HoldWords(
-        "{candidate} passes on {checks} only by giving empty answers",
+        "{candidate} passes on {checks} only by giving empty answers or errors",
         "Find out why the answers are empty. If an empty answer can be right, score it with a "
         "function of your own.",
     ),

@@ -66,7 +66,7 @@ def picked_letter(reply: str, options: Mapping[str, str]) -> str | None:
 
 def _marks(text: str, options: Mapping[str, str]) -> list[tuple[bool, str | None]]:
     """Whether each is called final, and its letter. A hedge has none."""
-    found = []
+    found: list[tuple[int, bool, str | None]] = []
     for mark in (*_MARK.finditer(text), *_CALLS_IT_RIGHT.finditer(text)):
         before = re.split(r"[.!?]\s|\n", text[max(0, mark.start() - 200) : mark.start()])[-1]
         said = mark[1] if mark.groups() else text[mark.end() : mark.end() + _LONGEST_MARK]

@@ -76,7 +76,11 @@ def freeze(
         )
     was = ledger.frozen
     fields = version_fields(ledger, workspace, ledger.file)
-    is_same = was and was.has_labels and (was.gate, was.judge) == (fields["gate"], fields["judge"])
+    is_same = (
+        was
+        and was.has_labels
+        and all(getattr(was, key) == fields[key] for key in ("gate", "judge", "margins"))
+    )
     if was and (questions or (is_same and arms in ({}, was.arms))):
         return was, False
     if was and was.arms and arms not in ({}, was.arms) and ledger.exposure.events:
@@ -95,7 +99,8 @@ def version_fields(ledger: SuiteLedger, labelled: Workspace | None, file: str) -
     results_seen = bool(Exposure.of(ledger.store, hashes.seen).events)
     last, marks = ledger.frozen or next(reversed(ledger.versions), None), []
     if last and results_seen:
-        changes = changes_since(Gate.model_validate(last.gate), layout) if layout else ()
+        gate = Gate.model_validate(last.gate)
+        changes = changes_since(gate, layout, last.margins) if layout else ()
         rejudged = [ANOTHER_JUDGE] if last.judge and labelled and judge != last.judge else []
         marks = list(dict.fromkeys([*last.marks, *changes, *rejudged]))
     return {
@@ -107,6 +112,7 @@ def version_fields(ledger: SuiteLedger, labelled: Workspace | None, file: str) -
         "blind": ledger.suite.config.blind,
         "gate": (layout.gate if layout else ledger.suite.config).stored(),
         "judge": judge,
+        "margins": {metric.name: metric.margins for metric in cases.metrics if metric.margins},
         "results_seen": results_seen,
         "marks": marks,
     }

@@ -19,7 +19,8 @@ def _opened(given: Any) -> Any:
     """An object may be written out, as it is in a suite."""
     if not isinstance(given, str) or not given.lstrip().startswith("{"):
         return given
-    from ruamel.yaml import YAML, YAMLError
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
 
     try:
         return YAML(typ="base").load(given)
