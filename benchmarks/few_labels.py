@@ -56,7 +56,8 @@ def simulated(layout: Layout, luck: Floats, drop: Floats | float) -> User:
 
 def twelve_slices(size: int, drop: float, random: Generator) -> User:
     n = 12 * size
-    return simulated(layout_of("groups", n), random.random(n), drop * (np.arange(n) < size))
+    drops = np.where(np.arange(n) < size, drop, 0.0)
+    return simulated(layout_of("groups", n), random.random(n), drops)
 
 
 def in_one_slice(random: Generator, harm: bool) -> User:
@@ -206,13 +207,18 @@ def banking77(folder: Path) -> Iterator[tuple[str, User]]:
     rows = pl.concat([train, test]).filter(pl.col("category").is_in(intents))
     rows, rank = rows.unique("text", maintain_order=True), pl.int_range(pl.len()).over("category")
     cases = rows.filter(rank >= 10).with_row_index("id")
-    candidates = {"ten examples": {"examples": "10.csv"}, "no examples": {"examples": None}}
+    five, ten = (rows.filter(rank < count) for count in (5, 10))
+    bare = five.with_columns(pl.col("text").str.strip_chars_end("?.!"))
+    candidates = {
+        "examples without end punctuation": {"examples": "bare.csv"},
+        "ten examples": {"examples": "ten.csv"},
+        "no examples": {"examples": None},
+    }
     with TemporaryDirectory() as scratch:
         home = Path(scratch)
-        cases.write_csv(home / "cases.csv")
-        for count in (5, 10):
-            rows.filter(rank < count).write_csv(home / f"{count}.csv")
-        baseline = {"model": "local", "options": intents, "examples": "5.csv"}
+        for name, table in {"cases": cases, "five": five, "ten": ten, "bare": bare}.items():
+            table.write_csv(home / f"{name}.csv")
+        baseline = {"model": "local", "options": intents, "examples": "five.csv"}
         suite = {"cases": "cases.csv", "expect": "category", "baseline": baseline}
         (home / "noworse.yaml").write_text(json.dumps(suite | {"candidates": candidates}))
         outcomes = noworse.check(home).outcomes().sort(pl.col("id").cast(pl.Int64))

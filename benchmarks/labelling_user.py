@@ -73,7 +73,7 @@ class User:
         ]
 
     def _arms(self) -> list[ScoredArm]:
-        arms = []
+        arms: list[ScoredArm] = []
         for said, is_right in zip(self._said, self._is_right, strict=True):
             values = np.where(self.labelled & ~self.skips, is_right, np.nan)
             own = UnlabelledScores(

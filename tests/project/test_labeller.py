@@ -8,10 +8,12 @@ from support.data import read_csv, suite, write
 from support.server import completion
 from support.unlabelled import traffic
 
+from noworse.commands.unlabelled.desk import Desk
+from noworse.commands.unlabelled.stored_verdict import StoredVerdict
 from noworse.project.loosening import loosenings
 from noworse.project.workspace import Workspace
 
-HARMLESS, HARMFUL = (1700, 120, 120, 60), (700, 250, 30, 20)
+HARMLESS, HARMFUL = (740, 24, 24, 12), (100, 90, 5, 5)
 
 
 def labelled_by(server, *groups, labeller=None, **keys):
@@ -44,17 +46,18 @@ def label_file(labels):
 
 def test_a_models_labels_cannot_ship_until_they_are_trusted_or_people_give_theirs(cli, server):
     truth = labelled_by(server, ({}, HARMLESS))
-    assert cli("check", "--dry-run", "--json").json["labeller_calls"] == 300
+    assert cli("check", "--dry-run", "--json").json["labeller_calls"] == 60
     ran = cli("check", "--json")
     calls = len(server.seen)
     assert (ran.json["verdict"], holds(ran)) == ("inconclusive", {("thin", "model_labels")})
-    assert ran.json["labeller"]["usage"]["calls"] == calls < 150
+    assert ran.json["labeller"]["usage"]["calls"] == calls < 40
     stored = json.loads(Path(".noworse/runs/0001/run-data/run.json").read_text())
     assert stored["labeller"] == {"fingerprint": ran.json["labeller"]["fingerprint"]}
     first = ran.json["candidates"][0]["labelling"]["next"][:8]
     asked = {json.loads(seen.text)["input"] for seen in server.seen[:8]}
     assert asked == {f"request {int(name[1:])}" for name in first}
 
+    assert cli("check", "--allow-thin").code == 0
     trusted = cli("check", "--trust-labeller")
     assert (trusted.code, "guarantees do not hold" in trusted.said) == (0, True)
     assert cli("check", "--labels", label_file(truth)).code == 0
@@ -64,13 +67,13 @@ def test_a_models_labels_cannot_ship_until_they_are_trusted_or_people_give_their
 def test_a_models_labels_block_and_peoples_overrule_them(cli, server):
     truth = labelled_by(server, ({}, HARMFUL), trust_labeller=True)
     assert cli("check").code == 1
-    assert len(server.seen) < 100
+    assert len(server.seen) < 50
     assert cli("check", "--labels", label_file(dict.fromkeys(truth, "(skip)"))).code == 3
     assert cli("check", "--labels", label_file(dict.fromkeys(truth, "(both)"))).code == 0
 
 
 def test_a_watched_slice_does_not_ship_on_a_models_labels(cli, server):
-    groups = ({"lang": "en"}, (3000, 0, 0, 0)), ({"lang": "fr"}, (10, 10, 10, 0))
+    groups = ({"lang": "en"}, (600, 0, 0, 0)), ({"lang": "fr"}, (10, 10, 10, 0))
     labelled_by(server, *groups, watch=["lang"])
     ran = cli("check", "--json")
     assert (ran.code, holds(ran)) == (3, {("safe", None), ("thin", "model_labels")})
@@ -151,16 +154,24 @@ def test_review_holds_the_model_against_people(cli, server):
     assert found["interval"] == pytest.approx([0.490, 0.943], abs=0.001)  # Wilson's, for 8 of 10
 
 
+def test_the_page_asks_people_unless_the_model_is_trusted(cli, server):
+    labelled_by(server, ({}, HARMLESS))
+    cli("check")
+    assert not Desk(StoredVerdict(Path()), by=None, again=False).is_settled
+    trusted = cli("check", "--trust-labeller", "--json")
+    assert (trusted.code, cli("label", "--json").json) == (0, trusted.json)
+
+
 def test_set_add_makes_a_golden_set_of_the_labels(cli, server):
-    truth = labelled_by(server, ({}, (700, 250, 50, 0)))
+    truth = labelled_by(server, ({}, (100, 90, 10, 0)))
     cli("check", "--out", "run")
     write("gold.csv", [{"id": "g", "text": "hello", "label": "login"}])
     write("gold.yaml", {"cases": "gold.csv", "baseline": {"answers": "old.jsonl"}})
     add = ("set", "add", "run", "--suite", "gold.yaml")
     assert "--model-labels" in cli.refuses(*add)
-    cli("check", "--labels", label_file({"c00700": truth["c00700"], "c00701": "(neither)"}))
+    cli("check", "--labels", label_file({"c00100": truth["c00100"], "c00101": "(neither)"}))
     assert "hard cases" in cli(*add).said
-    assert [row["id"] for row in read_csv("gold.csv")] == ["g", "c00700"]
+    assert [row["id"] for row in read_csv("gold.csv")] == ["g", "c00100"]
     assert cli(*add, "--model-labels").code == 0
     added = read_csv("gold.csv")[1:]
     assert len(added) > 8

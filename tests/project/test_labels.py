@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from junitparser import JUnitXml
 from support.data import read_csv, suite, write
+from support.repository import begin, commit, git
 from support.unlabelled import traffic
 
 RUNS = Path(".noworse/runs")
@@ -71,7 +72,9 @@ def test_from_the_sheet_to_a_verdict_and_on_to_the_next_candidate(cli):
     assert first.code == 4
     assert "differ on 300 of 2,000 cases. Label about" in first.said
     assert "noworse label" in (RUNS / "0001/summary.md").read_text()
-    assert JUnitXml.fromfile(str(RUNS / "0001/junit.xml")).failures
+    [tests] = JUnitXml.fromfile(str(RUNS / "0001/junit.xml"))
+    passed = {test.name: test.is_passed for test in tests}
+    assert (passed["no missing answers"], passed["enough labels"]) == (True, False)
     sheet = read_csv(RUNS / "0001/to-label.csv")
     assert list(sheet[0]) == ["id", "text", "answer #1", "answer #2", "label"]
     firsts = [row["answer #1"] == old[int(row["id"][1:])]["predicted"] for row in sheet]
@@ -100,6 +103,39 @@ def test_a_block_cannot_be_accepted_while_other_checks_wait_for_labels(cli):
     assert "still wait" in cli.refuses(*accept)
     assert cli("check", "--labels", write("all.csv", labels)).code == 1
     assert cli(*accept).code == cli("check").code == 0
+
+
+def test_a_frozen_set_is_not_said_to_have_labels(cli):
+    answer_files(*traffic(({}, (30, 3, 3, 0)))[:2])
+    for said in (cli("set", "freeze").said, cli("log").said):
+        assert ("36 cases" in said, "labels" in said) == (True, False)
+
+
+@pytest.mark.parametrize(("latency", "code"), [(9, 4), (900, 1)])
+def test_a_budget_needs_no_label(cli, latency, code):
+    old, new, _ = traffic(({}, (300, 30, 30, 0)))
+    new = [row | {"latency_ms": latency} for row in new]
+    answer_files(old, new, budget={"latency_p95_ms": 100})
+    ran = cli("check")
+    assert (ran.code, "noworse label" in ran.said) == (code, code == 4)
+
+
+def test_a_pull_request_waits_for_labels_and_finds_them_once_committed(cli, server):
+    server.script = lambda seen: "x" if seen.system == "new" and seen.text < "q3" else seen.text[-1]
+    cases = [{"id": i, "text": f"q{i}"} for i in range(40)]
+    suite(server, cases, baseline={"prompt": "prompt.md"}, candidates={}, unlabelled=True)
+    begin({"prompt.md": "old", ".gitignore": "labels.csv"})
+    check = ("check", "--against", "main", "--out", ".noworse/run")
+    assert cli(*check).code == 0
+    commit({"prompt.md": "new"})
+    assert cli(*check).code == 4
+    summary = Path(".noworse/run/summary.md").read_text()
+    assert ("differ on 23 of 40 cases" in summary, "noworse label" in summary) == (True, True)
+    labels = write("labels.csv", [{"id": i, "label": i % 10} for i in range(40)])
+    assert cli(*check, "--labels", labels).code == 1
+    commit()
+    git("clean", "-dfx")
+    assert cli(*check).code == 1
 
 
 def test_a_plan_does_not_take_unlabelled_disputes_for_calm(cli):
@@ -140,6 +176,7 @@ def test_several_fields_are_labelled_apart(cli):
     assert list(sheet[0]) == ["id", "text", "team", "urgent #1", "urgent #2", "urgent"]
     ran = cli("check", "--labels", write("l.csv", [row | {"urgent": "TRUE"} for row in sheet]))
     assert (ran.code, "urgent: said=true" in ran.said) == (1, True)
+    assert "either arm answered X" in ran.said
 
 
 def test_a_sheet_that_someone_began_is_not_overwritten(cli):

@@ -75,6 +75,7 @@ def gate_arms(layout: Layout, arms: Sequence[ScoredArm], level: float | None = N
     )
     figures, candidates, pairs = [usual], [], {}
     waiting: list[Mapping[str, Pair]] = []
+    queue: Queue | None = None
     finder = Finder(layout)
     for arm in others:
         pairing = Pairing(layout, baseline, arm)
@@ -90,8 +91,10 @@ def gate_arms(layout: Layout, arms: Sequence[ScoredArm], level: float | None = N
             own_pairs = (
                 [] if candidate.verdict == "block" else [comparison.by_people or pairing.pairs]
             )
-            labelling = labelling_of(layout, pairing.pairs, queue_of(layout, own_pairs, level))
-            candidate, waiting = replace(candidate, labelling=labelling), waiting + own_pairs
+            own_queue = queue_of(layout, own_pairs, level)
+            candidate = replace(candidate, labelling=labelling_of(layout, pairing.pairs, own_queue))
+            if own_pairs:
+                waiting, queue = waiting + own_pairs, own_queue
         figures.append(own)
         candidates.append(candidate)
     return Gated(
@@ -100,7 +103,7 @@ def gate_arms(layout: Layout, arms: Sequence[ScoredArm], level: float | None = N
         figures=tuple(figures),
         candidates=tuple(candidates),
         pairs=pairs,
-        queue=queue_of(layout, waiting, level) if waiting else None,
+        queue=queue_of(layout, waiting, level) if len(waiting) > 1 else queue,
         searched=tuple(finder.notices),
     )
 

@@ -12,6 +12,7 @@ from noworse.records.runs import Run
 from noworse.records.wording import counted
 from noworse.reports.confirm_words import confirmed_words
 from noworse.reports.found_groups import group_words
+from noworse.reports.labelling import labelling_headline
 from noworse.reports.ledger_words import accepted_words
 from noworse.reports.pin_words import WAY_ON, fall_words
 from noworse.reports.sentences import candidate_headline, pin_name, shortfall_words
@@ -81,13 +82,16 @@ def _candidate_tests(run: Run, candidate: Candidate) -> list[_Test]:
             _Test("unchanged", "passed", f"{words}."),
             *(test.excused("The candidate changes nothing.") for test in missed),
         ]
-    unfinished = words if candidate.verdict == "incomplete" else None
+    waiting = labelling_headline(findings, candidate)
+    unfinished = words if candidate.verdict == "incomplete" and not waiting else None
     tests = [
         *(_check(findings, candidate, check) for check in candidate.checks),
         *_pin_tests(findings, candidate),
         *(_found(findings, group) for group in candidate.found),
         *_own_tests(run, findings.arm(candidate.name), candidate.missing, unfinished),
     ]
+    if waiting:
+        tests.append(_Test("enough labels", "failure", f"{waiting}."))
     if candidate.accepted:
         return [test.excused(accepted_words(candidate)) for test in tests]
     return tests

@@ -1,12 +1,13 @@
 """What a report says of unlabelled cases, and the sheet on which to label them."""
 
 import shlex
+from collections.abc import Iterator
 from pathlib import Path
 
 import polars as pl
 
 from noworse.files.text import display
-from noworse.records.disputes import Queue, answer_column, distinct_answers
+from noworse.records.disputes import SAID, Queue, answer_column, distinct_answers
 from noworse.records.results import Candidate, Findings
 from noworse.records.runs import TO_LABEL, Run
 from noworse.records.wording import counted
@@ -42,6 +43,15 @@ def labelling_words(findings: Findings, candidate: Candidate) -> str | None:
     if own.labelled < own.disputed and candidate.verdict == "ship":
         words += " That rules out only drops beyond the margin."
     return words
+
+
+def slice_words(candidate: Candidate) -> Iterator[str]:
+    """What the slices are that noworse made, if the table has a row for one."""
+    shown = [check for check in candidate.checks if check.disputed and check.status != "safe"]
+    if any(SAID in check.slice for check in shown):
+        yield f"`{SAID}=X` has the cases to which either arm answered X."
+    if any("found" in check.slice for check in shown):
+        yield "A slice named by its size is a group in which the arms often differ."
 
 
 def how_to_label(folder: Path | None) -> list[str]:

@@ -101,9 +101,11 @@ def event_words(event: Event) -> str:
                 f"results were seen: {quoted(event.reason, 200)}"
             )
         case Freeze():
-            what = counted(event.size, "case") + (
-                " with their labels" if event.has_labels else ", questions only"
-            )
+            what = counted(event.size, "case")
+            if not event.has_labels:
+                what += ", questions only"
+            elif not event.gate.get("unlabelled"):
+                what += " with their labels"
             what += f", and {listed(event.arms)}" if event.arms else ""
             return what + ", some seen before" * event.results_seen
         case Look():

@@ -19,7 +19,7 @@ from noworse.records.wording import counted, listed, money, shortened
 from noworse.reports.confirm_words import confirmed_words
 from noworse.reports.found_groups import group_names
 from noworse.reports.holds import main_hold
-from noworse.reports.labelling import labelling_headline, labelling_words
+from noworse.reports.labelling import labelling_headline, labelling_words, slice_words
 from noworse.reports.numbers import in_unit, milliseconds, p_value, percent, points, scale_of, whole
 
 STATUS_MEANINGS: dict[Status, str] = {
@@ -178,6 +178,7 @@ def explanations(findings: Findings, candidate: Candidate) -> Iterator[str]:
     """What the table of checks cannot say by itself."""
     if words := labelling_words(findings, candidate):
         yield words
+    yield from slice_words(candidate)
     if candidate.verdict == "block" and (worst_first(candidate, "worse") or below_pin(candidate)):
         for shortfall in findings.arm(candidate.name).shortfalls:
             yield f"It also {shortfall_words(shortfall)}."

@@ -74,6 +74,13 @@ def test_a_bare_file_needs_no_suite_and_no_key(cli):
     assert not Path(".noworse").exists()
 
 
+def test_unlabelled_cases_are_not_asked_for_slices_made_of_labels(cli, server):
+    arms = {"baseline": {"tools": TOOLS}, "candidates": {"more": {"tools": TOOLS | TWIN}}}
+    suite(server, [{"text": "Book it"}], expect="tool", unlabelled=True, **arms)
+    ran = cli("check", "--dry-run")
+    assert (ran.code, "stale" in ran.said) == (0, False)
+
+
 def test_an_added_tool_makes_the_slices_stale_until_the_proposed_one_is_pasted(cli, server):
     cases = [*CASES, {"text": "Book it", "tool": "book_hotel"}]
     keys = {

@@ -33,7 +33,8 @@ def tool_warnings(layout: Layout, lineup: Lineup, watcher: Watcher) -> Iterator[
 
 
 def _stale_slices(layout: Layout, baseline: Arm, arm: Arm, watcher: Watcher) -> Iterator[Notice]:
-    if (column := layout.cases.tool_field) is None:
+    # A slice that sets two tools against each other is made of labels.
+    if (column := layout.cases.tool_field) is None or column in layout.cases.unlabelled:
         return
     try:
         encoder = load_encoder(watcher)
