@@ -20,6 +20,7 @@ def _in_a_folder(tmp_path, monkeypatch):
         ("contains_any", {"value": ["[1]", "Source:"]}, ["a [1]", "SOURCE: b"], ["1", ""]),
         ("contains", {"value": "Paris", "match": "exact"}, ["Paris"], ["paris"]),
         ("not_contains", {"value": "AI", "match": "exact"}, ["said"], ["an AI"]),
+        ("not_contains", {"value": "[]"}, ["[1]"], ["Sources: []"]),
         ("regex", {"value": r"\d{16}", "negate": True}, ["1234"], ["1" * 16]),
         ("equals", {"value": "It's done"}, ["it\u2019s  **done**"], ["It's done now"]),
         ("equals", {"value": '{"a": 1, "b": 2}'}, ['{"b":2.0,"a":1}'], ['{"a": 1}']),

@@ -37,7 +37,7 @@ class Matching:
         """`gold` is one phrase, or a JSON list of them."""
         items = as_list(gold)
         # "[1]" is more likely a citation than a list.
-        is_list = items is not None and (len(items) != 1 or '"' in gold or "'" in gold)
+        is_list = items and (len(items) != 1 or '"' in gold or "'" in gold)
         if items is None and MEANT_AS_A_LIST.match(gold):
             raise ValueError('is not a list. Write it with plain quotes, as ["one", "another"]')
         sought = dict.fromkeys(items or [] if is_list else [gold])
