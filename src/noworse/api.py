@@ -40,6 +40,7 @@ class GateOptions(TypedDict, total=False):
     discover: bool | Literal["report"]
     missing: Literal["incomplete", "wrong"]
     repeats: int
+    combine: Literal["mean", "all"]
     confirm: int
     cluster: str
     weight: str

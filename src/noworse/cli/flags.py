@@ -113,6 +113,9 @@ _GATE_FLAGS = {
         _Text, _gate("--missing", "RULE", "A missing answer is: incomplete, or wrong.")
     ],
     "repeats": Annotated[int | None, _gate("--repeats", "N", "Answers for each case.")],
+    "combine": Annotated[
+        _Text, _gate("--combine", "RULE", "A case's repeats count as: their mean, or all.")
+    ],
     "cluster": Annotated[
         _Text, _gate("--cluster", "COLUMN", "Cases that share a value count once.")
     ],

@@ -6,6 +6,7 @@ from noworse.errors import InputError
 from noworse.evaluate.gate_warnings import HOW_TO_GET_CONFIDENCE
 from noworse.evaluate.lineup import Lineup
 from noworse.evaluate.scorers import Scorers
+from noworse.gate.combining import refuse_uncombinable
 from noworse.gate.limits import unmeasurable
 from noworse.records.cases import FAITHFULNESS
 from noworse.records.wording import quoted
@@ -22,6 +23,8 @@ def refuse_unmeasurable(
     """`graders` are the judge and the labeller."""
     refuse_bad_gold(lineup.cases, list(lineup.arms.values()))
     _refuse_secret_gold(lineup)
+    from_files = {name: own.repeats for name, own in lineup.from_files.items()}
+    refuse_uncombinable(config, dict.fromkeys(lineup.targets, config.repeats) | from_files)
     if lineup.has_nothing_to_compare:
         return
     for paid in [*lineup.targets.values(), *graders]:

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from noworse.gate.case_scores import CaseScores
+from noworse.gate.combining import pass_k
 from noworse.gate.layout import Layout
 from noworse.gate.picks import UNUSABLE
 from noworse.gate.tally import Tally, total
@@ -63,6 +64,7 @@ def metric_figures(
         classes=classes,
         misses=_misses(metric, answers),
         slices=tuple(slices),
+        pass_k=pass_k(by_case.by_repeat),
         scale=metric.scale,
     )
 

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from noworse.gate.case_scores import CaseScores, pair
+from noworse.gate.combining import refuse_uncombinable
 from noworse.gate.comparison import Comparison, Doubt
 from noworse.gate.confirmed import EveryScore, confirmed_pair, every_score, to_confirm
 from noworse.gate.disputes import broken_set_up, disputed_pair, has_model_labels
@@ -33,7 +34,9 @@ def case_scores(layout: Layout, arm: ScoredArm) -> ByMetric:
             applies = (
                 applies & scores.unlabelled.keys.is_null().to_numpy() & ~scores.unlabelled.unusable
             )
-        by_metric[metric] = CaseScores.gather(scores, applies, arm.answers.repeats)
+        by_metric[metric] = CaseScores.gather(
+            scores, applies, arm.answers.repeats, layout.gate.combine
+        )
     return by_metric
 
 
@@ -64,6 +67,7 @@ def lacking_an_order(layout: Layout, arm: ScoredArm) -> list[Mask]:
 
 class Pairing:
     def __init__(self, layout: Layout, baseline: ScoredArm, arm: ScoredArm) -> None:
+        refuse_uncombinable(layout.gate, {one.name: one.answers.repeats for one in (baseline, arm)})
         self.layout, self.baseline, self.arm = layout, baseline, arm
         self.before, self.after = case_scores(layout, baseline), case_scores(layout, arm)
         if arm.sample:

@@ -19,7 +19,7 @@ def pin_pairs(
 ) -> dict[str, Pair]:
     pairs = {}
     for metric, own in candidate.items():
-        then = CaseScores(np.sort(pin.scores[metric], axis=1), own.applies)
+        then = replace(own, by_repeat=np.sort(pin.scores[metric], axis=1))
         paired = pair(then, own)
         # A must-pass case that the baseline still gets right is the baseline's to decide.
         was_broken = pair(then, baseline[metric]).broke_mostly

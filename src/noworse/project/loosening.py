@@ -112,6 +112,7 @@ def _settings(before: Gate, after: Gate) -> Iterator[str]:
         "missing answers no longer make a run incomplete": (
             before.missing == "incomplete" and after.missing != "incomplete"
         ),
+        f"combine is now {after.combine}": after.combine != before.combine,
         "trust_labeller is now on": after.trust_labeller and not before.trust_labeller,
         "empty golds are now unlabelled": after.unlabelled and not before.unlabelled,
         f"cases are no longer weighed by {before.weight}": before.weight

@@ -107,6 +107,9 @@ def _why_incomparable(workspace: Workspace, pin: Pin, shared: int) -> str | None
         if pin.metrics[metric.name].scorer != _scorer_print(workspace, metric):
             scorer = "judge or rubric" if metric.traits.graded_by == "judge" else "scorer"
             return f"the {scorer} of {metric.name} has changed"
+        gate, repeats = workspace.layout.gate, len(pin.metrics[metric.name].scores)
+        if gate.combine == "all" and gate.repeats not in (1, repeats):
+            return f"`combine: all` needs as many repeats as it has, which is {repeats}"
     if not shared or shared < FEWEST_SHARED * len(pin.cases):
         lost = len(pin.cases) - shared
         return f"{lost:,} of its {len(pin.cases):,} cases were removed, edited or relabelled"

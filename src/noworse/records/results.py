@@ -255,6 +255,8 @@ class MetricFigures:
     classes: tuple[ClassFigures, ...]
     misses: tuple[Miss, ...]
     slices: tuple[SliceRate, ...]
+    pass_k: tuple[float, ...] = ()
+    """With repeats: for each k from 1, the chance that k answers to a case are all right."""
     scale: tuple[float, float] | None = None
     """For a metric with a unit of its own, the numbers that score 0 and 1."""
 

@@ -225,6 +225,8 @@ class Gate(Settings):
     """What a case without an answer means."""
     repeats: Annotated[int, Field(ge=1, le=MOST_REPEATS)] = 1
     """How many times each case is answered. A case counts once, with its mean."""
+    combine: Literal["mean", "all"] = "mean"
+    """With `all`, a case is right only if every repeat is."""
     confirm: Annotated[int, Field(ge=0, le=MOST_CONFIRM)] = 0
     """Ask a case whose first scores differ until each arm has this many answers. 0 is off."""
     cluster: str | None = None

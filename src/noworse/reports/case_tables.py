@@ -89,7 +89,8 @@ def broken_cases(run: Run, candidate: Candidate, most: int | None = None) -> pl.
 def arm_answers(run: Run, arm: ScoredArm, metric: Metric, chosen: Mask) -> pl.DataFrame:
     """The chosen cases that this arm was asked, with its `answer`, `score` and `reason`."""
     chosen = chosen & arm.sample.asked if arm.sample else chosen
-    return _described(run, metric, chosen).hstack(_said(arm, metric, chosen))
+    said = _said(arm, metric, chosen, takes_worst=run.findings.gate.get("combine") == "all")
+    return _described(run, metric, chosen).hstack(said)
 
 
 def slice_key(of: Slice | Check) -> object:
@@ -231,7 +232,9 @@ def _with_further(
     return pl.DataFrame([shown[name].zip_with(again, said[name]) for name in said.columns])
 
 
-def _said(arm: ScoredArm, metric: Metric, chosen: Mask) -> pl.DataFrame:
+def _said(
+    arm: ScoredArm, metric: Metric, chosen: Mask, *, takes_worst: bool = False
+) -> pl.DataFrame:
     frame = _scored_answers(arm, metric, chosen)
     if arm.answers.repeats == 1:
         said = frame.select("case", "answer", "reason", score="value", unstable=pl.lit(value=False))
@@ -241,7 +244,9 @@ def _said(arm: ScoredArm, metric: Metric, chosen: Mask) -> pl.DataFrame:
         said = frame.group_by("case").agg(
             answer=pl.when(varied).then(answers.sort().str.join(" | ")).otherwise(answers.first()),
             reason=pl.col("reason").sort_by("value", "reason").drop_nulls().first(),
-            score=pl.when(values.len() == arm.answers.repeats).then(values.mean()),
+            score=pl.when(values.len() == arm.answers.repeats).then(
+                values.min() if takes_worst else values.mean()
+            ),
             unstable=varied | (values.n_unique() > 1),
         )
     is_absent = pl.col("answer" if arm.scores[metric.name].unlabelled else "score").is_null()

@@ -53,6 +53,10 @@ def footnotes(findings: Findings) -> Iterator[str]:
                 f"{counted(figures.empty_gold, 'case has', 'cases have')} an empty "
                 f"{figures.metric}, taken as the label (none): no answer is right."
             )
+    if findings.gate.get("combine") == "all":
+        yield "A case is right only if every repeat is."
+    if any(figures.pass_k for arm in findings.arms for figures in arm.metrics):
+        yield "pass^k: the chance that k answers to a case are all right."
     if any(arm.acting for arm in findings.arms):
         by_cluster = " One random case stands for each cluster." * bool(findings.gate["cluster"])
         yield (

@@ -15,6 +15,7 @@ from noworse.reports.numbers import (
     change_interval,
     in_unit,
     level_name,
+    percent,
     plain_points,
     points,
     rate_interval,
@@ -76,6 +77,13 @@ def _levels(findings: Findings, check: Check) -> tuple[str, str]:
     return in_unit(check.baseline, scale), in_unit(check.candidate, scale)
 
 
+def _shown_ks(findings: Findings) -> list[int]:
+    """Of pass^k, the end that the rate is not, and pass^2."""
+    most = max(len(figures.pass_k) for arm in findings.arms for figures in arm.metrics)
+    other_end = 1 if findings.gate.get("combine") == "all" else most
+    return sorted({2, other_end}) if most else []
+
+
 def arm_columns(findings: Findings) -> tuple[list[str], dict[str, list[str]]]:
     entries = [
         (arm, arm.metrics[i]) for i in range(len(findings.arms[0].metrics)) for arm in findings.arms
@@ -87,6 +95,12 @@ def arm_columns(findings: Findings) -> tuple[list[str], dict[str, list[str]]]:
         ],
         "score": [in_unit(f.rate, f.scale) for _, f in entries],
         "95% interval": [rate_interval(f.low, f.high, f.scale) for _, f in entries],
+        **{
+            f"pass^{k}": [
+                percent(f.pass_k[k - 1] if k <= len(f.pass_k) else None) for _, f in entries
+            ]
+            for k in _shown_ks(findings)
+        },
         "by traffic": [in_unit(f.traffic_rate, f.scale) for _, f in entries],
         "macro-F1": [ABSENT if f.macro_f1 is None else f"{f.macro_f1:.3f}" for _, f in entries],
     }

@@ -17,6 +17,7 @@ from noworse.running.reuse import OpenRun
 
 _ONE_ANSWER_AND_NO_LIMITS = {
     "repeats": 1,
+    "combine": "mean",
     "confirm": 0,
     "budget": None,
     "threshold": None,

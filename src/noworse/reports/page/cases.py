@@ -82,7 +82,10 @@ def _parts(run: Run) -> Iterator[_Part]:
                 kinds = [pair.broke, ~pair.scored & asked, pair.fixed]
             else:
                 scores = CaseScores.gather(
-                    arm.scores[metric.name], run.cases.applies(metric), arm.answers.repeats
+                    arm.scores[metric.name],
+                    run.cases.applies(metric),
+                    arm.answers.repeats,
+                    run.findings.gate.get("combine", "mean"),
                 )
                 kinds = [scores.mean < 1, scores.missing, np.zeros_like(scores.missing)]
             rank = np.select([*kinds, picks.flips > 0 if picks else False], range(4), _UNCHANGED)
