@@ -39,6 +39,7 @@ ANSWER_COLUMNS: dict[str, pl.DataType] = {
     "finish_reason": pl.String(),
     "error": pl.String(),
     "tool_calls": pl.String(),  # JSON
+    "trajectory": pl.String(),  # JSON, if a metric reads it
     "context": pl.String(),  # JSON
     "confidence": pl.Float64(),
     "probabilities": pl.String(),  # JSON

@@ -28,6 +28,8 @@ class MetricKind:
     """It limits an answer's length, which an empty one must not pass for."""
     rewards_silence: bool = False
     """An error's text in place of an answer could pass it."""
+    reads_actions: bool = False
+    """It scores the calls in an agent's messages."""
     names_paths: bool = False
     """It compares a gold that is JSON value by value."""
     reads_returned: Literal["by_path", "on_request"] | None = None
@@ -82,6 +84,7 @@ METRIC_KINDS = {
         can_wait_for_labels=True,
         names_paths=True,
     ),
+    "actions": MetricKind(options=keys.ActionsOptions, reads_actions=True),
     "value": MetricKind(options=keys.ValueOptions, reads_one_value=True, reads_returned="by_path"),
     "number": MetricKind(options=keys.NumberOptions, argument="setting", reads_one_value=True),
     "json_schema": MetricKind(argument="as_gold", reads_one_value=True, parses_json=True),

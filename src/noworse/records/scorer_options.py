@@ -1,8 +1,9 @@
 """The keys of each scorer under `expect`. Validation, its errors and the schema all read these."""
 
+import re
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from noworse.records.settings import Margin, Rate, Settings, Texts
 
@@ -107,3 +108,26 @@ class ValueOptions(WithPath):
         """The numbers that score 0 and 1."""
         low, high = self.range
         return (high, low) if self.better == "lower" else (low, high)
+
+
+def _pattern(text: str) -> str:
+    try:
+        if re.search(text, ""):
+            raise ValueError("it matches an empty result. Write one such as ^Error")
+    except re.error as error:
+        raise ValueError(f"it is not a regular expression: {error}") from None
+    return text
+
+
+class ActionsOptions(WithGold):
+    only: Texts = ()
+    """The tools whose calls count, such as `book_*`. By default, all."""
+    failed: Annotated[str, AfterValidator(_pattern)] | None = None
+    """A regular expression. A call whose result matches it, or is marked an error, did nothing."""
+    order: bool = False
+    """The calls must come in the gold's order."""
+    never: Texts = ()
+    """Tools that fail a case if they are called at all."""
+
+    def has_failed(self, result: str | None, *, is_error: bool) -> bool:
+        return self.failed is not None and (is_error or bool(re.search(self.failed, result or "")))

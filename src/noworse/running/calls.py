@@ -11,6 +11,7 @@ import polars as pl
 from noworse.records.answers import ANSWER_COLUMNS, Answers
 from noworse.records.cases import Case, CaseSet, Mask
 from noworse.records.samples import Round
+from noworse.records.trajectories import needs_trajectory, trajectories
 from noworse.running.cache import Entry
 from noworse.targets.protocol import CallError, Reply, Target
 
@@ -174,7 +175,12 @@ class Calls:
             "cached": [call.cached for call in calls],
             "raw": [entry and entry.reply for entry in entries],
         }
-        return pl.DataFrame(columns, schema_overrides=ANSWER_COLUMNS)
+        frame = pl.DataFrame(columns, schema_overrides=ANSWER_COLUMNS)
+        if not any(map(needs_trajectory, self.cases.metrics)):
+            return frame
+        return frame.with_columns(
+            trajectories(self.cases, frame["case"], frame["raw"], frame["tool_calls"])
+        )
 
 
 def first_call(arm: str, target: Target, case: Case) -> Call:

@@ -34,6 +34,10 @@ def opened(reply: str, *, keeps_data: bool) -> Contents | None:
     value = _decoded(reply)
     if keeps_data and isinstance(value, dict) and _is_text(value):
         return None
+    if isinstance(value, dict) and isinstance(value.get("messages"), list) and not keeps_data:
+        turns = value["messages"]
+        if all(isinstance(turn, dict) for turn in turns) and is_storable(turns):
+            return _last_turn(turns)
     items = value if isinstance(value, list) else [_within_response(value)]
     if not items or not all(isinstance(item, dict) for item in items):
         return None

@@ -16,6 +16,7 @@ from noworse.records.labels import NONE, map_distinct
 from noworse.records.nested import text_at
 from noworse.records.notices import Notice
 from noworse.records.places import Place
+from noworse.records.trajectories import count_of, is_a_count
 from noworse.scoring.endings import with_stated_endings
 from noworse.scoring.replies import part_at
 
@@ -93,6 +94,13 @@ class Scorer(ABC):
         whole, part = replies(self.metric, answers), _at(self.metric, answers, path)
         applies = self.cases.applies(self.metric)[answers.frame["case"].to_numpy()]
         lacks = pl.when(whole.is_not_null() & part.is_null() & pl.Series(applies))
+        if is_a_count(self.metric):  # unknown, and not the worst
+            return scored.with_columns(
+                value=lacks.then(None).otherwise("value"),
+                reason=lacks.then(pl.lit(f"It gives no `messages`, or `{path}`")).otherwise(
+                    "reason"
+                ),
+            )
         return scored.with_columns(
             value=lacks.then(0.0).otherwise("value"),
             kind=lacks.then(pl.lit("unparsable")).otherwise("kind"),
@@ -127,7 +135,13 @@ def _at(metric: Metric, answers: Answers, path: str) -> pl.Series:
     measured = [
         raw and text_at(raw.decode(errors="replace"), path) for raw in answers.column("raw")
     ]
-    return pl.Series([own or None for own in measured], dtype=pl.String).fill_null(found)
+    given = pl.Series([own or None for own in measured], dtype=pl.String)
+    if is_a_count(metric):
+        counted = map_distinct(answers.column("trajectory"), lambda own: count_of(own, path))
+        given = given.set(given.str.starts_with("[").fill_null(value=False), None).fill_null(
+            counted
+        )
+    return given.fill_null(found)
 
 
 def _ready_made(name: str, frame: pl.DataFrame, text: pl.Series) -> pl.DataFrame:

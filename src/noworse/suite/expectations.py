@@ -39,6 +39,7 @@ class Expectation:
     @property
     def may_have_no_column(self) -> bool:
         has_own_gold = bool(self.argument) and self.traits.argument == "as_gold"
+        has_own_gold |= self.options.model_fields_set & {"never", "only", "order"} == {"never"}
         return not self.gold and (has_own_gold or self.traits.graded_by == "person")
 
     def metric(self, name: str, column: str | None) -> Metric:

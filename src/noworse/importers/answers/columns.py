@@ -9,6 +9,7 @@ from noworse.errors import InputError
 from noworse.files.amounts import NO_VALUE
 from noworse.records.cases import Metric
 from noworse.records.tables import Table, column_key
+from noworse.records.trajectories import needs_trajectory
 from noworse.records.wording import listed, quoted
 from noworse.suite.columns import Role, choose, first_usual, only_one
 
@@ -26,6 +27,9 @@ class AnswerColumns:
     fields: Mapping[str, str]
     """By metric: a column with the answer for that metric alone."""
     scores: Mapping[str, str]
+    messages: str | None = None
+    """What an agent said and did."""
+    calls: str | None = None
     rival_score: str | None = None
     """A column with a score's usual name, passed over for the answers."""
     is_score_guessed: bool = False
@@ -35,7 +39,7 @@ class AnswerColumns:
 
     @property
     def taken(self) -> set[str | None]:
-        own = {self.reply, self.rival_score, self.error, self.repeat}
+        own = {self.reply, self.messages, self.calls, self.rival_score, self.error, self.repeat}
         return own | {*self.fields.values(), *self.scores.values()}
 
     @property
@@ -45,6 +49,7 @@ class AnswerColumns:
     def summary(self) -> str:
         parts = {
             "answers": [*filter(None, [self.reply]), *self.fields.values()],
+            "messages": [self.messages] if self.messages and self.messages != self.reply else [],
             "scores": list(self.scores.values()),
             "errors": list(filter(None, [self.error])),
         }
@@ -76,6 +81,11 @@ def find_answer_columns(
             reply = table.find("answer") or table.find("response")
     if reply in [metric.column for metric in unscored] and not predicted:
         reply = None
+    messages = agents_calls = None
+    if any(map(needs_trajectory, unscored)):
+        agents_calls = _calls_column(table, case_columns, chooser)
+        messages = table.find("messages") or reply
+        reply = reply or messages or agents_calls
 
     fields, rival_score = {}, None
     if (
@@ -100,6 +110,8 @@ def find_answer_columns(
         reply=reply,
         fields=fields,
         scores=given,
+        messages=messages,
+        calls=agents_calls,
         rival_score=rival_score,
         is_score_guessed=bool(given) and not scores,
         error=first_usual(table, "error")

@@ -24,6 +24,7 @@ from noworse.records.labels import fold, label_key, map_distinct
 from noworse.records.settings import MOST_REPEATS, Gate
 from noworse.records.spellings import LONGEST_SPELLING, meaning_among
 from noworse.records.tables import Table, column_key
+from noworse.records.trajectories import last_words, trajectories
 from noworse.records.wording import counted, listed, quoted
 from noworse.suite.cases import are_distinct, refuse_duplicates
 from noworse.suite.columns import usual_columns
@@ -139,6 +140,8 @@ class AnswerTable:
             columns["finish_reason"] = self.table[reason]
         if any(metric.traits.reads_returned for metric in cases.metrics):
             columns["raw"] = self._whole_rows()
+        if self.columns.messages or self.columns.calls:
+            columns |= self._trajectories(cases, rows)
         self._refuse_misreading(cases, rows, gate)
         status = (
             pl.when(pl.col("error").is_null()).then(pl.lit("answered")).otherwise(pl.lit("failed"))
@@ -152,6 +155,22 @@ class AnswerTable:
             max(most, gate.repeats) if most > 1 or self.columns.repeat else 1,
             gaps,
         )
+
+    def _trajectories(self, cases: CaseSet, rows: pl.Series) -> dict[str, pl.Series]:
+        table, own = self.table, self.columns
+        absent = pl.repeat(None, len(table), dtype=pl.String, eager=True)
+        messages, calls = (table[name] if name else absent for name in (own.messages, own.calls))
+        if own.messages != table.find("messages") and not own.calls:
+            calls = messages.set(~messages.str.starts_with("[").fill_null(value=False), None)
+        found = trajectories(cases, rows, messages, calls)
+        if found.null_count() == len(found) and any(m.traits.reads_actions for m in cases.metrics):
+            raise InputError(
+                f"{table.name} does not show what the agent did. Give it a column `messages`, with "
+                "the agent's own turns in OpenAI's or Anthropic's shape, or a column `tool_calls`."
+            )
+        if own.reply != table.find("messages") or own.reply is None:
+            return {"trajectory": found}
+        return {"trajectory": found, "text": last_words(found).fill_null("")}
 
     def _whole_rows(self) -> pl.Series:
         """A file's row stands for all that its arm returned."""

@@ -9,6 +9,7 @@ from noworse.scoring.scorer import Scorer, Setup
 BUILDERS = {
     "label": "label:LabelScorer",
     "tool": "tool:ToolScorer",
+    "actions": "actions:ActionsScorer",
     "judge": "judge:build",
     "human": "human:HumanScorer",
     "contains": "contains:build",

@@ -99,7 +99,7 @@ def _made(calls: str | None, said: str, reply: str | None, field: str) -> list[T
 
 def _as_gold(made: Sequence[ToolCall]) -> str:
     """In their own order, since a gold may ask for a sequence."""
-    calls = [{"name": call.name, "arguments": _decoded(call.arguments) or {}} for call in made]
+    calls = [{"name": call.name, "arguments": decoded(call.arguments) or {}} for call in made]
     if len(calls) > 1:
         return by_value({ALL: calls})
     return by_value(calls[0]) if calls[0]["arguments"] else made[0].name
@@ -122,8 +122,8 @@ def refuse_bad_gold(cases: CaseSet, arms: Iterable[Arm]) -> None:
         problem = None
         if (
             calls is None
-            or _has_unknown_key(gold)
-            or any(not isinstance(_decoded(c.arguments), dict | None) for c in calls)
+            or has_unknown_key(gold)
+            or any(not isinstance(decoded(c.arguments), dict | None) for c in calls)
         ):
             problem = (
                 f"is not a tool. Write its name, or {_A_CALL}. For several, put a list of those "
@@ -145,9 +145,9 @@ def refuse_bad_gold(cases: CaseSet, arms: Iterable[Arm]) -> None:
             )
 
 
-def _has_unknown_key(gold: str) -> bool:
+def has_unknown_key(gold: str) -> bool:
     """Arguments under a misspelt key would go unchecked."""
-    value = _decoded(split_rule(gold)[1])
+    value = decoded(split_rule(gold)[1])
     return any(
         isinstance(one, dict) and one.keys() - _GOLD_KEYS
         for one in (value if isinstance(value, list) else [value])
@@ -236,7 +236,7 @@ def _mark_arguments(faults: list[str]) -> Mark:
 
 def _argument_faults(wanted: Any, given: Any, *, exact: bool) -> list[str]:
     """Arguments that the gold does not name may be anything."""
-    wanted, given = _decoded(wanted) or {}, _decoded(given) or {}
+    wanted, given = decoded(wanted) or {}, decoded(given) or {}
     if wanted and not isinstance(given, dict):
         return ["arguments that are not a JSON object"]
     return [
@@ -248,7 +248,7 @@ def _argument_faults(wanted: Any, given: Any, *, exact: bool) -> list[str]:
     ]
 
 
-def _decoded(arguments: Any) -> Any:
+def decoded(arguments: Any) -> Any:
     if isinstance(arguments, str):
         with suppress(msgspec.DecodeError, RecursionError):
             arguments = msgspec.json.decode(arguments or "{}")

@@ -88,6 +88,7 @@ class CaseList {
     const { baseline_answer: before, candidate_answer: after } = row;
     const isAsked = row.outcome !== "skipped";
     const [was, now] = before && after ? marked(before, after) : [[before], [after]];
+    const names = [this.arms[0], this.arms[this.arm]].slice(-row.trajectories?.sides.length);
     const article = element(
       "article",
       "",
@@ -108,6 +109,7 @@ class CaseList {
         this.arm > 0 && side(scored(this.arms[0], row.baseline_score), was, isAsked && row.baseline_reason),
         side(scored(this.arms[this.arm], row.candidate_score), now, isAsked && row.candidate_reason),
       ),
+      row.trajectories && trajectories(row.trajectories, names, row.outcome === "broke"),
       row.flips && element("p", "faint small text", `In each order of the options: ${row.flips}`),
     );
     article.tabIndex = -1;
