@@ -50,7 +50,7 @@ class TestAddingProtectionTakesNoneAway:
         assert cli("check", "--slice", "channel").code == 3
 
     def test_a_minimum_for_all_replaces_a_lower_one(self, cli):
-        answers_suite(slices=["channel"], minimums={"gold": 0.5})
+        answers_suite(slices=["channel"], minimums={"gold": 0.5}, discover=False)
         assert (cli("check").code, cli("check", "--minimum", "0.999").code) == (0, 1)
 
     def test_a_misspelt_must_pass_is_refused(self, cli):

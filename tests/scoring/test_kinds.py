@@ -28,8 +28,8 @@ def compared_names(source):
             continue
         parts = list(ast.walk(node.subject if isinstance(node, ast.Match) else node))
         reads_scorer = any(getattr(part, "attr", None) == "scorer" for part in parts)
-        # A review's `scorer` is a fingerprint.
-        is_fingerprint = "review.scorer" in ast.unparse(node)
+        # In a review and in a pin, `scorer` is a fingerprint.
+        is_fingerprint = any(own in ast.unparse(node) for own in ("review.scorer", "pin.metrics"))
         if (reads_scorer and not is_fingerprint) or CONSTANTS & {
             part.id for part in parts if isinstance(part, ast.Name)
         }:

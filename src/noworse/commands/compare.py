@@ -20,11 +20,11 @@ from noworse.importers.answers.sources import read_sources
 from noworse.importers.logs.arms import choose_arms, own_names
 from noworse.importers.logs.lining_up import line_up
 from noworse.importers.logs.shape import LoggedArm
-from noworse.project.compared_runs import compare_runs, is_run_folder
 from noworse.project.label_file import read_label_file
 from noworse.project.labelled_arms import labelled_arms
 from noworse.project.labels import Labels
 from noworse.project.ledger_folder import ledger_at
+from noworse.project.stored_runs import is_run_folder
 from noworse.records.answers import ScoredArm
 from noworse.records.notices import Notice, note, warning
 from noworse.records.runs import Run
@@ -55,6 +55,8 @@ def run_compare(
     if gate.confirm > 1:
         raise InputError("--confirm asks the arms again, and files cannot be asked. Use `check`.")
     if any(map(is_run_folder, sources)):
+        from noworse.project.compared_runs import compare_runs  # it loads the suite reader
+
         if cases is not None or labels is not None or choice.named():
             raise InputError(
                 "A run's folder has its own cases and scores. Leave out --cases, --labels and the "

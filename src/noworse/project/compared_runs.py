@@ -1,6 +1,5 @@
 """`compare RUN RUN`: an arm of each run folder, with the scores that it was given then."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -18,17 +17,13 @@ from noworse.ledger.hashes import content_columns, content_keys
 from noworse.project.pins import FEWEST_SHARED
 from noworse.project.run_record import read_record
 from noworse.project.shared_cases import on_rows, only_comparing
-from noworse.project.stored_runs import StoredRun, read_run
+from noworse.project.stored_runs import StoredRun, is_run_folder, read_run
 from noworse.records.answers import ScoredArm
 from noworse.records.cases import Rows
 from noworse.records.notices import note, warning
-from noworse.records.runs import RUN_DATA, Run
+from noworse.records.runs import Run
 from noworse.records.settings import Gate
 from noworse.records.wording import counted, listed, quoted, suggestion
-
-
-def is_run_folder(source: Any) -> bool:
-    return isinstance(source, str | os.PathLike) and (Path(source) / RUN_DATA).is_dir()
 
 
 def compare_runs(

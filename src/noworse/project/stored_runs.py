@@ -1,5 +1,6 @@
 """The cases, answers and scores that a run folder holds."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -33,6 +34,10 @@ class StoredRun:
     gate: Gate
     arms: list[ScoredArm]
     """The baseline first."""
+
+
+def is_run_folder(source: Any) -> bool:
+    return isinstance(source, str | os.PathLike) and (Path(source) / RUN_DATA).is_dir()
 
 
 def read_described(folder: Path, part: type[_Part]) -> _Part:
