@@ -129,6 +129,13 @@ def _label(cell: Cell, labels: Labels) -> Label:
 def _refuse_strange(cells: Sequence[Cell], given: Sequence[Label], labels: Labels) -> None:
     """A label that meets no answer makes both arms wrong, so a slip would hide a broken case."""
     names = {metric: labels.label_names(metric) for metric in labels.scorers}
+    for cell, label in zip(cells, given, strict=True):
+        picked = label.label if label.is_gold and label.label != cell.text else None
+        if picked and labels.scorers[cell.metric].label_of(picked) not in names[cell.metric]:
+            raise InputError(
+                f"{cell.where}: {cell.text} is {quoted(picked)}, which no arm gave to any case. "
+                "A spreadsheet may have rewritten it. Write the right answer itself as the label."
+            )
     strange = [
         cell
         for cell, label in zip(cells, given, strict=True)
