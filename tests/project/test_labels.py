@@ -9,6 +9,8 @@ from support.data import read_csv, suite, write
 from support.repository import begin, commit, git
 from support.unlabelled import traffic
 
+import noworse
+
 RUNS = Path(".noworse/runs")
 
 
@@ -105,6 +107,16 @@ def test_a_block_cannot_be_accepted_while_other_checks_wait_for_labels(cli):
     assert cli(*accept).code == cli("check").code == 0
 
 
+def test_no_more_labels_are_asked_for_than_there_are_disputes(cli):
+    answer_files(*traffic(({}, (0, 9, 9, 0)))[:2])
+    assert "differ on 18 of 18 cases. Label about 18" in cli("check").said
+
+
+def test_a_notebook_says_how_to_label():
+    result = noworse.compare(*traffic(({}, (30, 9, 9, 0)))[:2], unlabelled=True)
+    assert "<code>noworse label</code>" in result._repr_html_()
+
+
 def test_a_frozen_set_is_not_said_to_have_labels(cli):
     answer_files(*traffic(({}, (30, 3, 3, 0)))[:2])
     for said in (cli("set", "freeze").said, cli("log").said):
@@ -133,6 +145,7 @@ def test_a_pull_request_waits_for_labels_and_finds_them_once_committed(cli, serv
     assert ("differ on 23 of 40 cases" in summary, "noworse label" in summary) == (True, True)
     labels = write("labels.csv", [{"id": i, "label": i % 10} for i in range(40)])
     assert cli(*check, "--labels", labels).code == 1
+    assert "noworse why" in cli("label").said
     commit()
     git("clean", "-dfx")
     assert cli(*check).code == 1
@@ -202,6 +215,13 @@ def test_a_slip_in_the_labels_is_refused(cli, rows, words):
     answer_files(*traffic(({}, (300, 30, 30, 0)))[:2])
     labels = write("labels.csv", [{"id": name, "label": label} for name, label in rows])
     assert words in cli.refuses("check", "--labels", labels)
+    assert not Path("noworse-ledger").exists()
+
+
+def test_a_pick_of_an_answer_that_a_spreadsheet_rewrote_is_refused(cli):
+    disputes(cli, ("1-2", "other"), ("other", "other"))
+    row = {"id": 0, "answer #1": "02-Jan", "answer #2": "other", "label": "#1"}
+    assert '#1 is "02-Jan"' in cli.refuses("check", "--labels", write("filled.csv", [row]))
     assert not Path("noworse-ledger").exists()
 
 

@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from support.data import arms, suite, tickets, write
 from support.inbox import inbox
 from support.judging import judged_suite
+from support.unlabelled import traffic, with_labels
 
 import noworse
 
@@ -44,6 +45,14 @@ def test_a_found_group_opens_like_a_slice(page):
     page.click(".found-group button")
     expect(page.locator("#filters button").last).to_have_text("All 24")
     assert_sound(page)
+
+
+def test_unlabelled_cases_show_no_scores_and_no_confusion_matrix(page):
+    old, new, truth = traffic(({}, (40, 20, 0, 0)))
+    with_labels((old, new), truth, out="out")
+    visit(page)
+    expect(page.locator("body")).not_to_contain_text("confusion matrix")
+    expect(page.locator("body")).not_to_contain_text("- of 0")
 
 
 def test_from_a_slice_to_its_cases_by_keyboard(page):

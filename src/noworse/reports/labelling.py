@@ -25,11 +25,10 @@ def awaits_labels(candidate: Candidate) -> bool:
 def labelling_headline(findings: Findings, candidate: Candidate) -> str | None:
     if not (own := candidate.labelling) or not awaits_labels(candidate) or candidate.missing:
         return None
+    left = min(about(own.estimate), max(own.estimate, own.disputed - own.labelled))
     return (
         f"{candidate.name} and {findings.baseline} differ on {own.disputed:,} of "
-        f"{counted(findings.cases, 'case')}. Label about {about(own.estimate):,}"
-        + " more"
-        * bool(own.labelled)
+        f"{counted(findings.cases, 'case')}. Label about {left:,}" + " more" * bool(own.labelled)
     )
 
 

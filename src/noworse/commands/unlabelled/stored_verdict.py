@@ -111,7 +111,9 @@ class StoredVerdict:
             # Its readings were made with fewer labels.
             set=then.set and replace(then.set, fresh_part=None, versions=()),
         )
-        return finished(gated, findings, configuration)
+        asked = [arm["name"] for arm in self._described["arms"] if arm.get("model")]
+        undoable = tuple(asked[1:]) if self._suite and then.baseline in asked else ()
+        return replace(finished(gated, findings, configuration), undoable=undoable)
 
     def changes(self) -> Iterator[Notice]:
         ran = (self.folder / "result.json").stat().st_mtime

@@ -34,6 +34,8 @@ class Confusion:
 def confusions(run: Run, arm: ScoredArm) -> Iterator[Confusion]:
     """With many labels, those that moved most."""
     for metric in (metric for metric in run.cases.metrics if metric.has_labels):
+        if metric.name in run.cases.unlabelled:
+            continue
         if not metric.traits.picks and run.cases.gold(metric).n_unique() > len(run.cases) / 2:
             continue  # free text
         scored = run.pairs[arm.name][metric.name].scored
