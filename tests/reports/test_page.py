@@ -51,6 +51,7 @@ def test_unlabelled_cases_show_no_scores_and_no_confusion_matrix(page):
     old, new, truth = traffic(({}, (40, 20, 0, 0)))
     with_labels((old, new), truth, out="out")
     visit(page)
+    expect(page.locator(".side .label").first).to_have_text("baseline")
     expect(page.locator("body")).not_to_contain_text("confusion matrix")
     expect(page.locator("body")).not_to_contain_text("- of 0")
 

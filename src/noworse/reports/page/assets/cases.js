@@ -106,8 +106,8 @@ class CaseList {
         "div",
         "sides",
         row.gold ? side("Expected", [row.gold]) : null,
-        this.arm > 0 && side(scored(this.arms[0], row.baseline_score), was, isAsked && row.baseline_reason),
-        side(scored(this.arms[this.arm], row.candidate_score), now, isAsked && row.candidate_reason),
+        this.arm > 0 && side(scored(this.arms[0], row.baseline_score, row), was, isAsked && row.baseline_reason),
+        side(scored(this.arms[this.arm], row.candidate_score, row), now, isAsked && row.candidate_reason),
       ),
       row.trajectories && trajectories(row.trajectories, names, row.outcome === "broke"),
       row.flips && element("p", "faint small text", `In each order of the options: ${row.flips}`),
@@ -117,7 +117,9 @@ class CaseList {
   }
 }
 
-function scored(arm, score) {
+function scored(arm, score, { outcome }) {
+  // On unlabelled cases, only the change is known.
+  if (score === null && !["missing", "skipped"].includes(outcome)) return arm;
   return `${arm} · ${{ null: "no score", 0: "wrong", 1: "right" }[score] ?? `scored ${score.toFixed(2)}`}`;
 }
 
