@@ -92,7 +92,10 @@ class StoredVerdict:
         then = self._then
         gated = gate_arms(self._layout, self.labels.applied(self.labels.stored(), self._model))
         pairs = zip(gated.candidates, then.candidates, strict=True)
-        gated = replace(gated, candidates=tuple(self._carried(*pair) for pair in pairs))
+        carried = tuple(self._carried(*pair) for pair in pairs)
+        if [own.verdict for own in carried] != [own.verdict for own in gated.candidates]:
+            gated = replace(gated, searched=())  # those notes were about a `ship` that is held
+        gated = replace(gated, candidates=carried)
         notices = [
             notice for notice in then.notices if notice.code not in ("labels_kept", "searched")
         ]
