@@ -45,6 +45,7 @@ RESULTS = {
     "demo": {"": "Findings"},
     "history": {"": "History"},
     "import": {"": "Imported"},
+    "label": {"": "Findings"},
     "log": {"live_tests[]": "LiveTest", "pools[]": "Pool", "events[]": "Event"},
     "pin": {"": "NewPin"},
     "plan": {"": "Plan"},
