@@ -1,5 +1,6 @@
 """`compare RUN RUN`: an arm of each run folder, with the scores that it was given then."""
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -53,6 +54,12 @@ def compare_runs(
         replace(on_rows(arm, own), name=name)
         for arm, own, name in zip(chosen, rows, names, strict=True)
     ]
+    if not arms and len(runs[-1].arms) > 1 and _have_the_same_answers(scored):
+        raise InputError(
+            f"These runs hold the very same answers of {chosen[-1].name}, so there is nothing to "
+            f"compare. Name another arm, as in `--arm {shlex.quote(runs[-1].arms[-1].name)}`, or "
+            "ask again with `check --fresh`."
+        )
     gated = gate_arms(layout, scored)
     taken = (f"{arm.name} of {display(one)}" for arm, one in zip(chosen, folders, strict=True))
     notices = [note("run_arms", f"Compared: {listed(taken)}. --arm takes other arms.")]
@@ -90,7 +97,18 @@ def _arm(folder: Path, run: StoredRun, name: str | None) -> ScoredArm:
     arm = own_baseline(folder, run) if name is None else by_name[name]
     if not any(own.frame["value"].count() for own in arm.scores.values()):
         raise InputError(f"{display(folder)} has no scores for {arm.name}. Name another run.")
+    if arm.name in run.stopped_early:
+        raise InputError(
+            f"{display(folder)} asked {arm.name} only the cases that its own verdict needed. Run "
+            "it again without --stop-early."
+        )
     return arm
+
+
+def _have_the_same_answers(arms: Sequence[ScoredArm]) -> bool:
+    """Down to the time at which each was given, as when a later run took them from the cache."""
+    first, *others = (arm.answers.frame.drop("cached", strict=False) for arm in arms)
+    return all(first.equals(other) for other in others)
 
 
 def _refuse_other_scorers(first: Path, before: ScoredArm, other: Path, after: ScoredArm) -> None:

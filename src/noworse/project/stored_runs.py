@@ -3,10 +3,11 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 import polars as pl
+from pydantic import ValidationError
 
 from noworse.errors import InputError
 from noworse.files.stored import DAMAGE, decode_stored
@@ -23,9 +24,10 @@ _Part = TypeVar("_Part")
 class _Described(msgspec.Struct):
     id_column: str | None
     text_column: str | None
-    metrics: list[Metric]
-    repeats: dict[str, int]
+    metrics: Annotated[list[Metric], msgspec.Meta(min_length=1)]
+    repeats: Annotated[dict[str, int], msgspec.Meta(min_length=1)]
     gate: dict[str, Any]
+    lone_columns: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class StoredRun:
     gate: Gate
     arms: list[ScoredArm]
     """The baseline first."""
+    stopped_early: frozenset[str]
+    """The arms that were not asked every case."""
 
 
 def is_run_folder(source: Any) -> bool:
@@ -47,15 +51,18 @@ def read_described(folder: Path, part: type[_Part]) -> _Part:
 
 def read_run(folder: Path) -> StoredRun:
     try:
-        described = read_described(folder, _Described)
-        cases, answers, scores = (
-            pl.read_parquet((folder / RUN_DATA / f"{name}.parquet").read_bytes())
-            for name in RUN_TABLES
-        )
-    except (OSError, *DAMAGE, pl.exceptions.PolarsError):
+        return _read_run(folder)
+    except (OSError, *DAMAGE, ValidationError, pl.exceptions.PolarsError):
         raise InputError(
             f"{display(folder)} is not the whole folder of a run. Name one under .noworse/runs/."
         ) from None
+
+
+def _read_run(folder: Path) -> StoredRun:
+    described = read_described(folder, _Described)
+    cases, answers, scores = (
+        pl.read_parquet((folder / RUN_DATA / f"{name}.parquet").read_bytes()) for name in RUN_TABLES
+    )
     gate, ids = Gate.model_validate(described.gate), cases["id"]
     case_set = CaseSet(
         table=Table(
@@ -67,6 +74,7 @@ def read_run(folder: Path) -> StoredRun:
         metrics=tuple(described.metrics),
         exact=gate.exact,
         may_lack_labels=gate.unlabelled,
+        lone_columns=described.lone_columns,
     )
     arms = []
     for name, repeats in described.repeats.items():
@@ -80,8 +88,13 @@ def read_run(folder: Path) -> StoredRun:
             for m in described.metrics
         }
         arms.append(ScoredArm(name=name, answers=Answers(known, repeats), scores=by_metric))
-    return StoredRun(case_set, gate, arms)
+    return StoredRun(case_set, gate, arms, frozenset(answers.filter(status="skipped")["arm"]))
 
 
 def _scores(frame: pl.DataFrame) -> Scores:
-    return Scores(frame.drop("arm", "metric", "scorer"), next(iter(frame["scorer"]), ""))
+    fingerprint = next(iter(frame["scorer"]), "")
+    own = frame.drop("arm", "metric", "scorer", "other_value", strict=False)
+    if "other_value" not in frame.columns or not frame["other_value"].count():
+        return Scores(own, fingerprint)
+    other = Scores(own.with_columns(value=frame["other_value"]), fingerprint)
+    return Scores(own, fingerprint, other)

@@ -13,7 +13,7 @@ import polars as pl
 
 from noworse.errors import InputError
 from noworse.files.text import display
-from noworse.records.answers import ANSWER_COLUMNS
+from noworse.records.answers import ANSWER_COLUMNS, Scores
 from noworse.records.cases import Mask
 from noworse.records.results import Findings
 from noworse.records.runs import PAGE, RUN_DATA, RUN_FORMAT, RUN_TABLES, TO_LABEL, Run
@@ -120,7 +120,7 @@ def _write_data(run: Run, folder: Path) -> None:
         _skipped(arm.name, ~arm.sample.asked, arm.answers.repeats) for arm in run.arms if arm.sample
     )
     scores = [
-        own.frame.with_columns(
+        _both_readings(own).with_columns(
             arm=pl.lit(arm.name), metric=pl.lit(metric), scorer=pl.lit(own.fingerprint)
         )
         for arm in arms
@@ -129,12 +129,19 @@ def _write_data(run: Run, folder: Path) -> None:
     tables = {
         "cases": pl.DataFrame({"id": cases.ids, "columns": cases.table.frame.to_struct()}),
         "answers": pl.concat(answers, how="diagonal"),
-        "scores": pl.concat(scores),
+        "scores": pl.concat(scores, how="diagonal"),
     }
     for name, frame in tables.items():
         data = io.BytesIO()
         frame.write_parquet(data)
         (folder / f"{name}.parquet").write_bytes(data.getbuffer())
+
+
+def _both_readings(scores: Scores) -> pl.DataFrame:
+    """A later verdict on this folder must pass on each, as the run's did."""
+    if not scores.other_reading:
+        return scores.frame
+    return scores.frame.with_columns(other_value=scores.other_reading.frame["value"])
 
 
 def _describe(run: Run, folder: Path) -> None:
@@ -144,6 +151,7 @@ def _describe(run: Run, folder: Path) -> None:
         "format": RUN_FORMAT,
         "id_column": cases.id_column,
         "text_column": cases.text_column,
+        "lone_columns": sorted(cases.lone_columns),
         "metrics": [
             {key: value for key, value in asdict(metric).items() if value or key != "options"}
             for metric in cases.metrics

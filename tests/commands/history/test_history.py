@@ -1,8 +1,11 @@
 """`history`, and `compare` on run folders."""
 
+import json
 from pathlib import Path
 
-from support.data import read_csv, write
+import polars as pl
+import pytest
+from support.data import read_csv, suite, tickets, write
 from support.pins import SUITE, arms, case_rows, codes, pinned
 
 FIRST, SECOND = ".noworse/runs/0001", ".noworse/runs/0002"
@@ -85,3 +88,32 @@ def test_compare_refuses_runs_that_cannot_be_compared(cli):
     assert "only with another run" in cli.refuses("compare", FIRST, "old.csv")
     assert "has no arm" in cli.refuses("compare", FIRST, SECOND, "--arm", "nwe")
     assert "its own cases" in cli.refuses("compare", FIRST, SECOND, "--gold", "gold")
+
+
+def test_compare_does_not_ship_a_baseline_against_its_own_answers(cli, server):
+    suite(server, tickets(40), allow_thin=True)
+    cli("check"), cli("check"), cli("check", "--fresh")
+    assert "the very same answers of baseline" in cli.refuses("compare", FIRST, SECOND)
+    assert cli("compare", FIRST, ".noworse/runs/0003").code == 0
+
+
+def test_compare_refuses_a_run_that_stopped_early(cli, server):
+    suite(server, tickets(400))
+    assert cli("check", "--stop-early", "--json").json["candidates"][0]["skipped"]
+    cli("check")
+    assert "without --stop-early" in cli.refuses("compare", SECOND, FIRST, "--missing", "wrong")
+
+
+@pytest.mark.parametrize("damage", [{"gate": {"margin": "wide"}}, {"repeats": {}}, {"metrics": []}])
+def test_compare_names_a_run_whose_description_is_damaged(cli, damage):
+    two_runs(cli, [1])
+    file = Path(SECOND, "run-data/run.json")
+    write(file, json.loads(file.read_text()) | damage)
+    assert f"{SECOND} is not the whole folder" in cli.refuses("compare", FIRST, SECOND)
+
+
+@pytest.mark.parametrize("table", ["cases", "answers", "scores"])
+def test_compare_names_a_run_with_another_table(cli, table):
+    two_runs(cli, [1])
+    pl.DataFrame({"other": [1]}).write_parquet(Path(SECOND, f"run-data/{table}.parquet"))
+    assert f"{SECOND} is not the whole folder" in cli.refuses("compare", FIRST, SECOND)

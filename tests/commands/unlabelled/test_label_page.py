@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from support.command import start
 from support.data import write
+from support.unlabelled import traffic
 
 from noworse.commands.unlabelled.cards import card_of, marked
 from noworse.commands.unlabelled.desk import Desk
@@ -234,3 +235,24 @@ def test_by_keyboard_on_a_phone_to_the_verdict(cli, page):
         assert json.loads(process.communicate()[0])["verdict"] == "ship"
         assert process.returncode == 0
     assert page.errors == []
+
+
+def test_a_found_group_holds_the_verdict_after_the_labels(cli):
+    """Its disputes are no more frequent than the rest's, so only their labels show it."""
+    old, new, truth = traffic(({"lang": "de"}, (80, 20, 0, 0)), ({"lang": "en"}, (400, 30, 70, 0)))
+    labels = write("labels.csv", [{"id": name, "label": label} for name, label in truth.items()])
+    files = write("old.jsonl", old), write("new.jsonl", new)
+    first = cli("compare", *files, "--unlabelled", "--labels", labels, "--allow-thin", "--json")
+    assert first.json["candidates"][0]["found"][0]["slice"] == {"lang": "de"}
+    assert all(c["status"] == "safe" or c["watch"] for c in first.json["candidates"][0]["checks"])
+    again = cli("label", "--json")
+    assert (again.code, again.json["verdict"]) == (3, "inconclusive")
+
+
+def test_a_column_of_one_arm_makes_no_group_in_a_stored_run(cli):
+    old, new, _ = traffic(({}, (30, 15, 15, 0)), ({}, (900, 5, 5, 0)))
+    new = [row | {"path": "slow" if i < 60 else "fast"} for i, row in enumerate(new)]
+    files = write("old.jsonl", old), write("new.jsonl", new)
+    [first] = cli("compare", *files, "--unlabelled", "--json").json["candidates"]
+    [again] = StoredVerdict(Path()).run().findings.candidates
+    assert [c.slice_name for c in again.checks] == [c["slice_name"] for c in first["checks"]]

@@ -17,7 +17,7 @@ from noworse.gate.labelling import queue_of
 from noworse.gate.layout import lay_out
 from noworse.gate.pairing import Pairing
 from noworse.gate.scored_arms import gate_arms
-from noworse.gate.verdict import decide, verdict_of
+from noworse.gate.verdict import decide
 from noworse.ledger.labels import Sitting
 from noworse.project.accepting import why_accepted
 from noworse.project.finding_runs import find_run
@@ -30,7 +30,7 @@ from noworse.project.stored_runs import read_run
 from noworse.project.suite_ledger import SuiteLedger
 from noworse.records.disputes import Queue
 from noworse.records.notices import Notice, warning
-from noworse.records.results import STATUSES, Candidate, Findings
+from noworse.records.results import Findings
 from noworse.records.runs import RUN_DATA, Run
 from noworse.records.wording import listed
 from noworse.suite.suite_file import read_suite
@@ -92,10 +92,8 @@ class StoredVerdict:
         then = self._then
         gated = gate_arms(self._layout, self.labels.applied(self.labels.stored(), self._model))
         pairs = zip(gated.candidates, then.candidates, strict=True)
-        carried = tuple(self._carried(*pair) for pair in pairs)
-        if [own.verdict for own in carried] != [own.verdict for own in gated.candidates]:
-            gated = replace(gated, searched=())  # those notes were about a `ship` that is held
-        gated = replace(gated, candidates=carried)
+        candidates = tuple(replace(now, differs_in=was.differs_in) for now, was in pairs)
+        gated = replace(gated, candidates=candidates)
         notices = [
             notice for notice in then.notices if notice.code not in ("labels_kept", "searched")
         ]
@@ -130,26 +128,6 @@ class StoredVerdict:
                 f"{listed(changed, 5)} changed after this run, so its verdict is on the earlier "
                 f"version. Run `noworse {'check' if self._record else 'compare'}` again.",
             )
-
-    def _carried(self, now: Candidate, then: Candidate) -> Candidate:
-        """A folder lacks the other reading of a gold, and no label lifts a hold that came of it."""
-        held = {
-            (check.metric, check.slice_name): check
-            for check in then.checks
-            if check.held_by and check.metric not in self._layout.cases.unlabelled
-        }
-        checks = tuple(
-            min(
-                check,
-                held.get((check.metric, check.slice_name), check),
-                key=lambda one: STATUSES.index(one.status),
-            )
-            for check in now.checks
-        )
-        verdict = verdict_of(
-            checks, blocked=now.verdict == "block", lacking=now.verdict == "incomplete"
-        )
-        return replace(now, checks=checks, verdict=verdict, differs_in=then.differs_in)
 
 
 def _texts(value: Any) -> Iterator[str]:
