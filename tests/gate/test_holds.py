@@ -109,6 +109,14 @@ def test_saying_nothing_does_not_pass_a_ban(empty, expected):
     assert outcome(noworse.check(allow_thin=True)) == expected
 
 
+@pytest.mark.parametrize("broken", [0, 3])
+def test_a_doubt_holds_a_watched_slice_even_if_it_is_suspect_already(broken):
+    cases = [{"ban": "refund", "team": "small" if i < 25 else "large"} for i in range(3000)]
+    new = ["refund"] * broken + [""] * 20 + ["Hi."] * (2980 - broken)
+    answers_suite(cases, ["Hello."] * 3000, new, expect={"ban": "not_contains"}, watch=["team"])
+    assert outcome(noworse.check()) == ("inconclusive", 3, "empty_answers")
+
+
 class TestAListOfCalls:
     CALLS = [{"name": name, "arguments": {}} for name in ("book", "pay")]  # noqa: RUF012
 
@@ -122,6 +130,12 @@ class TestAListOfCalls:
         self.lists(self.CALLS)
         assert outcome(noworse.check(allow_thin=True)) == ("inconclusive", 3, "list_gold")
         assert 'write the gold as {"any": [...]}, {"all"' in cli("check").said
+
+    def test_is_asked_about_in_stored_runs_too(self, cli):
+        self.lists(self.CALLS)
+        cli("check", "--out", "run")
+        result = noworse.compare("run", "run", arms=["baseline", "new"])
+        assert outcome(result) == ("inconclusive", 3, "list_gold")
 
     @pytest.mark.parametrize(("key", "verdict"), [("any", "ship"), ("all", "block")])
     def test_is_settled_by_saying_which(self, key, verdict):

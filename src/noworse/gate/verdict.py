@@ -114,10 +114,11 @@ def _in_doubt(reread: Check, missed_minimums: Set[str]) -> Status:
 def _held(check: Check, in_doubt: Status, hold: Hold) -> Check:
     """A doubt holds a check back, and never blocks."""
     status = max(in_doubt, "suspect", key=STATUSES.index)
-    if STATUSES.index(status) >= STATUSES.index(check.status):
-        return check
     # A watched slice fails only when it is worse, so that is the doubt that must hold it.
     watch = check.watch and in_doubt != "worse"
+    is_no_stricter = STATUSES.index(status) >= STATUSES.index(check.status)
+    if check.status == "worse" or (is_no_stricter and watch == check.watch):
+        return check
     hold = "baseline_missing" if check.held_by == "baseline_missing" else hold
     return replace(
         check, status=status, held_by=hold, watch=watch, cases_needed=None, improved=False
