@@ -46,7 +46,9 @@ class Ledger:
         events = []
         for path in self.folder.glob("[!.]*.json"):
             data = read_bytes(path)
-            if kind := KINDS.get(self.decoded(data, _Header, path).kind):
+            # A later release may add kinds. A file that is named as a known one must be one.
+            named = next((kind for name, kind in KINDS.items() if f"-{name}-" in path.name), None)
+            if kind := KINDS.get(self.decoded(data, _Header, path).kind, named):
                 events.append(self.decoded(data, kind, path))
         return sorted(events, key=lambda event: (event.time, event.id))
 

@@ -39,6 +39,9 @@ def pins_of(store: Ledger, suite: str, cases: CaseSet) -> list[Pin]:
         is_gone = not (store.folder.parent / pin.suite).exists()
         return is_gone and not set(pin.cases).isdisjoint(content_keys(cases, pin.columns))
 
+    for pin in store.of(Pin):
+        if not pin.suite:
+            raise _damaged(store, pin, "it names no suite")
     return [pin for pin in store.of(Pin) if pin.suite == suite or was_moved(pin)]
 
 
@@ -83,11 +86,13 @@ def standing_pin(workspace: Workspace, ledger: SuiteLedger) -> Standing | None:
 def _grid(ledger: SuiteLedger, pin: Pin, metric: str) -> Floats:
     scores = pin.metrics[metric].scores
     if {len(own) for own in scores} != {len(pin.cases)}:
-        raise InputError(
-            f"{display(ledger.store.folder / pin.id)}.json is damaged (its scores do not fit its "
-            "cases). Restore it from git."
-        )
+        raise _damaged(ledger.store, pin, "its scores do not fit its cases")
     return np.array(scores, dtype=np.float64).T
+
+
+def _damaged(store: Ledger, pin: Pin, cause: str) -> InputError:
+    file = f"{display(store.folder / pin.id)}.json"
+    return InputError(f"{file} is damaged ({cause}). Restore it from git.")
 
 
 def _scorer_print(workspace: Workspace, metric: Metric) -> str:

@@ -248,10 +248,22 @@ def test_moving_editing_or_removing_the_pin_loosens_the_gate(cli):
     assert "is gone" in loosened()
 
 
-def test_a_damaged_pin_is_named(cli):
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda pin: pin["cases"].pop(),
+        lambda pin: pin["metrics"]["gold"]["scores"].clear(),
+        lambda pin: pin["metrics"]["gold"]["scores"][0].append("1"),
+        lambda pin: pin.update(kind="pim"),
+        lambda pin: pin.pop("suite"),
+        lambda pin: pin.pop("rates"),
+        lambda pin: pin.clear(),
+    ],
+)
+def test_a_damaged_pin_is_named(cli, damage):
     file = Path(pinned(cli)["file"])
     event = json.loads(file.read_text())
-    event["cases"].pop()
+    damage(event)
     write(file, event)
     assert f"{file.name} is damaged" in cli.refuses("check")
 
@@ -280,3 +292,22 @@ def test_drift_passes_a_slice_that_was_always_wrong(cli):
     arms(range(0, 100, 2))
     cli("pin")
     assert cli("check", "--drift").code == 0
+
+
+def test_drift_refuses_a_gate_that_does_not_fit_the_pinned_cases_before_any_call(cli, server):
+    suite(server, tickets(40))
+    cli("pin")
+    rows = tickets(44)
+    suite(server, rows)
+    server.take()
+    cli.refuses("check", "--drift", "--must-pass", f"id={rows[-1]['id']}")
+    assert not server.seen
+
+
+def test_why_says_that_it_cannot_explain_a_drop_since_the_pin(cli):
+    pinned(cli)
+    arms(range(12), range(12))
+    assert cli("check").code == 1
+    assert "new is worse only than the pin" in cli.refuses("why")
+    assert cli("check", "--drift").code == 1
+    assert "is a run of --drift" in cli.refuses("why")

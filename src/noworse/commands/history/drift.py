@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -15,7 +16,7 @@ from noworse.gate.scored_arms import gate_arms
 from noworse.ledger.events import Pin
 from noworse.project.judge_findings import judge_findings
 from noworse.project.pins import standing_pin
-from noworse.project.shared_cases import on_rows
+from noworse.project.shared_cases import on_rows, only_comparing
 from noworse.project.workspace import Workspace
 from noworse.records.answers import ANSWER_COLUMNS, Answers, ScoredArm, Scores
 from noworse.records.notices import Notice, note, warning
@@ -38,10 +39,16 @@ def run_drift(workspace: Workspace, watcher: Watcher, *, spend: bool) -> Iterato
     if new := [metric.name for metric in workspace.cases.metrics if metric.name not in pin.metrics]:
         raise InputError(f"The pin has no scores for {listed(new)}. Run `noworse pin` again.")
     rows = np.flatnonzero(standing.pinned.cases)
+    try:
+        layout = lay_out(workspace.cases.take(rows), only_comparing(workspace.layout.gate))
+    except InputError as error:
+        raise InputError(
+            f"Among the cases that the pin has: {error} For new cases, run `noworse pin` again."
+        ) from None
     with afresh.asked("drift", watcher) as asked:
         [today] = asked.alone.arms
         arms = [_as_arm(standing.pinned, today), today]
-        layout = lay_out(workspace.cases.take(rows), asked.alone.layout.gate)
+        layout = replace(layout, gate=asked.alone.layout.gate)
         gated = gate_arms(layout, [on_rows(arm, rows) for arm in arms])
         judge = judge_findings(asked.alone, workspace, afresh.ledger)
         notices = [

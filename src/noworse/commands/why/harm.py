@@ -26,7 +26,7 @@ from noworse.project.workspace import Workspace
 from noworse.records.answers import ScoredArm
 from noworse.records.arms import Arm
 from noworse.records.cases import Floats
-from noworse.records.results import Against, Check, Found, LabellerRecord
+from noworse.records.results import Against, AgainstPin, Check, Found, LabellerRecord, is_below_pin
 from noworse.records.samples import shuffled_places
 from noworse.records.settings import Gate
 from noworse.records.wording import listed, quoted, suggestion
@@ -34,6 +34,7 @@ from noworse.suite.arms import read_arms
 from noworse.suite.suite_file import read_suite
 
 _CHECK_AGAIN = "Run `noworse check` again, and then `why`."
+_NO_EDIT_IN_A_PIN = "A pin keeps only scores, so `why` has no edit to undo."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,6 +59,7 @@ class _Candidate(msgspec.Struct):
     name: str
     checks: list[Check]
     found: tuple[Found, ...] = ()
+    pin: AgainstPin | None = None
 
 
 class _Result(msgspec.Struct):
@@ -145,6 +147,17 @@ def _read(folder: Path) -> tuple[RunRecord, _Result]:
             f"{display(folder)} is not a run of `noworse check`. `why` asks the arms again with "
             "edits undone, which it cannot do after `compare` or another command. Check a suite "
             "whose arms have a `model`, or name such a run."
+        )
+    if result.candidates and len(record.arms) == 1:
+        raise InputError(
+            f"{display(folder)} is a run of --drift. {_NO_EDIT_IN_A_PIN} `noworse history` shows "
+            "when the rates fell, and whether the served model changed."
+        )
+    fallen = [c.name for c in result.candidates if c.pin and any(map(is_below_pin, c.pin.checks))]
+    if fallen and not _groups(result):
+        raise InputError(
+            f"In {display(folder)}, {fallen[0]} is worse only than the pin. {_NO_EDIT_IN_A_PIN} "
+            "Run `noworse check --against COMMIT` with the commit that was pinned, and then `why`."
         )
     return record, result
 
