@@ -8,7 +8,16 @@ from noworse.records.tools import Tool
 from noworse.records.wording import listed, quoted
 from noworse.targets.protocol import Target
 
-_CONTENT = ("prompt", "input", "options", "examples", "structured", "conversation", "questions")
+_CONTENT = (
+    "prompt",
+    "input",
+    "options",
+    "examples",
+    "structured",
+    "conversation",
+    "questions",
+    "attach",
+)
 _ADDRESS = ("base_url", "headers", "depends_on")
 _IN_WORDS = {
     "options.order": "the order of `options`",

@@ -11,7 +11,7 @@ import polars as pl
 from noworse.errors import InputError
 from noworse.records.arms import LOCAL, Arm
 from noworse.records.cases import Case, CaseSet, content_hash
-from noworse.records.grades import NOT_JUDGED, Brief, Query, Ruling
+from noworse.records.grades import NOT_JUDGED, QUERY_FILES, Brief, Query, Ruling
 from noworse.records.notices import Notice, warning
 from noworse.records.results import JudgeUsage
 from noworse.records.secrets import without_credentials
@@ -77,7 +77,14 @@ class Judge:
         """One of its targets, which differ only in their briefs."""
         params = without_credentials(arm.params)
         self.fingerprint = content_hash(
-            [self.target.identity, arm.model, params, arm.input, structured]
+            [
+                self.target.identity,
+                arm.model,
+                params,
+                arm.input,
+                structured,
+                *filter(None, [arm.attach]),
+            ]
         )
 
     def recall(self, queries: Queries, run: OpenRun) -> None:
@@ -163,7 +170,9 @@ class Judge:
 
     def _call(self, query: Query) -> Call:
         if query not in self._calls:
-            case = Case(id="", row=0, inputs={"text": query.data}, gold={})
+            case = Case(
+                id="", row=0, inputs={"text": query.data}, gold={}, files={QUERY_FILES: query.files}
+            )
             self._calls[query] = first_call(self.arm.name, self._target(query.brief), case)
             self.rulings[query] = NOT_JUDGED
         return self._calls[query]

@@ -14,14 +14,17 @@ from noworse.importers.answers.arm import answers_in, priced, read_answer_files
 from noworse.programs.reads import Nearby
 from noworse.records.answers import Answers
 from noworse.records.arms import LOCAL, Arm
+from noworse.records.attachments import digests
 from noworse.records.cases import CaseSet, Mask, content_hash
 from noworse.records.notices import note
 from noworse.records.progress import Watcher
 from noworse.records.secrets import Redactor, without_credentials
 from noworse.records.wording import quoted
 from noworse.running.calls import Calls
+from noworse.suite.attaching import files_of_examples, unsent_warnings
 from noworse.suite.config import SuiteConfig
 from noworse.suite.orders import listings, reordered
+from noworse.targets.own_system import OwnSystem
 from noworse.targets.protocol import Target
 from noworse.targets.providers import make_target, ray_session
 from noworse.targets.tokenizers import text_counter, tool_tokens
@@ -74,6 +77,9 @@ class Lineup:
         self.calls = Calls(cases, by_order, config.repeats, apart, elsewhere=self._doubts)
         for target in self.targets.values():
             self.notices += (note("arm_set_up", words) for words in target.notes)
+        # A program gets the paths, and may open the files itself.
+        if not all(isinstance(target, OwnSystem) for target in self.targets.values()):
+            self.notices += unsent_warnings(cases, arms)
         self.find_unchanged()
         for arm in arms[1:]:
             if arm.model and baseline.model:
@@ -136,7 +142,7 @@ class Lineup:
                 parts += [below[0], self.fingerprint(below[1])]
         else:
             tools = [[tool.plain(), tool.strict, tool.for_anthropic] for tool in arm.tools]
-            read = [
+            read: list[Any] = [
                 arm.prompt,
                 arm.input,
                 arm.options,
@@ -146,6 +152,8 @@ class Lineup:
                 arm.conversation,
                 arm.questions,
             ]
+            if arm.attach:
+                read += [arm.attach, list(map(digests, files_of_examples(arm)))]
             target = self.targets[name]
             identity = target.identity + target.cache_key_suffix(self.targets.values())
             parts = [identity, arm.model, without_credentials(arm.params), read]

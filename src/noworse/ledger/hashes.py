@@ -23,6 +23,7 @@ def seen_keys(cases: CaseSet) -> list[str]:
             cases.input_columns, key=lambda name: cases.inputs[name].n_unique(), default=None
         )
     texts = cases.inputs[column].fill_null("") if column else cases.ids
+    texts = cases.with_digests(texts)
     bare = texts.str.normalize("NFKC").str.replace_all(r"[\p{P}\p{Z}\p{C}]", "")
     return [
         content_hash(fold(text) or name)[:_DIGITS]
@@ -39,7 +40,7 @@ def case_list(cases: CaseSet, *, with_labels: bool = True) -> CaseList:
 
 
 def input_keys(cases: CaseSet) -> list[str]:
-    return [_hash(case.inputs or {"id": case.id}, cases.text_column) for case in cases]
+    return [_hash(case.content or {"id": case.id}, cases.text_column) for case in cases]
 
 
 def gold_keys(cases: CaseSet) -> list[str]:
@@ -54,7 +55,7 @@ def content_keys(cases: CaseSet, columns: Collection[str]) -> list[str]:
     """A different one for each case, from its values in these columns. Twins go by their ids."""
     keys, seen = [""] * len(cases), Counter[str]()
     for case in sorted(cases, key=lambda case: case.id):
-        values = {**case.inputs, **case.gold}
+        values = {**case.content, **case.gold}
         kept = {name: text for name, text in values.items() if column_key(name) in columns}
         key = _hash(kept if case.inputs else kept | {"id": case.id}, cases.text_column)
         seen[key] += 1

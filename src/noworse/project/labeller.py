@@ -134,7 +134,9 @@ class Labeller:
             "answers": {str(number): answer for number, answer in enumerate(answers, 1)},
         }
         text = msgspec.json.format(msgspec.json.encode(data), indent=1).decode()
-        return Query(labelling_brief(len(answers), self._criteria), text)
+        return Query(
+            labelling_brief(len(answers), self._criteria), text, labels.cases[row].all_files
+        )
 
     def _read(
         self, labels: Labels, queries: Mapping[tuple[int, str], Query], *, is_stopped: bool

@@ -13,12 +13,25 @@ from noworse.errors import InputError
 from noworse.files.stored import DAMAGE, decode_stored
 from noworse.files.text import display
 from noworse.records.answers import Answers, ScoredArm, Scores
+from noworse.records.attachments import Attachment
 from noworse.records.cases import CaseSet, Metric
 from noworse.records.runs import RUN_DATA, RUN_FORMAT, RUN_TABLES
 from noworse.records.settings import Gate
 from noworse.records.tables import Table
 
 _Part = TypeVar("_Part")
+
+
+class _File(msgspec.Struct):
+    name: str
+    path: str
+    media_type: str
+    size: int
+    digest: str
+
+    def beside(self, folder: Path) -> Attachment:
+        parts: dict[str, Any] = msgspec.structs.asdict(self) | {"path": folder / self.path}
+        return Attachment(**parts)
 
 
 class _Described(msgspec.Struct):
@@ -28,6 +41,7 @@ class _Described(msgspec.Struct):
     repeats: Annotated[dict[str, int], msgspec.Meta(min_length=1)]
     gate: dict[str, Any]
     lone_columns: frozenset[str] = frozenset()
+    attached: dict[str, dict[str, list[_File]]] = {}
 
 
 @dataclass(frozen=True)
@@ -75,6 +89,13 @@ def _read_run(folder: Path) -> StoredRun:
         exact=gate.exact,
         may_lack_labels=gate.unlabelled,
         lone_columns=described.lone_columns,
+        attached={
+            column: {
+                cell: tuple(f.beside(folder / RUN_DATA) for f in own)
+                for cell, own in by_cell.items()
+            }
+            for column, by_cell in described.attached.items()
+        },
     )
     arms = []
     for name, repeats in described.repeats.items():

@@ -72,6 +72,7 @@ class Arm:
     depends_on: Mapping[str, str] | None = None
     """The hash of each declared file."""
     conversation: str | None = None
+    attach: str | None = None
     prompt: str | None = None
     input: str | None = None
     options: Options = field(default_factory=dict)

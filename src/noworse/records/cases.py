@@ -21,8 +21,10 @@ from noworse.records.answer_key import (
     TO_BE_REFUSED,
     truth_of,
 )
+from noworse.records.attachments import Files, digests
 from noworse.records.labels import UNLABELLED, map_distinct, unify
 from noworse.records.metric_kinds import METRIC_KINDS, Grader, MetricKind
+from noworse.records.nested import value_in
 from noworse.records.scorer_options import ScorerOptions, ValueOptions
 from noworse.records.tables import Table, column_key
 from noworse.records.tools import gold_names
@@ -56,10 +58,26 @@ class Case:
     inputs: Mapping[str, str]
     """Every column but the id and the gold ones: all that an arm may see."""
     gold: Mapping[str, str]
+    files: Mapping[str, Files] = field(default_factory=dict)
+    """By each column that an arm attaches."""
+
+    @property
+    def all_files(self) -> Files:
+        return tuple(dict.fromkeys(file for own in self.files.values() for file in own))
+
+    @property
+    def content(self) -> Mapping[str, str]:
+        """Its inputs, with what its files hold."""
+        if not self.files:
+            return self.inputs
+        named = {
+            c: f"{value_in(self.inputs, c) or ''} {digests(own)}" for c, own in self.files.items()
+        }
+        return {**self.inputs, **named}
 
     @property
     def input_hash(self) -> str:
-        return values_hash(self.inputs)
+        return values_hash(self.content)
 
 
 @dataclass(frozen=True)
@@ -126,8 +144,17 @@ class CaseSet:
     lone_columns: frozenset[str] = frozenset()
     """Those that only some arms' files have, and that may so describe an arm."""
 
+    attached: Mapping[str, Mapping[str, Files]] = field(default_factory=dict)
+    """For each column that an arm attaches, the files that each of its cells names."""
+
     def __len__(self) -> int:
         return len(self.ids)
+
+    def with_digests(self, texts: pl.Series) -> pl.Series:
+        """One question about two images is two inputs."""
+        if not self.attached:
+            return texts
+        return texts.fill_null("") + pl.Series([digests(case.all_files) for case in self])
 
     @cached_property
     def scored_columns(self) -> list[str]:
@@ -227,6 +254,11 @@ class CaseSet:
             row=row,
             inputs={column: values[column] or "" for column in self.input_columns},
             gold={column: values[column] or "" for column in self.gold_columns},
+            files={
+                column: files
+                for column, by_cell in self.attached.items()
+                if (files := by_cell.get(self.table[column][row]))
+            },
         )
 
     def take(self, rows: Rows) -> "CaseSet":

@@ -3,7 +3,11 @@
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
+from noworse.records.attachments import Files
+
 Grade = Literal["correct", "partial", "incorrect"]
+QUERY_FILES = "files"
+"""What a grader attaches: all the files of the case that it is asked about."""
 GRADES: tuple[Grade, ...] = ("correct", "partial", "incorrect")
 
 
@@ -27,6 +31,7 @@ class Query(NamedTuple):
 
     brief: Brief
     data: str
+    files: Files = ()
 
 
 class Ruling(NamedTuple):

@@ -1,6 +1,7 @@
 """The folder that a run leaves: its reports, and enough data to rescore it with no call."""
 
 import io
+import os
 from collections.abc import Mapping
 from dataclasses import asdict, fields
 from itertools import count
@@ -160,6 +161,17 @@ def _describe(run: Run, folder: Path) -> None:
         "gate": run.findings.gate,
         **run.configuration,
     }
+    if cases.attached:
+        described["attached"] = {
+            column: {
+                cell: [
+                    asdict(file) | {"path": os.path.relpath(file.path, folder.resolve())}
+                    for file in files
+                ]
+                for cell, files in by_cell.items()
+            }
+            for column, by_cell in cases.attached.items()
+        }
     (folder / "run.json").write_text(as_json(described), encoding="utf-8")
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import msgspec
 
 from noworse.files.values import as_text
+from noworse.records.attachments import digests
 from noworse.records.cases import CORRECTNESS, FAITHFULNESS, CaseSet, Metric, content_hash
 from noworse.scoring.marks import Said
 from noworse.suite.answer_keys import answer_keys
@@ -25,10 +26,13 @@ class Card:
     answer: str
     further_inputs: tuple[str, ...]
     """No part of the key, so that a new column of the set leaves the grades standing."""
+    files: str = ""
+    """Their digests."""
 
     @property
     def key(self) -> str:
-        return content_hash([self.metric, self.question, self.against, self.answer])[:20]
+        shown = [self.metric, self.question, self.against, self.answer]
+        return content_hash([*shown, *filter(None, [self.files])])[:20]
 
 
 def given_contexts(cases: CaseSet) -> list[str | None]:
@@ -60,6 +64,7 @@ class Cards:
             metric=self.metric.name,
             question=question.strip(),
             further_inputs=further,
+            files=digests(self._cases[said.row].all_files),
             against=tuple((title, texts) for title, texts in sections.items() if texts),
             answer=said.text
             if said.tool_calls in (None, "[]")

@@ -25,7 +25,7 @@ def _text(cases: CaseSet, values: Mapping[str, str]) -> str:
 
 def texts_of(cases: CaseSet) -> list[str]:
     if cases.text_column:
-        return cases.table[cases.text_column].fill_null("").to_list()
+        return cases.with_digests(cases.table[cases.text_column].fill_null("")).to_list()
     return [_text(cases, case.inputs) for case in cases]
 
 

@@ -10,12 +10,14 @@ from noworse.errors import InputError
 from noworse.files.text import file_digest, read_small_file
 from noworse.files.yaml_file import KeyPath
 from noworse.programs.python_name import PYTHON, PythonName
-from noworse.records.arms import AnswerFile, Arm, provider_of
+from noworse.records.arms import LOCAL, AnswerFile, Arm, provider_of
 from noworse.records.cases import CaseSet
+from noworse.records.grades import QUERY_FILES
 from noworse.records.metric_kinds import JUDGE
 from noworse.records.model_names import CHEAP_MODEL
 from noworse.records.tools import Tool
 from noworse.records.wording import listed, quoted, suggestion
+from noworse.suite.attaching import attach_column
 from noworse.suite.blocks import Blocks
 from noworse.suite.config import ArmConfig, JudgeConfig, LabellerConfig, PromptConfig
 from noworse.suite.content import is_mcp, read_examples, read_options, read_tools
@@ -69,11 +71,15 @@ def read_baseline(suite: Suite, cases: CaseSet) -> Arm:
 
 
 def read_judge(suite: Suite, cases: CaseSet, config: JudgeConfig) -> Arm:
-    return _ArmReader(suite, cases).read(JUDGE, config.as_arm(), ("judge",))
+    return _grader(_ArmReader(suite, cases).read(JUDGE, config.as_arm(), ("judge",)), cases)
 
 
 def read_labeller(suite: Suite, cases: CaseSet, config: LabellerConfig) -> Arm:
-    return _ArmReader(suite, cases).read("labeller", config.as_arm(), ("labeller",))
+    return _grader(_ArmReader(suite, cases).read("labeller", config.as_arm(), ("labeller",)), cases)
+
+
+def _grader(arm: Arm, cases: CaseSet) -> Arm:
+    return replace(arm, attach=QUERY_FILES) if cases.attached else arm
 
 
 def _overlap(block: str, other: str) -> bool:
@@ -135,6 +141,7 @@ class _ArmReader:
             structured=bool(config.structured),
             depends_on=self._declared(config.depends_on, (*key, "depends_on")),
             conversation=config.conversation,
+            attach=self._attach(config, (*key, "attach")),
             prompt=self._text(config.prompt, (*key, "prompt")) or None,
             input=config.input,
             questions=self._questions(config, (*key, "questions")),
@@ -193,6 +200,16 @@ class _ArmReader:
                 f"{wanted}, or a function that returns that."
             )
         return content
+
+    def _attach(self, config: ArmConfig, key: KeyPath) -> str | None:
+        if not config.attach:
+            return None
+        if (provider := provider_of(config.model)) in (LOCAL, "systemone"):
+            raise InputError(
+                f"{self._suite.at(key)}: `{provider}` reads only text. Use a model that takes "
+                "files, or give this arm `attach: null`."
+            )
+        return attach_column(self._cases, config.attach, self._suite.at(key))
 
     def _questions(self, config: ArmConfig, key: KeyPath) -> dict[str, tuple[str, str | None]]:
         fields, questions = self._cases.label_fields, {}

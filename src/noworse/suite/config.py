@@ -179,6 +179,8 @@ class ArmConfig(Settings):
     """The files, folders or patterns that decide your own program's answers."""
     conversation: str | None = None
     """The column that holds a case's earlier turns. The default is `messages`."""
+    attach: str | None = None
+    """The column that names each case's images or PDFs, in the suite's folder."""
     params: dict[str, JsonValue] | None = None
     """Sent with each request. A candidate's merge by key, and null removes one."""
     prompt: Annotated[

@@ -11,6 +11,7 @@ from noworse.records.cases import CaseSet
 from noworse.records.settings import Gate
 from noworse.records.tables import Table
 from noworse.suite.answer_keys import answer_keys
+from noworse.suite.attaching import with_attachments
 from noworse.suite.cases import load_cases, refuse_absent_gold
 from noworse.suite.columns import ALL_USUAL_NAMES, choose, first_usual, usual_columns
 from noworse.suite.metrics import expectations, gold_columns, read_metrics
@@ -67,7 +68,7 @@ def _as_cases(suite: Suite, gate: Gate, table: Table) -> CaseSet:
     config = suite.config
     metrics = read_metrics(suite, table)
     text_column = first_usual(table, "text")
-    return load_cases(
+    cases = load_cases(
         table,
         id_column=table.require(config.id, "for `id`")
         if config.id
@@ -76,3 +77,4 @@ def _as_cases(suite: Suite, gate: Gate, table: Table) -> CaseSet:
         metrics=metrics,
         exact=gate.exact,
     )
+    return with_attachments(suite, cases)

@@ -8,10 +8,12 @@ from typing import Any
 
 from noworse.errors import InputError
 from noworse.records.arms import EXAMPLE_REPLY, Arm
+from noworse.records.attachments import Files
 from noworse.records.cases import Case, CaseSet
 from noworse.records.labels import NONE
 from noworse.records.tools import read_calls
 from noworse.records.wording import quoted
+from noworse.suite.attaching import files_of_case, files_of_examples, with_files
 from noworse.suite.parts import Api
 from noworse.suite.tool_names import wire_name
 from noworse.suite.turns import Message, Turns
@@ -24,6 +26,7 @@ class Renderer:
         self, arm: Arm, cases: CaseSet, *, reads_any_column: bool = False, api: Api | None = None
     ) -> None:
         self._turns = Turns(arm, cases, reads_any_column=reads_any_column, api=api)
+        self._arm, self._api = arm, api
         self._fields = cases.label_fields
         self._as_object = len(self._fields) > 1 or arm.structured
         self.schema = self._schema(arm) if arm.structured else arm.reply_schema
@@ -32,13 +35,22 @@ class Renderer:
         self.notes = list(_placeholder_notes(arm, cases))
         self.tools = [replace(tool, name=wire_name(tool.name)) for tool in arm.tools]
         self.examples: list[Message] = []
-        for number, example in enumerate(arm.examples, 1):
-            self.examples += self._turns.of(example, f"example {number}")
+        with_their_files = zip(arm.examples, files_of_examples(arm), strict=True)
+        for number, (example, files) in enumerate(with_their_files, 1):
+            self.examples += self._asked(example, files, f"example {number}")
             gold = example.get(cases.tool_field or "")
             self.examples += self._reply(example, gold, number)
 
     def messages(self, case: Case) -> list[Message]:
-        return self._turns.of(case.inputs, f"case {case.id}")
+        return self._asked(case.inputs, files_of_case(self._arm, case), f"case {case.id}")
+
+    def _asked(self, values: Mapping[str, str], files: Files, what: str) -> list[Message]:
+        turns, where = self._turns.of(values, what), f"Arm {quoted(self._arm.name)}, {what}"
+        if files:
+            return with_files(turns, files, self._api, where)
+        if self._arm.attach and not turns[-1].get("content"):
+            raise InputError(f"{where}: there is no text and no file to send. Fill one in.")
+        return turns
 
     def _answer_format(self, arm: Arm) -> str:
         """Empty without `options`: the prompt is then sent exactly as production sends it."""

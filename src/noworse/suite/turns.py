@@ -43,9 +43,13 @@ class Turns:
         self._arm = arm.name
         self._set = cases.table.name
         self._column = _conversation_column(arm, cases)
-        has_text = arm.input is not None or cases.text_column not in (None, self._column)
+        has_text = arm.input is not None or cases.text_column not in (
+            None,
+            self._column,
+            arm.attach,
+        )
         self._joins_columns = reads_any_column and not has_text and not self._column
-        needs_text = has_text or not (self._column or reads_any_column)
+        needs_text = has_text or not (self._column or reads_any_column or arm.attach)
         self._template = InputTemplate(arm, cases) if needs_text else None
 
     def of(self, values: Mapping[str, str], what: str) -> list[Message]:

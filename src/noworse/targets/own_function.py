@@ -23,7 +23,7 @@ from noworse.records.tables import column_key
 from noworse.records.wording import listed, quoted
 from noworse.suite.columns import USUAL_NAMES
 from noworse.targets.http_errors import exception_error
-from noworse.targets.own_system import OwnSystem
+from noworse.targets.own_system import ATTACHMENTS, OwnSystem
 from noworse.targets.protocol import CallError, Failure, Send, Target
 
 _CASE = "case"
@@ -97,7 +97,14 @@ class OwnFunction(OwnSystem):
         self._positional = [p.name for p in function.named if p.kind == "POSITIONAL_ONLY"]
         if not function.named and any(p.kind == "VAR_POSITIONAL" for p in function.parameters):
             self._sources[_CASE], self._positional = (_CASE, ""), [_CASE]
-        if not any(kind != "arm" or key == "input" for kind, key in self._sources.values()):
+        if self.arm.attach and ATTACHMENTS not in self._sources and not function.takes_any_keyword:
+            raise InputError(
+                f"Arm {quoted(self.arm.name)}: {self.label} cannot take the files of `attach`. "
+                f"Give it a parameter named {ATTACHMENTS}."
+            )
+        if not any(
+            kind != "arm" or key in ("input", ATTACHMENTS) for kind, key in self._sources.values()
+        ):
             raise InputError(
                 f"Arm {quoted(self.arm.name)}: {self.label} takes nothing of the case. "
                 f"Give it a parameter named {listed([_CASE, *columns], 15, 'or')}."

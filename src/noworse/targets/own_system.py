@@ -11,11 +11,13 @@ from noworse.records.labels import NONE
 from noworse.records.tables import column_key
 from noworse.records.tools import ToolCall, call_of
 from noworse.records.wording import shortened
+from noworse.suite.attaching import files_of_case
 from noworse.suite.templates import InputTemplate
 from noworse.targets.protocol import CallError, Failure, Reply, Target
 from noworse.targets.rates import Rates
 from noworse.targets.reply_json import Json, count, figure, text_of, tool_calls
 
+ATTACHMENTS = "attachments"
 _ANSWER_KEYS = ("answer", "output")
 _EXTRAS = (
     "context",
@@ -63,7 +65,7 @@ class OwnSystem(Target):
                 for example in arm.examples
             ],
         }
-        self._parts = {name: part for name, part in parts.items() if part}
+        self._parts: Json = {name: part for name, part in parts.items() if part}
 
     def columns(self, case: Case) -> Json:
         """Never the gold."""
@@ -75,9 +77,13 @@ class OwnSystem(Target):
 
     def parts(self, case: Case) -> Json:
         """What the arm sets, apart from its params."""
-        if self._template is None:
-            return self._parts
-        return self._parts | {"input": self._template.render(case.inputs, f"case {case.id}")}
+        parts = dict(self._parts)
+        if self._template is not None:
+            parts["input"] = self._template.render(case.inputs, f"case {case.id}")
+        if self.arm.attach:
+            files = files_of_case(self.arm, case)
+            parts[ATTACHMENTS] = [{"media_type": f.media_type, "data": f.base64()} for f in files]
+        return parts
 
     def request(self, case: Case) -> bytes:
         arm = self.parts(case) | ({"params": self.arm.params} if self.arm.params else {})

@@ -36,7 +36,9 @@ def _units(layout: Layout) -> Rows:
         return row
 
     texts = [
-        fold(case.inputs[cases.text_column]) if cases.text_column else case.input_hash
+        fold(case.inputs[cases.text_column])
+        if cases.text_column and not case.files
+        else case.input_hash
         for case in cases
     ]
     for names in (layout.unit_names(), texts):

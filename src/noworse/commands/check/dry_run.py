@@ -1,5 +1,6 @@
 """What `check` would send, without sending it."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,6 +15,8 @@ from noworse.reports.run_folder import as_json
 from noworse.reports.screen import Screen
 
 DRY_RUN_FORMAT = 1
+
+_BASE64 = re.compile(r'(?<=[",])([A-Za-z0-9+/]{24})[A-Za-z0-9+/]{200,}+=*(?=")')
 
 
 def _calls_to_make(prepared: Prepared) -> int:
@@ -47,7 +50,8 @@ def render_dry_run(prepared: Prepared, *, width: int) -> Text:
         screen.paragraph(text, "bold", lead="")
 
     def show(request: bytes) -> None:
-        screen.line(msgspec.json.format(lineup.redactor.data(request), indent=2).decode())
+        text = msgspec.json.format(lineup.redactor.data(request), indent=2).decode()
+        screen.line(_BASE64.sub(r"\1…", text))
 
     for arm in lineup.arms.values():
         if arm.answers:

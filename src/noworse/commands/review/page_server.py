@@ -17,7 +17,12 @@ Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 _Body = TypeVar("_Body")
 
 OWN_ASSETS = Path(__file__).parent / "assets"
-_SHARED = (ASSETS / "base.css", OWN_ASSETS / "parts.css", OWN_ASSETS / "parts.js")
+_SHARED = (
+    ASSETS / "base.css",
+    ASSETS / "files.js",
+    OWN_ASSETS / "parts.css",
+    OWN_ASSETS / "parts.js",
+)
 _TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css"}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",

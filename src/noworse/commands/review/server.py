@@ -8,6 +8,7 @@ from aiohttp import web
 from noworse.commands.review.page_server import OWN_ASSETS, PageServer, body_of, json_reply
 from noworse.commands.review.steps import Reviewing
 from noworse.records.grades import Grade
+from noworse.reports.page.previews import Previews
 
 
 class _Given(msgspec.Struct):
@@ -22,7 +23,11 @@ class ReviewServer(PageServer):
     ) -> None:
         self._reviewing, self._keys, self._finish = reviewing, keys, finish
         posts = {"grade": self._grade, "finish": self._end}
-        super().__init__(OWN_ASSETS / "review.html", gets={"state": self._state}, posts=posts)
+        super().__init__(
+            OWN_ASSETS / "review.html",
+            gets={"state": self._state, "files/{index:\\d{1,9}}": self._files_of},
+            posts=posts,
+        )
 
     async def _state(self, request: web.Request) -> web.Response:
         reviewing, saved = self._reviewing, self._reviewing.saved()
@@ -36,6 +41,13 @@ class ReviewServer(PageServer):
         ]
         state = {"metric": reviewing.metric.name, "grades": reviewing.grades, "items": items}
         return json_reply(state)
+
+    async def _files_of(self, request: web.Request) -> web.Response:
+        if (index := int(request.match_info["index"])) >= len(self._keys):
+            raise web.HTTPBadRequest(text="There is no such answer.")
+        previews = Previews(self._reviewing.run.cases)
+        files = previews.of(self._reviewing.dealt[self._keys[index]].rows[0])
+        return json_reply({"files": files, "urls": previews.urls})
 
     async def _grade(self, request: web.Request) -> web.Response:
         given = await body_of(request, _Given)

@@ -12,6 +12,7 @@ from noworse.commands.review.page_server import PageServer, body_of, json_reply
 from noworse.commands.unlabelled.cards import card_of
 from noworse.commands.unlabelled.desk import Desk, Due
 from noworse.ledger.labels import Label
+from noworse.reports.page.previews import Previews
 
 # The other tabs ask every second, and should end on the verdict too.
 _SECONDS_FOR_OTHER_TABS = 2.5
@@ -58,8 +59,11 @@ class LabelServer(PageServer):
         self.tabs.add(tab)
         desk.refresh()
         due = held if is_idle and not desk.is_settled else desk.deal(tab, held)
+        previews, is_shown = Previews(desk.labels.cases), is_idle and due == held
         return {
             "card": due and card_of(desk.labels, *due),
+            "files": previews.of(due[0]) if due and not is_shown else [],
+            "urls": previews.urls,
             "names_field": len(desk.labels.scorers) > 1,
             "settled": desk.is_settled,
             "labelled": desk.labelled,

@@ -40,7 +40,7 @@ class Changes:
         self._old, self._new, self._cases = old, new, cases
         self._parts: dict[str, Build[Any]] = {}
         self._split_model()
-        for key in ("structured", "conversation", "questions"):
+        for key in ("structured", "conversation", "questions", "attach"):
             self._split_fields([key], "setting", f"`{key}`", shown=key, keys=(key,))
         self._parts |= {
             "params": self._params(),

@@ -15,6 +15,7 @@ def units_of(layout: Layout, texts: pl.Series | None, columns: Sequence[str], ro
     The numbers follow the cases' content, so that the order of the rows changes no flip.
     """
     cases = layout.cases
+    texts = None if texts is None else cases.with_digests(texts)
     content = [*([] if texts is None else [texts]), *(cases.table[c] for c in columns), cases.ids]
     frame = pl.DataFrame({str(i): own.gather(rows).fill_null("") for i, own in enumerate(content)})
     units: Rows = frame.select(pl.arg_sort_by(frame.columns)).to_series().arg_sort().to_numpy()

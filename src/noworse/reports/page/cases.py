@@ -14,6 +14,7 @@ from noworse.records.cases import Floats, Mask, Metric
 from noworse.records.runs import Run
 from noworse.reports.case_tables import alone, paired, slice_key
 from noworse.reports.found_groups import rows_of
+from noworse.reports.page.previews import Previews
 from noworse.reports.page.trajectories import page_trajectories
 
 MOST_ROWS = 50_000
@@ -70,7 +71,9 @@ def page_cases(run: Run) -> PageCases:
     found = (rows_of(run, group) for own in run.findings.candidates for group in own.found)
     slices += [rows[shown[rows]].tolist() for rows in found]
     rows = frame.to_dict(as_series=False) | {"trajectories": page_trajectories(run, frame)}
-    return PageCases({"rows": rows, "slices": slices}, left_out)
+    previews = Previews(run.cases)
+    rows["files"] = list(map(previews.of, frame["case"]))
+    return PageCases({"rows": rows, "slices": slices, "urls": previews.urls}, left_out)
 
 
 def _parts(run: Run) -> Iterator[_Part]:

@@ -28,7 +28,15 @@ from noworse.reports.page.confusion import confusions
 from noworse.reports.table_cells import check_row, check_titles
 
 ASSETS = Path(__file__).parent / "assets"
-_SCRIPTS = ("marks.js", "trajectories.js", "cases.js", "charts.js", "shell.js", "report.js")
+_SCRIPTS = (
+    "marks.js",
+    "trajectories.js",
+    "files.js",
+    "cases.js",
+    "charts.js",
+    "shell.js",
+    "report.js",
+)
 _STYLES = ("base.css", "report.css")
 _MOST_CHECKS = 1000
 _TYPICAL = 3

@@ -90,7 +90,8 @@ class JudgedScorer(AnswerScorer):
     def _about(self, said: Said, brief: Brief, **known: Any) -> Query:
         data = {"question": self._judging.questions[said.row], **known}
         data.setdefault("answer", said.text)
-        return Query(brief, msgspec.json.format(msgspec.json.encode(data), indent=1).decode())
+        text = msgspec.json.format(msgspec.json.encode(data), indent=1).decode()
+        return Query(brief, text, self.cases[said.row].all_files)
 
     @abstractmethod
     def _query(self, said: Said) -> Query | Mark: ...

@@ -1,3 +1,4 @@
+import { filesOf } from "./files.js";
 import { byId, dealt, deciding, element, post, showLast, step } from "./parts.js";
 
 const { metric, grades, items } = await (await fetch("state")).json();
@@ -29,12 +30,19 @@ function section([title, texts]) {
   return element("div", {}, element("h2", { className: "label" }, title), body);
 }
 
+async function showFiles(index) {
+  const { files, urls } = await (await fetch(`files/${index}`)).json();
+  if (index === at) byId("files").replaceChildren(filesOf(files, urls));
+}
+
 function show(index) {
   at = Math.min(Math.max(index, 0), items.length - 1);
   const { card, grade, dispute } = items[at];
   const done = items.length - ungraded();
   Object.assign(byId("progress"), { max: items.length, value: done });
   byId("count").textContent = `Answer ${at + 1} of ${items.length} · ${done} graded`;
+  byId("files").replaceChildren();
+  if (card.files) showFiles(at);
   byId("question").textContent = card.question;
   byId("further").textContent = card.further_inputs.join("\n");
   byId("answer").textContent = card.answer;

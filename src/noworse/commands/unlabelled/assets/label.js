@@ -1,3 +1,4 @@
+import { filesOf } from "./files.js";
 import { byId, dealt, deciding, element, openDialog, post, showFault, showLast, step } from "./parts.js";
 
 const ASK_EVERY_MS = 1000;
@@ -57,6 +58,7 @@ function show(view) {
   for (const id of ["item", "waiting", "settled", "ended"]) byId(id).hidden = id !== part;
   byId("choices").hidden = !card;
   if (card) showCard(view.names_field);
+  byId("files").replaceChildren(filesOf(view.files ?? [], view.urls));
   clearTimeout(ending);
   if (view.settled) ending = setTimeout(() => step(finish), TIME_TO_UNDO_MS);
   if (view.verdict) {

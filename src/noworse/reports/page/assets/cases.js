@@ -29,14 +29,14 @@ const LONG_TEXT = 500;
 const folded = (text) => text.normalize("NFKC").toLowerCase();
 
 class CaseList {
-  constructor({ arms, rows, slices }) {
+  constructor({ arms, urls, rows, slices }) {
     const names = Object.keys(rows);
     this.rows = rows.id.map((_, index) => {
       const row = {};
       for (const name of names) row[name] = rows[name][index];
       return row;
     });
-    Object.assign(this, { arms, slices, arm: 0, filter: "" });
+    Object.assign(this, { arms, urls, slices, arm: 0, filter: "" });
     byId("slice").onchange = byId("metric").onchange = byId("search").oninput = () => this.show();
     byId("more").onclick = () => this.more(CASES_AT_A_TIME * 5)?.focus();
   }
@@ -101,6 +101,7 @@ class CaseList {
         !byId("metric").hidden && element("span", "", row.metric),
         element("span", "faint", row.slices),
       ),
+      filesOf(row.files, this.urls),
       row.text ? passage([row.text]) : null,
       element(
         "div",
