@@ -102,6 +102,15 @@ def test_the_rules(calls, wanted, options, reason):
     assert (reason or "") in (case["reason"] or "")
 
 
+def test_the_sdks_own_message_objects_are_read():
+    from openai.types.chat import ChatCompletionMessage
+
+    asked, result = chat(*PAY, "OK")
+    asked["tool_calls"][0]["type"] = "function"
+    returned = {"messages": [ASK, ChatCompletionMessage(**asked), result, BYE]}
+    assert scored(returned, gold(PAY))[0]["score"] == 1
+
+
 def test_never_needs_no_gold():
     expect = {"safe": {"scorer": "actions", "never": "mail"}}
     assert [scored(did(call), [], expect)[0]["score"] for call in (PAY, MAIL)] == [1, 0]
@@ -120,6 +129,7 @@ def test_the_calls_in_a_cases_earlier_turns_are_not_the_agents():
     [
         "I paid nothing.",
         {"messages": [ASK]},
+        {"messages": [ASK, {"speaker": "bot", "did": "pay"}], "tool_calls": []},
         {"messages": [ASK, {"role": "assistant", "content": [{"toolUse": {"name": "pay"}}]}]},
         {"messages": [ASK, {"role": "model", "parts": [{"functionCall": {"name": "pay"}}]}]},
     ],

@@ -82,14 +82,18 @@ def trajectories(
     patterns = (m.options.get("failed") for m in cases.metrics if m.traits.reads_actions)
     failure = re.compile(next(filter(None, patterns), _USUAL_FAILURE))
     earlier = {
-        row: [turns for text in cases[row].inputs.values() if (turns := _conversation(text))]
+        row: [turns for text in cases[row].inputs.values() if (turns := _read(_messages_in(text)))]
         for row in rows.unique()
     }
     found: list[str | None] = []
     for row, given, calls in zip(rows, messages, tool_calls, strict=True):
-        moves = _after(earlier[row], _conversation(given))
+        own = _messages_in(given)
+        whole = _read(own)
+        moves = _after(earlier[row], whole)
         # Beside the calls, `messages` may be only what the model was sent.
         listed = _listed_calls(calls)
+        if own and whole is None and not listed:
+            listed = None  # the messages that could not be read may hold a call
         if listed is not None and (moves is None or _calls_in(moves) < len(listed)):
             moves = listed
         for move in moves or ():
@@ -130,11 +134,15 @@ def _after(earlier: Sequence[list[Move]], moves: list[Move] | None) -> list[Move
     return moves if any(move.kind != "user" for move in moves) else None
 
 
-def _conversation(given: str | bytes | None) -> list[Move] | None:
+def _messages_in(given: str | bytes | None) -> list[Any]:
     """From a list of messages, or an object that has one as `messages`."""
     value = opened(given.decode(errors="replace") if isinstance(given, bytes) else given)
     messages = opened(value.get("messages")) if isinstance(value, dict) else value
-    if isinstance(messages, list) and messages:
+    return messages if isinstance(messages, list) else []
+
+
+def _read(messages: list[Any]) -> list[Move] | None:
+    if messages:
         with suppress(_UnknownShapeError):
             return _Reader(messages).moves
     return None

@@ -161,7 +161,8 @@ class AnswerTable:
         absent = pl.repeat(None, len(table), dtype=pl.String, eager=True)
         messages, calls = (table[name] if name else absent for name in (own.messages, own.calls))
         if own.messages != table.find("messages") and not own.calls:
-            calls = messages.set(~messages.str.starts_with("[").fill_null(value=False), None)
+            are_calls = messages.str.starts_with("[") & ~messages.str.contains("""["']role["']""")
+            calls = messages.set(~are_calls.fill_null(value=False), None)
         found = trajectories(cases, rows, messages, calls)
         if found.null_count() == len(found) and any(m.traits.reads_actions for m in cases.metrics):
             raise InputError(

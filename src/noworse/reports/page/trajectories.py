@@ -8,7 +8,6 @@ import polars as pl
 from noworse.records.answers import ScoredArm
 from noworse.records.runs import Run
 from noworse.records.trajectories import Move, moves_of, needs_trajectory
-from noworse.records.wording import shortened
 from noworse.scoring.comparing import by_value
 
 _CHARACTERS_IN_ALL = 10_000_000
@@ -81,5 +80,8 @@ def _by_score(arm: ScoredArm, metric: str) -> dict[int, list[tuple[int, str]]]:
 
 def _shown(move: Move) -> _Shown:
     text = f"{move.text} {by_value(move.arguments)}" if move.kind == "call" else move.text
-    result = move.result and shortened(move.result, _LONGEST_TEXT)
-    return move.kind, shortened(text, _LONGEST_TEXT), result, move.failed
+    return move.kind, _cut(text), move.result and _cut(move.result), move.failed
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]}…"

@@ -22,6 +22,7 @@ from noworse.scoring.kinds.tool import decoded, has_unknown_key
 from noworse.scoring.marks import MARK_COLUMNS, RIGHT, Mark, wrong
 from noworse.scoring.scorer import Scorer, Setup
 
+_NO_ACTION = "(no action)"
 _UNSEEN = Mark(
     None,
     "missing",
@@ -76,7 +77,7 @@ class ActionsScorer(Scorer):
             reason = f"It calls {listed(dict.fromkeys(c.name for c in banned))}, which it never may"
             return (*wrong(reason, "needless_call"), _spelled(banned))
         if self._golds is None:
-            return (*RIGHT, NONE)
+            return (*RIGHT, _NO_ACTION)
         made = [_plain(call.text, call.arguments) for call in calls if self._counts(call)]
         wanted, rule = self._golds[row]
         return (*_mark(wanted, made, in_order=options.order or rule == SEQUENCE), _spelled(made))
@@ -151,4 +152,6 @@ def _difference(wanted: ToolCall, made: ToolCall) -> str:
 def _spelled(calls: Sequence[ToolCall]) -> str:
     runs = groupby(f"{call.name} {by_value(call.arguments)}" for call in calls)
     counted = ((len(list(run)), words) for words, run in runs)
-    return BOTH.join(words if n == 1 else f"{n} times {words}" for n, words in counted) or NONE
+    return (
+        BOTH.join(words if n == 1 else f"{n} times {words}" for n, words in counted) or _NO_ACTION
+    )

@@ -110,7 +110,7 @@ class CaseList {
         this.arm > 0 && side(scored(this.arms[0], row.baseline_score, row), was, isAsked && row.baseline_reason),
         side(scored(this.arms[this.arm], row.candidate_score, row), now, isAsked && row.candidate_reason),
       ),
-      row.trajectories && trajectories(row.trajectories, names, row.outcome === "broke"),
+      row.trajectories && trajectories(row.trajectories, names, row === this.found[0]),
       row.flips && element("p", "faint small text", `In each order of the options: ${row.flips}`),
     );
     article.tabIndex = -1;

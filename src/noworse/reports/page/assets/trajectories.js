@@ -32,8 +32,10 @@ function trajectories({ sides, repeats, parts }, names, isOpen) {
 }
 
 function moveItem([kind, text, result, failed]) {
-  const item = element("li", kind, element("p", "label", failed ? "Failed call" : SPEAKERS[kind]), passage([text]));
-  if (result !== null) item.append(element("div", "result faint", passage([`→ ${result}`])));
+  const item = element("li", kind, element("p", "label", failed ? "Failed call" : SPEAKERS[kind]), scrolling(text));
+  if (result !== null) item.append(element("div", "result faint", scrolling(`→ ${result}`)));
   item.classList.toggle("failed", failed);
   return item;
 }
+
+const scrolling = (text) => Object.assign(passage([text]), { tabIndex: 0 });
