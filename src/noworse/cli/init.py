@@ -12,7 +12,7 @@ from noworse.cli.output import say, write_bytes
 def init(
     template: Annotated[
         str,
-        Argument(help="triage, fields, tools, agent, rag, options or traffic (a log)."),
+        Argument(help="triage, fields, tools, agent, rag, chat, options or traffic (a log)."),
     ] = "triage",
     folder: Annotated[Path, Argument(metavar="[DIR]", help="Where to write it.")] = Path(),
 ) -> None:

@@ -20,6 +20,7 @@ from noworse.importers.answers.sources import read_sources
 from noworse.importers.logs.arms import choose_arms, own_names
 from noworse.importers.logs.lining_up import line_up
 from noworse.importers.logs.shape import LoggedArm
+from noworse.project.free_text import as_preferences
 from noworse.project.label_file import read_label_file
 from noworse.project.labelled_arms import labelled_arms
 from noworse.project.labels import Labels
@@ -110,10 +111,14 @@ def run_compare(
         *joined.notices,
         *(notice for scorer in scorers.values() for notice in scorer.warnings),
     ]
+    if not (choice.scorers or choice.fields or choice.gold):
+        layout, scored = as_preferences(layout, scored) or (layout, scored)
     cells = [] if labels is None else read_label_file(labels, layout.cases)
     if layout.cases.unlabelled:
         if len(scored) < 2:
-            raise InputError("Unlabelled cases show only how two arms differ. Give a second file.")
+            raise InputError(
+                "Unlabelled cases and `prefer` show only how two arms differ. Give a second file."
+            )
         if any(own.orders > 1 or own.repeats > 1 for own in answers.values()):
             refuse("A file with repeats or orders", "has several answers to a case")
         known = Labels(layout, scored, ledger_at(Path()), suite=None)

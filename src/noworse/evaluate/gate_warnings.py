@@ -8,7 +8,7 @@ from noworse.gate.layout import Layout
 from noworse.gate.scored_arms import Gated
 from noworse.records.labels import NONE
 from noworse.records.notices import Notice, warning
-from noworse.records.results import ArmFigures
+from noworse.records.results import ArmFigures, Candidate
 from noworse.records.wording import counted, listed
 from noworse.suite.cases import mixed_truths
 from noworse.suite.slices import empty_slice_notes, sliceable_columns
@@ -17,6 +17,7 @@ HOW_TO_GET_CONFIDENCE = (
     "A chat model needs `params: {logprobs: true}`; a program or a file gives `confidence`."
 )
 _MANY_CASES = 200
+_FEWEST_VERDICTS, _OFTEN_SPLIT, _OFTEN_LONGER = 10, 0.25, 0.75
 
 
 def gate_warnings(gated: Gated) -> Iterator[Notice]:
@@ -31,6 +32,7 @@ def gate_warnings(gated: Gated) -> Iterator[Notice]:
     yield from _emptiness_warnings(gated.figures)
     if gated.pairs:
         yield from _gold_warnings(gated)
+        yield from _preference_warnings(gated.candidates)
         yield from _slice_warnings(layout)
         yield from gated.searched
         yield from broken_paths(gated)
@@ -59,6 +61,24 @@ def _gold_warnings(gated: Gated) -> Iterator[Notice]:
             "This verdict trusts a model's labels. Its mistakes shrink a drop, so the 5% "
             "guarantees do not hold.",
         )
+
+
+def _preference_warnings(candidates: Sequence[Candidate]) -> Iterator[Notice]:
+    for name, own in ((c.name, own) for c in candidates for own in c.preferences):
+        if own.judged >= _FEWEST_VERDICTS and own.split > _OFTEN_SPLIT * own.judged:
+            yield warning(
+                "split_orders",
+                f"For {name}, the judge's verdict changed with the order of the answers in "
+                f"{own.split / own.judged:.0%} of the cases. Sharpen the `criteria` of "
+                f"{own.metric}, or use a stronger judge.",
+            )
+        decided = own.longer_won + own.shorter_won
+        if decided >= _FEWEST_VERDICTS and own.longer_won > _OFTEN_LONGER * decided:
+            yield warning(
+                "longer_wins",
+                f"For {name}, the longer answer won {own.longer_won / decided:.0%} of the time. "
+                f"Read some, to see that {own.metric} rewards more than length.",
+            )
 
 
 def _emptiness_warnings(arms: Sequence[ArmFigures]) -> Iterator[Notice]:

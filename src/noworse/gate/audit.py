@@ -42,6 +42,8 @@ class Audit:
     ) -> None:
         self.metric, self.piece = metric, piece
         self._layout, self._pair, self._level, self._tests = layout, pair, level, tests
+        self._disputes = disputes
+        self.rival = disputes.preferences.rival if disputes.preferences else 0
         self.rows: Rows = piece.rows[disputes.disputed[piece.rows]]
         """The disputed ones."""
         self.answered, self._places = disputes.answered[self.rows], disputes.places[self.rows]
@@ -50,6 +52,11 @@ class Audit:
         self._is_known = self._known.low == self._known.high
         self.seen = self._evidence(np.where(self._is_known, self._known.low, 0))
         """With no change where a label is lacking."""
+
+    @cached_property
+    def counted(self) -> Evidence:
+        """What the report gives the numbers of."""
+        return self.seen
 
     @property
     def is_complete(self) -> bool:
@@ -170,7 +177,8 @@ class Audit:
                 safe = middle
             else:
                 unsafe = middle
-        return floor(safe) if self._layout.clusters is None else safe
+        is_whole = self._layout.clusters is None and not self._disputes.preferences
+        return floor(safe) if is_whole else safe
 
     @cached_property
     def _shares(self) -> Floats:

@@ -8,6 +8,7 @@ from noworse.gate.disputes import as_said_by
 from noworse.gate.early import EarlyRule
 from noworse.gate.evidence import Evidence, evidence_of
 from noworse.gate.layout import Layout
+from noworse.gate.preferences import PreferenceAudit
 from noworse.gate.status import ALPHA
 from noworse.records.cases import Slice
 from noworse.records.results import Check
@@ -26,8 +27,9 @@ def gather(
     for metric, piece in pieces:
         pair = pairs[metric]
         if pair.disputes:
-            audit = Audit(layout, metric, piece, pair, pair.disputes, level=level, tests=tests)
-            gathered.append((audit.seen, audit))
+            kind = PreferenceAudit if pair.disputes.preferences else Audit
+            audit = kind(layout, metric, piece, pair, pair.disputes, level=level, tests=tests)
+            gathered.append((audit.counted, audit))
         else:
             gathered.append((evidence_of(layout, metric, piece, pair, level, sample), None))
     return gathered

@@ -46,6 +46,11 @@ def disputed_pair(
     )
     change = np.where(is_present & (known.low == known.high), known.low, np.nan)
     was_asked = (old.skipped | ~np.isnan(old.values)) & (new.skipped | ~np.isnan(new.values))
+    if own := after.preferences:
+        given = np.where(own.split, 0, own.change)
+        known = Bounds(*(np.where(disputed, np.nan_to_num(given, nan=end), 0) for end in (-1, 1)))
+        change = np.where(is_present, np.where(disputed, own.change, 0), np.nan)
+        was_asked = own.skipped | ~np.isnan(given)
     disputes = Disputes(
         places=layout.places
         if layout.places is not None
@@ -54,6 +59,7 @@ def disputed_pair(
         known=known,
         answered=~disputed | was_asked,
         said=(before.said, after.said),
+        preferences=after.preferences,
     )
     return Pair(change=change, levels=None, broke_mostly=change < 0, disputes=disputes)
 

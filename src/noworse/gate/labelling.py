@@ -28,9 +28,13 @@ def queue_of(
     waiting = [_open_audits(layout, pairs, level) for pairs in candidates]
     turns = np.full(len(layout.cases), np.iinfo(np.int64).max)
     metrics = {name: np.zeros(len(turns), dtype=np.bool_) for name in layout.cases.unlabelled}
+    rivals: dict[str, dict[int, Mask]] = {metric.name: {} for metric in layout.cases.preferred}
     for audit in (audit for audits in waiting for audit in audits):
         rows = audit.rows[~audit.answered]
         metrics[audit.metric][rows] = True
+        if audit.rival:
+            own = rivals[audit.metric].setdefault(audit.rival, np.zeros(len(turns), np.bool_))
+            own[rows] = True
         turns[rows] = np.minimum(turns[rows], audit.turns[~audit.answered])
     rows = np.flatnonzero(np.logical_or.reduce(list(metrics.values())))
     by_id = layout.cases.ids.gather(rows).rank("ordinal").to_numpy()
@@ -40,7 +44,7 @@ def queue_of(
         for _ in range(_FORECASTS)
     )
     estimate = max(int(median(forecasts)), 1) if estimates and len(rows) else 0
-    return Queue(rows[np.lexsort((by_id, turns[rows]))], metrics, estimate)
+    return Queue(rows[np.lexsort((by_id, turns[rows]))], metrics, estimate, rivals)
 
 
 def labelling_of(layout: Layout, pairs: Mapping[str, Pair], queue: Queue) -> Labelling:
@@ -49,7 +53,7 @@ def labelling_of(layout: Layout, pairs: Mapping[str, Pair], queue: Queue) -> Lab
     for pair in pairs.values():
         if pair.disputes:
             disputed |= pair.disputes.disputed
-            lacking |= pair.disputes.disputed & ~pair.scored
+            lacking |= pair.disputes.lacking
     return Labelling(
         disputed=int(disputed.sum()),
         labelled=int((disputed & ~lacking).sum()),

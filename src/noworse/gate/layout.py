@@ -121,6 +121,8 @@ class Layout:
 
 def lay_out(cases: CaseSet, gate: Gate, slices: tuple[Slice, ...] | None = None) -> Layout:
     """Raises on any setting that does not fit the set, so call it before paying for answers."""
+    if any(metric.traits.margins for metric in cases.metrics):
+        cases = replace(cases, metrics=tuple(_with_margins(own, gate) for own in cases.metrics))
     if cases.unlabelled:
         refuse_what_needs_labels(cases, gate)
     if slices is None:
@@ -156,6 +158,19 @@ def lay_out(cases: CaseSet, gate: Gate, slices: tuple[Slice, ...] | None = None)
         if gate.traffic and gate.traffic.shares
         else None,
         minimums=minimums_by_metric(cases, gate.minimums),
+    )
+
+
+def _with_margins(metric: Metric, gate: Gate) -> Metric:
+    """Its scorer's usual ones, where nobody has set any."""
+    if not metric.traits.margins:
+        return metric
+    overall, sliced = (
+        None if key in gate.model_fields_set else usual
+        for key, usual in zip(("margin", "slice_margin"), metric.traits.margins, strict=True)
+    )
+    return replace(
+        metric, margin=metric.margin or overall, slice_margin=metric.slice_margin or sliced
     )
 
 

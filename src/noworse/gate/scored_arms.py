@@ -23,6 +23,7 @@ from noworse.gate.pairing import (
     count_in_any,
     lacking_an_order,
 )
+from noworse.gate.preferences import preferred
 from noworse.gate.status import level_for
 from noworse.gate.usage import usage_of
 from noworse.gate.verdict import decide, verdict_of
@@ -163,6 +164,11 @@ def _with_figures(candidate: Candidate, pairing: Pairing, usage: Usage, usual: U
             for m in layout.cases.metrics
         ),
         confirmed=pairing.confirmed,
+        preferences=tuple(
+            preferred(metric, own.disputes, own.disputes.preferences)
+            for metric, own in pairing.pairs.items()
+            if own.disputes and own.disputes.preferences
+        ),
         cost_ratio=_ratio(usage.cost_per_1k, usual.cost_per_1k),
         latency_ratio=_ratio(usage.latency_p50_ms, usual.latency_p50_ms),
     )

@@ -4,7 +4,8 @@ from typing import NoReturn
 
 from noworse.errors import InputError
 from noworse.records.cases import CaseSet
-from noworse.records.settings import Gate
+from noworse.records.settings import EVERY_METRIC, Gate
+from noworse.records.tables import column_key
 from noworse.records.wording import quoted
 
 NEEDS_A_RATE = "needs each arm's own rate, and labels on the disputed cases give only the change"
@@ -19,7 +20,8 @@ def refuse_what_needs_labels(cases: CaseSet, gate: Gate) -> None:
                 f"`{metric.scorer}` cannot tell without one whether two answers agree. Fill it "
                 "in, or use a scorer that can, such as `label` or `tool`."
             )
-    if gate.minimums:
+    without_rate = set(map(column_key, [EVERY_METRIC, *cases.unlabelled]))
+    if any(cases.may_lack_labels or column_key(name) in without_rate for name in gate.minimums):
         refuse("A minimum", NEEDS_A_RATE)
     if gate.needs_confidence:
         refuse("A threshold for confidence", NEEDS_A_RATE)
@@ -31,5 +33,6 @@ def refuse_what_needs_labels(cases: CaseSet, gate: Gate) -> None:
 
 def refuse(what: str, why: str) -> NoReturn:
     raise InputError(
-        f"{what} cannot be used with unlabelled cases: it {why}. Leave it out, or label every case."
+        f"{what} cannot be used with unlabelled cases or `prefer`: it {why}. Leave it out, or "
+        "score every case against a gold."
     )

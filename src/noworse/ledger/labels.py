@@ -25,7 +25,16 @@ class Label(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     right: list[str] = []
     wrong: list[str] = []
     skipped: list[str] = []
+    is_split: bool = False
+    """A judge gave another verdict on the two `skipped` answers when their order was changed."""
+    reason: str = ""
+    first: str = ""
+    """The answer that `reason` knows as the first."""
     time: str = ""
+
+    @property
+    def answers(self) -> set[str]:
+        return {*self.right, *self.wrong, *self.skipped}
 
 
 class Sitting(msgspec.Struct, kw_only=True):

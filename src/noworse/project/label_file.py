@@ -11,12 +11,14 @@ from noworse.project.labels import Labels
 from noworse.records.cases import CaseSet
 from noworse.records.disputes import answer_column
 from noworse.records.labels import UNLABELLED, fold
+from noworse.records.runs import TO_LABEL
 from noworse.records.tables import Table
 from noworse.records.wording import listed, quoted, suggestion
 from noworse.suite.cases import written_ids
 from noworse.suite.columns import ALL_USUAL_NAMES, choose
 
 _BOTH, _NEITHER, _SKIP = "(both)", "(neither)", "(skip)"
+_TIES = ("tie", "(tie)", _BOTH, _NEITHER)
 
 
 class Cell(NamedTuple):
@@ -79,8 +81,10 @@ def sitting_from(cells: Sequence[Cell], labels: Labels, stored: Sequence[Sitting
     given = [_label(cell, labels) for cell in cells]
     _refuse_strange(cells, given, labels)
     for cell, label in zip(cells, given, strict=True):
-        newest = known[cell.metric].get(cell.row, [])[:1]
-        if [_said(one) for one in newest] != [_said(label)] and labels.answers(
+        earlier = known[cell.metric].get(cell.row, [])
+        if labels.is_preference(cell.metric):
+            earlier = [one for one in earlier if one.answers == label.answers]
+        if [_said(one) for one in earlier[:1]] != [_said(label)] and labels.answers(
             cell.row, cell.metric
         ):
             sitting.labels.append(label)
@@ -116,6 +120,8 @@ def _unescaped(text: str) -> str:
 def _label(cell: Cell, labels: Labels) -> Label:
     row, metric, word = cell.row, cell.metric, fold(cell.text)
     shown = cell.shown or labels.answers(row, metric)
+    if labels.is_preference(metric):
+        return _preference(cell, labels)
     if word == _SKIP:
         return labels.skipped(row, metric)
     if word in (_BOTH, _NEITHER):
@@ -124,6 +130,34 @@ def _label(cell: Cell, labels: Labels) -> Label:
     if word in numbered:
         return labels.picked(row, metric, [numbered[word]], shown)
     return labels.typed(row, metric, cell.text)
+
+
+def _preference(cell: Cell, labels: Labels) -> Label:
+    row, metric, word = cell.row, cell.metric, fold(cell.text)
+    by_arm = labels.by_arm(row, metric)
+    names = {fold(name): answer for name, answer in by_arm.items()}
+    numbered = {f"#{number}": answer for number, answer in enumerate(cell.shown, 1)}
+    if word not in (*numbered, *names, *_TIES, _SKIP):
+        raise InputError(
+            f"{cell.where}: {quoted(cell.text)} names no arm.{suggestion(cell.text, list(by_arm))} "
+            f"Write {listed([*(numbered or by_arm), 'tie', _SKIP], last='or')}."
+        )
+    winner, (first, *_) = (names | numbered).get(word), by_arm
+    if cell.shown and word in names:
+        raise InputError(
+            f"{cell.where}: the answers beside it are in random order. Write #1 or #2, or tie."
+        )
+    shown = cell.shown or labels.answers(row, metric)
+    if len(shown) > 2:
+        if word not in names or word == fold(first):
+            raise InputError(
+                f"{cell.where}: {quoted(cell.text)} does not say which candidate was held against "
+                f"{first}. Run one candidate at a time, or fill in the run's {TO_LABEL}."
+            )
+        shown = [answer for answer in (by_arm[first], winner) if answer is not None]
+    if word == _SKIP:
+        return labels.skipped(row, metric, shown)
+    return labels.picked(row, metric, shown if winner is None else [winner], shown)
 
 
 def _refuse_strange(cells: Sequence[Cell], given: Sequence[Label], labels: Labels) -> None:

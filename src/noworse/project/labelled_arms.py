@@ -10,21 +10,21 @@ from noworse.records.answers import ScoredArm
 from noworse.records.notices import Notice, note, warning
 from noworse.records.wording import counted
 
-ByModel = Callable[[Labels, Sequence[Sitting]], Sitting]
+ByModel = Callable[[Labels, Sequence[Sitting]], Iterator[Sitting]]
 
 
 def labelled_arms(
     labels: Labels, cells: Sequence[Cell], *, keeps: bool = True, by_model: ByModel | None = None
 ) -> tuple[list[ScoredArm], list[Notice]]:
     """With `keeps`, new labels go into the ledger. `by_model` adds to the labels so far."""
-    given, model = labels.stored(), None
+    given, models = labels.stored(), []
     given.append(sitting_from(cells, labels, given))
     notices = list(_kept(labels, given[-1])) if keeps else []
-    if by_model:
-        given.append(by_model(labels, given))
-        notices += _kept(labels, given[-1]) if keeps else ()
-        model = given[-1].model
-    return labels.applied(given, model), notices
+    for sitting in by_model(labels, given) if by_model else ():
+        given.append(sitting)
+        notices += _kept(labels, sitting) if keeps else ()
+        models.append(sitting.model)
+    return labels.applied(given, *models), notices
 
 
 def _kept(labels: Labels, new: Sitting) -> Iterator[Notice]:

@@ -1,10 +1,12 @@
 """The labels that a run's unlabelled cases have, and new ones for them."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -15,7 +17,7 @@ from noworse.ledger.labels import Label, Sitting, sittings
 from noworse.ledger.store import Ledger
 from noworse.records.answers import ScoredArm
 from noworse.records.cases import content_hash
-from noworse.records.disputes import LabelScores, UnlabelledScores, distinct_answers
+from noworse.records.disputes import LabelScores, Preferences, UnlabelledScores, distinct_answers
 from noworse.scoring.comparing import ComparingScorer
 from noworse.scoring.kinds import make_scorers
 from noworse.scoring.scorer import Setup
@@ -41,8 +43,20 @@ class Labels:
     def stored(self) -> list[Sitting]:
         return list(sittings(self.ledger, self.scope))
 
-    def answers(self, row: int, metric: str) -> list[str]:
-        return distinct_answers(self._own[metric], row, self.cases.ids[row])
+    def answers(self, row: int, metric: str, rival: int = 0) -> list[str]:
+        """Those of every arm; or, for a preference, of the baseline and the `rival`."""
+        return distinct_answers(self._own[metric], row, self.cases.ids[row], rival)
+
+    def by_arm(self, row: int, metric: str) -> dict[str, str | None]:
+        every = zip(self._arms, self._own[metric], strict=True)
+        return {arm.name: own.answers[row] for arm, own in every}
+
+    def is_preference(self, metric: str) -> bool:
+        return self.scorers[metric].metric.traits.graded_by == "preference"
+
+    def name_of(self, metric: str, answer: str) -> str:
+        """What a label knows it by."""
+        return _hash(self.scorers[metric].key(answer))
 
     def label_names(self, metric: str) -> list[str]:
         """Every label that an arm gave to any case."""
@@ -53,6 +67,7 @@ class Labels:
     def picked(self, row: int, metric: str, right: Collection[str], shown: Sequence[str]) -> Label:
         """Of the answers `shown`, one is right, or several, or none."""
         only = next(iter(right)) if len(right) == 1 else None
+        only = None if self.is_preference(metric) else only  # the better one need not be right
         scorer = self.scorers[metric]
         # Beside a right call or object, one that nobody has seen may be right as well.
         is_gold = (
@@ -69,19 +84,24 @@ class Labels:
         wrong = [answer for answer in shown if answer not in right]
         return self._label(row, metric, gold, is_gold=True, right=right, wrong=wrong)
 
-    def skipped(self, row: int, metric: str) -> Label:
-        return self._label(row, metric, skipped=self.answers(row, metric))
+    def skipped(self, row: int, metric: str, shown: Sequence[str] = ()) -> Label:
+        return self._label(row, metric, skipped=shown or self.answers(row, metric))
 
-    def applied(self, given: Iterable[Sitting], model: str | None = None) -> list[ScoredArm]:
-        """The arms, scored by people's labels, and apart from that by those of `model`."""
+    def applied(self, given: Iterable[Sitting], *models: str | None) -> list[ScoredArm]:
+        """The arms, scored by people's labels, and apart from that by those of `models`."""
         given = list(given)
         by_people = self.by_row(s for s in given if s.model is None)
-        by_model = self.by_row(s for s in given if model and s.model == model)
+        by_model = self.by_row(s for s in given if s.model and s.model in models)
         arms = []
         for index, arm in enumerate(self._arms):
             scores = dict(arm.scores)
             for metric, every in self._own.items():
                 own = every[index]
+                if self.is_preference(metric):
+                    found = self._preferences(metric, index, by_people[metric], by_model[metric])
+                    own = replace(own, preferences=found)
+                    scores[metric] = replace(scores[metric], unlabelled=own)
+                    continue
                 people = self._scored(metric, own, own.by_people, by_people[metric])
                 left = {
                     row: one for row, one in by_model[metric].items() if not people.skipped[row]
@@ -100,10 +120,43 @@ class Labels:
             if (row := self._rows.get(label.case)) is None:
                 continue
             # One that speaks of none of today's answers may be from before a renaming.
-            spoken_of = {*label.right, *label.wrong, *label.skipped}
-            if any(_hash(own.keys[row]) in spoken_of for own in self._own[label.metric]):
+            if any(_hash(own.keys[row]) in label.answers for own in self._own[label.metric]):
                 found[label.metric].setdefault(row, []).append(label)
         return found
+
+    def _preferences(
+        self,
+        metric: str,
+        rival: int,
+        by_people: Mapping[int, Sequence[Label]],
+        by_judge: Mapping[int, Sequence[Label]],
+    ) -> Preferences:
+        """A preference counts only for the very pair of answers that was compared."""
+        before, after = self._own[metric][0], self._own[metric][rival]
+        change, reasons = np.full(len(self.cases), np.nan), {}
+        skipped, split, judged = np.zeros((3, len(change)), dtype=np.bool_)
+        for row in by_people.keys() | by_judge.keys():
+            old, new = _hash(before.keys[row]), _hash(after.keys[row])
+            every = [*by_people.get(row, ()), *by_judge.get(row, ())]
+            label = next((one for one in every if one.answers == {old, new}), None)
+            if label is None or old == new:
+                continue
+            judged[row], split[row] = label not in by_people.get(row, ()), label.is_split
+            skipped[row] = bool(label.skipped) and not label.is_split
+            if not label.skipped:
+                change[row] = (new in label.right) - (old in label.right)
+            if judged[row]:
+                reasons[row] = _reason(label, self._arms[0 if label.first == old else rival].name)
+        old_size, new_size = (own.keys.str.len_chars().cast(pl.Float64) for own in (before, after))
+        return Preferences(
+            rival=rival,
+            change=change,
+            skipped=skipped,
+            split=split,
+            by_judge=judged,
+            longer=(new_size - old_size).sign().to_numpy(),
+            reasons=reasons,
+        )
 
     def _scored(
         self,
@@ -137,8 +190,8 @@ class Labels:
         is_gold: bool = False,
         **answers: Collection[str],
     ) -> Label:
-        key = self.scorers[metric].key
-        hashes = {kind: sorted(_hash(key(one)) for one in own) for kind, own in answers.items()}
+        name = partial(self.name_of, metric)
+        hashes: dict[str, Any] = {kind: sorted(map(name, own)) for kind, own in answers.items()}
         return Label(
             case=self._keys[row],
             id=self._ids[row],
@@ -186,6 +239,13 @@ def _spelled_alike(arms: list[UnlabelledScores]) -> list[UnlabelledScores]:
         )
         for own in arms
     ]
+
+
+def _reason(label: Label, first: str) -> str:
+    if label.is_split:
+        return "The judge's two orders disagree"
+    has_numbers = re.search(r"\b([12]|first|second)\b", label.reason, re.IGNORECASE)
+    return f"{label.reason} (Answer 1 is from {first}.)" if has_numbers else label.reason
 
 
 def _hash(key: str | None) -> str:

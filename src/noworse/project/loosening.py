@@ -143,7 +143,7 @@ def _grader(suite: Suite, metric: Metric) -> object:
         with suppress(InputError):
             name = PythonName.parse(PYTHON + metric.argument, suite.place, "")
             return metric.argument, name.digests(name.function())
-    if metric.traits.graded_by == "judge" and (judge := suite.config.judge):
+    if metric.traits.graded_by in ("judge", "preference") and (judge := suite.config.judge):
         return judge.model_dump(include={"model", "base_url", "params", "input"}), metric.argument
     file = suite.place.path(metric.argument)
     return metric.scorer, metric.argument, file.is_file() and file_digest(file)

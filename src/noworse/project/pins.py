@@ -68,7 +68,8 @@ def standing_pin(workspace: Workspace, ledger: SuiteLedger) -> Standing | None:
     places = {key: place for place, key in enumerate(pin.cases)}
     rows = np.array([places.get(key, -1) for key in content_keys(cases, pin.columns)])
     if cause := _why_incomparable(workspace, pin, int((rows >= 0).sum())):
-        way_on = "Label them" if cases.unlabelled else "Undo that, or run `noworse pin` again"
+        is_lacking = cases.unlabelled and not cases.preferred
+        way_on = "Label them" if is_lacking else "Undo that, or run `noworse pin` again"
         raise InputError(
             f"The pin of {pin.time[:10]} cannot be compared with: {cause}. {way_on}. To do "
             f"without a pin, delete this suite's {display(ledger.store.folder)}/*-pin-*.json."
@@ -103,6 +104,8 @@ def _scorer_print(workspace: Workspace, metric: Metric) -> str:
 
 def _why_incomparable(workspace: Workspace, pin: Pin, shared: int) -> str | None:
     cases = workspace.cases
+    if cases.preferred:
+        return f"{cases.preferred[0].name} is a preference, which gives no arm a score of its own"
     if cases.unlabelled:
         return f"some cases have no label for {listed(cases.unlabelled)}"
     metrics = [metric for metric in cases.metrics if metric.name in pin.metrics]

@@ -31,6 +31,8 @@ from noworse.records.tools import gold_names
 
 CORRECTNESS, FAITHFULNESS = "correctness", "faithfulness"
 """The judge's own metrics. Any other of its metrics has a rubric as its argument."""
+BETTER = "better"
+"""The name of a preference that the user did not name."""
 
 Rows = NDArray[np.int64]
 Mask = NDArray[np.bool_]
@@ -186,8 +188,9 @@ class CaseSet:
     @cached_property
     def unlabelled(self) -> dict[str, Mask]:
         """For each metric that lacks labels, the cases that do."""
+        compared = {metric.name: np.ones(len(self), dtype=np.bool_) for metric in self.preferred}
         if not self.may_lack_labels:
-            return {}
+            return compared
         golds = {
             m.name: self.table[m.column].fill_null("")
             for m in self.metrics
@@ -196,7 +199,12 @@ class CaseSet:
         blanks = {
             name: own.str.strip_chars().is_in(["", UNLABELLED]) for name, own in golds.items()
         }
-        return {name: own.to_numpy() for name, own in blanks.items() if own.any()}
+        return {name: own.to_numpy() for name, own in blanks.items() if own.any()} | compared
+
+    @property
+    def preferred(self) -> list[Metric]:
+        """The metrics whose labels say which of two answers is better."""
+        return self.graded_by("preference")
 
     def graded_by(self, grader: Grader) -> list[Metric]:
         return [metric for metric in self.metrics if metric.traits.graded_by == grader]

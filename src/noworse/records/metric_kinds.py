@@ -6,7 +6,8 @@ from typing import Literal
 from noworse.records import scorer_options as keys
 
 LABEL, TOOL, JUDGE, GIVEN = "label", "tool", "judge", "given"
-Grader = Literal["rule", "program", "judge", "person", "file"]
+PREFER = "prefer"
+Grader = Literal["rule", "program", "judge", "person", "file", "preference"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +25,8 @@ class MetricKind:
     parses_json: bool = False
     can_wait_for_labels: bool = False
     """It can tell without a gold whether two answers would score alike."""
+    margins: tuple[float, float] | None = None
+    """Overall and in a slice, unless the suite or the metric sets its own."""
     is_a_cap: bool = False
     """It limits an answer's length, which an empty one must not pass for."""
     rewards_silence: bool = False
@@ -90,6 +93,12 @@ METRIC_KINDS = {
     "json_schema": MetricKind(argument="as_gold", reads_one_value=True, parses_json=True),
     "python": MetricKind(
         graded_by="program", argument="as_gold", parses_json=True, reads_returned="on_request"
+    ),
+    PREFER: MetricKind(
+        options=keys.PreferOptions,
+        graded_by="preference",
+        can_wait_for_labels=True,
+        margins=(0.15, 0.25),
     ),
     GIVEN: MetricKind(gold="label", graded_by="file"),
 }

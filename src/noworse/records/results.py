@@ -25,6 +25,8 @@ Hold = Literal[
     "model_labels",
     "one_answer",
     "drop_by_weight",
+    "split_orders",
+    "longer_wins",
 ]
 Where = Mapping[str, str | tuple[str, ...]]
 
@@ -128,6 +130,22 @@ class Labelling:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Preferred:
+    """How a candidate's answers fared against the baseline's, where they differ."""
+
+    metric: str
+    won: int
+    lost: int
+    tied: int
+    judged: int
+    """Cases that rest on the judge, and not on people."""
+    split: int
+    """Those of them on which its two orders disagree. They leave the count."""
+    longer_won: int
+    shorter_won: int
+
+
+@dataclass(frozen=True, kw_only=True)
 class Found:
     """A harmed group that no slice names. The search that picked it overstates its drop."""
 
@@ -215,6 +233,7 @@ class Candidate:
     """What `--confirm` would take, if a check is suspect and it could help."""
     found: tuple[Found, ...] = ()
     pin: AgainstPin | None = None
+    preferences: tuple[Preferred, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -52,6 +52,11 @@ class RuleOptions(WithPath, WithGold):
         return self
 
 
+class PreferOptions(WithPath):
+    criteria: Name | None = None
+    """What makes one answer better than another. The judge reads it, and so do people."""
+
+
 class NumberOptions(RuleOptions):
     within: Name | None = None
     """How far from the gold the number may be, such as 0.5 or 1%."""

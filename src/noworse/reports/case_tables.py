@@ -130,20 +130,30 @@ def paired(run: Run, arm: ScoredArm, metric: Metric, chosen: Mask) -> pl.DataFra
         ]
     skipped = pl.lit(pl.Series(~arm.sample.asked[chosen]) if arm.sample else False)
     disputed = pl.lit(pl.Series(pair.disputes.disputed[chosen]) if pair.disputes else False)
+    judged = pair.disputes.preferences if pair.disputes else None
+    split = pl.lit(pl.Series(judged.split[chosen]) if judged else False)
+    if judged:
+        reasons = pl.Series(
+            map(judged.reasons.get, np.flatnonzero(chosen).tolist()), dtype=pl.String
+        )
+        theirs = theirs.with_columns(reason=reasons.fill_null(theirs["reason"]))
     outcome = (
         pl.when(skipped).then(pl.lit("skipped"))
+        .when(split).then(pl.lit("split"))
         .when(change.is_null() & disputed).then(pl.lit("unlabelled"))
         .when(change.is_null()).then(pl.lit("missing"))
         .when(change < 0).then(pl.lit("broke"))
         .when(change > 0).then(pl.lit("fixed"))
         .when(after.is_null() & ~disputed).then(pl.lit("agreed"))
+        .when(judged is not None).then(pl.lit("tied"))
         .when(after == 1).then(pl.lit("both_right"))
         .when(after == 0).then(pl.lit("both_wrong"))
         .otherwise(pl.lit("same_score"))
     )  # fmt: skip
     # The reason of the arm that fell short.
     reason = (
-        pl.when(before.is_null() & after.is_not_null() | (change > 0)).then("baseline_reason")
+        pl.when(before.is_null() & after.is_not_null() | (change > 0) & (judged is None))
+        .then("baseline_reason")
         .when(change < 0).then("candidate_reason")
         .otherwise(pl.coalesce("candidate_reason", "baseline_reason"))
     )  # fmt: skip

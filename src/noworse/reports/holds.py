@@ -26,6 +26,16 @@ _WORDS: dict[Hold, HoldWords] = {
         "a model's labels cannot rule out a drop on {checks}",
         "Have a person label them, with `noworse label`. A model's mistakes shrink a drop.",
     ),
+    "split_orders": HoldWords(
+        "the judge's verdict on {checks} changes too often with the order of the answers",
+        "Sharpen `criteria`, or use a stronger judge. Or take the judge out, and have people "
+        "choose, with `noworse label`.",
+    ),
+    "longer_wins": HoldWords(
+        "{candidate} passes on {checks} by a judge that nearly always picks the longer answer",
+        "Read the judge's reasons in the report. If the longer answers are really better, take "
+        "the judge out, and have people confirm it with `noworse label`.",
+    ),
     "baseline_missing": HoldWords(
         "{baseline} lacks too many answers on {checks} to be compared with",
         "Get the baseline's missing answers and run again: `missing: wrong` leaves out at most 5% "

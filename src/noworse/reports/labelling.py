@@ -13,6 +13,7 @@ from noworse.records.runs import TO_LABEL, Run
 from noworse.records.wording import counted
 from noworse.reports.case_tables import case_texts
 from noworse.reports.numbers import about
+from noworse.reports.preference_words import preference_words
 
 _MOST_SHEET_ROWS = 10_000
 
@@ -37,11 +38,14 @@ def labelling_words(findings: Findings, candidate: Candidate) -> str | None:
         return None
     agreed = findings.cases - own.disputed - candidate.missing
     words = f"The arms agree on {counted(agreed, 'case')}, where no label can matter."
+    if _only_compares(candidate):
+        words = f"The arms give equal answers to {counted(agreed, 'case')}."
     if own.labelled:
-        words += f" Labelled: {own.labelled:,} of the {own.disputed:,} on which they differ."
+        done = "Compared" if _only_compares(candidate) else "Labelled"
+        words += f" {done}: {own.labelled:,} of the {own.disputed:,} on which they differ."
     if own.labelled < own.disputed and candidate.verdict == "ship":
         words += " That rules out only drops beyond the margin."
-    return words
+    return " ".join([words, *preference_words(candidate)])
 
 
 def slice_words(candidate: Candidate) -> Iterator[str]:
@@ -51,6 +55,11 @@ def slice_words(candidate: Candidate) -> Iterator[str]:
         yield f"`{SAID}=X` has the cases to which either arm answered X."
     if any("found" in check.slice for check in shown):
         yield "A slice named by its size is a group in which the arms often differ."
+
+
+def _only_compares(candidate: Candidate) -> bool:
+    unlabelled = {check.metric for check in candidate.checks if check.disputed is not None}
+    return unlabelled == {own.metric for own in candidate.preferences}
 
 
 def how_to_label(folder: Path | None) -> list[str]:
@@ -74,7 +83,9 @@ def label_sheet(run: Run, queue: Queue) -> pl.DataFrame:
     for metric, is_due in queue.metrics.items():
         arms = [own for arm in run.arms if (own := arm.scores[metric].unlabelled)]
         answers = [
-            distinct_answers(arms, row, name) if is_due[row] else []
+            distinct_answers(arms, row, name, queue.due_on(row, metric)[0].rival)
+            if is_due[row]
+            else []
             for row, name in zip(rows.tolist(), ids, strict=True)
         ]
         for index in range(max(map(len, answers))):

@@ -43,7 +43,10 @@ def check_titles(findings: Findings, candidate: Candidate) -> tuple[str, ...]:
 
 
 def status_meaning(findings: Findings, status: Status) -> str:
-    if status == "thin" and findings.gate["unlabelled"]:
+    compares = any(candidate.preferences for candidate in findings.candidates)
+    if status == "safe" and compares:
+        return "within the margin"
+    if status == "thin" and (findings.gate["unlabelled"] or compares):
         return "too few cases or labels to tell"
     if status != "safe":
         return STATUS_MEANINGS[status]
@@ -85,9 +88,9 @@ def _shown_ks(findings: Findings) -> list[int]:
 
 
 def arm_columns(findings: Findings) -> tuple[list[str], dict[str, list[str]]]:
-    entries = [
-        (arm, arm.metrics[i]) for i in range(len(findings.arms[0].metrics)) for arm in findings.arms
-    ]
+    compared = {own.metric for candidate in findings.candidates for own in candidate.preferences}
+    places = [i for i, own in enumerate(findings.arms[0].metrics) if own.metric not in compared]
+    entries = [(arm, arm.metrics[i]) for i in places for arm in findings.arms]
     columns = {
         "scored": [
             f"{f.scored:,}" if f.scored == f.cases else f"{f.scored:,} of {f.cases:,}"

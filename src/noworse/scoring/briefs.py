@@ -53,6 +53,12 @@ answered. The verdict is:
 - "none" if no answer is right;
 - "skip" if you cannot tell."""
 
+_PREFERENCE = """\
+You compare two "answers" to the "input", for the person who wrote it. Their order is random, and \
+says nothing. An answer is not better for being longer. The verdict is:
+- the number of the better answer;
+- "tie" if neither is clearly better."""
+
 _TEXT = {"type": "string"}
 
 
@@ -74,6 +80,10 @@ def _brief(*parts: str, schema: dict[str, Any]) -> Brief:
     written = msgspec.json.encode(schema).decode()
     form = f"Reply with only a JSON object that fits this schema:\n{written}"
     return Brief("\n\n".join([*filter(None, parts), _AS_DATA, form]), written)
+
+
+def _going_by(criteria: str) -> str:
+    return criteria and f"Go by these criteria:\n<criteria>\n{criteria}\n</criteria>"
 
 
 def point_name(index: int) -> str:
@@ -109,9 +119,14 @@ def labelling_brief(answers: int, criteria: str) -> Brief:
     numbers = (str(number) for number in range(1, answers + 1))
     return _brief(
         _LABELLING,
-        criteria and f"Go by these criteria:\n<criteria>\n{criteria}\n</criteria>",
+        _going_by(criteria),
         schema=_marked(*numbers, "all", "none", "skip"),
     )
+
+
+@cache
+def preference_brief(criteria: str) -> Brief:
+    return _brief(_PREFERENCE, _going_by(criteria), schema=_marked("1", "2", "tie"))
 
 
 @cache

@@ -1,7 +1,7 @@
 """Scorers that can tell, without a gold, whether two answers would score alike."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
@@ -18,10 +18,12 @@ from noworse.records.disputes import LabelScores, UnlabelledScores
 from noworse.records.labels import NONE, map_distinct
 from noworse.scoring.endings import with_stated_endings
 from noworse.scoring.marks import MARK_COLUMNS, RIGHT, Mark
+from noworse.scoring.replies import without_fence
 from noworse.scoring.scorer import Scorer, parts, replies
 
 # A null value would mark the answer as missing, so this stands in until that is settled.
 _NO_LABEL_YET = Mark(-1, "unlabelled")
+_LONGEST_LABEL, _MOST_WORDS_IN_A_LABEL = 60, 5
 
 
 class ComparingScorer(Scorer):
@@ -93,6 +95,16 @@ class ComparingScorer(Scorer):
             unusable=~is_usable.to_numpy() & (values == 0),
             by_people=LabelScores(values, np.zeros(len(values), dtype=np.bool_)),
         )
+
+
+def is_free_text(answers: Collection[str]) -> bool:
+    """Whether most are neither short enough for a label, nor JSON."""
+    prose = (not is_label(own) and not as_plain_json(without_fence(own)) for own in answers)
+    return sum(prose) > len(answers) / 2
+
+
+def is_label(text: str) -> bool:
+    return len(text) <= _LONGEST_LABEL and len(text.split()) <= _MOST_WORDS_IN_A_LABEL
 
 
 def by_value(value: Any) -> str:

@@ -7,13 +7,13 @@ from typing import Any
 
 from noworse.errors import InputError
 from noworse.files.text import read_small_file
-from noworse.records.answer_key import REFERENCE
-from noworse.records.cases import CORRECTNESS, FAITHFULNESS, Metric
-from noworse.records.metric_kinds import GIVEN, JUDGE, LABEL, TOOL
+from noworse.records.answer_key import KEY_ROLES, REFERENCE
+from noworse.records.cases import BETTER, CORRECTNESS, FAITHFULNESS, Metric
+from noworse.records.metric_kinds import GIVEN, JUDGE, LABEL, PREFER, TOOL
 from noworse.records.model_names import CHEAP_MODEL
 from noworse.records.tables import Table, column_key
 from noworse.records.wording import quoted, suggestion
-from noworse.suite.columns import choose
+from noworse.suite.columns import choose, usual_columns
 from noworse.suite.config import JudgeConfig
 from noworse.suite.expectations import Expectation, read_expectation
 from noworse.suite.suite_file import Suite
@@ -24,6 +24,8 @@ _ONE_COLUMN = re.compile(r"\{\{\s*([\w.]+)\s*\}\}")
 def read_metrics(suite: Suite, table: Table) -> list[Metric]:
     judge, where = suite.config.judge, suite.at(("expect",))
     metrics = [] if judge and suite.config.expect is None else _expected(suite, table)
+    if judge and suite.config.expect is None and _has_nothing_to_judge_by(suite, judge, table):
+        metrics = [Metric(BETTER, PREFER, None)]
     references = [metric for metric in metrics if metric.traits.graded_by == "judge"]
     if references and not judge:
         raise InputError(
@@ -35,7 +37,10 @@ def read_metrics(suite: Suite, table: Table) -> list[Metric]:
             "things under `judge.rubrics`."
         )
     metrics = [metric for metric in metrics if metric.traits.graded_by != "judge"]
-    if judge:
+    compares = any(metric.traits.graded_by == "preference" for metric in metrics)
+    if judge and compares and not references and "metrics" not in judge.model_fields_set:
+        judge = judge.model_copy(update={"metrics": ()})  # it scores only what it is asked to
+    if judge and (judge.metrics or judge.rubrics or not compares):
         reference = references[0].column if references else table.find(REFERENCE)
         if not reference and not metrics:
             reference = choose(table, "gold", None, "expect:") or table.find("answer")
@@ -56,6 +61,12 @@ def read_metrics(suite: Suite, table: Table) -> list[Metric]:
                 "one."
             )
     return metrics
+
+
+def _has_nothing_to_judge_by(suite: Suite, judge: JudgeConfig, table: Table) -> bool:
+    has_key = any(map(table.find, (*KEY_ROLES, "answer"))) or usual_columns(table, "gold")
+    is_told = judge.rubrics or "metrics" in judge.model_fields_set
+    return suite.config.unlabelled and not has_key and not is_told
 
 
 def _judged(

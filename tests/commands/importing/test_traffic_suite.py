@@ -127,18 +127,19 @@ def test_metadata_never_passes_for_the_gold(cli):
 
 
 @pytest.mark.parametrize(
-    ("reply", "expect", "is_free"),
+    ("reply", "expect"),
     [
-        (lambda n: "ab"[n % 2], "label", False),
-        (lambda n: json.dumps({"team": "ab"[n % 2], "urgent": n < 3}), ["team", "urgent"], False),
-        (lambda n: json.dumps({"team": "a", "total": n}), "label", False),
-        (lambda n: json.dumps({"items": [1]}), "label", False),
-        (lambda n: f"Your parcel {n} will be with you on Friday.", "label", True),
+        (lambda n: "ab"[n % 2], "label"),
+        (lambda n: json.dumps({"team": "ab"[n % 2], "urgent": n < 3}), ["team", "urgent"]),
+        (lambda n: json.dumps({"team": "a", "total": n}), "label"),
+        (lambda n: json.dumps({"items": [1]}), "label"),
+        (lambda n: f"Your parcel {n} will be with you on Friday.", {"better": "prefer"}),
     ],
 )
-def test_expect_follows_the_replies(cli, reply, expect, is_free):
-    result = imported(cli, [request(str(n), response=reply(n)) for n in range(30)])
-    assert (suite()["expect"], "free_text" in codes(result)) == (expect, is_free)
+def test_expect_follows_the_replies(cli, reply, expect):
+    imported(cli, [request(str(n), response=reply(n)) for n in range(30)])
+    assert suite()["expect"] == expect
+    assert cli("check", "suite", "--dry-run").code == 0
     assert "options" not in suite()["baseline"]
     assert cli("check", "suite", "--dry-run").code == 0
 

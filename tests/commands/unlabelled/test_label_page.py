@@ -41,7 +41,9 @@ def desk_here(again=False):
 
 def label_all(desk, gold):
     while due := desk.deal("tab"):
-        desk.keep(desk.labels.typed(*due, gold) if gold else desk.labels.skipped(*due))
+        row, metric, _ = due
+        labels = desk.labels
+        desk.keep(labels.typed(row, metric, gold) if gold else labels.skipped(row, metric))
         desk.refresh()
 
 
@@ -131,7 +133,7 @@ def test_the_estimate_does_not_tell_whose_answer_was_picked(cli):
     left = []
     for gold in ("billing", "refund"):
         desk = desk_here()
-        desk.keep(desk.labels.typed(*desk.deal("tab"), gold))
+        desk.keep(desk.labels.typed(*desk.deal("tab")[:2], gold))
         left.append(desk_here().likely_left)
         desk.undo(desk.sitting.labels[0].time)
     assert left[0] == left[1]

@@ -24,9 +24,10 @@ def _calls_to_make(prepared: Prepared) -> int:
 
 
 def _judge_calls(prepared: Prepared) -> int:
-    return (
-        0 if prepared.asks_nothing else prepared.workspace.scorers.most_judge_calls(prepared.lineup)
-    )
+    if prepared.asks_nothing:
+        return 0
+    comparing = prepared.preference_judge.most_calls() if prepared.preference_judge else 0
+    return comparing + prepared.workspace.scorers.most_judge_calls(prepared.lineup)
 
 
 def _labeller_calls(prepared: Prepared) -> int:
@@ -71,7 +72,7 @@ def render_dry_run(prepared: Prepared, *, width: int) -> Text:
                 screen.line(as_json(target.shared))
             screen.paragraph(f"For case {first.id}, {target.address}:", "dim", lead="")
             show(target.request(first))
-    if judge := scorers.judge:
+    if (judge := scorers.judge) and scorers.judged:
         waiting_now = judge.pending(scorers.queries(lineup))
         further = ", and up to one for each new answer and metric" * bool(_calls_to_make(prepared))
         heading(f"{judge.target.label}: {counted(len(waiting_now), 'call')}{further}")

@@ -20,19 +20,22 @@ from noworse.evaluate.lineup import Lineup
 from noworse.gate.unlabelled import NEEDS_A_RATE, refuse
 from noworse.ledger.labels import Sitting, new_sitting
 from noworse.project.against import Sides, both_sides
+from noworse.project.free_text import as_preferences
 from noworse.project.judge_findings import judge_findings
 from noworse.project.label_file import Cell, read_label_file
 from noworse.project.labelled_arms import ByModel, labelled_arms
-from noworse.project.labeller import Labeller
+from noworse.project.labeller import Labeller, ModelLabeller
 from noworse.project.labels import Labels
 from noworse.project.ledger_findings import earlier_versions, ledger_findings
 from noworse.project.looks import LookGuard
 from noworse.project.pins import standing_pin
+from noworse.project.preferring import PreferenceJudge
 from noworse.project.workspace import Workspace
 from noworse.records.arms import Arm
+from noworse.records.cases import BETTER
 from noworse.records.notices import Notice, note, warning
 from noworse.records.progress import Progress, Watcher
-from noworse.records.results import Against
+from noworse.records.results import Against, JudgeRecord
 from noworse.records.runs import Run
 from noworse.records.samples import Sample
 from noworse.records.wording import listed
@@ -74,7 +77,12 @@ class Prepared:
     against: Against | None
     labels: Sequence[Cell]
     labeller: Labeller | None
+    preference_judge: PreferenceJudge | None
     notices: Sequence[Notice]
+
+    @property
+    def labelling_models(self) -> list[ModelLabeller]:
+        return [own for own in (self.preference_judge, self.labeller) if own]
 
     @property
     def asks_nothing(self) -> bool:
@@ -153,6 +161,9 @@ def prepare_check(
             sides=sides,
             labels=() if options.labels is None else read_label_file(options.labels, cases),
             labeller=Labeller(workspace, model, lineup) if (model := workspace.labeller) else None,
+            preference_judge=PreferenceJudge(workspace, scorers.judge, lineup)
+            if scorers.judge and cases.preferred
+            else None,
             against=sides.record(cases) if sides else None,
             notices=[
                 *lineup.notices,
@@ -185,7 +196,8 @@ def _refuse_with_unlabelled(
 ) -> None:
     if len(arms) < 2:
         raise InputError(
-            "Unlabelled cases show only how two arms differ. Add a candidate, or pass --against."
+            "Unlabelled cases and `prefer` show only how two arms differ. Add a candidate, or pass "
+            "--against."
         )
     if options.stop_early:
         refuse("--stop-early", "leaves cases unasked, and the disputes are found by asking all")
@@ -217,27 +229,29 @@ def run_check(prepared: Prepared, watcher: Watcher) -> Iterator[Run]:
             early = EarlyStop(
                 workspace.layout, lineup, workspace.scorers, seed=options.seed, batch=batch
             )
-        progress, labeller = Progress(open_ended=bool(early)), prepared.labeller
+        progress, models = Progress(open_ended=bool(early)), prepared.labelling_models
         if asks:
-            later = [labeller.model.target] if labeller else []
+            later = [own.model.target for own in models]
             rounds = early.rounds(confirming) if early else chain([None], confirming.rounds({}))
             asking.ask(workspace.policy, watcher, progress, rounds, later)
         if asking.stopped:
             lineup.unchanged -= prepared.repriced
 
-        def by_model(labels: Labels, given: Sequence[Sitting]) -> Sitting:
-            if not labeller or not asks or asking.stopped:
-                return new_sitting(labels.scope, model=labeller.fingerprint if labeller else None)
-            sitting = labeller.label(labels, given, run, watcher, progress)
-            asking.stopped = labeller.stopped
-            return sitting
+        def by_model(labels: Labels, given: Sequence[Sitting]) -> Iterator[Sitting]:
+            for own in models:
+                if not asks or asking.stopped:
+                    yield new_sitting(labels.scope, model=own.fingerprint)
+                    continue
+                others = [other.fingerprint for other in models if other is not own]
+                yield own.label(labels, given, others, run, watcher, progress)
+                asking.stopped = own.stopped
 
-        if not labeller:
+        if not models:
             watcher.finish()
         concluded = _concluded(
             prepared, asking, confirming, early.samples if early else {}, by_model
         )
-        if labeller:
+        if models:
             watcher.finish()
         yield concluded
         if asks and not asking.stopped:
@@ -272,9 +286,15 @@ def _concluded(
         layout = layout.excusing_nothing()
     arms, notices = scored_arms(lineup, workspace.scorers, samples), list[Notice]()
     arms = list(map(confirming.with_further, arms))
+    cells, config = prepared.labels, workspace.suite.config
+    takes_labels = config.expect or config.labeller or lineup.baseline.options
+    if not takes_labels and (compared := as_preferences(layout, arms)):
+        layout, arms = compared
+        workspace = workspace.with_layout(layout)
+        cells = [cell._replace(metric=BETTER) for cell in cells]
     if layout.cases.unlabelled:
         labels = Labels(layout, arms, prepared.guard.ledger.store, prepared.guard.ledger.name)
-        arms, notices = labelled_arms(labels, prepared.labels, by_model=by_model)
+        arms, notices = labelled_arms(labels, cells, by_model=by_model)
     gated = with_offers(gate_lineup(layout, lineup, workspace.scorers, arms), lineup)
     judge = judge_findings(gated, workspace, prepared.guard.ledger)
     ledger = ledger_findings(gated, workspace, lineup, prepared.guard, prepared.earlier)
@@ -294,6 +314,12 @@ def _concluded(
     if labeller := prepared.labeller:
         findings = replace(findings, labeller=labeller.record())
         configuration["labeller"] = {"fingerprint": labeller.fingerprint}
+    if own := prepared.preference_judge:
+        record = JudgeRecord(
+            model=own.name, fingerprint=own.fingerprint, usage=own.model.usage(), checks=()
+        )
+        findings = replace(findings, judge=findings.judge or record)
+        configuration["preference_judge"] = {"fingerprint": own.fingerprint}
     return finished(gated, findings, configuration)
 
 
@@ -304,9 +330,8 @@ def _notices(prepared: Prepared, asking: Asking, *, is_sampled: bool) -> Iterato
             "loosened", f"This change also loosens the gate: {'; '.join(against.loosened)}."
         )
     yield from (*asking.warnings(), *prepared.notices, *asking.notes())
-    if prepared.labeller:
-        yield from prepared.labeller.notices
-        yield from prepared.labeller.model.warnings([])
+    for own in prepared.labelling_models:
+        yield from (*own.notices, *own.model.warnings([]))
     if prepared.sides:
         yield from prepared.sides.unchanged_warnings(lineup)
     caps = [*layout.gate.takes_every_case, *(["a pin"] if layout.pin else [])]

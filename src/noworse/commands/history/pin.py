@@ -36,6 +36,11 @@ def make_pin(
 ) -> NewPin:
     workspace = Workspace.at(path, settings)
     cases = workspace.cases
+    if cases.preferred:
+        raise InputError(
+            f"A pin holds each case's score, and {cases.preferred[0].name} is a preference, which "
+            "gives an arm none of its own. Pin a suite without `prefer`."
+        )
     if cases.unlabelled:
         raise InputError(
             f"A pin holds each case's score, and some cases have no label for "

@@ -5,11 +5,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from noworse.importers.traffic.shape import Json, Reply, as_string, mapping
+from noworse.records.cases import BETTER
+from noworse.records.metric_kinds import PREFER
 from noworse.records.tables import column_key
+from noworse.scoring.comparing import is_free_text, is_label
 
 OWN_COLUMNS = ("id", "text", "messages", "session", "count")
-LABEL = "label"
-_MOST_FIELDS, _MOST_VALUES, _LONGEST_LABEL, _MOST_WORDS = 8, 100, 60, 5
+LABEL, PREFERENCE = "label", {BETTER: PREFER}
+_MOST_FIELDS, _MOST_VALUES = 8, 100
 _NEARLY_ALL = 0.9
 _FEW_REPLIES = 20
 
@@ -19,12 +22,8 @@ Expect = str | list[str] | dict[str, str]
 def expectation(replies: Sequence[Reply], *, offers_tools: bool) -> Expect:
     if offers_tools and (not replies or any(reply.tool_calls for reply in replies)):
         return {"tool": "tool"}
-    return _label_fields([_as_object(reply.text) for reply in replies]) or LABEL
-
-
-def is_free_text(replies: Sequence[Reply]) -> bool:
-    prose = [r for r in replies if not _is_label(r.text) and not _as_object(r.text)]
-    return len(prose) > len(replies) / 2
+    fields = _label_fields([_as_object(reply.text) for reply in replies])
+    return fields or (PREFERENCE if is_free_text([reply.text for reply in replies]) else LABEL)
 
 
 def _as_object(text: str) -> Json:
@@ -51,8 +50,4 @@ def _are_labels(values: Sequence[Any]) -> bool:
         return False
     distinct = set(map(as_string, values))
     most = min(max(len(values), _FEW_REPLIES) / 2, _MOST_VALUES)
-    return len(distinct) <= most and all(map(_is_label, distinct))
-
-
-def _is_label(text: str) -> bool:
-    return len(text) <= _LONGEST_LABEL and len(text.split()) <= _MOST_WORDS
+    return len(distinct) <= most and all(map(is_label, distinct))

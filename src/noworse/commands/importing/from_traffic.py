@@ -8,11 +8,10 @@ import msgspec
 
 from noworse.commands.importing.choosing import choose, read_filters
 from noworse.commands.importing.expectation import (
-    LABEL,
     OWN_COLUMNS,
+    PREFERENCE,
     Expect,
     expectation,
-    is_free_text,
 )
 from noworse.commands.importing.merging import Cases, split
 from noworse.commands.importing.result import Imported
@@ -24,7 +23,6 @@ from noworse.files.text import display
 from noworse.importers.traffic.shape import Json
 from noworse.records.arms import LOCAL
 from noworse.records.model_names import CHEAP_MODEL
-from noworse.records.notices import warning
 from noworse.records.tables import column_key
 from noworse.records.wording import counted, listed
 from noworse.suite.columns import ALL_USUAL_NAMES
@@ -36,6 +34,9 @@ _COMMENT = """\
 Real requests, with no labels. The baseline sends them as production did.
 Make your change in {edit}, or give the candidate another `model` or `params`.
 To protect groups of users, name columns of cases.jsonl, as in `slices: [{columns}]`."""
+_ON_FREE_TEXT = f"""
+The replies are free text. Choose the better ones with `noworse label`, or have a model
+choose them, with `judge: {CHEAP_MODEL}`."""
 
 
 def import_traffic(
@@ -55,12 +56,10 @@ def import_traffic(
         edit = candidate.get("prompt") or candidate["tools"]
 
         notices = [*about_the_baseline(cases, suite["baseline"]["model"]), *about_the_cases(cases)]
-        if expect == LABEL and is_free_text(replies):
-            words = "The replies are free text, so two arms will differ on nearly every case."
-            notices.append(warning("free_text", words))
-        comment = _COMMENT.format(
-            edit=edit, columns=", ".join([*gold, *islice(columns.values(), 2)])
-        )
+        sliceable = [*([] if expect == PREFERENCE else gold), *islice(columns.values(), 2)]
+        comment = _COMMENT.format(edit=edit, columns=", ".join(sliceable) or "COLUMN")
+        if expect == PREFERENCE:
+            comment += _ON_FREE_TEXT
         return Imported(
             sources=list(spool.formats),
             folder=display(folder),

@@ -78,6 +78,11 @@ def make_plan(suite: Path | None, options: PlanOptions) -> Plan:
             )
         return _from_flags(settings, options)
     workspace = Workspace.at(suite or Path(), options.gate)
+    if workspace.cases.preferred:
+        raise InputError(
+            "A plan counts cases with a gold, and `prefer` has none. `noworse check --dry-run` "
+            "gives the most calls that its judge could take."
+        )
     if workspace.cases.unlabelled:
         raise InputError(
             "A plan counts labelled cases, and these are unlabelled. `noworse check --dry-run` "

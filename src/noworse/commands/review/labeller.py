@@ -33,6 +33,11 @@ def labeller_agreement(path: Path, options: ReviewOptions) -> LabellerAgreement 
     run = read_run(found.folder)
     if (metric := metric_to_review(run, options.metric).name) not in run.cases.unlabelled:
         return None
+    if metric in (own.name for own in run.cases.preferred):
+        raise InputError(
+            f"{metric} is a preference, which gives no answer a grade. To have people choose, "
+            "take the judge out, run again, and use `noworse label`."
+        )
     labels = run_labels(found, run)
     if labels.by_model is None:
         raise InputError(

@@ -167,7 +167,15 @@ def _position(cases: CaseSet, offered: Table, rows: list[int], row: int) -> str:
 def _labelled(folder: Path, run: StoredRun, *, by_model: bool) -> Table:
     """With the ledger's labels as gold. Where none names the right answer, it is still to come."""
     found, table, rows = run_labels(find_run(folder), run), run.cases.table, set[int]()
+    compared = [metric.name for metric in run.cases.preferred]
+    if compared == list(run.cases.unlabelled):
+        raise InputError(
+            f"{display(folder)} has only preferences, and the better of two answers need not be "
+            "right. Add the cases from a file."
+        )
     for metric, is_lacking in run.cases.unlabelled.items():
+        if metric in compared:
+            continue
         labels = found.by_model[metric] if by_model and found.by_model else {}
         labels = labels | found.by_people[metric]
         golds = {

@@ -33,6 +33,9 @@ class Shown:
 class Card:
     row: int
     metric: str
+    rival: int
+    criteria: str | None
+    """Set if the question is which answer is better, though it may be empty."""
     question: str
     turns: list[tuple[str, str]]
     further: list[tuple[str, str]]
@@ -50,8 +53,8 @@ class _Turn(msgspec.Struct):
     tool_calls: Any = None
 
 
-def card_of(labels: Labels, row: int, metric: str) -> Card:
-    cases, answers = labels.cases, labels.answers(row, metric)
+def card_of(labels: Labels, row: int, metric: str, rival: int = 0) -> Card:
+    cases, answers = labels.cases, labels.answers(row, metric, rival)
     question = case_texts(cases, np.array([row]))[0] or ""
     turns, further = list[tuple[str, str]](), []
     for column in cases.input_columns:
@@ -70,6 +73,8 @@ def card_of(labels: Labels, row: int, metric: str) -> Card:
     return Card(
         row=row,
         metric=metric,
+        rival=rival,
+        criteria=labels.scorers[metric].metric.options.get("criteria", "") if rival else None,
         question=question,
         turns=turns,
         further=further,

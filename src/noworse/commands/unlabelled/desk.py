@@ -1,6 +1,6 @@
 """One `label` process: it deals cases to tabs, and keeps what they say."""
 
-from collections.abc import Iterator
+from itertools import chain
 from math import ceil
 
 from msgspec.structs import replace
@@ -8,12 +8,12 @@ from msgspec.structs import replace
 from noworse.commands.unlabelled.leases import Leases
 from noworse.commands.unlabelled.stored_verdict import StoredVerdict
 from noworse.ledger.labels import Label, Sitting, new_sitting, save
-from noworse.records.disputes import Queue
+from noworse.records.disputes import Due, Queue
 from noworse.records.labels import fold
 from noworse.records.wording import quoted, suggestion
 from noworse.reports.numbers import about
 
-Due = tuple[int, str]
+Held = tuple[int, str]
 """A case's row, and the metric that needs its label."""
 
 _GROWTH_OF_A_PASSED_ESTIMATE = 1.5
@@ -61,11 +61,15 @@ class Desk:
             total = ceil(total * _GROWTH_OF_A_PASSED_ESTIMATE)
         return max(min(total, len(self._unlabelled.rows)) - self.labelled, 1)
 
-    def deal(self, tab: str, held: Due | None = None) -> Due | None:
+    def deal(self, tab: str, held: Held | None = None) -> Due | None:
         """The case that the tab has, if it is still open and its own; or else the first free."""
-        if held and self._queue.metrics[held[1]][held[0]] and self._take(held, tab):
-            return held
-        return next((due for due in self._due() if self._take(due, tab)), None)
+        wanted = chain(self._queue.due_on(*held) if held else (), self._queue.due())
+        return next((due for due in wanted if self._take(due, tab)), None)
+
+    def still(self, held: Held) -> Due | None:
+        """What an idle tab goes on showing."""
+        usual = None if self.labels.is_preference(held[1]) else Due(*held)
+        return next(iter(self._queue.due_on(*held)), usual)
 
     def keep(self, label: Label) -> None:
         self._write([*self.sitting.labels, label])
@@ -75,6 +79,8 @@ class Desk:
 
     def known_labels(self, metric: str) -> list[str]:
         cases = self.labels.cases
+        if self.labels.is_preference(metric):
+            return []
         golds = cases.table[metric].filter(~cases.unlabelled[metric])
         typed = (
             label.label
@@ -92,12 +98,8 @@ class Desk:
             return None
         return f"No case has had the label {quoted(text)}.{suggestion(text, known)}"
 
-    def _due(self) -> Iterator[Due]:
-        for row in self._queue.rows.tolist():
-            yield from ((row, name) for name, due in self._queue.metrics.items() if due[row])
-
     def _take(self, due: Due, tab: str) -> bool:
-        return self.leases.take(self.labels.cases.ids[due[0]], tab)
+        return self.leases.take(self.labels.cases.ids[due.row], tab)
 
     def _write(self, labels: list[Label]) -> None:
         """What could not be saved does not count here either."""

@@ -10,7 +10,7 @@ from aiohttp import web
 
 from noworse.commands.review.page_server import PageServer, body_of, json_reply
 from noworse.commands.unlabelled.cards import card_of
-from noworse.commands.unlabelled.desk import Desk, Due
+from noworse.commands.unlabelled.desk import Desk, Held
 from noworse.ledger.labels import Label
 from noworse.reports.page.previews import Previews
 
@@ -20,14 +20,15 @@ _SECONDS_FOR_OTHER_TABS = 2.5
 
 class _Asked(msgspec.Struct, kw_only=True):
     tab: str
-    held: Due | None = None
+    held: Held | None = None
     is_idle: bool = False
     """Nobody is at this tab, so it takes and renews no lease."""
 
 
 class _Given(_Asked, kw_only=True):
-    held: Due
+    held: Held
     choice: int | Literal["all", "none", "skip", "typed"]
+    rival: int = 0
     text: str = ""
     is_sure: bool = False
 
@@ -52,14 +53,15 @@ class LabelServer(PageServer):
         self._verdict: object = None
         self.tabs: set[str] = set()
 
-    def _view(self, tab: str, held: Due | None = None, *, is_idle: bool = False) -> dict[str, Any]:
+    def _view(self, tab: str, held: Held | None = None, *, is_idle: bool = False) -> dict[str, Any]:
         if self._verdict:
             return {"verdict": self._verdict}
         desk = self._desk
         self.tabs.add(tab)
         desk.refresh()
-        due = held if is_idle and not desk.is_settled else desk.deal(tab, held)
-        previews, is_shown = Previews(desk.labels.cases), is_idle and due == held
+        is_kept = is_idle and not desk.is_settled
+        due = held and desk.still(held) if is_kept else desk.deal(tab, held)
+        previews, is_shown = Previews(desk.labels.cases), is_idle and due and due[:2] == held
         return {
             "card": due and card_of(desk.labels, *due),
             "files": previews.of(due[0]) if due and not is_shown else [],
@@ -71,7 +73,7 @@ class LabelServer(PageServer):
             "by": desk.sitting.by,
         }
 
-    def _checked(self, held: Due | None) -> Due | None:
+    def _checked(self, held: Held | None) -> Held | None:
         labels = self._desk.labels
         if held and not (0 <= held[0] < len(labels.cases) and held[1] in labels.scorers):
             raise web.HTTPBadRequest(text="There is no such case.")
@@ -96,10 +98,13 @@ class LabelServer(PageServer):
 
     def _as_label(self, given: _Given) -> Label:
         labels, (row, metric), choice = self._desk.labels, given.held, given.choice
-        shown = labels.answers(row, metric)
+        is_preference = labels.is_preference(metric)
+        if given.rival not in (range(1, len(labels.by_arm(row, metric))) if is_preference else [0]):
+            raise web.HTTPBadRequest(text="There is no such pair of answers.")
+        shown = labels.answers(row, metric, given.rival)
         if choice == "skip":
-            return labels.skipped(row, metric)
-        if choice == "typed" and given.text.strip():
+            return labels.skipped(row, metric, shown)
+        if choice == "typed" and given.text.strip() and not is_preference:
             return labels.typed(row, metric, given.text.strip())
         if choice in ("all", "none"):
             return labels.picked(row, metric, shown if choice == "all" else [], shown)

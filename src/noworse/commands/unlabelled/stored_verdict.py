@@ -74,11 +74,14 @@ class StoredVerdict:
         scope = self._record.suite if self._record else None
         self.labels = Labels(self._layout, arms, ledger_at(self._home), scope)
         self._ordered = with_gatherings(self._layout, self.labels.applied([]))
-        self._model = self._described.get("labeller", {}).get("fingerprint")
+        self._models = [
+            self._described.get(role, {}).get("fingerprint")
+            for role in ("labeller", "preference_judge")
+        ]
 
     def queue(self, given: Sequence[Sitting], *, estimates: bool = False) -> Queue:
         """As the whole gate would give it, without the figures."""
-        baseline, *others = self.labels.applied(given, self._model)
+        baseline, *others = self.labels.applied(given, *self._models)
         waiting, level = [], self._then.candidates[0].level
         for arm in (arm for arm in others if not arm.unchanged):
             pairing = Pairing(self._ordered, baseline, arm)
@@ -90,7 +93,7 @@ class StoredVerdict:
 
     def run(self) -> Run:
         then = self._then
-        gated = gate_arms(self._layout, self.labels.applied(self.labels.stored(), self._model))
+        gated = gate_arms(self._layout, self.labels.applied(self.labels.stored(), *self._models))
         pairs = zip(gated.candidates, then.candidates, strict=True)
         candidates = tuple(replace(now, differs_in=was.differs_in) for now, was in pairs)
         gated = replace(gated, candidates=candidates)

@@ -72,6 +72,11 @@ class Explanation:
 
 def explain(harm: Harm, watcher: Watcher, *, spend: bool) -> Explanation:
     workspace, group, baseline = harm.workspace, harm.group, harm.lineup.baseline
+    if workspace.cases.preferred:
+        raise InputError(
+            "`why` scores each trial's answers alone, and `prefer` only compares two. Read the "
+            "judge's reasons in the report, or try each edit as a candidate."
+        )
     if any(metric.name == group.metric for metric in workspace.cases.graded_by("person")):
         raise InputError(
             f"People grade {group.metric}, and `why` needs a score for each new answer at once. "

@@ -150,7 +150,7 @@ def _could_stand_out(pair: Pair) -> bool:
 
 def _is_searchable(candidate: Candidate, metric: str, pair: Pair) -> bool:
     """Random signs prove nothing of answers or labels whose number depended on the results."""
-    lacks_labels = pair.disputes is not None and (pair.disputes.disputed & ~pair.scored).any()
+    lacks_labels = pair.disputes is not None and pair.disputes.lacking.any()
     lacks_grades = any(c.metric == metric and c.held_by == "ungraded" for c in candidate.checks)
     return not (candidate.skipped or lacks_labels or lacks_grades)
 

@@ -31,6 +31,7 @@ BUILDERS = {
     "number": "number:build",
     "json_schema": "json_schema:build",
     "python": "python:build",
+    "prefer": "prefer:PreferScorer",
     "given": "given:GivenScorer",
 }
 

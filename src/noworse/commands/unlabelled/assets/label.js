@@ -35,10 +35,14 @@ function showCard(namesField) {
   byId("question").textContent = card.question;
   byId("further").replaceChildren(...card.further.map(titled));
   byId("more").hidden = !card.further.length;
-  byId("ask").textContent = count > 1 ? `Which ${what} is right?` : `Pick this ${what} if it is right.`;
+  const isPreference = card.criteria !== null;
+  const asked = isPreference ? "better" : "right";
+  byId("ask").textContent = count > 1 ? `Which ${what} is ${asked}?` : `Pick this ${what} if it is right.`;
+  Object.assign(byId("criteria"), { textContent: card.criteria, hidden: !card.criteria });
+  byId("none").hidden = byId("type").hidden = isPreference;
   byId("answers").replaceChildren(...card.answers.map(answerButton));
   byId("all").hidden = count < 2;
-  byId("all").lastChild.textContent = count > 2 ? "All" : "Both";
+  byId("all").lastChild.textContent = isPreference ? "Both alike" : count > 2 ? "All" : "Both";
   byId("none").lastChild.textContent = { 1: "It is wrong", 2: "Neither" }[count] ?? "None";
 }
 
@@ -53,7 +57,7 @@ function show(view) {
   }
   card = view.card;
   const part = view.verdict ? "ended" : view.settled ? "settled" : card ? "item" : "waiting";
-  if (showing === (showing = `${part} ${held()}`)) return;
+  if (showing === (showing = `${part} ${held()} ${card?.rival}`)) return;
   openDialog()?.close();
   for (const id of ["item", "waiting", "settled", "ended"]) byId(id).hidden = id !== part;
   byId("choices").hidden = !card;
@@ -85,7 +89,7 @@ async function change(path, body) {
 
 async function give(label, words) {
   const about = { held: held(), words: `Saved “${words}” for: ${card.question}`.slice(0, 300) };
-  const view = await change("label", { held: held(), ...label });
+  const view = await change("label", { held: held(), rival: card.rival, ...label });
   if (view.doubt) return showDoubt(view.doubt);
   given.push({ ...about, receipt: view.receipt });
   show(view);

@@ -8,6 +8,8 @@ const OUTCOMES = {
   skipped: "not asked",
   unlabelled: "? not labelled",
   agreed: "same answer",
+  tied: "tie",
+  split: "? the orders disagree",
   right: "✓ right",
   wrong: "✗ wrong",
   partial: "partly right",
@@ -19,10 +21,12 @@ const PAIRED_FILTERS = {
   Flaky: (row) => row.steadiness === "flaky",
   Fixed: isOneOf("fixed"),
   "Still wrong": isOneOf("both_wrong"),
+  Tied: isOneOf("tied"),
+  "Orders disagree": isOneOf("split"),
   "Not labelled": isOneOf("unlabelled"),
 };
 const OTHER_FILTERS = { Missing: isOneOf("missing"), Flipped: (row) => row.flips, All: () => true };
-const ONLY_IF_ANY = ["Steady", "Flaky", "Flipped", "Not labelled"];
+const ONLY_IF_ANY = ["Steady", "Flaky", "Flipped", "Tied", "Orders disagree", "Not labelled"];
 const SEARCHED = ["id", "text", "gold", "baseline_answer", "candidate_answer", "baseline_reason", "candidate_reason"];
 const CASES_AT_A_TIME = 6;
 const LONG_TEXT = 500;
