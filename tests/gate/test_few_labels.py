@@ -84,4 +84,5 @@ def test_public_pairs_keep_their_statuses_when_only_disputes_are_labelled(
     def statuses(result):
         return {name: (c.status, c.broke, c.fixed) for name, c in by_slice(result).items()}
 
-    assert statuses(ours) == statuses(noworse.compare(before, after, **gate))
+    # Ours also has a check for each group in which the disputes gather.
+    assert statuses(ours).items() >= statuses(noworse.compare(before, after, **gate)).items()
