@@ -336,3 +336,15 @@ def test_the_deleted_chargeback_examples_of_the_demo(cli):
     assert checks["label=chargeback"]["change"] > -0.1
     apply(result)
     assert len(Path("examples.repaired.jsonl").read_text().splitlines()) == len(result["causes"])
+
+
+def test_what_holds_the_verdict_comes_before_a_watched_slice(cli, server):
+    project(server, lambda seen: has_edit(seen) and int(seen.text.split()[0][1:]) < 26, size=200)
+    cases = [json.loads(line) for line in Path("cases.jsonl").read_text().splitlines()]
+    desks = [case | {"desk": "small" if case["id"] < 6 else "large"} for case in cases]
+    write("cases.jsonl", desks)
+    flags = ("--watch", "desk=small", "--tolerance", 0.9, "--margin", 0.3, "--discover", "off")
+    checks = cli("check", *flags, "--json").json["candidates"][0]["checks"]
+    suspect = [check["slice_name"] for check in checks if check["status"] == "suspect"]
+    assert sorted(suspect) == ["desk=small", "label=refund"]
+    assert cli("why", "--json").json["slice_name"] == "label=refund"

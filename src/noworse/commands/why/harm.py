@@ -163,18 +163,19 @@ def _read(folder: Path) -> tuple[RunRecord, _Result]:
 
 
 def _groups(result: _Result) -> list[Group]:
-    """The worst first."""
+    """The worst first, and last the watched slices that hold no verdict."""
     checks = [(check, c.name) for c in result.candidates for check in c.checks]
-    groups = [
-        Group(arm, check.metric, check.slice_name, check.status)
-        for check, arm in sorted(checks, key=lambda pair: pair[0].severity)
-        if check.status in ("worse", "suspect") and check.broke
-    ]
-    return groups + [
+    failing, watched = list[Group](), list[Group]()
+    for check, arm in sorted(checks, key=lambda pair: pair[0].severity):
+        if check.status in ("worse", "suspect") and check.broke:
+            own = failing if check.status == "worse" or check.is_open else watched
+            own.append(Group(arm, check.metric, check.slice_name, check.status))
+    unnamed = [
         Group(candidate.name, found.metric, found.description, "found", found.ids)
         for candidate in result.candidates
         for found in candidate.found
     ]
+    return [*failing, *unnamed, *watched]
 
 
 def _chosen(groups: list[Group], options: WhyOptions, folder: Path) -> list[Group]:
