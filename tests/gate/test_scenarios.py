@@ -26,7 +26,7 @@ def test_deleting_examples_leaves_the_average_and_makes_a_rare_class_suspect(cli
     assert (rare.status, interval(rare)) == ("suspect", (-0.7333, -0.0123))
     assert result.candidates[0].pooled[0].mcnemar_p == pytest.approx(0.845, abs=5e-4)
 
-    ran = compare_files(cli, groups, "--allow-thin", "--out", "run")
+    ran = compare_files(cli, groups, "--allow-thin", "--details", "--out", "run")
     assert ran.code == 3
     assert "The average hides this: overall held" in ran.said
     assert "An interval can lie below zero while its check is not worse" in ran.said

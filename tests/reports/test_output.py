@@ -9,7 +9,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 from rich.cells import cell_len
-from support.data import arms, read_csv, write
+from support.data import arms, read_csv, suite, tickets, write
 
 import noworse
 
@@ -29,8 +29,6 @@ BLOCK  new is worse than old on channel=email and overall
 ? channel=phone     12   83.3%  83.3%     0.0  -24.2 … +24.2      0      0
 ✓ 1 more check is safe: within the margin (5 points overall, 10 a slice)
 
-  No check improved. Pooled McNemar p = 0.001.
-
   Broken most often: chargeback → other (31), refund → other (4)
   c0423  chargeback → other
     "text 423"
@@ -38,10 +36,6 @@ BLOCK  new is worse than old on channel=email and overall
     "text 424"
   c0425  chargeback → other
     "text 425"
-
-  arm  scored  score  95% interval  macro-F1
-  old     481  93.1%   90.5 … 95.1     0.928
-  new     481  88.4%   85.2 … 90.9     0.744
 
   Among the wrong answers of old: 33 unparsable.
   Among the wrong answers of new: 56 unparsable.
@@ -64,7 +58,27 @@ def test_the_screen(cli):
 def test_details_show_every_check_and_class(cli):
     said = cli("compare", *files(), "--slice", "channel", "--details").said
     assert "✓ channel=web 400" in said
+    assert "No check improved. Pooled McNemar p = 0.001." in said
+    assert "macro-F1 old 481 93.1% 90.5 … 95.1 0.928 new 481 88.4% 85.2 … 90.9 0.744" in said
     assert "gold in new cases precision recall F1 chargeback 69 100.0% 33.3% 0.500" in said
+
+
+@pytest.mark.parametrize(("broken", "code"), [(40, 1), (5, 3)])
+def test_one_candidates_screen_fits_30_lines(cli, server, monkeypatch, broken, code):
+    monkeypatch.setenv("COLUMNS", "120")
+    prompts = [{"model": "openai:m", "prompt": {"text": text}} for text in ("Sort.", "Be terse.")]
+    suite(server, tickets(150), baseline=prompts[0], candidates={"new": prompts[1]})
+
+    def script(seen):
+        is_broken = seen.system == "Be terse." and int(seen.text.split()[1]) in range(
+            0, 2 * broken, 2
+        )
+        return "shipping" if is_broken else seen.label
+
+    server.script = script
+    ran = cli("check", "--slice-margin", 0.06)
+    assert (ran.code, "noworse why" in ran.said) == (code, True)
+    assert len(ran.out.splitlines()) <= 30, ran.out
 
 
 def test_the_screen_fits_80_columns_with_long_and_wide_names(cli, monkeypatch):

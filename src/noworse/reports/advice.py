@@ -68,7 +68,8 @@ def ways_forward(findings: Findings, candidate: Candidate) -> Iterator[str]:
         )
         yield f"Add {unit}: about {listed(wanted, 8)}."
     if any(check.status == "suspect" for check in checks):
-        yield "Read the broken cases first: a suspect check fails even with --allow-thin."
+        if findings.gate["allow_thin"] or not (needs or candidate.to_confirm):
+            yield "Read the broken cases first: a suspect check fails even with --allow-thin."
         return
     if flags := _wider_margins(checks):
         yield f"Accept a wider margin: {flags}"

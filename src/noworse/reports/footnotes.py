@@ -21,8 +21,8 @@ _KINDS = {
 }
 
 
-def footnotes(findings: Findings) -> Iterator[str]:
-    if note := _interval_note(findings):
+def footnotes(findings: Findings, *, is_brief: bool = False) -> Iterator[str]:
+    if not is_brief and (note := _interval_note(findings)):
         yield note
     for arm in findings.arms:
         for figures in arm.metrics:
@@ -67,7 +67,8 @@ def footnotes(findings: Findings) -> Iterator[str]:
         yield _judge_words(findings.judge)
     if labeller := findings.labeller:
         yield f"The labeller is {labeller.model}: {_usage_words(labeller.usage)}."
-    if unpriced := [a.name for a in findings.arms if a.usage.input_tokens and a.usage.cost is None]:
+    unpriced = [a.name for a in findings.arms if a.usage.input_tokens and a.usage.cost is None]
+    if unpriced and (not is_brief or any(arm.usage.cost for arm in findings.arms)):
         yield (
             f"Price unknown for {listed(unpriced)}: give the arm a `price` in a suite, or its file "
             "a `cost` column."

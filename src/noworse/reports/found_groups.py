@@ -51,7 +51,7 @@ def ways_on(findings: Findings, candidate: Candidate) -> Iterator[str]:
     if not all(group.slice for group in candidate.found):
         yield "Mark such cases in a column, and slice by it."
     trait = candidate.found[0].description.split(" ", 2)[2]
-    yield f"To confirm it, add about {cases} new cases {trait}: these were picked for their drop."
+    yield f"To settle it, add about {cases} new cases {trait}: these were picked for their drop."
     yield "If the drop is meant, accept it with `noworse decide --accept`, or `--discover report`."
 
 

@@ -259,24 +259,25 @@ def cheapest_words(findings: Findings) -> str | None:
     return f"Cheapest that ships: {name}, at {money(cost or 0)} for 1,000 requests{beside}."
 
 
+def gain_words(findings: Findings, candidate: Candidate) -> str:
+    improved = [check for check in candidate.checks if check.improved]
+    if candidate.verdict == "incomplete" and (improved or not candidate.labelling):
+        return "No gain is claimed while cases are missing."
+    return f"Improved: {check_names(findings, improved)}." if improved else ""
+
+
 def pooled_words(findings: Findings, candidate: Candidate) -> str:
+    gain = gain_words(findings, candidate)
+    if candidate.labelling:
+        return gain
+    gain = gain or "No check improved."
+    if candidate.skipped:  # that p takes the number of cases to be fixed beforehand
+        return gain
     several = len(candidate.pooled) > 1
     tests = (
         f"{p_value(p.mcnemar_p)}{f' for {p.metric}' if several else ''}" for p in candidate.pooled
     )
-    improved = [check for check in candidate.checks if check.improved]
-    if candidate.labelling and not improved:
-        return ""
-    if candidate.verdict == "incomplete":
-        gain = "No gain is claimed while cases are missing."
-    else:
-        gain = f"Improved: {check_names(findings, improved)}." if improved else "No check improved."
-    # That p takes the number of cases to be fixed beforehand.
-    return (
-        gain
-        if candidate.skipped or candidate.labelling
-        else f"{gain} Pooled McNemar {listed(tests)}."
-    )
+    return f"{gain} Pooled McNemar {listed(tests)}."
 
 
 def price_of_change(findings: Findings, candidate: Candidate) -> str | None:

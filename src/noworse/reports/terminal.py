@@ -77,21 +77,33 @@ def render(run: Run, *, width: int, folder: Path | None = None, details: bool = 
             checks_table(screen, findings, candidate, details=False)
             _found(screen, run, candidate, details=False)
         parents_table(screen, findings, candidate)
-    if any(figures.scored for arm in findings.arms for figures in arm.metrics):
+    is_brief = bool(changed) and not several and not details
+    is_scored = any(figures.scored for arm in findings.arms for figures in arm.metrics)
+    if is_scored and (not is_brief or _arms_say_more(findings)):
         screen.gap()
         arms_table(screen, findings)
     mistakes_table(screen, findings)
-    usage_table(screen, findings)
+    if not is_brief or findings.gate["budget"] or any(arm.usage.cost for arm in findings.arms):
+        usage_table(screen, findings)
     _figures(screen, findings, details=details)
     trust_sections(screen, findings, details=details)
     if changed or not findings.candidates:
         _nothing_right(screen, run)
         _missing(screen, run)
-    screen.notes([*footnotes(findings), *findings.notes])
+    screen.notes([*footnotes(findings, is_brief=is_brief), *findings.notes])
     _next_steps(screen, findings, folder)
     if folder and (command := why_command(run, folder)):
         screen.paragraph(f"Find the edit that did it: {command}", "bold")
     return screen.text()
+
+
+def _arms_say_more(findings: Findings) -> bool:
+    """Than the overall check's row, which has the two rates."""
+    return any(
+        arm.missing or figures.pass_k or figures.traffic_rate is not None
+        for arm in findings.arms
+        for figures in arm.metrics
+    )
 
 
 def _banner(screen: Screen, verdict: Verdict, headline: str) -> None:
@@ -108,8 +120,9 @@ def _candidate(screen: Screen, run: Run, candidate: Candidate, *, details: bool)
     screen.gap()
     if price := sentences.price_of_change(findings, candidate):
         screen.paragraph(price, "bold")
-    if pooled := sentences.pooled_words(findings, candidate):
-        screen.paragraph(pooled)
+    in_words = sentences.pooled_words if details else sentences.gain_words
+    if gain := in_words(findings, candidate):
+        screen.paragraph(gain)
     for explanation in sentences.explanations(findings, candidate):
         screen.paragraph(explanation)
     _found(screen, run, candidate, details=details)
@@ -207,7 +220,8 @@ def _next_steps(screen: Screen, findings: Findings, folder: Path | None) -> None
     undecided = [c for c in findings.candidates if c.verdict == "inconclusive" and not c.accepted]
     for candidate in undecided if findings.verdict == "inconclusive" else ():
         screen.gap()
-        if known := ruled_out(findings, candidate):
+        looks_harmed = candidate.found or sentences.worst_first(candidate, "suspect")
+        if not looks_harmed and (known := ruled_out(findings, candidate)):
             screen.paragraph(known)
         whose = f" for {candidate.name}" if len(findings.candidates) > 1 else ""
         screen.paragraph(f"Ways forward{whose}:", "bold")
