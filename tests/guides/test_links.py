@@ -37,6 +37,7 @@ def test_links_resolve(page):
     assert not broken
 
 
-def test_the_readme_leads_to_every_page():
-    readme = ROOT / "README.md"
-    assert set(PAGES) - {readme} <= {path for path, _ in links(readme)}
+def test_the_readme_leads_to_the_index_and_the_index_to_every_page():
+    readme, index = ROOT / "README.md", ROOT / "docs/README.md"
+    assert index in {path for path, _ in links(readme)}
+    assert set(PAGES) - {readme, index} <= {path for path, _ in links(index)}
