@@ -58,6 +58,7 @@ def push(tmp_path, monkeypatch, server, runner):
     return pushed
 
 
+@pytest.mark.slow
 def test_one_comment_follows_the_pull_request(push, comments, server):
     job = push({"prompt.md": "Sort it, and merge the teams."})
     assert (job.code, job.output("verdict")) == (1, "block"), job.log
@@ -82,6 +83,7 @@ def test_one_comment_follows_the_pull_request(push, comments, server):
     assert "@someone" not in rendered.outside_code
 
 
+@pytest.mark.slow
 def test_each_suite_edits_only_its_own_comment_on_any_page(push, comments):
     push()
     ours = comments.all.pop()["body"]
@@ -98,6 +100,7 @@ def test_each_suite_edits_only_its_own_comment_on_any_page(push, comments):
     assert [comment["body"] for comment in comments.all[:200]] == others
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("status", "prompt", "code"), [(403, "Sort.", 0), (403, "merge", 1), (502, "Sort.", 0)]
 )
@@ -109,6 +112,7 @@ def test_a_refused_comment_does_not_change_the_outcome(push, comments, status, p
     assert job.output("verdict").capitalize() in job.summary
 
 
+@pytest.mark.slow
 def test_a_head_checked_out_as_main_is_still_compared_with_the_base(push):
     commit({"prompt.md": "merge"})
     assert push(merged=False).code == 1
@@ -130,6 +134,7 @@ def test_a_job_that_checks_nothing_fails_and_says_so(push, comments, tmp_path, i
     assert not (tmp_path / "workspace/ran").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("github", "inputs"),
     [
@@ -143,6 +148,7 @@ def test_the_summary_is_written_where_no_comment_is(push, comments, github, inpu
     assert "unchanged" in job.summary
 
 
+@pytest.mark.slow
 def test_a_nightly_job_holds_the_baseline_against_the_pin(push, server, cli):
     cli("pin")
     server.script = lambda seen: "billing"
@@ -203,6 +209,7 @@ def test_a_vendor_among_the_extras_is_one_of_any_llm():
     ]
 
 
+@pytest.mark.slow
 def test_a_python_outside_the_hosted_cache_finds_its_library(push, runner, tmp_path, monkeypatch):
     monkeypatch.setenv("LD_LIBRARY_PATH", "/of/the/job")
     runner.python = write(

@@ -212,6 +212,7 @@ def test_only_our_own_flags_are_respelt():
     assert as_arguments("`--out my run`", {"out": str}) == '`out="my run"`'
 
 
+@pytest.mark.slow
 def test_nothing_for_showing_is_loaded_early():
     code = "import sys, noworse.api; print({'jinja2', 'rich'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

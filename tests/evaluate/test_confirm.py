@@ -261,6 +261,7 @@ def test_graded_scores_take_the_mean_over_the_pairs_that_differ():
     assert check.change == pytest.approx(-(0.4 + 0.7 + 0.3) / 3)
 
 
+@pytest.mark.slow
 def test_the_page_filters_steady_and_flaky_cases(server, page):
     unsteady(server, one_flaky_one_steady)
     noworse.check(small(server, confirm=4), out="out")

@@ -50,6 +50,7 @@ def outcome(*sources, **options):
     return result.to_dict() | {"notes": None}, result.regressions().drop("text").rows()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "kind", ["csv", "tsv", "jsonl", "json", "parquet", "xlsx", "polars", "pandas"]
 )
@@ -68,6 +69,7 @@ def test_format_and_row_order(kind, rows, random):
     assert outcome(*shuffled, slices="group") == outcome(*sides, slices="group")
 
 
+@pytest.mark.slow
 @given(
     st.lists(
         st.tuples(st.floats(0, 1), st.floats(0, 1), st.integers(0, 5)), min_size=1, max_size=40

@@ -70,6 +70,7 @@ def workbook(name, far_cell=None, claimed_size=None):
     return name
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="needs sparse files and a cap on memory")
 def test_each_limit_is_refused_under_a_cap_on_memory():
     members = members_of(load("inspect-with"))

@@ -80,6 +80,7 @@ def test_a_label_is_a_known_one_or_none():
         assert reader.read(text) in ("pay", "5", "(none)", None), text
 
 
+@pytest.mark.slow
 def test_numbers():
     mark = number("12", "5%")
     for text in texts(3000, [*"0123456789eE$%²−=", "answer", "1,000", " million"]):
@@ -219,6 +220,7 @@ def test_what_the_fuzzing_found():
     assert read_corpus(page).chunks[0].text.split() == ["a", "b", "d"]
 
 
+@pytest.mark.slow
 def test_long_repeats_do_not_make_a_pattern_backtrack():
     """Each of these would take many minutes if one did."""
     n = 400_000

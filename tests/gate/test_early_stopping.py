@@ -45,6 +45,7 @@ def test_the_interval_holds_the_mean_and_narrows():
     assert wide[0] < narrow[0] < -0.1 < narrow[1] < wide[1]
 
 
+@pytest.mark.slow
 def test_it_ends_soon_and_is_rarely_wrong():
     harmless, harmed, at_margin = (
         early_stopping.simulate(truth, 40) for truth in early_stopping.TRUTHS[:3]
@@ -79,6 +80,7 @@ def test_an_early_ship_skips_cases_and_says_what_it_leaves_open(cli, server):
     assert (candidate.missing, candidate.skipped, server.seen) == (0, 2000 - asked, [])
 
 
+@pytest.mark.slow
 def test_the_order_depends_on_the_seed_and_not_on_the_file(server):
     def asked(cases, seed):
         noworse.check(suite(server, cases), stop_early=True, seed=seed, fresh=True)
@@ -162,6 +164,7 @@ def test_skipped_cases_do_not_count_toward_a_minimum(server, minimum, verdict, i
     assert (result.verdict, result.candidates[0].skipped > 0) == (verdict, is_cut)
 
 
+@pytest.mark.slow
 def test_clusters_are_asked_whole(server):
     cases = [case | {"user": f"u{i // 5}"} for i, case in enumerate(tickets(3000))]
     result = noworse.check(suite(server, cases, cluster="user", slices=[]), stop_early=True)
@@ -189,6 +192,7 @@ def test_a_router_can_stop_early(server):
     assert (mixed.verdict, mixed.missing, mixed.skipped > 1000) == ("ship", 0, True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_a_large_cluster_that_is_not_yet_drawn_keeps_a_check_open(server, seed):
     cases = [case | {"account": "big" if i < 160 else i} for i, case in enumerate(tickets(600))]

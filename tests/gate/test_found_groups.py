@@ -155,6 +155,7 @@ def checked(cli, server, broken, *flags):
     return cli("check", "--fresh", *flags)
 
 
+@pytest.mark.slow
 def test_an_acceptance_covers_just_that_group(cli, server):
     assert checked(cli, server, ["german"]).code == 3
     assert "(found)" in cli("decide", "new", "--accept", "--why", "We leave Germany.").said

@@ -147,6 +147,7 @@ class TestAListOfCalls:
         assert outcome(noworse.check()) == ("ship", 0)
 
 
+@pytest.mark.slow
 def test_accepting_some_incidents_does_not_accept_another(cli, server):
     def breaking(*numbers):
         server.script = lambda seen: (

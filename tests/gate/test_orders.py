@@ -129,6 +129,7 @@ def test_repeats_tell_order_from_randomness(server, cli, is_biased):
     ).said
 
 
+@pytest.mark.slow
 def test_the_permutation_test_holds_its_level():
     assert disagreement(np.array([[[0, 0], [1, 1]], [[0, 1], [1, 1]]]))[:2] == (0.25, 0.75)
     chance = np.random.default_rng(0)

@@ -92,6 +92,7 @@ def test_59_in_a_row_prove_95_percent(n, is_proved):
     ) == is_proved
 
 
+@pytest.mark.slow
 def test_a_certified_threshold_rarely_falls_short():
     runs = 1500  # one setting lies at the very limit, so allow for the simulation's own error
     assert max(simulated_shortfalls(runs).values()) <= 0.05 + 3 * (0.05 * 0.95 / runs) ** 0.5

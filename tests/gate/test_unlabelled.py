@@ -89,6 +89,7 @@ def test_the_order_changes_with_the_candidate_and_not_with_the_rows():
     assert len({*with_labels([old, mended], {}).candidates[0].labelling.next} & {*order}) < 10
 
 
+@pytest.mark.slow
 def test_a_skipped_case_counts_against_either_claim():
     *arms, truth = traffic(({}, (800, 100, 100, 0)))
     result, _ = label_to_the_end(arms, dict.fromkeys(truth, "(skip)"), allow_thin=True)

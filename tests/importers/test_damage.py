@@ -36,6 +36,7 @@ def survives(*files, **options):
     return None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tool", LOGS)
 @settings(max_examples=100)
 @given(random=st.randoms(use_true_random=True))

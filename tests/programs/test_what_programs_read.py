@@ -228,6 +228,7 @@ def test_a_read_only_cache_keeps_its_record_of_reads(monkeypatch, tmp_path_facto
     assert noworse.check().arms[0].usage.cached == 4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("model", "files"),
     [
@@ -286,6 +287,7 @@ def test_a_folder_in_params_may_be_read():
     assert rates(against="main") == [1, 0.5]
 
 
+@pytest.mark.slow
 def test_a_pattern_in_the_source_may_match_the_docs():
     source = app("next(pathlib.Path().rglob('*.md')).read_text() == 'good'")
     project(FUNCTION, {"app.py": source, "docs/a.md": "good"})

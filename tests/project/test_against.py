@@ -228,6 +228,7 @@ def test_a_program_is_unchanged_until_a_declared_file_changes():
     assert rates(suite="evals") == [1, 0.5]
 
 
+@pytest.mark.slow
 def test_the_old_side_has_ignored_data_and_keys_but_no_ignored_build():
     project("src", "python:arm.py:answer", depends_on=["../data"])
     git("switch", "main")
@@ -269,6 +270,7 @@ def test_a_change_that_goes_untested_is_pointed_out(name, words):
     assert words in noworse.check("evals", against="main").warnings[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", ["python:arm.py:answer", "command:python arm.py"])
 def test_a_module_imported_inside_a_function_counts_without_being_listed(model):
     project("src", model, depends_on=["arm.py"])

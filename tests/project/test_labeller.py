@@ -44,6 +44,7 @@ def label_file(labels):
     return write("labels.csv", [{"id": name, "label": own} for name, own in labels.items()])
 
 
+@pytest.mark.slow
 def test_a_models_labels_cannot_ship_until_they_are_trusted_or_people_give_theirs(cli, server):
     truth = labelled_by(server, ({}, HARMLESS))
     assert cli("check", "--dry-run", "--json").json["labeller_calls"] == 60
@@ -154,6 +155,7 @@ def test_review_holds_the_model_against_people(cli, server):
     assert found["interval"] == pytest.approx([0.490, 0.943], abs=0.001)  # Wilson's, for 8 of 10
 
 
+@pytest.mark.slow
 def test_the_page_asks_people_unless_the_model_is_trusted(cli, server):
     labelled_by(server, ({}, HARMLESS))
     cli("check")

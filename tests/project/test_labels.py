@@ -67,6 +67,7 @@ def test_answers_differ_as_the_scorer_would_tell_them_apart(cli, expect, alike, 
     assert disputes(cli, alike, alike, different, expect=expect) == 1
 
 
+@pytest.mark.slow
 def test_from_the_sheet_to_a_verdict_and_on_to_the_next_candidate(cli):
     old, new, truth = traffic(({}, (1700, 120, 120, 60)))
     answer_files(old, new, slices=[])
@@ -132,6 +133,7 @@ def test_a_budget_needs_no_label(cli, latency, code):
     assert (ran.code, "noworse label" in ran.said) == (code, code == 4)
 
 
+@pytest.mark.slow
 def test_a_pull_request_waits_for_labels_and_finds_them_once_committed(cli, server):
     server.script = lambda seen: "x" if seen.system == "new" and seen.text < "q3" else seen.text[-1]
     cases = [{"id": i, "text": f"q{i}"} for i in range(40)]

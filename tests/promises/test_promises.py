@@ -3,6 +3,7 @@
 import hashlib
 from pathlib import Path
 
+import pytest
 from promises.surface import RESULTS, commands, offered, promised
 
 from noworse.api import GateOptions
@@ -13,6 +14,7 @@ FORMATS = Path(__file__).parents[1] / "formats"
 SAMPLES = {"format-1": "c2166b07bc01cdfbde7d83d325560b9a4d16b8c7f4d7da6d216f78eb0ffd5261"}
 
 
+@pytest.mark.slow
 def test_nothing_that_was_promised_is_gone():
     assert sorted(promised() - offered()) == [], "Programs rely on these. Put them back."
 

@@ -90,6 +90,7 @@ def test_an_ablation_finds_drops_and_does_not_fail(cli, server):
     assert not Path("out/junit.xml").exists()
 
 
+@pytest.mark.slow
 def test_failures_agree_with_the_exit_code_on_random_runs():
     chance, codes = random.Random(0), set()
     for _ in range(40):

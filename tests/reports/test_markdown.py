@@ -40,6 +40,7 @@ PIECES = [
 ]
 
 
+@pytest.mark.slow
 def test_random_text_is_shown_whole_and_does_nothing():
     chance = random.Random(0)
     for _ in range(5_000):

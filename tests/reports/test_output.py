@@ -190,6 +190,7 @@ def test_a_bug_of_ours_is_no_verdict(monkeypatch, capsys):
     assert "a bug in noworse" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("flags", "code"), [([], 0), (["--json"], 0), (["--gold", "none"], 2)])
 def test_a_reader_that_has_gone_does_not_change_the_exit_code(flags, code):
     before, after = arms(({}, (200, 0, 0, 0)))

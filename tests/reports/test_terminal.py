@@ -42,6 +42,7 @@ def on_a_terminal(*arguments, **variables):
     return shown.decode()
 
 
+@pytest.mark.slow
 def test_eighty_columns_chinese_in_line_and_no_colour():
     groups = [({"渠道": name}, (60, 25, 0, 5)) for name in ("电子邮件", "web")]
     files = [

@@ -81,6 +81,7 @@ def test_a_server_that_is_down_stops_the_run(server, no_waiting):
     assert "Cannot connect to 127.0.0.1" in noworse.check(path).warnings[0]
 
 
+@pytest.mark.slow
 def test_ctrl_c_keeps_the_calls_in_flight_and_resumes(server):
     async def slowly(seen):
         await asyncio.sleep(0.2)

@@ -113,6 +113,7 @@ def test_noise_asks_the_baseline_twice_each_time(cli, server):
         assert [seen.system for seen in server.take()] == ["old"] * 20
 
 
+@pytest.mark.slow
 def test_two_processes_share_a_cache(server):
     suite(server, tickets(600), candidates={name: {"prompt": {"text": name}} for name in "ab"})
     processes = [start("check", "--arm", name) for name in "ab"]
@@ -156,6 +157,7 @@ def test_an_answer_that_changed_on_disk_is_asked_again(server):
     assert len(asked(server)) == 1
 
 
+@pytest.mark.slow
 def test_a_full_disk_stops_the_run_and_keeps_its_answers(server):
     suite(server, tickets(200))
     process = start(

@@ -292,6 +292,7 @@ def test_a_relabelled_set_is_judged_in_both_versions(server, cli):
     assert [[score.right for score in version.scores] for version in versions] == [[4, 3], [3, 4]]
 
 
+@pytest.mark.slow
 def test_the_rag_template_runs_with_no_key_and_one_line_adds_the_judge(server, cli):
     cli("init", "rag")
     result = noworse.check()

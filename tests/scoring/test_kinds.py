@@ -50,6 +50,7 @@ def test_the_search_finds_a_comparison(source):
     assert list(compared_names(source)) == [1]
 
 
+@pytest.mark.slow
 def test_no_code_compares_a_scorers_name():
     found = [
         f"{file.relative_to(SOURCE)}:{line}"

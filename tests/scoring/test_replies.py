@@ -303,6 +303,7 @@ def test_the_judge_is_shown_the_answer_alone(server):
     assert "Yes, please." in [data_of(seen)["answer"] for seen in server.seen]
 
 
+@pytest.mark.slow
 def test_long_repeats_do_not_make_a_pattern_backtrack():
     for piece in (
         "<think>",

@@ -55,6 +55,7 @@ def test_pass_k_is_as_published(tau):
     assert figures.pass_k == pytest.approx([0.420, 0.273, 0.220, 0.200], abs=0.0005)
 
 
+@pytest.mark.slow
 def test_one_trial_against_another_is_not_blocked(tau, tmp_path):
     cases, runs = tau
     for old, new in permutations(range(4), 2):

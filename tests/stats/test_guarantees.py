@@ -11,6 +11,7 @@ def test_a_drop_at_the_margin_is_rarely_safe(n):
     assert 0.01 < worst <= 0.05
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scores", guarantees.SCORES)
 def test_a_harmless_change_is_rarely_blocked(scores):
     truth = guarantees.Truth("harmless", sizes=(100,) * 4, scores=scores)

@@ -3,11 +3,13 @@
 from pathlib import Path
 
 import polars as pl
+import pytest
 from support.data import by_slice, read_csv, write
 
 import noworse
 
 
+@pytest.mark.slow
 def test_the_demo_finds_the_class_that_the_average_hides(cli):
     ran = cli("demo", "--out", "run")
     assert ran.code == 0
@@ -19,6 +21,7 @@ def test_the_demo_finds_the_class_that_the_average_hides(cli):
     assert set(readme.split("```\n")[1].splitlines()) <= set(ran.out.splitlines())
 
 
+@pytest.mark.slow
 def test_the_fields_template_runs(cli):
     cli("init", "fields", "leads")
     result = cli("check", "leads", "--json").json

@@ -296,6 +296,7 @@ else:
 LISTED = [MCP, *({"name": name, "inputSchema": {"type": "object"}} for name in "bc")]
 
 
+@pytest.mark.slow
 def test_a_real_mcp_server_is_listed_page_by_page_and_never_called(server):
     write("mcp_app.py", SERVER.format(tools=LISTED))
     server.script = lambda seen: calling("weather_get")
@@ -304,6 +305,7 @@ def test_a_real_mcp_server_is_listed_page_by_page_and_never_called(server):
     assert (tools[:1], len(tools), Path("called").exists()) == (SENT, 3, False)
 
 
+@pytest.mark.slow
 def test_an_mcp_server_over_http(cli):
     write("mcp_app.py", SERVER.format(tools=LISTED))
     with socket.create_server(("127.0.0.1", 0)) as listener:
@@ -318,6 +320,7 @@ def test_an_mcp_server_over_http(cli):
     assert [tool["name"] for tool in listed["tools"]] == ["weather.get", "b", "c"]
 
 
+@pytest.mark.slow
 def test_each_side_of_a_pull_request_lists_its_own_server(server):
     tools_suite(server, "mcp:python mcp_app.py")
     begin({"mcp_app.py": SERVER.format(tools=LISTED)})

@@ -226,6 +226,7 @@ def test_a_module_that_depends_on_leaves_out_still_counts():
         assert set(answers(noworse.check(path))) == {label}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("edit", "asked_again"), [("", 0), ("# edited", 5)])
 def test_an_interrupted_opaque_run_resumes_unless_its_code_changed(edit, asked_again):
     source = (

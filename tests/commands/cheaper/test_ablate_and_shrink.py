@@ -63,6 +63,7 @@ def planted(server):
     return make
 
 
+@pytest.mark.slow
 def test_ablate_against_a_ref_studies_the_blocks_that_the_branch_cut(cli, planted):
     planted(120, ["Twin A", "Fraud rule"])
     begin()
@@ -74,6 +75,7 @@ def test_ablate_against_a_ref_studies_the_blocks_that_the_branch_cut(cli, plante
     assert "The baseline is that of main" in ran.said
 
 
+@pytest.mark.slow
 def test_shrink_against_a_ref_writes_in_the_working_tree(cli, planted):
     planted(sections=["Twin A", "Fraud rule", "Legal"])
     begin()
@@ -88,6 +90,7 @@ def test_shrink_against_a_ref_writes_in_the_working_tree(cli, planted):
     assert Path("shrunk.diff").read_text().startswith("--- a/prompts/system.md")
 
 
+@pytest.mark.slow
 def test_ablate_names_what_each_block_protects_and_taxes(cli, planted):
     planted(120, [*SECTIONS, "Pedantry"])
     result = cli("ablate", "--json", "--out", "run").json
@@ -133,6 +136,7 @@ def test_ablate_leaves_out_what_the_model_cannot_read(cli):
     assert "does not read prompt" in cli.refuses("ablate", "--block", "prompt")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("noise", [0, 0.01])
 def test_shrink_drops_the_useless_blocks_and_keeps_one_twin(cli, planted, noise):
     planted(noise=noise)
@@ -144,6 +148,7 @@ def test_shrink_drops_the_useless_blocks_and_keeps_one_twin(cli, planted, noise)
     assert len(TWINS & set(result["kept"])) in ((1, 2) if noise else (1,))
 
 
+@pytest.mark.slow
 def test_shrink_confirms_once_on_cases_that_the_search_never_saw(cli, planted, server):
     planted()
     result = cli("shrink", "--json", "--out", "run").json
@@ -157,6 +162,7 @@ def test_shrink_confirms_once_on_cases_that_the_search_never_saw(cli, planted, s
     assert result["written"]["candidate"] == {"prompt": "prompts/system.shrunk.md"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 def test_shrink_writes_a_diff_that_applies_and_overwrites_nothing(cli, planted, line_end):
     planted(300)
@@ -171,6 +177,7 @@ def test_shrink_writes_a_diff_that_applies_and_overwrites_nothing(cli, planted, 
     assert Path("prompts/system.md").read_text() == Path("prompts/system.shrunk-2.md").read_text()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", ["jsonl", "csv", "json"])
 def test_the_files_that_shrink_writes_give_the_confirmed_requests(cli, planted, server, ending):
     examples = [
@@ -194,6 +201,7 @@ def test_the_files_that_shrink_writes_give_the_confirmed_requests(cli, planted, 
     assert len(bodies[0]["messages"]) == 4
 
 
+@pytest.mark.slow
 def test_what_fails_on_the_unseen_cases_is_not_written(cli, planted, server):
     planted()
     cli("shrink", "--out", "run")
@@ -208,6 +216,7 @@ def test_what_fails_on_the_unseen_cases_is_not_written(cli, planted, server):
     assert "NOT CONFIRMED" in ran.said
 
 
+@pytest.mark.slow
 def test_shrink_does_not_cut_a_prefix_out_of_the_cache(cli, planted):
     planted(
         300,
@@ -221,6 +230,7 @@ def test_shrink_does_not_cut_a_prefix_out_of_the_cache(cli, planted):
     assert 170 <= result["tokens"] - result["saving"]["tokens"] < 200
 
 
+@pytest.mark.slow
 def test_enough_ends_the_search_sooner(cli, planted):
     planted(300)
     modest, whole = (cli("shrink", "--json", *flags).json for flags in (["--enough", "20%"], []))
@@ -228,6 +238,7 @@ def test_enough_ends_the_search_sooner(cli, planted):
     assert 0.18 * modest["tokens"] < modest["saving"]["tokens"] < whole["saving"]["tokens"]
 
 
+@pytest.mark.slow
 def test_a_service_that_ignores_its_prompt_is_not_shrunk(cli, planted, server):
     planted(300, baseline={"model": server.url})
     server.script = lambda seen: {"answer": seen.body["text"].split()[-1]}
@@ -255,6 +266,7 @@ def test_shrink_keeps_back_enough_of_max_cost_to_confirm(cli, planted, server):
     )
 
 
+@pytest.mark.slow
 def test_a_must_pass_case_holds_its_block_in_place(cli, planted, server):
     planted(300, slices=["label", {"where": {"id": "t0"}, "must_pass": True}])
     server.script = lambda seen: (

@@ -180,6 +180,7 @@ def test_a_bad_assumption_is_named(cli, server, flags, cause):
     assert cause in cli.refuses("cost", *flags)
 
 
+@pytest.mark.slow
 def test_rare_long_cases_and_a_routers_share_of_them_are_counted(cli, server):
     cases = [case | {"tier": "std"} for case in tickets(1000)]
     cases[7] |= {"text": words("long", 50_000), "tier": "pro"}

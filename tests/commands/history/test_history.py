@@ -47,6 +47,7 @@ def test_history_leaves_out_partial_and_damaged_runs(cli):
     assert ([point["name"] for point in history["points"]], history["left_out"]) == ([SECOND], 2)
 
 
+@pytest.mark.slow
 def test_the_page_draws_every_slice_offline_and_keeps_text_as_text(cli, page):
     hostile = "<img src=x onerror=alert(1)>'"
     rows = [row | {"team": row["team"].replace("a", hostile)} for row in case_rows()]

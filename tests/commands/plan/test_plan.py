@@ -31,6 +31,7 @@ def test_the_enumerated_power_is_the_simulated_one(n, flips):
     assert chance_safe(n, flips, rule, 1) == pytest.approx(np.mean(passed), abs=0.02)
 
 
+@pytest.mark.slow
 def test_a_set_of_the_planned_size_ships_a_harmless_change():
     _, _, ships = planning.ships_when_grown([9, *[36] * 11], runs=300)
     assert 0.75 <= ships <= 0.9

@@ -53,6 +53,7 @@ def states(cli):
     }
 
 
+@pytest.mark.slow
 def test_the_whole_history(cli, first_version):
     assert states(cli) == {"1": ("fresh", 0)}
     assert "Fresh: this is the first look at version 1" in cli("check").said

@@ -158,6 +158,7 @@ def test_local_calls_no_tool_when_none_is_near(cli, server):
     assert "changes a tool's parameters, which `local` cannot read" in cli.refuses("check")
 
 
+@pytest.mark.slow
 def test_the_tools_template_runs(cli):
     cli("init", "tools")
     assert cli("check", "--json").json["arms"][0]["metrics"][0]["rate"] > 0.5

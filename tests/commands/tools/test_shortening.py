@@ -86,6 +86,7 @@ def test_the_small_set_is_inconclusive(scenario):
     assert "wrong tool needless call missed call" in " ".join(repr(result).split())
 
 
+@pytest.mark.slow
 def test_the_grown_set_is_blocked(scenario):
     result = noworse.check(scenario(GROWN))
     check = by_slice(result)["kind=contested"]
@@ -110,6 +111,7 @@ def test_the_audit_names_the_sentence_before_any_call(cli, scenario, server):
     assert server.seen == []
 
 
+@pytest.mark.slow
 def test_ablate_names_it_too(cli, scenario):
     scenario(GROWN)
     blocks = cli("ablate", "--block", "tools/look_up_order/*", "--json").json["blocks"]
@@ -119,6 +121,7 @@ def test_ablate_names_it_too(cli, scenario):
     ]
 
 
+@pytest.mark.slow
 def test_shrink_keeps_it_and_writes_the_tools_in_their_own_shape(cli, scenario):
     scenario(GROWN, no_tool=(90, 0, 0, 0), slices=["kind=contested"])
     result = cli("shrink", "--keep", "tools/track_parcel", "--json").json
@@ -145,6 +148,7 @@ def test_a_sentence_of_a_parameter_or_a_whole_tool_can_be_dropped(cli, scenario)
     ]
 
 
+@pytest.mark.slow
 def test_the_budget_is_on_the_whole_list_and_shows_its_breakdown(cli, scenario):
     scenario(SMALL, baseline={"tools": "short.json"}, candidates={"long": {"tools": "long.json"}})
     short, long = (

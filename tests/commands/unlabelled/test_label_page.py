@@ -185,6 +185,7 @@ def test_a_card_has_the_earlier_turns_and_marks_the_difference(cli):
     assert {text for own in card.answers for text, differs in own.pieces if differs} == {"5", "6"}
 
 
+@pytest.mark.slow
 def test_by_keyboard_on_a_phone_to_the_verdict(cli, page):
     disputed_suite(disputes=28)
     cli("check")

@@ -42,6 +42,7 @@ arms = st.builds(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=60)
 @given(arms, arms, st.randoms())
 def test_undoing_all_gives_the_baseline_and_none_the_candidate(old, new, rng):

@@ -63,6 +63,7 @@ def assert_repairs(cli, server, result, *flags):
     assert (cli("check", *flags).code, server.take()) == (0, [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("guilty", "noise"), [([7], 0), ([2, 9], 0), ([4], 0.06), ([0, 11], 0.06)])
 def test_it_names_the_edits_among_twelve_in_fewer_calls_than_the_check(cli, server, guilty, noise):
     project(
@@ -130,6 +131,7 @@ def test_the_patch_fits_a_file_from_windows(cli, server, encoding):
     assert f"\r\n{RULES[7]}\r\n" in Path("my néw.md").read_bytes().decode(encoding)
 
 
+@pytest.mark.slow
 def test_against_a_ref_it_patches_the_constant_in_the_code(cli, server):
     project(server, has_edit)
     baseline = {"model": "openai:m", "base_url": server.url, "prompt": "python:../app.py:PROMPT"}
@@ -145,6 +147,7 @@ def test_against_a_ref_it_patches_the_constant_in_the_code(cli, server):
     assert_repairs(cli, server, result, "evals", "--against", "main")
 
 
+@pytest.mark.slow
 def test_a_cause_inside_a_program_is_called_so(cli, server):
     project(server, has_edit)
     baseline = {"model": "python:app.py:sort", "depends_on": ["app.py"]}
@@ -198,6 +201,7 @@ def unlabelled_project(server):
     write("noworse.yaml", suite.replace("old.md", "old.md\n  options: [refund, other]"))
 
 
+@pytest.mark.slow
 def test_after_unlabelled_cases_it_uses_those_that_have_labels(cli, server):
     unlabelled_project(server)
     assert "noworse why" not in cli("check").said
@@ -209,6 +213,7 @@ def test_after_unlabelled_cases_it_uses_those_that_have_labels(cli, server):
     assert result["repair"]["verdict"] == "ship"
 
 
+@pytest.mark.slow
 def test_a_models_labels_serve_too(cli, server):
     unlabelled_project(server)
     labeller = f"labeller: {{model: 'openai:big', base_url: '{server.url}'}}\n"
@@ -224,6 +229,7 @@ def test_a_models_labels_serve_too(cli, server):
     assert [cause["text"] for cause in cli("why", "--json").json["causes"]] == [RULES[7]]
 
 
+@pytest.mark.slow
 def test_the_patch_keeps_the_users_columns_and_comments(cli, server):
     def harms(seen):
         return b"Money back" not in seen.raw or b"sample 2" not in seen.raw
@@ -246,6 +252,7 @@ def test_the_patch_keeps_the_users_columns_and_comments(cli, server):
     assert Path("new.yaml").read_text().startswith("# teams\nrefund: Money back. Small sums.\n")
 
 
+@pytest.mark.slow
 def test_a_group_that_no_slice_names(cli, server):
     project(server, lambda seen: has_edit(seen) and int(seen.text.split()[0][1:]) < 24, size=400)
     cases = [json.loads(line) for line in Path("cases.jsonl").read_text().splitlines()]
@@ -268,6 +275,7 @@ def test_a_group_of_unlabelled_cases_where_the_disputes_gather(cli, server):
     assert cli("why", "--slice", name, "--json").json["causes"][0]["text"] == RULES[7]
 
 
+@pytest.mark.slow
 def test_the_repair_is_confirmed_as_the_check_was(cli, server):
     project(server, has_edit, noise=0.06)
     cli("check", "--confirm", "3")
@@ -300,6 +308,7 @@ def test_what_it_refuses_before_any_call(cli, server):
     assert server.take() == []
 
 
+@pytest.mark.slow
 def test_the_hand_off_sentence_of_a_shortened_tool(cli, server):
     hand_off = "For a file that someone sent as an attachment, use search_email instead."
     cli("init", "tools", ".")
