@@ -9,6 +9,8 @@ REFERENCE, KEY_POINTS, EVIDENCE = "reference", "key_points", "evidence"
 SHOULD_REFUSE, ABSENT_TERMS = "should_refuse", "absent_terms"
 KEY_ROLES = (REFERENCE, KEY_POINTS, EVIDENCE, SHOULD_REFUSE, ABSENT_TERMS)
 TO_BE_REFUSED = "(should be refused)"
+TO_FILL_IN = "NEW"
+"""In a printed `set relabel`, what stands for the right value."""
 
 _TRUTHS: Mapping[str, bool] = {
     **dict.fromkeys(("true", "yes", "y", "1", "1.0", "x", "是"), True),

@@ -1,17 +1,15 @@
 """What people's grades say, once the arms have their names back."""
 
-import shlex
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from statistics import fmean
 
+from noworse.commands.review.disputes import Dispute, open_disputes
 from noworse.commands.review.steps import Reviewing
 from noworse.files.text import display
 from noworse.ledger.grades import settled_grades
-from noworse.records.answer_key import KEY_POINTS
 from noworse.records.grades import Grade
 from noworse.studies.agreement import Concord, by_group, concord
-from noworse.suite.suite_file import SUITE_NAME
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,13 +30,6 @@ class Disagreement:
     answer: str
     people: Grade
     scorer: Grade
-
-
-@dataclass(frozen=True, kw_only=True)
-class Dispute:
-    id: str
-    reason: str
-    command: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -113,7 +104,7 @@ def unblind(reviewing: Reviewing) -> Unblinded:
             for key, (ours, theirs) in sorted(pairs.items(), key=lambda item: dealt[item[0]].rows)
             if ours != theirs
         ),
-        disputes=tuple(_disputes(reviewing)),
+        disputes=tuple(open_disputes(reviewing)),
     )
 
 
@@ -139,28 +130,3 @@ def _arm_grades(reviewing: Reviewing, people: Mapping[str, Grade]) -> Iterator[A
             broke=None if is_baseline else sum(change < 0 for change in changes),
             fixed=None if is_baseline else sum(change > 0 for change in changes),
         )
-
-
-def _disputes(reviewing: Reviewing) -> Iterator[Dispute]:
-    """A relabelled case has other cards, so a dispute that was upheld is gone."""
-    cases, metric = reviewing.run.cases, reviewing.metric
-    open_ones = {
-        (cases.ids[reviewing.dealt[one.card].rows[0]], one.dispute): reviewing.dealt[one.card]
-        for review in reviewing.reviews
-        for one in review.grades
-        if one.dispute and one.card in reviewing.dealt
-    }
-    suite = [] if display(reviewing.suite) == SUITE_NAME else ["--suite", display(reviewing.suite)]
-    for (case_id, reason), dealt in open_ones.items():
-        points = cases.key_columns.get(KEY_POINTS) if metric.traits.graded_by == "judge" else None
-        has_points = points and cases[dealt.rows[0]].gold[points]
-        column = (points if has_points else metric.column) or "COLUMN"
-        words = [
-            case_id,
-            f"{column}=NEW",
-            f"--why={' '.join(reason.split())}",
-            "--arbiter",
-            "NAME",
-            *suite,
-        ]
-        yield Dispute(id=case_id, reason=reason, command=f"noworse set relabel {shlex.join(words)}")

@@ -1,6 +1,7 @@
 """The screen of `review`, which is the first place to name the arms."""
 
 from noworse.commands.review.results import Unblinded
+from noworse.records.answer_key import TO_FILL_IN
 from noworse.records.grades import GRADES
 from noworse.records.metric_kinds import METRIC_KINDS
 from noworse.records.wording import counted, listed, quoted, shortened
@@ -53,10 +54,16 @@ def review_screen(screen: Screen, result: Unblinded) -> None:
     for dispute in result.disputes:
         screen.gap()
         screen.paragraph(
-            f"The label of {shortened(dispute.id, 40)} is disputed. If an arbiter upholds that:",
+            f"The label of {shortened(dispute.id, 40)} is disputed: {quoted(dispute.reason, 200)}",
             "bold",
         )
-        screen.line(f"    {dispute.command}")
+        if dispute.command:
+            screen.paragraph(
+                f"If an arbiter upholds that, put in their NAME and each {TO_FILL_IN} value:"
+            )
+            screen.line(f"    {dispute.command}")
+        else:
+            screen.paragraph(f"The set has no label for {result.metric}: look at the suite.")
     then = " Run `noworse check` for the verdict on them." * (graded_by == "person")
     screen.notes(
         [f"The answers are from {result.run}. The grades are in noworse-ledger/: commit it.{then}"]

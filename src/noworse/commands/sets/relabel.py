@@ -1,4 +1,4 @@
-"""`set relabel`: a correction is a new version, with a reason and an arbiter."""
+"""`set relabel`: in a frozen set, a correction is a new version, with a reason and an arbiter."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -17,11 +17,13 @@ from noworse.project.run_record import read_record
 from noworse.project.stored_runs import StoredRun, read_run
 from noworse.project.suite_ledger import SuiteLedger, with_values
 from noworse.project.workspace import Workspace
+from noworse.records.answer_key import KEY_POINTS, REFERENCE, SHOULD_REFUSE, TO_FILL_IN
 from noworse.records.cases import CaseSet
 from noworse.records.labels import NONE, label_key
 from noworse.records.results import Reading
 from noworse.records.wording import quoted, suggestion
 from noworse.scoring.scorer import score_answers
+from noworse.suite.answer_keys import answer_keys
 from noworse.suite.slices import gate_columns, sliceable_columns
 
 _LONGEST_TYPE = 60
@@ -30,7 +32,8 @@ _LONGEST_TYPE = 60
 @dataclass(frozen=True, kw_only=True)
 class Relabelled:
     format: int = 1
-    version: str
+    version: str | None
+    """None if the labels are not frozen, so that the file itself was changed."""
     file: str
     changes: tuple[LabelChange, ...]
     results_seen: bool
@@ -46,11 +49,6 @@ def relabel(
     workspace = Workspace.at(path, {})
     ledger, old = SuiteLedger(workspace.suite, workspace.cases), workspace.cases
     ledger.refuse_edited()
-    if not ledger.frozen or not ledger.frozen.has_labels:
-        raise InputError(
-            "This set's labels are not frozen, so just edit the file. To keep versions, run "
-            "`noworse set freeze` first."
-        )
     if not reason.strip() or not arbiter.strip():
         raise InputError("A label changes only with a --why and an --arbiter. Give both.")
     if not (rows := (old.ids == case_id.strip()).arg_true()).len():
@@ -60,16 +58,18 @@ def relabel(
         )
     row = rows[0]
     sliced = [old.table.find(name) for name in gate_columns(workspace.layout.gate)]
-    values = dict(_setting(old, setting, sliced) for setting in settings)
+    given = dict(_setting(old, setting, sliced) for setting in settings)
     values = {
-        column: value for column, value in values.items() if value != (old.table[column][row] or "")
+        column: value for column, value in given.items() if value != (old.table[column][row] or "")
     }
     if not values:
         raise InputError(f"Case {quoted(case_id)} has that already, so there is nothing to change.")
     new = with_values(old, [(row, column, value) for column, value in values.items()])
+    _refuse_half_done(old, new, row, given)
     gate = workspace.layout.gate
     after = workspace.with_layout(lay_out(new, gate))
-    version = next_version(ledger.versions, ledger.frozen)
+    parent = ledger.frozen if ledger.frozen and ledger.frozen.has_labels else None
+    version = next_version(ledger.versions, parent) if parent else None
     file = set_path(workspace, version)
     changes = [
         LabelChange(
@@ -78,29 +78,36 @@ def relabel(
         for column, value in values.items()
     ]
     versions: tuple[Reading, ...] = ()
-    if run := _last_run(workspace, ledger):
+    if parent and (run := _last_run(workspace, ledger)):
         versions = _rescored(run, workspace, ledger.version), _rescored(run, after, version)
-    fields = version_fields(ledger, after, ledger.store.name_of(file))
-    fields["results_seen"] |= bool(versions)
+    results_seen = bool(versions or ledger.exposure.events)
     write_set(workspace, new.table.frame, file)
-    event = Relabel(
-        **fields,
-        version=version,
-        arms=ledger.frozen.arms,
-        parent=ledger.frozen.id,
-        changes=changes,
-        reason=reason,
-        arbiter=arbiter,
-    )
-    ledger.add(event)
+    if parent:
+        fields = version_fields(ledger, after, ledger.store.name_of(file))
+        results_seen = fields["results_seen"] = fields["results_seen"] or bool(versions)
+        ledger.add(
+            Relabel(
+                **fields,
+                version=version,
+                arms=parent.arms,
+                parent=parent.id,
+                changes=changes,
+                reason=reason,
+                arbiter=arbiter,
+            )
+        )
     update_suite(workspace, file)
     return Relabelled(
         version=version,
         file=display(file),
         changes=tuple(changes),
-        results_seen=event.results_seen,
+        results_seen=results_seen,
         versions=versions,
-        warnings=(*_new_labels(old, values), *_still_to_grade(versions)),
+        warnings=(
+            *_new_labels(old, values),
+            *_left_as_it_was(old, row, given),
+            *_still_to_grade(versions),
+        ),
     )
 
 
@@ -126,6 +133,30 @@ def _setting(cases: CaseSet, setting: str, sliced: Collection[str | None]) -> tu
             "run `noworse set freeze --new-version`."
         )
     return column, value
+
+
+def _refuse_half_done(old: CaseSet, new: CaseSet, row: int, given: dict[str, str]) -> None:
+    for column, value in given.items():
+        is_label = column in old.picked_fields or value in old.table[column]
+        if value == TO_FILL_IN and not is_label:
+            raise InputError(
+                f"In {column}={value}, replace {value} with what the case should have."
+            )
+    key = new.key_columns
+    if new.to_refuse[row] and given.get(key.get(REFERENCE, "")) and key[SHOULD_REFUSE] not in given:
+        raise InputError(
+            f"Case {quoted(new.ids[row])} should be refused, so a refusal stays right whatever its "
+            f"{key[REFERENCE]} says. Add {key[SHOULD_REFUSE]}=false, or =true to keep that."
+        )
+    answer_keys(new)
+
+
+def _left_as_it_was(cases: CaseSet, row: int, given: dict[str, str]) -> Iterator[str]:
+    answers = [cases.key_columns.get(role, "") for role in (REFERENCE, KEY_POINTS)]
+    if given.keys() & answers:
+        for column in answers:
+            if column not in given and (text := cases[row].gold.get(column)):
+                yield f"Its {column} is still {quoted(text, 80)}. If that is wrong, relabel it too."
 
 
 def _new_labels(cases: CaseSet, values: dict[str, str]) -> Iterator[str]:

@@ -78,18 +78,23 @@ def relabelled_screen(screen: Screen, result: Relabelled) -> None:
         f"{c.column} of {c.id} is {quoted(c.after, 30)}, was {quoted(c.before, 30)}"
         for c in result.changes
     )
-    screen.banner(f"version {result.version}", changes)
+    screen.banner(f"version {result.version}" if result.version else "relabelled", changes)
     screen.warnings(result.warnings)
     screen.gap()
     for reading in result.versions:
         screen.paragraph(f"Version {reading.version}: {reading_words(reading)}.")
     seen = "after" if result.results_seen else "before"
-    screen.notes(
-        [
+    if result.version:
+        note = (
             f"Recorded as made {seen} results were seen. The suite now reads {result.file}; the "
             "old file is as it was."
-        ]
-    )
+        )
+    else:
+        note = (
+            f"The change is in {result.file}. Its labels are not frozen, so no reason or arbiter "
+            "is recorded: `noworse set freeze` starts that. Run `noworse check` for the verdict."
+        )
+    screen.notes([note])
 
 
 def added_screen(screen: Screen, result: Added) -> None:
