@@ -30,6 +30,9 @@ def review(
     again: Annotated[
         bool, Option("--again", help="The answers that you have graded, to correct them.")
     ] = False,
+    second_opinion: Annotated[
+        bool, Option("--second-opinion", help="The answers that only others have graded.")
+    ] = False,
     by: Annotated[str | None, Option(metavar="NAME", help="Who is grading.")] = None,
     grades: Annotated[
         Path | None, Option(metavar="FILE", help="Take grades from a file: id, arm, grade.")
@@ -51,15 +54,17 @@ def review(
     from noworse.commands.review.grade_file import read_grades
     from noworse.commands.review.labeller import labeller_agreement, labeller_screen
     from noworse.commands.review.results import unblind
-    from noworse.commands.review.screen import review_screen
+    from noworse.commands.review.screen import outdated_words, review_screen
     from noworse.commands.review.server import ReviewServer
-    from noworse.commands.review.steps import Reviewing, ReviewOptions
+    from noworse.commands.review.steps import GradedBy, Reviewing, ReviewOptions
 
-    if sum(map(bool, (grades, results, sample or flipped or again))) > 1:
+    if sum(map(bool, (grades, results, sample or flipped or again or second_opinion))) > 1:
         raise InputError(
             "Give --grades, or --results, or else --sample and --flipped, which draw answers to "
             "grade."
         )
+    if again and second_opinion:
+        raise InputError("Give --again for your own grades, or --second-opinion for others'.")
     options = ReviewOptions(run=run, metric=metric, by=by)
     if agreement := labeller_agreement(suite, options):
         if grades:
@@ -70,7 +75,10 @@ def review(
     if grades:
         reviewing.record(read_grades(grades, reviewing), "file")
     elif not results:
-        keys, drawn = reviewing.draw(sample, flipped=flipped, again=again)
+        others: GradedBy = "only others" if second_opinion else "nobody"
+        keys, drawn = reviewing.draw(
+            sample, flipped=flipped, graded_by="this person" if again else others
+        )
 
         def announce(address: str) -> None:
             say(f"{counted(len(keys), 'answer')} to grade at {address}", stderr=True)
@@ -78,15 +86,17 @@ def review(
                 "Each grade is saved at once. Ctrl-C pauses, and the same command resumes.",
                 stderr=True,
             )
+            if outdated := reviewing.outdated():
+                say(outdated_words(outdated), stderr=True)
             if not no_browser:
                 open_page(address)
 
         if keys:
-            server = ReviewServer(reviewing, keys, lambda: reviewing.finish(drawn))
+            server = ReviewServer(reviewing, keys, drawn)
             asyncio.run(server.serve(port, announce))
         else:
             say(
-                "No answer is left to grade. See --again, and --by NAME for another person.",
+                "No answer is left to grade. See --again, and --second-opinion with --by NAME.",
                 stderr=True,
             )
     draw(unblind(reviewing), review_screen, as_json=as_json)

@@ -134,7 +134,7 @@ def event_words(event: Event) -> str:
                 f"{quoted(event.why, 200)}"
             )
         case Review():
-            disputes = [one.id for one in event.grades if one.dispute is not None]
+            disputes = [one.id for one in event.grades if one.dispute]
             return (
                 f"{counted(sum(bool(one.grade) for one in event.grades), 'answer')} graded for "
                 f"{event.metric}"

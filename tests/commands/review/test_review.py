@@ -112,6 +112,96 @@ def test_no_unseen_grade_undo_and_a_failed_save_on_a_phone(server, cli, page):
         assert page.input_value("#reason") == "too strict"
 
 
+def state_of(address):
+    return json.loads(fetch(address, "state")[1])
+
+
+def test_two_tabs_markdown_and_a_second_look(server, cli, page):
+    from playwright.sync_api import expect
+
+    answer = f"**bold** ![chart](chart.png) [x](javascript:go()) {MARKUP}\n\n|a|\n|-:|\n|1|"
+    cases = [{"id": "q", "question": "?", "must_say": ["one", "two"]}]
+    before = [{"id": "q", "answer": answer}]
+    suite = json.loads(judged_suite(server, cases, before=before).read_text())
+    write("noworse.yaml", suite | {"judge": None, "expect": {"must_say": "contains"}})
+    cli("check")
+
+    def finish(process):
+        page.keyboard.press("f")
+        page.click("#unblind")
+        expect(page.locator("#ended")).to_be_visible()
+        return json.loads(process.communicate()[0])
+
+    def dispute(reason):
+        page.keyboard.press("d")
+        page.fill("#reason", reason)
+        page.keyboard.press("Enter")
+        expect(page.locator("#disputed")).to_be_visible(visible=bool(reason))
+
+    with reviewing("--by", "Alice") as (process, address):
+        page.goto(address)
+        expect(page.locator("#by")).to_have_text("as Alice")
+        expect(page.locator("#ask")).to_have_text("Does the answer say what is expected?")
+        expect(page.locator("#against li")).to_have_text(["one", "two"])
+        expect(page.locator("#answer :is(strong, td)")).to_have_text(["bold", "1"])
+        assert page.locator("#answer :is(img, a, [style])").count() == 0
+        page.keyboard.press("s")
+        assert page.text_content("#answer") == answer
+        fetch(address, "grade", {"index": 0, "grade": "partial"})  # as another tab would
+        dispute("too strict")
+        result = finish(process)
+    assert (result["graded"], len(result["disputes"])) == (1, 1)
+    with reviewing("--by", "alice ", "--again") as (process, address):
+        page.goto(address)
+        expect(page.locator("#grades [aria-pressed=true]")).to_contain_text("Partial")
+        expect(page.locator("#disputed")).to_contain_text("too strict")
+        dispute("")
+        result = finish(process)
+    assert (result["graded"], result["disputes"]) == (1, [])
+    with reviewing("--by", "bo", "--second-opinion") as (process, address):
+        page.goto(address)
+        expect(page.locator("#count")).to_contain_text("0 graded")
+        assert "too strict" not in fetch(address, "state")[1]
+        finish(process)
+        expect(page.locator("#outcome")).to_contain_text("nothing was recorded")
+    assert page.errors == []
+
+
+def test_a_paused_review_keeps_its_draw_and_tells_of_changed_answers(server, cli):
+    judged_suite(server, changed={0: "trivia"})
+    cli("check")
+    with reviewing("--flipped", "--by", "Alice") as (_, address):
+        for index in (0, 1):
+            fetch(address, "grade", {"index": index, "grade": "incorrect"})
+    judged_suite(server, changed={0: "other"})
+    cli("check")
+    assert "Set aside: 1 saved grade" in cli("review", "--results", "--by", "Alice").said
+    with reviewing("--by", "alice") as (process, address):
+        assert "Set aside: 1 saved grade" in state_of(address)["notice"]
+        fetch(address, "finish", {"any": "body"})
+        result = json.loads(process.communicate()[0])
+    assert (result["graded"], result["random"]) == (1, False)
+    judged_suite(server, changed={0: "trivia"})
+    cli("check")
+    assert cli("review", "--results", "--json").json["graded"] == 2
+
+
+def test_several_people(server, cli):
+    judged_suite(server, questions(1))
+    cli("check")
+
+    def grade(by, given):
+        file = write("g.csv", [{"id": "q00", "grade": given}])
+        return cli("review", "--by", by, "--grades", file).said
+
+    assert "noworse-ledger" not in cli("review", "--results").said
+    grade("Alice", "incorrect")
+    assert "disagree" not in grade("alice", "correct")
+    assert "No answer is left" in cli("review", "--by", "bo", "--no-browser").said
+    said = grade("bo", "partial")
+    assert "alice says correct and bo says partial; it counts as partial" in said
+
+
 def test_only_the_page_itself_is_answered(server, cli):
     judged_suite(server, changed={0: "trivia"})
     cli("check")
@@ -130,7 +220,7 @@ def test_only_the_page_itself_is_answered(server, cli):
             )
         assert fetch(address.rsplit("/", 2)[0] + "/", "state")[0] == 404
         assert fetch(address, "grade", given | {"index": -1})[0] == 400
-        items = json.loads(fetch(address, "state")[1])["items"]
+        items = state_of(address)["items"]
         assert sorted((i["card"]["answer"], i["grade"]) for i in items) == [
             ("fact 0a. fact 0b", None),
             ("trivia", None),
@@ -143,7 +233,7 @@ def test_the_order_does_not_give_the_arm_away(server, cli):
     judged_suite(server, questions(60), dict.fromkeys(range(60), "trivia"))
     cli("check")
     with reviewing("--sample", 40) as (_, address):
-        cards = [item["card"] for item in json.loads(fetch(address, "state")[1])["items"]]
+        cards = [item["card"] for item in state_of(address)["items"]]
     last = {card["question"]: card["answer"] for card in cards}
     assert (len(cards), len(last)) == (80, 40)
     assert 4 < list(last.values()).count("trivia") < 36
@@ -236,7 +326,7 @@ def test_cases_that_differ_in_another_input_are_graded_apart(server, cli):
     judged_suite(server, cases)
     cli("check")
     with reviewing() as (_, address):
-        cards = [item["card"] for item in json.loads(fetch(address, "state")[1])["items"]]
+        cards = [item["card"] for item in state_of(address)["items"]]
         fetch(address, "grade", {"index": 0, "grade": "correct", "dispute": None})
     assert sorted(card["question"].split()[-1] for card in cards) == ["free", "paid"]
     assert "Not counted yet: 1 saved grade" in cli("review", "--results").said

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from noworse.commands.review.steps import Reviewing
 from noworse.files.text import display
+from noworse.ledger.grades import last_words
 from noworse.records.answer_key import (
     ABSENT_TERMS,
     EVIDENCE,
@@ -31,9 +32,9 @@ def open_disputes(reviewing: Reviewing) -> Iterator[Dispute]:
     cases, dealt = reviewing.run.cases, reviewing.dealt
     disputed = dict.fromkeys(
         (dealt[one.card].rows[0], one.dispute)
-        for review in reviewing.reviews
-        for one in review.grades
-        if one.dispute and one.card in dealt
+        for card, said in last_words(reviewing.reviews).items()
+        for one in said.values()
+        if one.dispute and card in dealt
     )
     suite = [] if display(reviewing.suite) == SUITE_NAME else ["--suite", display(reviewing.suite)]
     for row, reason in disputed:

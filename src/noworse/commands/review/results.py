@@ -7,7 +7,7 @@ from statistics import fmean
 from noworse.commands.review.disputes import Dispute, open_disputes
 from noworse.commands.review.steps import Reviewing
 from noworse.files.text import display
-from noworse.ledger.grades import settled_grades
+from noworse.ledger.grades import last_words, settled_grades
 from noworse.records.grades import Grade
 from noworse.studies.agreement import Concord, by_group, concord
 
@@ -33,6 +33,22 @@ class Disagreement:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Vote:
+    by: str | None
+    grade: Grade
+
+
+@dataclass(frozen=True, kw_only=True)
+class Split:
+    """An answer that people graded differently."""
+
+    id: str
+    answer: str
+    votes: tuple[Vote, ...]
+    counted: Grade
+
+
+@dataclass(frozen=True, kw_only=True)
 class Unblinded:
     format: int = 1
     run: str
@@ -42,6 +58,8 @@ class Unblinded:
     graded: int
     unfinished: int
     """Saved, and not counted until their review is finished."""
+    outdated: int
+    """Saved, and of an answer or a label that this run does not have."""
     random: bool
     """Whether the graded answers are a random sample of the run's."""
     arms: tuple[ArmGrades, ...]
@@ -50,6 +68,7 @@ class Unblinded:
     by_arm: tuple[Concord, ...]
     by_slice: tuple[Concord, ...]
     disagreements: tuple[Disagreement, ...]
+    splits: tuple[Split, ...]
     disputes: tuple[Dispute, ...]
 
 
@@ -78,6 +97,7 @@ def unblind(reviewing: Reviewing) -> Unblinded:
         answers=len(dealt),
         graded=len(people),
         unfinished=sum(key in dealt and bool(one.grade) for key, one in reviewing.saved().items()),
+        outdated=reviewing.outdated(),
         random=len(people) == len(dealt) or "flipped" not in drawn,
         arms=tuple(_arm_grades(reviewing, people)),
         agreement=concord("overall", list(pairs.values())) if pairs else None,
@@ -104,8 +124,19 @@ def unblind(reviewing: Reviewing) -> Unblinded:
             for key, (ours, theirs) in sorted(pairs.items(), key=lambda item: dealt[item[0]].rows)
             if ours != theirs
         ),
+        splits=tuple(_splits(reviewing, people)),
         disputes=tuple(open_disputes(reviewing)),
     )
+
+
+def _splits(reviewing: Reviewing, people: Mapping[str, Grade]) -> Iterator[Split]:
+    said = last_words(reviewing.reviews)
+    for key, grade in people.items():
+        votes = tuple(Vote(by=by, grade=one.grade) for by, one in said[key].items() if one.grade)
+        if any(vote.grade != grade for vote in votes):
+            dealt = reviewing.dealt[key]
+            case_id = reviewing.run.cases.ids[dealt.rows[0]]
+            yield Split(id=case_id, answer=dealt.card.answer, votes=votes, counted=grade)
 
 
 def _arm_grades(reviewing: Reviewing, people: Mapping[str, Grade]) -> Iterator[ArmGrades]:

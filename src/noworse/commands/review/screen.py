@@ -1,6 +1,8 @@
 """The screen of `review`, which is the first place to name the arms."""
 
-from noworse.commands.review.results import Unblinded
+from collections.abc import Sequence
+
+from noworse.commands.review.results import Split, Unblinded
 from noworse.records.answer_key import TO_FILL_IN
 from noworse.records.grades import GRADES
 from noworse.records.metric_kinds import METRIC_KINDS
@@ -28,6 +30,8 @@ def review_screen(screen: Screen, result: Unblinded) -> None:
                 "and press F to finish it."
             ]
         )
+    if result.outdated:
+        screen.warnings([outdated_words(result.outdated)])
     if not result.random:
         screen.warnings(
             ["Some were picked because they flipped, so these figures may not hold for the rest."]
@@ -43,14 +47,19 @@ def review_screen(screen: Screen, result: Unblinded) -> None:
         confusion_table(screen, found, "people", scorer.removeprefix("the "), GRADES)
         concord_table(screen, f"people and {scorer}", [found, *result.by_arm, *result.by_slice])
     screen.gap()
-    for one in result.disagreements[:_MOST_DISAGREEMENTS]:
-        screen.paragraph(
+    differing = [
+        (
+            one.id,
             f"people say {one.people}, {scorer} {one.scorer}. {listed(one.arms)}: "
             f"{quoted(one.answer, 60)}",
-            lead=f"  {shortened(one.id, 24)}  ",
         )
-    if (rest := len(result.disagreements) - _MOST_DISAGREEMENTS) > 0:
-        screen.paragraph(f"{rest:,} more: see --json.")
+        for one in result.disagreements
+    ]
+    _by_case(screen, differing)
+    if result.splits:
+        screen.gap()
+        screen.paragraph(f"People disagree on {counted(len(result.splits), 'answer')}.", "bold")
+        _by_case(screen, [(one.id, _split_words(one)) for one in result.splits])
     for dispute in result.disputes:
         screen.gap()
         screen.paragraph(
@@ -64,7 +73,28 @@ def review_screen(screen: Screen, result: Unblinded) -> None:
             screen.line(f"    {dispute.command}")
         else:
             screen.paragraph(f"The set has no label for {result.metric}: look at the suite.")
-    then = " Run `noworse check` for the verdict on them." * (graded_by == "person")
-    screen.notes(
-        [f"The answers are from {result.run}. The grades are in noworse-ledger/: commit it.{then}"]
+    note = f"The answers are from {result.run}."
+    if result.graded or result.disputes:
+        note += " The grades are in noworse-ledger/: commit it."
+    if result.graded and graded_by == "person":
+        note += " Run `noworse check` for the verdict on them."
+    screen.notes([note])
+
+
+def outdated_words(count: int) -> str:
+    return (
+        f"Set aside: {counted(count, 'saved grade')} whose answer or label has changed since. A "
+        "grade counts only in a run that has what was graded."
     )
+
+
+def _split_words(split: Split) -> str:
+    votes = listed(f"{vote.by or 'someone unnamed'} says {vote.grade}" for vote in split.votes)
+    return f"{votes}; it counts as {split.counted}. {quoted(split.answer, 60)}"
+
+
+def _by_case(screen: Screen, lines: Sequence[tuple[str, str]]) -> None:
+    for case_id, words in lines[:_MOST_DISAGREEMENTS]:
+        screen.paragraph(words, lead=f"  {shortened(case_id, 24)}  ")
+    if (rest := len(lines) - _MOST_DISAGREEMENTS) > 0:
+        screen.paragraph(f"{rest:,} more: see --json.")

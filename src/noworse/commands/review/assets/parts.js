@@ -26,7 +26,7 @@ export function step(action) {
       await action();
       byId("fault").hidden = true;
     } catch (error) {
-      const resume = `The server is gone. Run \`noworse ${document.body.dataset.command}\` again to resume.`;
+      const resume = `The server is gone. Run the same \`noworse ${document.body.dataset.command}\` command again to resume.`;
       showFault(`That was not saved. ${error instanceof TypeError ? resume : error.message}`);
     }
   });

@@ -1,25 +1,13 @@
 import { filesOf } from "./files.js";
 import { byId, dealt, deciding, element, post, showLast, step } from "./parts.js";
 
-const { metric, grades, items } = await (await fetch("state")).json();
-const words = wording();
+const { by, words, grades, notice, items } = await (await fetch("state")).json();
 let at = Math.max(items.findIndex((item) => !item.grade), 0);
+let asSource = false;
 const given = [];
 
-function wording() {
-  if (grades.includes("partial")) {
-    const ask = metric === "correctness" ? "Is the answer correct?" : `Grade its ${metric}:`;
-    return { ask, correct: "Correct", partial: "Partial", incorrect: "Incorrect" };
-  }
-  return metric === "faithfulness"
-    ? { ask: "Does the context support every claim?", correct: "Faithful", incorrect: "Unfaithful" }
-    : { ask: "Does the answer meet the rubric?", correct: "Pass", incorrect: "Fail" };
-}
-
 async function save(change, index = at) {
-  const { grade, dispute } = { ...items[index], ...change };
-  await post("grade", { index, grade, dispute });
-  Object.assign(items[index], change);
+  Object.assign(items[index], await post("grade", { index, ...change }));
 }
 
 const ungraded = () => items.filter((item) => !item.grade).length;
@@ -35,9 +23,17 @@ async function showFiles(index) {
   if (index === at) byId("files").replaceChildren(filesOf(files, urls));
 }
 
+function showAnswer() {
+  const { card, html } = items[at];
+  byId("as-source").ariaPressed = asSource;
+  byId("answer").classList.toggle("text", asSource);
+  // The server has escaped all of the answer's own HTML.
+  byId("answer")[asSource ? "textContent" : "innerHTML"] = asSource ? card.answer : html;
+}
+
 function show(index) {
   at = Math.min(Math.max(index, 0), items.length - 1);
-  const { card, grade, dispute } = items[at];
+  const { card, against, grade, dispute } = items[at];
   const done = items.length - ungraded();
   Object.assign(byId("progress"), { max: items.length, value: done });
   byId("count").textContent = `Answer ${at + 1} of ${items.length} · ${done} graded`;
@@ -45,9 +41,9 @@ function show(index) {
   if (card.files) showFiles(at);
   byId("question").textContent = card.question;
   byId("further").textContent = card.further_inputs.join("\n");
-  byId("answer").textContent = card.answer;
-  byId("against").replaceChildren(...card.against.map(section));
-  byId("against").hidden = !card.against.length;
+  showAnswer();
+  byId("against").replaceChildren(...against.map(section));
+  byId("against").hidden = !against.length;
   Object.assign(byId("disputed"), { hidden: !dispute, textContent: `You disputed this label: ${dispute}` });
   for (const button of byId("grades").children) button.ariaPressed = button.value === grade;
   showLast(given.at(-1)?.words);
@@ -57,12 +53,13 @@ function show(index) {
 async function give(grade) {
   const before = items[at].grade;
   const wasOpen = !before;
+  const wasLast = at === items.length - 1;
   await save({ grade });
   given.push({ index: at, before, words: `Saved “${words[grade]}” for answer ${at + 1}` });
   const later = items.findIndex((item, index) => index > at && !item.grade);
   const next = later < 0 ? items.findIndex((item) => !item.grade) : later;
   show(wasOpen && next >= 0 ? next : at + 1);
-  if (wasOpen && next < 0) offerToFinish();
+  if (next < 0 && (wasOpen || wasLast)) offerToFinish();
 }
 
 async function undo() {
@@ -80,6 +77,13 @@ function offerToFinish() {
 }
 
 byId("ask").textContent = words.ask;
+byId("by").textContent = by ? `as ${by}` : "with no name (see --by)";
+Object.assign(byId("notice"), { hidden: !notice, textContent: notice });
+byId("as-source").onclick = () => {
+  asSource = !asSource;
+  showAnswer();
+  document.querySelector("main").focus();
+};
 grades.forEach((grade, index) => {
   const button = element("button", { value: grade }, element("kbd", {}, `${index + 1}`), words[grade]);
   button.dataset.key = index + 1;
@@ -110,7 +114,10 @@ byId("reason").onkeydown = (event) => {
 byId("unblind").onclick = () =>
   step(async () => {
     byId("finishing").close();
-    await post("finish");
+    const { recorded } = await post("finish");
+    byId("outcome").textContent = recorded
+      ? "Your review is recorded. The terminal now shows which arm gave which answers."
+      : "You gave no new grade, so nothing was recorded.";
     byId("item").hidden = byId("controls").hidden = true;
     byId("ended").hidden = false;
   });
