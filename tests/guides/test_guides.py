@@ -50,6 +50,7 @@ def assert_shown(excerpt, printed):
         assert found, f"The guide shows\n{line}\nbut the screen is\n{printed}"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("guide", GUIDES, ids=lambda guide: guide.stem)
 def test_a_guide_runs_as_written(guide, cli):
     blocks = BLOCK.findall(guide.read_text(encoding="utf-8"))
@@ -60,3 +61,13 @@ def test_a_guide_runs_as_written(guide, cli):
             printed = "".join(run(command, cli) for command in COMMAND.findall(body))
         else:
             assert_shown(body, printed)
+
+
+def test_the_readmes_screen_is_from_a_guide():
+    readme, guide = (
+        (ROOT / name).read_text(encoding="utf-8")
+        for name in ("README.md", "docs/guides/unlabelled-traffic.md")
+    )
+    [screen] = (body for kind, body in BLOCK.findall(readme) if kind == "text")
+    assert "BLOCK" in screen
+    assert_shown(screen.replace("…\n", ""), guide)

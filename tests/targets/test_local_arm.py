@@ -17,8 +17,6 @@ def test_the_demo_finds_the_class_that_the_average_hides(cli):
     assert "The average hides this" in ran.said
     assert "it ignores `prompt`" in ran.said
     assert read_csv("run/regressions.csv")[0]["gold"] == "chargeback"
-    readme = (Path(__file__).parents[2] / "README.md").read_text(encoding="utf-8")
-    assert set(readme.split("```\n")[1].splitlines()) <= set(ran.out.splitlines())
 
 
 @pytest.mark.slow
