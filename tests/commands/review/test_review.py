@@ -141,7 +141,7 @@ def test_two_tabs_markdown_and_a_second_look(server, cli, page):
     with reviewing("--by", "Alice") as (process, address):
         page.goto(address)
         expect(page.locator("#by")).to_have_text("as Alice")
-        expect(page.locator("#ask")).to_have_text("Does the answer say what is expected?")
+        expect(page.locator("#ask")).to_have_text("Does it say what is expected?")
         expect(page.locator("#against li")).to_have_text(["one", "two"])
         expect(page.locator("#answer :is(strong, td)")).to_have_text(["bold", "1"])
         assert page.locator("#answer :is(img, a, [style])").count() == 0

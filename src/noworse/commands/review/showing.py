@@ -21,9 +21,9 @@ def wording(metric: Metric, cases: CaseSet) -> dict[str, str]:
     if is_pass_or_fail(metric):
         return {"ask": "Does the answer meet the rubric?", "correct": "Pass", "incorrect": "Fail"}
     if metric.traits.gold == "phrases":
-        ask = "Does the answer say what is expected?"
+        ask = "Does it say what is expected?"
         if metric.traits.rewards_silence:
-            ask = "Does the answer avoid these phrases?"
+            ask = "Does it avoid these phrases?"
     elif metric.name == CORRECTNESS or (metric.column and len(cases.metrics) == 1):
         ask = "Is the answer correct?"
     else:
