@@ -3,38 +3,16 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 from support.data import arms, suite, tickets, write
 from support.inbox import inbox
 from support.judging import judged_suite
+from support.report_page import assert_sound, visit
 from support.unlabelled import traffic, with_labels
 
 import noworse
 
 MARKUP = "</script><img src=x onerror=alert(1)><b>'\"{{7*7}}"
-
-
-def visit(page, folder="out"):
-    page.goto(Path(folder, "report.html").absolute().as_uri())
-    page.wait_for_selector("body[data-drawn]")
-
-
-def assert_sound(page):
-    """At desk width in the light, and at a phone's in the dark."""
-    for width, scheme in ((1200, "light"), (375, "dark")):
-        page.set_viewport_size({"width": width, "height": 800})
-        page.emulate_media(color_scheme=scheme)
-        page.wait_for_function("() => document.documentElement.scrollWidth <= innerWidth")
-        found = Axe().run(page).response["violations"]
-        assert [
-            (one["id"], one["nodes"][0]["html"])
-            for one in found
-            if one["impact"] in ("serious", "critical")
-        ] == []
-    assert page.errors == []
-    assert {urlsplit(request.url).scheme for request in page.requests} <= {"file", "blob"}
-    assert sum(request.url.startswith("file") for request in page.requests) == 1
 
 
 def test_a_found_group_opens_like_a_slice(page):
@@ -64,11 +42,10 @@ def test_from_a_slice_to_its_cases_by_keyboard(page):
     visit(page)
     expect(page.locator("h1")).to_have_text("candidate is worse than baseline on channel=email")
     expect(page.locator(".forest tbody th")).to_have_text(
-        ["channel=email", "channel=web", "overall"]
+        ["channel=email", "overall", "channel=web"]
     )
     row, mark = (
-        page.locator(part).first.bounding_box()
-        for part in (".forest tbody tr", ".intervals .point")
+        page.locator(part).first.bounding_box() for part in (".forest tbody tr", ".forest .point")
     )
     assert row["y"] < mark["y"] < row["y"] + row["height"]
     page.keyboard.press("Tab")
@@ -142,13 +119,16 @@ def test_an_ablation_gives_no_verdict_and_one_arm_has_its_rates(page, server, cl
     suite(
         server,
         tickets(20),
-        baseline={"prompt": {"text": "First rule.\n\nSecond rule."}},
+        baseline={"prompt": {"text": "First rule.\n\nSecond rule, which is longer."}},
         candidates={},
     )
     cli("ablate", "--out", "out")
     visit(page)
     expect(page.locator("header .badge")).to_have_text("ablation")
-    expect(page.locator(".prose tbody tr")).to_have_count(2)
+    texts = ["First rule.", "Second rule, which is longer."]
+    for order in (texts, texts[::-1]):
+        page.get_by_role("button", name="Block").click()
+        expect(page.locator(".prose tbody p")).to_have_text(order)
     cli("check", "--out", "out")
     visit(page)
     expect(page.locator("#filters button")).to_have_text(["Wrong 0", "Missing 0", "All 20"])
@@ -160,9 +140,7 @@ def test_past_its_size_it_keeps_the_changed_cases(page, monkeypatch):
     noworse.compare(*arms(({}, (50, 20, 15, 5))), out="out")
     visit(page)
     expect(page.locator("#cases .warning")).to_contain_text("keeps the worst 30 of the 35")
-    expect(page.locator("#filters button")).to_have_text(
-        ["Broke 20", "Fixed 10", "Still wrong 0", "Missing 0", "All 30"]
-    )
+    expect(page.locator("#filters button")).to_have_text(["Broke 20", "Fixed 10", "Kept 30"])
 
 
 def test_view_finds_the_last_run_a_moved_folder_and_a_zip(cli):

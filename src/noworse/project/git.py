@@ -66,6 +66,11 @@ def head_commit(folder: Path) -> str | None:
     return _asked(folder, "rev-parse", "HEAD")
 
 
+def has_edits(folder: Path) -> bool:
+    """Whether a tracked file differs from the last commit."""
+    return bool(_asked(folder, "status", "--porcelain", "--untracked-files=no"))
+
+
 def tree_state(folder: Path) -> str:
     """A hash that changes with any tracked file. Empty outside a repository."""
     head = head_commit(folder)

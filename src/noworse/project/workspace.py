@@ -15,7 +15,7 @@ from noworse.gate.layout import Layout, lay_out
 from noworse.ledger.events import Review
 from noworse.ledger.grades import settled_grades
 from noworse.project.flags import overridden
-from noworse.project.git import tree_state
+from noworse.project.git import has_edits, head_commit, tree_state
 from noworse.project.ledger_folder import ledger_at
 from noworse.project.nearby import files_near
 from noworse.project.state import State
@@ -69,6 +69,16 @@ class Workspace:
     @property
     def cases(self) -> CaseSet:
         return self.layout.cases
+
+    def origin(self) -> dict[str, Any]:
+        """What tells the reader of a report which suite it is of, and at which commit."""
+        home = self.suite.place.home.resolve()
+        commit = head_commit(home)
+        return {
+            "suite": f"{home.name}/{self.suite.path.name}",
+            "commit": commit,
+            "edited": bool(commit) and has_edits(home),
+        }
 
     @property
     def policy(self) -> CallPolicy:

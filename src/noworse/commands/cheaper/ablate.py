@@ -76,9 +76,8 @@ def run_ablation(experiment: Experiment, watcher: Watcher) -> Iterator[tuple[Abl
         arms = [replace(workspace.scorers.scored(lineup, n), unchanged=False) for n in lineup.arms]
         gated = gate_arms(layout.without_limits(), arms, level_for(1))
         stored = [stored_arm(experiment.baseline, lineup.redactor)]
-        run = finished(
-            gated, build_findings(gated), {"arms": stored, "ablated": [*experiment.chosen]}
-        )
+        described = {"arms": stored, "ablated": [*experiment.chosen], "origin": workspace.origin()}
+        run = finished(gated, build_findings(gated), described)
         costs, effects = pricing.block_costs(experiment.baseline), []
         for candidate in run.findings.candidates:
             blocks = experiment.chosen[candidate.name]

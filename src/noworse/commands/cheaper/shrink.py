@@ -260,6 +260,7 @@ class Shrinker:
         notices = [*gate_warnings(gated), *judge.notices, left_out]
         record = run_record(gated, lineup, ledger, workspace.scorers.judge_print)
         configuration = {"arms": stored_arms(lineup), **judge.configuration, "record": record}
+        configuration["origin"] = workspace.origin()
         return finished(gated, build_findings(gated, notices, judge=judge.record), configuration)
 
     def _note(self, asking: Asking, *, is_trial: bool = False) -> None:

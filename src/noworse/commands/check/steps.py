@@ -311,6 +311,7 @@ def _concluded(
         predictions=ledger.predictions,
     )
     configuration = {"arms": stored_arms(lineup), **judge.configuration, "record": ledger.record}
+    configuration["origin"] = workspace.origin()
     if labeller := prepared.labeller:
         findings = replace(findings, labeller=labeller.record())
         configuration["labeller"] = {"fingerprint": labeller.fingerprint}

@@ -73,7 +73,8 @@ def page_cases(run: Run) -> PageCases:
     rows = frame.to_dict(as_series=False) | {"trajectories": page_trajectories(run, frame)}
     previews = Previews(run.cases)
     rows["files"] = list(map(previews.of, frame["case"]))
-    return PageCases({"rows": rows, "slices": slices, "urls": previews.urls}, left_out)
+    data = {"rows": rows, "slices": slices, "urls": previews.urls, "is_whole": not left_out}
+    return PageCases(data, left_out)
 
 
 def _parts(run: Run) -> Iterator[_Part]:

@@ -4,6 +4,7 @@ import gzip
 import re
 from base64 import b64encode
 from collections.abc import Sequence
+from datetime import UTC, datetime
 from functools import cache
 from hashlib import sha256
 from importlib.util import find_spec
@@ -15,7 +16,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from noworse.records import wording
-from noworse.records.results import VERDICTS, changed_candidates
+from noworse.records.results import STATUSES, VERDICTS, Candidate, Check, changed_candidates
 from noworse.records.runs import Run
 from noworse.reports import advice, found_groups, ledger_words, numbers, sentences, trust_words
 from noworse.reports.case_tables import broken_cases, slice_key
@@ -32,8 +33,11 @@ _SCRIPTS = (
     "marks.js",
     "trajectories.js",
     "files.js",
+    "address.js",
     "cases.js",
     "charts.js",
+    "forest.js",
+    "sorting.js",
     "shell.js",
     "report.js",
 )
@@ -67,10 +71,19 @@ def _environment() -> Environment:
         "check_titles": check_titles,
         "footnotes": footnotes,
         "worst_check": worst_check,
+        "plotted_checks": _plotted_checks,
         "most_checks": _MOST_CHECKS,
     }
     environment.filters["with_code"] = _with_code
     return environment
+
+
+def _plotted_checks(candidate: Candidate) -> list[Check]:
+    """The worst first. An overall check is always there, after the slices of its status."""
+    ranked = sorted(candidate.checks, key=lambda check: check.severity)
+    slices = [check for check in ranked if check.slice][:_MOST_CHECKS]
+    overall = [check for check in ranked if not check.slice]
+    return sorted([*slices, *overall], key=lambda check: STATUSES.index(check.status))
 
 
 def _with_code(sentence: str) -> Markup:
@@ -105,6 +118,20 @@ def _found(run: Run) -> list[dict[str, Any]]:
     ]
 
 
+def _origin(run: Run) -> list[str]:
+    """A comparison of files has no suite, and a suite outside git no commit."""
+    origin, against = run.configuration.get("origin", {}), run.findings.against
+    edited = " with uncommitted edits" if origin.get("edited") else ""
+    parts = [
+        origin.get("suite"),
+        wording.counted(run.findings.cases, "case"),
+        f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
+        origin.get("commit") and f"commit {origin['commit'][:10]}{edited}",
+        against and f"against {against.ref} at {against.commit[:10]}",
+    ]
+    return [part for part in parts if part]
+
+
 def _embedded(scripts: Sequence[str | Path], styles: Sequence[str | Path]) -> dict[str, str]:
     script = _joined(scripts)
     return {
@@ -129,13 +156,16 @@ def report_page(run: Run, ablation: BlockStudy | None = None) -> bytes:
     names = [f"without {name}" if ablation and number else name for number, name in enumerate(arms)]
     stored: dict[str, Any] = {arm["name"]: arm for arm in run.configuration.get("arms", ())}
     changed = changed_candidates(findings)
+    is_asked = bool(changed) or not findings.candidates
     page = (
         _environment()
         .get_template("report.html.jinja")
         .render(
             findings=findings,
             ablation=ablation,
-            missing=list(missing_words(run)) if changed or not findings.candidates else [],
+            origin=_origin(run),
+            is_asked=is_asked,
+            missing=list(missing_words(run)) if is_asked else [],
             candidates=sorted(changed, key=lambda candidate: VERDICTS.index(candidate.verdict)),
             arm_numbers={name: number for number, name in enumerate(arms)},
             slices=run.slices,

@@ -25,54 +25,84 @@ const PAIRED_FILTERS = {
   "Orders disagree": isOneOf("split"),
   "Not labelled": isOneOf("unlabelled"),
 };
-const OTHER_FILTERS = { Missing: isOneOf("missing"), Flipped: (row) => row.flips, All: () => true };
-const ONLY_IF_ANY = ["Steady", "Flaky", "Flipped", "Tied", "Orders disagree", "Not labelled"];
-const SEARCHED = ["id", "text", "gold", "baseline_answer", "candidate_answer", "baseline_reason", "candidate_reason"];
+const SINGLE_FILTERS = { Wrong: isOneOf("wrong", "partial") };
+const OTHER_FILTERS = { Missing: isOneOf("missing"), Flipped: (row) => row.flips };
+const EVEN_IF_NONE = ["Broke", "Fixed", "Wrong", "Missing"];
+const LEFT_OUT_PAST_THE_LIMIT = ["Still wrong", "Tied"];
+const SEARCHED = ["id", "slices", "text", "gold", "baseline_answer", "candidate_answer", "baseline_reason", "candidate_reason"];
 const CASES_AT_A_TIME = 6;
 const LONG_TEXT = 500;
 const folded = (text) => text.normalize("NFKC").toLowerCase();
+const whole = (count) => count.toLocaleString("en");
+
+// Every word, in any order. Words in quotes must stand together.
+function searchFor(query) {
+  const terms = Array.from(folded(query).matchAll(/"([^"]+)"|[^\s"]+/g), ([word, phrase]) => phrase ?? word);
+  const wordsOf = (row) => (row.words ??= folded(SEARCHED.map((name) => row[name] ?? "").join("\n")));
+  return (row) => terms.every((term) => wordsOf(row).includes(term));
+}
+
+// An address may name what this page lacks.
+function select(id, value) {
+  byId(id).value = value;
+  if (byId(id).selectedIndex < 0) byId(id).selectedIndex = 0;
+  return byId(id).value;
+}
 
 class CaseList {
-  constructor({ arms, urls, rows, slices }) {
+  constructor({ arms, urls, rows, slices, is_whole: isWhole }) {
     const names = Object.keys(rows);
     this.rows = rows.id.map((_, index) => {
       const row = {};
       for (const name of names) row[name] = rows[name][index];
       return row;
     });
-    Object.assign(this, { arms, urls, slices, arm: 0, filter: "" });
-    byId("slice").onchange = byId("metric").onchange = byId("search").oninput = () => this.show();
-    byId("more").onclick = () => this.more(CASES_AT_A_TIME * 5)?.focus();
+    Object.assign(this, { arms, urls, slices, isWhole, everything: isWhole ? "All" : "Kept" });
+    for (const id of ["slice", "metric"]) byId(id).onchange = () => go({ [id]: byId(id).value });
+    byId("search").oninput = () => go({ search: byId("search").value }, { isNewStep: !address().search });
+    byId("widen").onclick = () => goToCases({ slice: "", metric: "", filter: "" });
+    byId("close").onclick = () => goToCases({ case: "" });
+    byId("more").onclick = () => {
+      this.more(CASES_AT_A_TIME * 5)?.focus();
+      history.replaceState({ shown: byId("list").children.length }, "");
+    };
   }
 
   // The filter that the reader chose is kept; without one, the first that has any case is taken.
-  show() {
-    const members = this.slices[byId("slice").value];
+  show(arm, { slice, metric, filter, search = "", case: opened }) {
+    this.arm = arm;
+    if (byId("search").value !== search) byId("search").value = search;
+    const [members, onlyMetric] = [this.slices[select("slice", slice)], select("metric", metric)];
     const inSlice = members && new Set(members);
-    const [metric, sought] = [byId("metric").value, folded(byId("search").value.trim())];
-    const rows = this.rows.filter(
-      (row) =>
-        row.arm === this.arm &&
-        (!inSlice || inSlice.has(row.case)) &&
-        (!metric || row.metric === metric) &&
-        (!sought || (row.words ??= folded(SEARCHED.map((name) => row[name] ?? "").join("\n"))).includes(sought)),
-    );
-    const filters = { ...(this.arm ? PAIRED_FILTERS : { Wrong: isOneOf("wrong", "partial") }), ...OTHER_FILTERS };
-    const found = Object.fromEntries(Object.entries(filters).map(([name, fits]) => [name, rows.filter(fits)]));
-    const chosen = this.filter || (sought ? "All" : (Object.keys(found).find((name) => found[name].length) ?? "All"));
-    const offered = Object.keys(found).filter((name) => !ONLY_IF_ANY.includes(name) || found[name].length || name === chosen);
-    byId("filters").replaceChildren(...offered.map((name) => this.button(name, found[name].length, name === chosen)));
-    this.found = found[chosen];
+    const isSearch = Boolean(search.trim());
+    const hits = this.rows.filter((row) => row.arm === arm && (!opened || row.id === opened)).filter(searchFor(search));
+    const rows = hits.filter((row) => (!inSlice || inSlice.has(row.case)) && (!onlyMetric || row.metric === onlyMetric));
+    const found = new Map(this.filters().map(([name, fits]) => [name, rows.filter(fits)]));
+    const firstWithAny = isSearch || opened ? undefined : [...found.keys()].find((name) => found.get(name).length);
+    const chosen = found.has(filter) ? filter : (firstWithAny ?? this.everything);
+    const always = [chosen, this.everything, ...(this.isWhole ? EVEN_IF_NONE : [])];
+    const offered = [...found].filter(([name, own]) => own.length || always.includes(name));
+    byId("filters").replaceChildren(...offered.map(([name, own]) => this.button(name, own.length, name === chosen)));
+    this.found = found.get(chosen);
+    const hidden = hits.length - this.found.length;
+    byId("widen").hidden = !isSearch || !hidden;
+    byId("widen").textContent = `Show ${whole(hidden)} more that the filters hide`;
+    byId("close").hidden = !opened;
     byId("list").replaceChildren();
-    this.more(CASES_AT_A_TIME);
+    this.more(history.state?.shown ?? CASES_AT_A_TIME);
+  }
+
+  // A page that leaves results out must not count them as none.
+  filters() {
+    const filters = { ...(this.arm ? PAIRED_FILTERS : SINGLE_FILTERS), ...OTHER_FILTERS, [this.everything]: () => true };
+    return Object.entries(filters).filter(([name]) => this.isWhole || !LEFT_OUT_PAST_THE_LIMIT.includes(name));
   }
 
   button(name, count, isChosen) {
-    const button = element("button", "", `${name} ${count.toLocaleString("en")}`);
+    const button = element("button", "", `${name} ${whole(count)}`);
     button.ariaPressed = isChosen;
     button.onclick = () => {
-      this.filter = name;
-      this.show();
+      go({ filter: name });
       byId("filters").querySelector("[aria-pressed=true]").focus();
     };
     return button;
@@ -83,7 +113,9 @@ class CaseList {
     const added = this.found.slice(start, start + count).map((row) => this.article(row));
     byId("list").append(...added);
     const [shown, total] = [start + added.length, this.found.length];
-    byId("found").textContent = total ? `Showing ${shown} of ${total.toLocaleString("en")}.` : "No case fits.";
+    const distinct = new Set(this.found.map((row) => row.case)).size;
+    const why = distinct < total ? ` results, in ${whole(distinct)} ${distinct > 1 ? "cases" : "case"}: each metric of a case counts` : "";
+    byId("found").textContent = total ? `Showing ${shown} of ${whole(total)}${why}.` : "No case fits.";
     byId("more").hidden = shown === total;
     return added[0];
   }
@@ -101,7 +133,7 @@ class CaseList {
         "about",
         element("span", `badge ${row.outcome}`, OUTCOMES[row.outcome]),
         row.steadiness && element("span", "", row.steadiness),
-        element("b", "", row.id),
+        element("b", "", caseLink(row.id)),
         !byId("metric").hidden && element("span", "", row.metric),
         element("span", "faint", row.slices),
       ),
@@ -120,6 +152,16 @@ class CaseList {
     article.tabIndex = -1;
     return article;
   }
+}
+
+function caseLink(id) {
+  const link = Object.assign(element("a", "", id), { href: linkTo({ case: id }) });
+  link.onclick = (event) => {
+    if (event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    goToCases({ case: id });
+  };
+  return link;
 }
 
 function scored(arm, score, { outcome }) {

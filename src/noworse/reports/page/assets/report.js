@@ -1,32 +1,31 @@
-const cases = new CaseList(await unpacked("data").json());
+const cases = byId("cases") && new CaseList(await unpacked("data").json());
+const candidates = all("#candidates button");
 
-function choose(arm) {
+function showPlace() {
+  const place = address();
+  const chosen = candidates.find((button) => button.value === place.candidate) ?? candidates[0];
+  const arm = Number(chosen?.dataset.number ?? document.querySelector("[data-arm]")?.dataset.arm ?? 0);
   for (const part of all("[data-arm]")) part.hidden = Number(part.dataset.arm) !== arm;
-  for (const button of all("#candidates button")) button.ariaPressed = Number(button.value) === arm;
-  cases.arm = arm;
-  cases.show();
-  drawCharts();
+  for (const button of candidates) button.ariaPressed = button === chosen;
+  all(".forest:not(:has(.tick))").filter((forest) => forest.offsetParent).forEach(drawForest);
+  cases?.show(arm, place);
 }
 
-for (const button of all("#candidates button")) button.onclick = () => choose(Number(button.value));
+for (const button of candidates) button.onclick = () => go({ candidate: button.value });
 for (const opener of all(".forest tbody, .found-group button")) {
   opener.onclick = (event) => {
     const { slice, metric } = event.target.closest("[data-slice]").dataset;
-    byId("slice").value = slice;
-    byId("metric").value = byId("metric").hidden ? "" : metric;
-    byId("search").value = cases.filter = "";
-    cases.show();
-    byId("cases").scrollIntoView();
-    byId("cases").querySelector("h2").focus({ preventScroll: true });
+    goToCases({ slice, metric: byId("metric").hidden ? "" : metric, filter: "", search: "" });
   };
 }
+for (const button of all(".sorts")) button.onclick = () => sortBy(button.parentElement);
 for (const button of all(".unfold")) {
   button.onclick = () => {
     const rows = all("tr[hidden]", button.previousElementSibling);
     for (const row of rows) row.hidden = false;
     rows[0]?.querySelector("button").focus();
+    drawForest(button.previousElementSibling);
     button.remove();
-    drawCharts();
   };
 }
 for (const removed of all(".diff :not(.removed) + .removed:has(+ .added), .diff .removed:first-child:has(+ .added)")) {
@@ -36,7 +35,9 @@ for (const removed of all(".diff :not(.removed) + .removed:has(+ .added), .diff 
   added.replaceChildren(...now);
 }
 
-choose(Number(document.querySelector("[data-arm]")?.dataset.arm ?? 0));
+window.onpopstate = showPlace;
+showPlace();
+if (cases && Object.keys(address()).some((part) => part !== "candidate")) revealCases();
 
 // The charts come last, so that the cases can be read while the library loads.
 await loadCharts();

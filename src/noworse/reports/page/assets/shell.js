@@ -14,7 +14,13 @@ byId("theme").onclick = () => {
 };
 prefersDark.onchange = window.onresize = drawCharts;
 
+// A page with no chart carries no library.
 async function loadCharts() {
-  const library = new Blob([await unpacked("plotly").blob()], { type: "text/javascript;charset=utf-8" });
-  document.head.append(Object.assign(document.createElement("script"), { src: URL.createObjectURL(library), onload: drawCharts }));
+  if (byId("plotly")) {
+    const library = new Blob([await unpacked("plotly").blob()], { type: "text/javascript;charset=utf-8" });
+    const src = URL.createObjectURL(library);
+    await new Promise((onload) => document.head.append(Object.assign(document.createElement("script"), { src, onload })));
+    drawCharts();
+  }
+  document.body.dataset.drawn = true;
 }

@@ -6,29 +6,29 @@ function trajectories({ sides, repeats, parts }, names, isOpen) {
   const columns = (pick) => element("div", "tracks", ...sides.map(pick));
   const track = (moves) => element("ol", "", ...moves.map(moveItem));
   const titles = columns((_, side) => element("p", "label text", names[side], repeats && ` · repeat ${repeats[side]}`));
-  const whole = element("details", "trajectories", element("summary", "", "Step by step"), titles);
-  whole.open = isOpen;
+  const steps = element("details", "trajectories", element("summary", "", "Step by step"), titles);
+  steps.open = isOpen;
   if (!parts) {
-    if (sides.length > 1) whole.append(element("p", "faint small", "They say and do the same."));
-    whole.append(columns(track));
-    return whole;
+    if (sides.length > 1) steps.append(element("p", "faint small", "They say and do the same."));
+    steps.append(columns(track));
+    return steps;
   }
   const starts = parts.map((place) => Math.max(place - SHOWN_BEFORE_PARTING, 0));
   if (starts.some(Boolean)) {
     const earlier = columns((moves, side) => track(moves.slice(0, starts[side])));
-    whole.append(element("details", "", element("summary", "faint small", "Earlier steps"), earlier));
+    steps.append(element("details", "", element("summary", "faint small", "Earlier steps"), earlier));
   }
   const rest = columns((moves, side) => track(moves.slice(parts[side])));
   for (const list of rest.children) {
     if (!list.children.length) list.append(element("li", "faint", "It ends here."));
     list.firstChild.classList.add("parted");
   }
-  whole.append(
+  steps.append(
     columns((moves, side) => track(moves.slice(starts[side], parts[side]))),
     element("p", "parting", "They first part here"),
     rest,
   );
-  return whole;
+  return steps;
 }
 
 function moveItem([kind, text, result, failed]) {
