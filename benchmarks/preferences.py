@@ -83,6 +83,7 @@ def judged(truth: Truth, random: Generator) -> tuple[Verdict, int]:
             skipped=np.zeros_like(asked),
             split=asked & split,
             by_judge=asked.copy(),
+            is_silent=np.zeros_like(asked),
             longer=longer,
             reasons={},
         )

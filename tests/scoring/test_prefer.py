@@ -7,6 +7,7 @@ import pytest
 from numpy.random import default_rng
 from support.command import start
 from support.data import read_csv, write
+from support.repository import begin
 
 import noworse
 from benchmarks import preferences
@@ -305,3 +306,20 @@ def test_llmbars_orders_disagree_as_published(cli, server, public_data, monkeypa
     expected = json.loads((public_data / "llmbar/expected.json").read_text())["judges"][name]
     flips = expected["overall"]["order_flips"]
     assert (counts["judged"], counts["split"], check["n"]) == (419, flips, 419 - flips)
+
+
+@pytest.mark.parametrize(("empty", "code"), [(200, 3), (60, 3), (1, 0)])
+def test_a_judge_that_finds_no_fault_with_empty_answers_ships_only_a_few(cli, server, empty, code):
+    chat(server, outcomes={"tie": 200})
+    answer("new", ["" if i < empty else f"okay {i}" for i in range(200)])
+    ran, check, _ = checked(cli, "--allow-thin")
+    assert (ran.code, check["held_by"]) == (code, "empty_answers" if code else None)
+
+
+@pytest.mark.parametrize("earlier", [{}, {"margin": 0.05}])
+def test_its_usual_margins_are_no_loosening(cli, earlier):
+    chat(outcomes={"win": 20}, **earlier)
+    begin()
+    chat(outcomes={"win": 20})
+    loosened = cli("check", "--against", "HEAD", "--json").json["against"]["loosened"]
+    assert loosened == (["the margin of better went from 0.05 to 0.15"] if earlier else [])

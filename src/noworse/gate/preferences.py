@@ -20,6 +20,8 @@ from noworse.stats.paired_tests import mcnemar_one_sided
 _CLEARLY_OVER_HALF = 0.001
 _NEARLY_ALWAYS = 0.9
 _ENOUGH_WINS = 30
+_ENOUGH_SILENCE = 10
+_DOUBTS = ("split_orders", "longer_wins", "empty_answers")
 
 
 class _Doubt(NamedTuple):
@@ -38,8 +40,11 @@ class PreferenceAudit(Audit):
     @cached_property
     def outcome(self) -> tuple[Status, Hold | None]:
         status, hold = super().outcome
-        doubt = self._over_half_split() or (self._goes_by_length() if status == "safe" else None)
-        if status == "worse" or not doubt or self._is_safe_anyway(doubt.feared):
+        doubts = [self._over_half_split()]
+        if status == "safe":
+            doubts += [self._goes_by_length(), self._passes_silence()]
+        doubt = next((own for own in doubts if own and not self._is_safe_anyway(own.feared)), None)
+        if status == "worse" or not doubt:
             return status, hold
         if doubt.is_final or self.answered.all():
             return "suspect", doubt.hold
@@ -48,7 +53,7 @@ class PreferenceAudit(Audit):
     def amended(self, check: Check) -> Check:
         amended, (status, hold) = super().amended(check), self.outcome
         if self.is_complete:
-            if check.status == "worse" or hold not in ("split_orders", "longer_wins"):
+            if check.status == "worse" or hold not in _DOUBTS:
                 return amended
             return replace(amended, status=status, held_by=hold, cases_needed=None, improved=False)
         if self.piece.must_pass or not self._split.any():
@@ -117,6 +122,15 @@ class PreferenceAudit(Audit):
         doubted = (own.by_judge & (own.change > 0) & (own.longer > 0)) | own.split
         feared = np.where(doubted[self.rows], -1, self._known.low)
         return _Doubt("longer_wins", decided >= _ENOUGH_WINS, feared)
+
+    def _passes_silence(self) -> _Doubt | None:
+        """A judge that is told to favour brevity may find no fault with an empty answer."""
+        own = self._preferences
+        doubted = (own.by_judge & own.is_silent & ((own.change >= 0) | own.split))[self.rows]
+        if not doubted.any():
+            return None
+        feared = np.where(doubted, -1, self._known.low)
+        return _Doubt("empty_answers", int(doubted.sum()) >= _ENOUGH_SILENCE, feared)
 
 
 def preferred(metric: str, disputes: Disputes, own: Preferences) -> Preferred:

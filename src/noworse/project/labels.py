@@ -18,6 +18,7 @@ from noworse.ledger.store import Ledger
 from noworse.records.answers import ScoredArm
 from noworse.records.cases import content_hash
 from noworse.records.disputes import LabelScores, Preferences, UnlabelledScores, distinct_answers
+from noworse.records.labels import NONE
 from noworse.scoring.comparing import ComparingScorer
 from noworse.scoring.kinds import make_scorers
 from noworse.scoring.scorer import Setup
@@ -154,6 +155,7 @@ class Labels:
             skipped=skipped,
             split=split,
             by_judge=judged,
+            is_silent=(after.keys == NONE).fill_null(value=False).to_numpy(),
             longer=(new_size - old_size).sign().to_numpy(),
             reasons=reasons,
         )

@@ -36,8 +36,8 @@ def loosenings(old: Suite, new: Suite, cases: CaseSet) -> Iterator[str]:
         yield "the earlier cases cannot be read, so cases and slices may have changed unseen"
         return
     yield from _minimums(before, after)
-    todays = {metric.name: metric for metric in cases.metrics}
-    for name, was in {metric.name: metric for metric in old_cases.metrics}.items():
+    todays = {metric.name: metric for metric in after.cases.metrics}
+    for name, was in {metric.name: metric for metric in before.cases.metrics}.items():
         if name not in todays:
             yield f"{name} is no longer scored"
             continue

@@ -38,6 +38,8 @@ class Preferences:
     split: Mask
     """The judge's two orders disagree."""
     by_judge: Mask
+    is_silent: Mask
+    """The rival's answer is empty."""
     longer: Floats
     """1 where the candidate's answer is the longer, and -1 where it is the shorter."""
     reasons: Mapping[int, str]
