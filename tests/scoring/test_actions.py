@@ -198,3 +198,12 @@ def test_a_file_that_shows_no_action_is_refused(cli, tmp_path):
     ran = cli("compare", *files(tmp_path, "output", "Paid.", "Paid!"), "--scorer", "actions")
     assert ran.code == 2
     assert "does not show what the agent did" in ran.said
+
+
+def test_a_misspelt_pattern_does_not_drop_a_tool_from_the_count():
+    wanted = gold(PAY, LOOK, ("cancel_order", {}))
+    with pytest.raises(noworse.InputError, match='"cancel_order" is left out'):
+        scored(did(PAY), wanted, only=["pay", "cancle_*"])
+    # A tool that no gold calls may still be counted, so that a needless call is wrong.
+    [outcome] = scored(did(PAY, ("book", {})), wanted, only=["pay", "book*"])
+    assert outcome["reason"] == "It has an extra call to book"

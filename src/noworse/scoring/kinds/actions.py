@@ -1,6 +1,7 @@
 """The `actions` scorer: what an agent did, whatever it said and looked up on the way."""
 
 from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from itertools import groupby
 from typing import Any
@@ -23,6 +24,7 @@ from noworse.scoring.marks import MARK_COLUMNS, RIGHT, Mark, wrong
 from noworse.scoring.scorer import Scorer, Setup
 
 _NO_ACTION = "(no action)"
+_A_SLIP_APART = 0.82
 _UNSEEN = Mark(
     None,
     "missing",
@@ -40,6 +42,25 @@ class ActionsScorer(Scorer):
                 f"{setup.at(metric)}: no gold has a call that matches `only` "
                 f"({listed(map(quoted, options.only))}). Correct it. To forbid a tool, use `never`."
             )
+        if options.only and metric.column:
+            self._refuse_misspelt(cases.table[metric.column], setup.at(metric))
+
+    def _refuse_misspelt(self, golds: pl.Series, where: str) -> None:
+        """The calls of the tool that was meant would not count, in the gold or in any answer."""
+        names = {call.name for gold in filter(None, map(read_gold, golds)) for call in gold.calls}
+        uncounted = sorted(name for name in names if not self._is_wanted(name))
+        for pattern in self._options.only:
+            if any(_matches(name, [pattern]) for name in names):
+                continue
+            stem = pattern.casefold().removesuffix("*")
+            end = len(stem) if pattern.endswith("*") else None
+            by_stem = {name.casefold()[:end]: name for name in uncounted}
+            if near := get_close_matches(stem, by_stem, n=1, cutoff=_A_SLIP_APART):
+                raise InputError(
+                    f"{where}: {quoted(pattern)} in `only` matches no call of any gold, and "
+                    f"{quoted(by_stem[near[0]])} is left out. Correct it. To forbid a tool, use "
+                    "`never`."
+                )
 
     def _gold(self, row: int) -> ToolGold:
         text = self.cases.table[self.metric.column or ""][row] or ""
