@@ -201,11 +201,8 @@ def _chosen(groups: list[Group], options: WhyOptions, folder: Path) -> list[Grou
 
 def _has_same_cases(workspace: Workspace, stored: StoredRun) -> bool:
     now, then = workspace.cases, stored.cases
-    return (
-        now.ids.equals(then.ids)
-        and now.table.frame.equals(then.table.frame)
-        and [(m.name, m.scorer) for m in now.metrics] == [(m.name, m.scorer) for m in then.metrics]
-    )
+    ours, theirs = ([(m.name, m.scorer) for m in own.metrics] for own in (now, then))
+    return now.ids.equals(then.ids) and now.table.frame.equals(then.table.frame) and ours == theirs
 
 
 def _same_arms(workspace: Workspace, sides: Sides | None, record: RunRecord, name: str) -> Lineup:
