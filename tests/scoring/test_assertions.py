@@ -116,3 +116,16 @@ def test_one_function_gives_several_scores_from_all_that_an_arm_returned():
     result = noworse.check({"cases": [{"text": "q"}], "expect": expect, "baseline": baseline})
     assert [own.rate for own in result.arms[0].metrics] == [1, 0.5, None, 0.7]
     assert Path("calls").read_text() == "x"
+
+
+@pytest.mark.parametrize(
+    ("scorer", "case", "new", "hold"),
+    [
+        ("is_json", {}, "null", "empty_answers"),
+        ("is_json", {}, '{"error": "timeout"}', "empty_answers"),
+        ("assertions", {"m": ["is_json", "not_contains:sorry, refund"]}, '["sorry"]', "list_gold"),
+    ],
+)
+def test_a_doubtful_pass_holds_the_verdict(scorer, case, new, hold):
+    result = checked({"m": scorer}, [case] * 100, ['{"a": 1}'] * 100, [new] * 100)
+    assert (result["exit_code"], result["candidates"][0]["checks"][0]["held_by"]) == (3, hold)

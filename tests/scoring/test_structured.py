@@ -199,3 +199,17 @@ def test_a_score_that_is_better_lower_has_a_way_on(cli):
 def test_a_bad_scorer_flag_is_refused(cli, scorer, words):
     write_rows("a.jsonl", [{"id": 1, "output": "a"}])
     assert words in cli.refuses("compare", "a.jsonl", "--scorer", scorer)
+
+
+def test_a_number_out_of_range_is_never_counted_as_the_worst(cli):
+    old, new = ([json.dumps({"steps": steps})] * 60 + ['{"steps": 5}'] * 140 for steps in (30, 300))
+    suite_of({"steps": STEPS}, [{}] * 200, old, new, missing="wrong")
+    ran = cli("check")
+    assert ran.code == 4
+    assert "Widen `range` and run again." in ran.said
+    assert "--missing wrong" not in ran.said
+
+
+@pytest.mark.parametrize("answer", [".", ",", "``"])
+def test_marks_alone_are_not_the_empty_set(answer):
+    assert marked("set", answer, "none")["kind"] == "unparsable"

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from noworse.evaluate.broken_paths import broken_paths
 from noworse.gate.disputes import has_model_labels
+from noworse.gate.doubts import has_values_out_of_range
 from noworse.gate.layout import Layout
 from noworse.gate.scored_arms import Gated
 from noworse.records.labels import NONE
@@ -28,6 +29,8 @@ def gate_warnings(gated: Gated) -> Iterator[Notice]:
     for column in cases.label_fields:
         if words := mixed_truths(cases, column):
             yield warning("mixed_truths", words)
+    if has_values_out_of_range(layout, *gated.arms):
+        yield warning("out_of_range", "Some numbers lie outside their `range`, and have no score.")
     yield from _confidence_warnings(layout, gated.figures)
     yield from _emptiness_warnings(gated.figures)
     if gated.pairs:

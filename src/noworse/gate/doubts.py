@@ -16,6 +16,7 @@ from noworse.records.answers import ScoredArm, Scores
 from noworse.records.cases import Mask, Metric
 from noworse.records.labels import NONE
 from noworse.records.results import Hold
+from noworse.records.scorer_options import WIDEN_RANGE
 
 LIST_GOLD_ADVICE = (
     'Say which is meant: write the gold as {"any": [...]}, {"all": [...]} or {"sequence": [...]} '
@@ -76,6 +77,17 @@ def ungraded_metrics(layout: Layout, *arms: ScoredArm) -> set[str]:
         for arm in arms
         if _cases(layout, arm.scores[name], is_ungraded)[layout.applies[name]].any()
     }
+
+
+def has_values_out_of_range(layout: Layout, *arms: ScoredArm) -> bool:
+    """Counted as the range's worst, such a number would hide how far beyond it lies."""
+    is_outside = pl.col("reason").cast(pl.String).str.ends_with(WIDEN_RANGE)
+    return any(
+        _cases(layout, arm.scores[metric.name], is_outside).any()
+        for metric in layout.cases.metrics
+        if metric.scale
+        for arm in arms
+    )
 
 
 def _unread_in_baseline(

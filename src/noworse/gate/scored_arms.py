@@ -8,7 +8,12 @@ import numpy as np
 
 from noworse.errors import InputError
 from noworse.gate.acting import acting
-from noworse.gate.doubts import LIST_GOLD_ADVICE, ungraded_metrics, with_lists_as_all
+from noworse.gate.doubts import (
+    LIST_GOLD_ADVICE,
+    has_values_out_of_range,
+    ungraded_metrics,
+    with_lists_as_all,
+)
 from noworse.gate.figures import metric_figures, pooled_change
 from noworse.gate.groups.finding import Finder, with_gatherings
 from noworse.gate.labelling import labelling_of, queue_of
@@ -66,7 +71,7 @@ def gate_arms(layout: Layout, arms: Sequence[ScoredArm], level: float | None = N
     ]
     arms = [baseline, *others]
     level = level or level_for(sum(not arm.unchanged for arm in others))
-    if ungraded_metrics(layout, *arms):
+    if ungraded_metrics(layout, *arms) or has_values_out_of_range(layout, *arms):
         layout = layout.excusing_nothing()
     layout = with_gatherings(layout, arms)
     before = case_scores(layout, baseline)

@@ -70,7 +70,7 @@ METRIC_KINDS = {
     "regex": MetricKind(options=keys.PatternOptions),
     "equals": MetricKind(options=keys.TextOptions),
     "starts_with": MetricKind(options=keys.TextOptions, gold="phrases"),
-    "is_json": MetricKind(options=keys.ScorerOptions, parses_json=True),
+    "is_json": MetricKind(options=keys.ScorerOptions, parses_json=True, rewards_silence=True),
     "min_words": MetricKind(),
     "max_words": MetricKind(is_a_cap=True, rewards_silence=True),
     "max_chars": MetricKind(is_a_cap=True, rewards_silence=True),

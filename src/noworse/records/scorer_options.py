@@ -7,6 +7,9 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from noworse.records.settings import Margin, Rate, Settings, Texts
 
+WIDEN_RANGE = "Widen `range`"
+"""Ends the reason of a score that is missing because its number is out of range."""
+
 
 def _constant(value: object) -> object:
     items = value if isinstance(value, list) else [value]

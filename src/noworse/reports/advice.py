@@ -108,6 +108,8 @@ def exit_words(findings: Findings) -> str | None:
         awaits_labels(c) and not c.missing for c in findings.candidates
     ):
         return how_to_label(None)[0]
+    if findings.verdict == "incomplete" and "out_of_range" in (n.code for n in findings.notices):
+        return "Widen `range` and run again."
     waiting = (main_hold(c) for c in findings.candidates if awaits_answers(c.checks))
     if findings.verdict == "incomplete" and (held := next(waiting, None)):
         return held[1].way_on

@@ -61,12 +61,18 @@ class AssertionsScorer(Scorer):
         return make_scorers(cases, setup)[metric.name]
 
     def _score(self, answers: Answers, text: pl.Series, offered: Sequence[Options]) -> Scores:
+        each = [scorer.score(answers) for scorer in self._scorers]
+        scores = self._worst(each, answers)
+        if not any(own.other_reading for own in each):
+            return scores
+        stricter = self._worst([own.other_reading or own for own in each], answers)
+        return replace(scores, other_reading=stricter)
+
+    def _worst(self, each: Sequence[Scores], answers: Answers) -> Scores:
         rows, value = answers.frame["case"].to_numpy(), pl.col("value")
         every = pl.concat(
-            scorer.score(answers)
-            .frame.with_row_index()
-            .filter(scorer.cases.applies(scorer.metric)[rows])
-            for scorer in self._scorers
+            own.frame.with_row_index().filter(scorer.cases.applies(scorer.metric)[rows])
+            for scorer, own in zip(self._scorers, each, strict=True)
         )
         worst = (
             every.sort(value, maintain_order=True)

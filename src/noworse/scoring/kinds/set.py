@@ -68,4 +68,5 @@ def _items(text: str) -> list[str] | None:
         items = [_BULLET.sub("", line) for line in lines]
     else:
         items = _BETWEEN_ITEMS.split(text.removesuffix("."))
-    return [item.strip().strip("\"'`*") for item in items]
+    items = [item.strip().strip("\"'`*") for item in items]
+    return items if any(items) else None

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from noworse.records.cases import CaseSet, Metric
 from noworse.records.notices import note
-from noworse.records.scorer_options import ValueOptions
+from noworse.records.scorer_options import WIDEN_RANGE, ValueOptions
 from noworse.records.wording import shortened
 from noworse.scoring.by_answer import plain_scorer
 from noworse.scoring.conclusions import concluded_number
@@ -22,7 +22,7 @@ def build(metric: Metric, cases: CaseSet, setup: Setup) -> Scorer:
             return wrong("It gives no one clear number", "unparsable")
         if not low <= number <= high:
             # Cut to the range, a change beyond its end would not show.
-            words = f"{shortened(said.text, 40)} is outside {low:g} to {high:g}. Widen `range`"
+            words = f"{shortened(said.text, 40)} is outside {low:g} to {high:g}. {WIDEN_RANGE}"
             return Mark(None, "missing", words)
         return graded(abs((float(number) - worst) / (best - worst)))
 
