@@ -114,6 +114,7 @@ def test_a_bad_file_is_refused_before_any_call(cli, server, make, cell, words):
     ran = cli("check", make(["cat-0.png", cell], text=None))
     assert (ran.code, server.take()) == (2, [])
     assert words in ran.said
+    assert "cannot be read" not in ran.said
 
 
 @pytest.mark.parametrize(

@@ -145,6 +145,8 @@ def _read_file(name: str, folder: Path, where: str) -> Attachment:
             raise refusal('is no file in the suite\'s folder. Write several as ["a.png", "b.png"]')
         with path.open("rb") as file:
             data = file.read(MOST_BYTES + 1)
+    except InputError:  # which is a ValueError too
+        raise
     except (OSError, ValueError, RuntimeError) as error:
         raise refusal(f"cannot be read: {getattr(error, 'strerror', error)}") from None
     if len(data) > MOST_BYTES:
