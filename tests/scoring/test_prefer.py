@@ -323,3 +323,15 @@ def test_its_usual_margins_are_no_loosening(cli, earlier):
     chat(outcomes={"win": 20})
     loosened = cli("check", "--against", "HEAD", "--json").json["against"]["loosened"]
     assert loosened == (["the margin of better went from 0.05 to 0.15"] if earlier else [])
+
+
+@pytest.mark.parametrize("flag", ["--allow-thin", "--watch=group=small"])
+def test_empty_answers_hold_a_small_slice_too(cli, server, flag):
+    chat(server, outcomes={"tie": 12, "equal": 288}, slices=["group"])
+    groups = ["small"] * 12 + ["large"] * 288
+    cases = [{"id": f"c{i}", "text": f"q{i}", "group": own} for i, own in enumerate(groups)]
+    write("cases.jsonl", cases)
+    answer("new", ["" if i < 12 else f"same {i}" for i in range(300)])
+    ran = cli("check", flag)
+    assert ran.code == 3
+    assert "only by giving empty answers" in ran.said

@@ -40,6 +40,8 @@ class PreferenceAudit(Audit):
     @cached_property
     def outcome(self) -> tuple[Status, Hold | None]:
         status, hold = super().outcome
+        if status != "worse" and self._if_silence_lost in ("worse", "suspect"):
+            return "suspect", "empty_answers"
         doubts = [self._over_half_split()]
         if status == "safe":
             doubts += [self._goes_by_length(), self._passes_silence()]
@@ -52,6 +54,8 @@ class PreferenceAudit(Audit):
 
     def amended(self, check: Check) -> Check:
         amended, (status, hold) = super().amended(check), self.outcome
+        if hold == "empty_answers" and self._if_silence_lost == "worse":
+            amended = replace(amended, watch=False)
         if self.is_complete:
             if check.status == "worse" or hold not in _DOUBTS:
                 return amended
@@ -123,11 +127,22 @@ class PreferenceAudit(Audit):
         feared = np.where(doubted[self.rows], -1, self._known.low)
         return _Doubt("longer_wins", decided >= _ENOUGH_WINS, feared)
 
-    def _passes_silence(self) -> _Doubt | None:
+    @cached_property
+    def _passed_silence(self) -> Mask:
         """A judge that is told to favour brevity may find no fault with an empty answer."""
         own = self._preferences
-        doubted = (own.by_judge & own.is_silent & ((own.change >= 0) | own.split))[self.rows]
-        if not doubted.any():
+        return (own.by_judge & own.is_silent & ((own.change >= 0) | own.split))[self.rows]
+
+    @cached_property
+    def _if_silence_lost(self) -> Status | None:
+        """At best, if the empty answers that it passed, or has yet to see, were losses."""
+        if not self._passed_silence.any():
+            return None
+        lost = self._passed_silence | (self._preferences.is_silent[self.rows] & ~self.answered)
+        return super()._status(np.where(lost, -1, self._known.high))[0]
+
+    def _passes_silence(self) -> _Doubt | None:
+        if not (doubted := self._passed_silence).any():
             return None
         feared = np.where(doubted, -1, self._known.low)
         return _Doubt("empty_answers", int(doubted.sum()) >= _ENOUGH_SILENCE, feared)
