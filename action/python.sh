@@ -1,3 +1,4 @@
+# shellcheck shell=bash
 # Runs one of the Action's scripts with the Action's own Python.
 # That Python looks for its library under /opt/hostedtoolcache, which a container or a self-hosted
 # runner may not use. The folder then goes last, so that the job's own libraries still come first.
