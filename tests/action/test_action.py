@@ -118,6 +118,7 @@ def test_a_head_checked_out_as_main_is_still_compared_with_the_base(push):
     assert push(merged=False).code == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "inputs",
     [

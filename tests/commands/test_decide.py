@@ -21,6 +21,7 @@ def regression(cli, server):
     return lambda: cli("check", "--against", "main", "--allow-thin")
 
 
+@pytest.mark.slow
 def test_an_accepted_regression_merges_and_a_further_edit_is_gated(cli, regression):
     assert regression().code == 1
     assert (
@@ -80,6 +81,7 @@ def test_accepting_an_overrun_does_not_accept_a_larger_one(cli, server):
     assert (costing(0.0115), costing(0.02)) == (0, 1)
 
 
+@pytest.mark.slow
 def test_accepting_a_missed_minimum_does_not_accept_a_larger_miss(cli, server):
     def losing(cases):
         server.script = lambda seen: "x" if int(seen.text.split()[1]) < cases else seen.label

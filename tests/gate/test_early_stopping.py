@@ -62,6 +62,7 @@ def test_a_drop_at_the_margin_rarely_ships():
     )
 
 
+@pytest.mark.slow
 def test_an_early_ship_skips_cases_and_says_what_it_leaves_open(cli, server):
     suite(server, tickets(2000))
     ran = cli("check", "--stop-early", "--out", "run")
@@ -120,12 +121,14 @@ def test_a_set_that_runs_out_gets_the_ordinary_result(server):
     assert noworse.check(path, stop_early=True).candidates == noworse.check(path).candidates
 
 
+@pytest.mark.slow
 def test_answers_that_are_nearly_all_cached_are_all_used(server):
     noworse.check(suite(server, tickets(600)))
     result = noworse.check(suite(server, tickets(610)), stop_early=True)
     assert (result.verdict, result.candidates[0].skipped, len(server.seen)) == ("ship", 0, 1220)
 
 
+@pytest.mark.slow
 def test_a_rare_hard_slice_does_not_bias_the_overall_figures(server):
     """It is asked in full, though it is 5% of the set."""
     cases = [case | {"kind": "hard" if i < 200 else "easy"} for i, case in enumerate(tickets(4000))]
@@ -152,6 +155,7 @@ def test_must_pass_cases_are_all_asked_first(server):
     assert len(server.seen) < 300
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("minimum", "verdict", "is_cut"),
     [(0.5, "ship", True), (0.99, "block", True), (0.8, "ship", False), (0.801, "block", False)],
@@ -203,6 +207,7 @@ def test_a_large_cluster_that_is_not_yet_drawn_keeps_a_check_open(server, seed):
     assert result.verdict == "inconclusive"
 
 
+@pytest.mark.slow
 def test_a_budget_is_judged_on_every_case(server):
     def priced(seen):
         return completion(

@@ -35,6 +35,7 @@ def test_orders_are_distinct_and_move_each_option_through_each_place(size):
     assert orders_of(items, 3) == orders[:3]
 
 
+@pytest.mark.slow
 def test_the_gate_scores_the_given_order_and_a_budget_gates_flips(server, cli):
     suite(server, tickets(80), baseline={"options": OPTIONS}, orders=3, label_slices=False)
     # The candidate is right in the given order, and otherwise takes the first option for 20 cases.

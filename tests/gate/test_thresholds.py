@@ -232,6 +232,7 @@ def test_a_route_sends_unsure_cases_on_and_pays_for_both(cli):
     assert noworse.check(arms="both").arms[1].missing == 1
 
 
+@pytest.mark.slow
 def test_the_options_template_runs_on_local(cli):
     cli("init", "options")
     ran = cli("check")

@@ -33,6 +33,7 @@ def test_few_disputes_need_no_label():
     assert by_slice(result)["overall"].baseline is result.arms[0].metrics[0].rate is None
 
 
+@pytest.mark.slow
 def test_a_harmless_change_ships_on_a_small_part_of_the_disputes():
     *arms, truth = traffic(({}, (3600, 150, 150, 100)))
     first = with_labels(arms, {})
@@ -122,6 +123,7 @@ def test_another_candidate_does_not_dilute_a_slice():
     assert by_slice(alone)["said=billing"].n == by_slice(beside)["said=billing"].n
 
 
+@pytest.mark.slow
 def test_one_request_that_is_much_of_the_traffic_is_labelled_first():
     old, new, truth = traffic(({"count": 1}, (2900, 40, 40, 0)), ({"count": 600}, (0, 1, 0, 0)))
     assert with_labels([old, new], {}, slices=[]).verdict == "ship"

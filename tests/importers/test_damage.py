@@ -53,6 +53,7 @@ def test_any_value_may_be_wrong_or_absent(tool, random):
     assert message is None or "old.json" in message
 
 
+@pytest.mark.slow
 @settings(max_examples=100)
 @given(random=st.randoms(use_true_random=True))
 def test_any_byte_of_an_archive_may_be_wrong(random):

@@ -153,6 +153,7 @@ def test_similar_keeps_its_threshold_and_warns(cli):
     assert "other_embeddings" in [notice["code"] for notice in result["notices"]]
 
 
+@pytest.mark.slow
 def test_a_lost_assertion_holds_the_verdict(cli, server):
     tests = [{"vars": {"q": f"Hi {n}"}} for n in range(300)]
     tests[7]["assert"] = [{"type": "g-eval", "value": "Greets {{q}}"}]

@@ -97,6 +97,7 @@ UNLISTED = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", UNLISTED)
 def test_an_edit_outside_depends_on_is_tested(kind):
     model, files, edit = UNLISTED[kind]
@@ -129,6 +130,7 @@ class TestWithAnEmptyCache:
         assert (rates(), stored()) == ([1], 4)
 
 
+@pytest.mark.slow
 def test_a_file_that_python_never_reads_costs_one_side_once():
     project(FUNCTION, OPENS | {"other.py": GOOD})
     for text in (BAD, ""):
@@ -138,6 +140,7 @@ def test_a_file_that_python_never_reads_costs_one_side_once():
         assert "This change edits other.py" in result.warnings[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "reading", ["os.getenv('MO' + 'DE')", "{k.lower(): v for k, v in os.environ.items()}['mode']"]
 )
@@ -193,6 +196,7 @@ def test_a_command_may_read_its_settings_or_an_untracked_file_that_it_names(name
     assert rates() == [0.5]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("model", "files"),
     [
@@ -217,6 +221,7 @@ def test_a_service_may_run_any_tracked_file(cli, server):
     assert rates() == [0]
 
 
+@pytest.mark.slow
 def test_a_read_only_cache_keeps_its_record_of_reads(monkeypatch, tmp_path_factory):
     project(FUNCTION, OPENS)
     rates()
@@ -252,6 +257,7 @@ def test_an_acceptance_ends_when_a_file_that_the_program_reads_changes(cli, mode
     assert cli("check").code == 1
 
 
+@pytest.mark.slow
 def test_a_file_of_settings_may_name_the_docs():
     source = app("open(__import__('json').load(open('app.json'))['page']).read() == 'good'")
     project(FUNCTION, {"app.py": source, "app.json": '{"page": "docs/a"}', "docs/a": "good"})
@@ -272,6 +278,7 @@ def test_a_script_may_not_name_todays_file_by_its_full_path(cli):
     assert "The old side read today's data/mode" in cli.refuses("check", "--against", "main")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mark", ["--assume-unchanged", "--skip-worktree"])
 def test_an_edit_that_git_is_told_to_overlook_is_tested(mark):
     project(FUNCTION, OPENS)
@@ -280,6 +287,7 @@ def test_an_edit_that_git_is_told_to_overlook_is_tested(mark):
     assert rates(against="main") == [1, 0.5]
 
 
+@pytest.mark.slow
 def test_a_folder_in_params_may_be_read():
     source = app("open(folder + '/a').read() == 'good'").replace("(text)", "(text, folder)")
     project(FUNCTION, {"app.py": source, "docs/a": "good"}, params={"folder": "docs"})
@@ -310,6 +318,7 @@ def test_a_program_may_read_the_suite(model, files):
     assert rates(against="main") == [1, 0.5]
 
 
+@pytest.mark.slow
 def test_a_suite_that_was_seen_to_be_read_is_not_passed(cli):
     project(FUNCTION, {"app.py": app("open('no' + 'worse.yaml').read()")})
     assert rates() == [1]
@@ -334,6 +343,7 @@ def test_a_readme_that_was_seen_to_be_read_is_not_passed(cli):
     assert "reads README.md, which this change edits" in cli.refuses("check", "--against", "main")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [{}, {"stop_early": True}, {"fresh": True}])
 def test_asking_about_the_machine_hides_no_read(options):
     project(FUNCTION, {"app.py": app("[__import__('platform').processor()]"), "other.py": GOOD})
@@ -346,6 +356,7 @@ def test_a_file_that_the_program_writes_is_no_input():
     assert (rates(), rates(), stored()) == ([1], [1], 4)
 
 
+@pytest.mark.slow
 def test_answers_stored_without_their_reads_serve_until_a_file_changes():
     project(FUNCTION, OPENS)
     rates()
@@ -401,6 +412,7 @@ class TestWhereLinksAreRefused:
 
         monkeypatch.setattr(Path, "symlink_to", refuse)
 
+    @pytest.mark.slow
     def test_ignored_files_are_copied(self):
         project(FUNCTION, OPENS | {".gitignore": "data"}, depends_on=None)
         assert rates(against="main") == [1, 1]
@@ -411,6 +423,7 @@ class TestWhereLinksAreRefused:
         assert "has no earlier version" in cli.refuses("check", "--against", "main")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", ["P = open('made.py').read()", "from made import P"])
 def test_a_prompt_made_from_an_ignored_file_is_refused(cli, server, source):
     suite(server, baseline={"prompt": "python:prompts.py:P"})

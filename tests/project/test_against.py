@@ -193,6 +193,7 @@ def test_the_old_side_cannot_import_a_module_that_only_today_has(how):
     assert rates(suite="evals") == [None, 1]
 
 
+@pytest.mark.slow
 def test_a_real_editable_install():
     project("src", "python:arm.py:answer")
     write("pyproject.toml", '[project]\nname = "shop"\nversion = "1"\n')
@@ -213,6 +214,7 @@ def test_a_real_editable_install():
     assert rates(suite="evals") == [1, 0.5]
 
 
+@pytest.mark.slow
 def test_pythonpath_leads_each_side_to_its_own_source(monkeypatch):
     project("libs/core", "python:arm.py:answer")
     write("libs/core/shop/rules.py", BAD)
@@ -220,6 +222,7 @@ def test_pythonpath_leads_each_side_to_its_own_source(monkeypatch):
     assert rates(suite="evals") == [1, 0.5]
 
 
+@pytest.mark.slow
 def test_a_program_is_unchanged_until_a_declared_file_changes():
     project("src", "python:arm.py:answer", depends_on=["../src/**/*.py"])
     commit({"README.md": "words"})

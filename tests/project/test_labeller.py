@@ -65,6 +65,7 @@ def test_a_models_labels_cannot_ship_until_they_are_trusted_or_people_give_their
     assert len(server.seen) == calls
 
 
+@pytest.mark.slow
 def test_a_models_labels_block_and_peoples_overrule_them(cli, server):
     truth = labelled_by(server, ({}, HARMFUL), trust_labeller=True)
     assert cli("check").code == 1
@@ -144,6 +145,7 @@ def test_a_labeller_that_cannot_work_is_refused_before_any_call(cli, server, key
     assert not server.seen
 
 
+@pytest.mark.slow
 def test_review_holds_the_model_against_people(cli, server):
     truth = labelled_by(server, ({}, HARMLESS))
     first = cli("check", "--json").json["candidates"][0]["labelling"]["next"][:10]
@@ -164,6 +166,7 @@ def test_the_page_asks_people_unless_the_model_is_trusted(cli, server):
     assert (trusted.code, cli("label", "--json").json) == (0, trusted.json)
 
 
+@pytest.mark.slow
 def test_set_add_makes_a_golden_set_of_the_labels(cli, server):
     truth = labelled_by(server, ({}, (100, 90, 10, 0)))
     cli("check", "--out", "run")

@@ -19,6 +19,7 @@ def test_nothing_that_was_promised_is_gone():
     assert sorted(promised() - offered()) == [], "Programs rely on these. Put them back."
 
 
+@pytest.mark.slow
 def test_all_that_is_offered_is_promised():
     assert sorted(offered() - promised()) == [], "Run: uv run python tests/promises/surface.py"
 

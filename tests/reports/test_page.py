@@ -15,6 +15,7 @@ import noworse
 MARKUP = "</script><img src=x onerror=alert(1)><b>'\"{{7*7}}"
 
 
+@pytest.mark.slow
 def test_a_found_group_opens_like_a_slice(page):
     old, new, _ = inbox(columns=lambda topic, _: {"lang": MARKUP if topic == "german" else "en"})
     noworse.compare(old, new, out="out")
@@ -25,6 +26,7 @@ def test_a_found_group_opens_like_a_slice(page):
     assert_sound(page)
 
 
+@pytest.mark.slow
 def test_unlabelled_cases_show_no_scores_and_no_confusion_matrix(page):
     old, new, truth = traffic(({}, (40, 20, 0, 0)))
     with_labels((old, new), truth, out="out")
@@ -34,6 +36,7 @@ def test_unlabelled_cases_show_no_scores_and_no_confusion_matrix(page):
     expect(page.locator("body")).not_to_contain_text("- of 0")
 
 
+@pytest.mark.slow
 def test_from_a_slice_to_its_cases_by_keyboard(page):
     before, after = arms(
         ({"channel": "web"}, (40, 1, 12, 3)), ({"channel": "email"}, (20, 14, 0, 2))
@@ -62,6 +65,7 @@ def test_from_a_slice_to_its_cases_by_keyboard(page):
     assert_sound(page)
 
 
+@pytest.mark.slow
 def test_every_section_and_markup_stays_text(page, server, cli):
     cases = [case | {"text": f"{MARKUP} {case['text']}", "kind": MARKUP} for case in tickets(12)]
     cases[0]["label"] = MARKUP
@@ -107,6 +111,7 @@ def test_every_section_and_markup_stays_text(page, server, cli):
     assert "&lt;img" in result._repr_html_()
 
 
+@pytest.mark.slow
 def test_the_judges_reasons_and_the_marked_words(page, server):
     judged_suite(server, changed={1: "fact 1a. fact 1b. 月亮是奶酪"})
     noworse.check(out="out")
@@ -115,6 +120,7 @@ def test_the_judges_reasons_and_the_marked_words(page, server):
     expect(page.locator("article ins")).to_have_text(". 月亮是奶酪")
 
 
+@pytest.mark.slow
 def test_an_ablation_gives_no_verdict_and_one_arm_has_its_rates(page, server, cli):
     suite(
         server,
@@ -135,6 +141,7 @@ def test_an_ablation_gives_no_verdict_and_one_arm_has_its_rates(page, server, cl
     assert page.errors == []
 
 
+@pytest.mark.slow
 def test_past_its_size_it_keeps_the_changed_cases(page, monkeypatch):
     monkeypatch.setattr("noworse.reports.page.cases.MOST_ROWS", 30)
     noworse.compare(*arms(({}, (50, 20, 15, 5))), out="out")
@@ -179,6 +186,7 @@ def test_one_assertion_for_pytest_and_frames_for_a_notebook():
     assert "<td>-20.0</td>" in blocked._repr_html_()
 
 
+@pytest.mark.slow
 def test_an_incomplete_page_says_why_and_what_to_do(page):
     before, after = arms(({}, (5, 0, 0, 0)))
     result = noworse.compare(before, [row | {"error": "401 bad key"} for row in after], out="out")

@@ -4,6 +4,7 @@ import re
 import subprocess
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 from support.data import arms, suite, tickets, write
 from support.report_page import assert_sound, visit
@@ -22,6 +23,7 @@ def two_candidates():
     noworse.compare(*files, slices="channel", out="out")
 
 
+@pytest.mark.slow
 def test_the_address_keeps_the_place(page):
     two_candidates()
     visit(page)
@@ -53,6 +55,7 @@ def test_the_address_keeps_the_place(page):
     assert page.errors == []
 
 
+@pytest.mark.slow
 def test_search_and_narrow_screens_hide_nothing(page):
     two_candidates()
     visit(page)
@@ -79,6 +82,7 @@ def test_search_and_narrow_screens_hide_nothing(page):
     assert_sound(page)
 
 
+@pytest.mark.slow
 def test_an_unchanged_run_names_its_origin_and_counts_nothing(page, server):
     suite(server, tickets(6), candidates={"same": {}})
     for command in ("init", "add .", "-c user.name=t -c user.email=t@example.com commit -m start"):
@@ -97,6 +101,7 @@ def test_an_unchanged_run_names_its_origin_and_counts_nothing(page, server):
     assert page.errors == []
 
 
+@pytest.mark.slow
 def test_an_incomplete_arm_is_not_green_and_a_route_has_changes(page, server):
     write(
         "app.py",
@@ -127,6 +132,7 @@ def test_an_incomplete_arm_is_not_green_and_a_route_has_changes(page, server):
     expect(page.locator(".diff:visible")).to_contain_text("short")
 
 
+@pytest.mark.slow
 def test_the_templates_pages_show_what_their_users_came_for(page, cli):
     def open_template(name):
         cli("init", name, name)

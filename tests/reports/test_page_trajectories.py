@@ -28,6 +28,7 @@ def test_two_runs_part_at_a_call_or_else_at_their_words(before, after, places):
     assert parting(before, after) == places
 
 
+@pytest.mark.slow
 def test_the_template_blocks_paying_twice_and_the_page_marks_the_second_payment(cli, page):
     cli("init", "agent")
     cases = [json.loads(line) for line in Path("requests.jsonl").read_text().splitlines()]

@@ -85,6 +85,7 @@ def test_an_error_is_shown_and_stays_text(cli, server):
     assert LIVE in text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("filler", ["|", "😀", "\x01"])
 def test_a_huge_run_fits_a_comment_and_says_what_it_left_out(filler, monkeypatch):
     runs = []

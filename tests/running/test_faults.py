@@ -56,6 +56,7 @@ def test_a_parameter_that_every_call_trips_on_stops_the_run(server):
     assert len(server.seen) < 60
 
 
+@pytest.mark.slow
 def test_concurrency_backs_off_under_429_and_recovers(server, no_waiting):
     in_flight, widths = 0, []
 

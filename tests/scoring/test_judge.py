@@ -247,6 +247,7 @@ def test_a_spent_quota_at_the_judge_keeps_the_answers(server):
     assert {seen.body["model"] for seen in server.take()} == {"j"}
 
 
+@pytest.mark.slow
 def test_stopping_early_spares_the_judge(server):
     chat_suite(server, 600)
     assert noworse.check(stop_early=True).verdict == "ship"
@@ -345,6 +346,7 @@ def test_another_judge_is_another_look_at_a_blind_set(server, cli):
     assert "Not a fresh look" in cli("check", "--spend").said
 
 
+@pytest.mark.slow
 def test_your_own_function_as_the_judge(server, cli):
     write(
         "own.py",

@@ -119,6 +119,7 @@ def test_options_are_part_of_a_fingerprint_in_any_order():
     assert prints[-1] == prints[-2]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("module", "unwanted"),
     [

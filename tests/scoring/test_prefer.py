@@ -70,6 +70,7 @@ def codes(ran):
     return {notice["code"] for notice in ran.json["notices"]}
 
 
+@pytest.mark.slow
 def test_the_judge_sees_both_orders_unnamed_and_stops_when_it_is_settled(cli, server):
     chat(server, outcomes={"win": 300, "loss": 200, "tie": 300, "equal": 200})
     assert cli("check", "--dry-run", "--json").json["judge_calls"] == 1600
@@ -99,6 +100,7 @@ def test_a_loss_blocks_beside_other_metrics_and_carries_its_reason(cli, server):
     assert broken["reason"].startswith("Answer 1 differs in tone. (Answer 1 is from ")
 
 
+@pytest.mark.slow
 def test_the_page_shows_both_answers_with_the_reason(cli, server, page):
     chat(server, outcomes={"loss": 60})
     cli("check")
@@ -154,6 +156,7 @@ def test_each_candidate_meets_the_baseline(cli, server):
     assert "which candidate" in cli("check", "--labels", "better.csv").said
 
 
+@pytest.mark.slow
 def test_people_are_dealt_one_pair_at_a_time(cli):
     chat(outcomes={"win": 80}, candidates=("new", "other"))
     answer("other", [f"awful {i}" for i in range(80)])
@@ -308,6 +311,7 @@ def test_llmbars_orders_disagree_as_published(cli, server, public_data, monkeypa
     assert (counts["judged"], counts["split"], check["n"]) == (419, flips, 419 - flips)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("empty", "code"), [(200, 3), (60, 3), (1, 0)])
 def test_a_judge_that_finds_no_fault_with_empty_answers_ships_only_a_few(cli, server, empty, code):
     chat(server, outcomes={"tie": 200})

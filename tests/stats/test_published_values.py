@@ -68,6 +68,7 @@ def test_cases_to_be_safe_when_none_flips(margin, cases):
     assert smallest_size(lambda n: rules_out_drop(0, 0, n, margin, 0.95), 1) == cases
 
 
+@pytest.mark.slow
 @given(st.integers(0, 60), st.integers(0, 60), st.integers(1, 200), st.floats(0.01, 0.5))
 def test_ruling_out_a_drop_is_reading_the_interval(broke, fixed, same, drop):
     n = broke + fixed + same

@@ -170,6 +170,7 @@ def test_against_a_ref_both_sides_get_todays_files(cli, server, make):
     assert sorted(sent) == sorted((model, url) for model in "mn" for url in todays)
 
 
+@pytest.mark.slow
 def test_the_page_shows_files_from_inside_itself_up_to_its_limit(cli, make, page, monkeypatch):
     monkeypatch.setattr("noworse.reports.page.previews.MOST_BYTES", len(PNG + PDF) + 1)
     name = "<b onclick=alert(1)>.pdf"

@@ -143,6 +143,7 @@ class TestAnswerArms:
         assert 'Did you mean "same"?' in cli.refuses("check", "evals", "--arm", "sane")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("template", ["triage", "fields"])
 def test_the_schema_accepts_each_template_and_rejects_a_typo(cli, template):
     cli("init", template)

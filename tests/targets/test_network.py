@@ -210,6 +210,7 @@ def test_a_mac_asks_the_systems_store(monkeypatch):
     assert type(_trusted()) is truststore.SSLContext
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("variable", "system"), [("SSL_CERT_FILE", "Linux"), ("REQUESTS_CA_BUNDLE", "Darwin")]
 )

@@ -328,6 +328,7 @@ def test_each_side_of_a_pull_request_lists_its_own_server(server):
     assert [len(arm.tool_tokens) for arm in noworse.check(against="main").arms] == [3, 2]
 
 
+@pytest.mark.slow
 def test_a_server_that_fails_gives_its_reason(cli):
     write("mcp_app.py", "import not_installed")
     assert "No module named 'not_installed'" in cli.refuses("tools", "mcp:python mcp_app.py")

@@ -196,6 +196,7 @@ def test_calls_to_a_function_overlap():
     assert noworse.check(suite(source, concurrency=4)).arms[0].missing == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("model", "source"), PROGRAMS)
 def test_an_opaque_arm_is_never_unchanged_and_never_reused(model, source):
     for run in (1, 2):
@@ -204,6 +205,7 @@ def test_an_opaque_arm_is_never_unchanged_and_never_reused(model, source):
     assert "`depends_on`" in repr(result)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("model", "source"), PROGRAMS)
 def test_depends_on_lets_answers_be_reused_until_a_file_changes(model, source):
     write("prompts/a.md", "one")

@@ -79,6 +79,7 @@ def test_that_is_owed_to_the_recorded_result():
     assert winners(TRUTHS[1], 100, keep_ledger=False) > 0.08
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("truth", TRUTHS[:3], ids=lambda truth: truth.name)
 def test_the_planned_effect_is_found_as_often_as_planned(truth):
     assert winners(truth, 300, gain=truth.effect) == pytest.approx(0.8, abs=0.06)

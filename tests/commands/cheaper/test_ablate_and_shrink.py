@@ -121,6 +121,7 @@ def test_ablate_names_what_each_block_protects_and_taxes(cli, planted):
     assert "Protects label=fraud (-50.0)" in ran.said
 
 
+@pytest.mark.slow
 def test_ablate_counts_its_calls_first_and_keeps_to_its_cap(cli, planted, server):
     planted(30)
     assert cli("ablate", "--dry-run", "--block", "twin*", "--json").json["calls"] == 90
@@ -254,6 +255,7 @@ def test_a_set_too_small_to_confirm_costs_nothing(cli, planted, server):
     assert server.seen == []
 
 
+@pytest.mark.slow
 def test_shrink_keeps_back_enough_of_max_cost_to_confirm(cli, planted, server):
     planted(300, baseline={"price": {"request": 0.001}})
     assert "nothing was spent" in cli.refuses("shrink", "--max-cost", "0.3")

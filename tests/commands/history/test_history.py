@@ -19,6 +19,7 @@ def two_runs(cli, wrong, rows=None):
     cli("check")
 
 
+@pytest.mark.slow
 def test_history_gives_each_slice_over_pins_and_runs(cli):
     pinned(cli)
     arms(range(0, 20, 2))
@@ -98,6 +99,7 @@ def test_compare_does_not_ship_a_baseline_against_its_own_answers(cli, server):
     assert cli("compare", FIRST, ".noworse/runs/0003").code == 0
 
 
+@pytest.mark.slow
 def test_compare_refuses_a_run_that_stopped_early(cli, server):
     suite(server, tickets(400))
     assert cli("check", "--stop-early", "--json").json["candidates"][0]["skipped"]

@@ -174,6 +174,7 @@ def test_a_route_is_pinned_with_its_own_answers(cli):
     assert cli("pin", "--arm", "mixed", "--json").json["rates"][0]["rate"] == 0.95
 
 
+@pytest.mark.slow
 def test_stopping_early_cannot_ship_past_the_pin(cli, server):
     suite(server, tickets(300), slices=[])
     cli("pin")
@@ -230,6 +231,7 @@ def test_a_moved_suite_keeps_its_pin_and_another_suite_has_none(cli):
     assert cli("check", "other.yaml").code == 1
 
 
+@pytest.mark.slow
 def test_moving_editing_or_removing_the_pin_loosens_the_gate(cli):
     def loosened():
         return " ".join(cli("check", "--against", "main", "--json").json["against"]["loosened"])

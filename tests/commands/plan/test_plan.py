@@ -48,6 +48,7 @@ def test_a_suite_is_planned_with_its_calls_and_cost_and_no_call(cli, server):
     assert server.seen == []
 
 
+@pytest.mark.slow
 def test_flip_rates_come_from_the_last_run(cli, server):
     suite(server, tickets(200))
     assumed = cli("plan", "--json").json

@@ -60,6 +60,7 @@ def test_the_parts_of_an_answer_key_change_together(cli, with_a_refusal):
     assert "reference is still" in cli("set", "relabel", "q01", "key_points=a", *RULING).said
 
 
+@pytest.mark.slow
 def test_a_dispute_of_the_stock_set_can_be_upheld(cli):
     cli("init", "rag", ".")
     cli("check")

@@ -36,6 +36,7 @@ def fetch(address, path="", body=None, **headers):
     return reply
 
 
+@pytest.mark.slow
 def test_grade_reload_resume_finish_and_unblind(server, cli, page):
     from playwright.sync_api import expect
 
@@ -89,6 +90,7 @@ def test_grade_reload_resume_finish_and_unblind(server, cli, page):
     assert "1b isn't needed" in cli("log").said
 
 
+@pytest.mark.slow
 def test_no_unseen_grade_undo_and_a_failed_save_on_a_phone(server, cli, page):
     judged_suite(server, changed={0: "trivia"})
     cli("check")
@@ -116,6 +118,7 @@ def state_of(address):
     return json.loads(fetch(address, "state")[1])
 
 
+@pytest.mark.slow
 def test_two_tabs_markdown_and_a_second_look(server, cli, page):
     from playwright.sync_api import expect
 
@@ -167,6 +170,7 @@ def test_two_tabs_markdown_and_a_second_look(server, cli, page):
     assert page.errors == []
 
 
+@pytest.mark.slow
 def test_a_paused_review_keeps_its_draw_and_tells_of_changed_answers(server, cli):
     judged_suite(server, changed={0: "trivia"})
     cli("check")
@@ -202,6 +206,7 @@ def test_several_people(server, cli):
     assert "alice says correct and bo says partial; it counts as partial" in said
 
 
+@pytest.mark.slow
 def test_only_the_page_itself_is_answered(server, cli):
     judged_suite(server, changed={0: "trivia"})
     cli("check")
@@ -229,6 +234,7 @@ def test_only_the_page_itself_is_answered(server, cli):
         socket.create_server(("127.0.0.2", urlsplit(address).port)).close()
 
 
+@pytest.mark.slow
 def test_the_order_does_not_give_the_arm_away(server, cli):
     judged_suite(server, questions(60), dict.fromkeys(range(60), "trivia"))
     cli("check")
@@ -251,6 +257,7 @@ def grades(count, broken):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("broken", "words"), [(range(10), None), (range(3), "agrees poorly")])
 def test_grades_from_a_file_check_the_judge(server, cli, broken, words):
     judged_suite(
@@ -321,6 +328,7 @@ def test_llmbar_judges_against_the_human_labels(cli, public_data, judge, agreed)
     }
 
 
+@pytest.mark.slow
 def test_cases_that_differ_in_another_input_are_graded_apart(server, cli):
     cases = [questions(1)[0] | {"id": plan, "plan": plan} for plan in ("free", "paid")]
     judged_suite(server, cases)

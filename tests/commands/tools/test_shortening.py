@@ -72,6 +72,7 @@ def scenario(server):
 SMALL, GROWN = (10, 1, 0, 4), (620, 80, 20, 280)
 
 
+@pytest.mark.slow
 def test_the_small_set_is_inconclusive(scenario):
     result = noworse.check(scenario(SMALL))
     assert result.verdict == "inconclusive"

@@ -66,6 +66,7 @@ def ready(page, count):
     page.wait_for_selector("body.ready:not(.saving)")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", [["check"], ["compare", *(f"{a}.jsonl" for a in ARMS)]])
 @pytest.mark.parametrize(
     ("gold", "answered", "code"), [("billing", 600, 1), ("refund", 600, 0), ("refund", 590, 4)]
@@ -80,6 +81,7 @@ def test_the_verdict_is_what_the_command_would_say(cli, command, gold, answered,
     assert ours.json == cli(*command).json
 
 
+@pytest.mark.slow
 def test_an_unchanged_arm_and_a_broken_budget_are_carried_over(cli):
     arms = {"challenger": "challenger", "same": "incumbent", "slow": "slow"}
     candidates = {name: {"answers": f"{file}.jsonl"} for name, file in arms.items()}
@@ -94,6 +96,7 @@ def test_an_unchanged_arm_and_a_broken_budget_are_carried_over(cli):
     assert ours == cli("check", "--json").json
 
 
+@pytest.mark.slow
 def test_a_hold_on_a_labelled_metric_is_carried_over(cli):
     """Were the gold `[a, b]` to mean both calls, the candidate would be worse."""
     disputed_suite(expect={"team": "label", "tool": "tool"})
@@ -118,6 +121,7 @@ def test_a_tool_call_is_shown_with_its_name_first():
     assert shown.pieces == [('pay {\n  "sum": 5\n}', False)]
 
 
+@pytest.mark.slow
 def test_a_block_can_be_accepted(cli):
     disputed_suite()
     cli("check")
@@ -149,6 +153,7 @@ def test_two_processes_get_other_cases_until_a_lease_ends(cli, monkeypatch):
     assert other.deal("three") == first
 
 
+@pytest.mark.slow
 def test_skipped_cases_come_again_on_request(cli):
     disputed_suite()
     cli("check")

@@ -96,6 +96,7 @@ def test_a_drop_that_does_not_recur_has_no_cause(cli, server):
     assert "looks like noise" in cli("why").said
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("candidate", "harms", "change"),
     [
@@ -122,6 +123,7 @@ def test_the_patch_edits_the_suite_where_the_change_is_there(cli, server, candid
     assert Path("old.md").read_text() == prompt(RULES)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_the_patch_fits_a_file_from_windows(cli, server, encoding):
     project(server, has_edit, "    prompt: my néw.md")
@@ -160,6 +162,7 @@ def test_a_cause_inside_a_program_is_called_so(cli, server):
     assert "The cause lies inside your program" in ran.said
 
 
+@pytest.mark.slow
 def test_it_keeps_to_max_cost_and_goes_on_from_there(cli, server):
     project(server, has_edit)
     cli("check")
@@ -181,6 +184,7 @@ def test_failed_calls_are_not_taken_for_answers(cli, server):
     assert (ran.code, ran.json["outcome"]) == (4, "incomplete")
 
 
+@pytest.mark.slow
 def test_it_is_a_look_at_a_blind_set(cli, server):
     project(server, has_edit)
     write("noworse.yaml", Path("noworse.yaml").read_text() + "blind: true\n")
@@ -265,6 +269,7 @@ def test_a_group_that_no_slice_names(cli, server):
     assert [(cause["text"], cause["of"]) for cause in result["causes"]] == [(RULES[7], 12)]
 
 
+@pytest.mark.slow
 def test_a_group_of_unlabelled_cases_where_the_disputes_gather(cli, server):
     unlabelled_project(server)
     cases = [json.loads(line) for line in Path("cases.jsonl").read_text().splitlines()]
@@ -347,6 +352,7 @@ def test_the_deleted_chargeback_examples_of_the_demo(cli):
     assert len(Path("examples.repaired.jsonl").read_text().splitlines()) == len(result["causes"])
 
 
+@pytest.mark.slow
 def test_what_holds_the_verdict_comes_before_a_watched_slice(cli, server):
     project(server, lambda seen: has_edit(seen) and int(seen.text.split()[0][1:]) < 26, size=200)
     cases = [json.loads(line) for line in Path("cases.jsonl").read_text().splitlines()]
