@@ -145,7 +145,9 @@ class FaultyModel:
 
 
 def findings(result):
-    return result["verdict"], result["candidates"], [arm["metrics"] for arm in result["arms"]]
+    """Without the one figure that depends on the clock."""
+    candidates = [candidate | {"latency_ratio": None} for candidate in result["candidates"]]
+    return result["verdict"], candidates, [arm["metrics"] for arm in result["arms"]]
 
 
 @pytest.mark.slow
