@@ -7,9 +7,10 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from noworse.gate.doubts import SHARE_OF_A_BROKEN_SET_UP
 from noworse.gate.layout import Layout
 from noworse.records.answers import ScoredArm
-from noworse.records.cases import Mask, Rows, Slice
+from noworse.records.cases import Rows, Slice
 from noworse.records.disputes import SAID, Bounds, Disputes, LabelScores, UnlabelledScores
 from noworse.records.results import Hold
 from noworse.records.runs import Pair
@@ -19,7 +20,6 @@ from noworse.suite.slices import wants_label_slices
 # With fewer, a slice can be neither safe nor worse.
 _FEWEST_SAID = 5
 _MOST_SAID_SLICES = 200
-_SHARE_OF_A_BROKEN_SET_UP = 0.9
 
 
 def with_answers(layout: Layout, arms: Sequence[ScoredArm]) -> Layout:
@@ -37,7 +37,7 @@ def disputed_pair(
     layout: Layout, metric: str, baseline: ScoredArm, candidate: ScoredArm, *, by_people: bool
 ) -> Pair:
     before, after = _of(baseline, metric), _of(candidate, metric)
-    is_present = _has_answer(before) & _has_answer(after)
+    is_present = before.has_answer & after.has_answer
     disputed = is_present & before.keys.ne_missing(after.keys).to_numpy()
     old, new = (_scores(own, by_people=by_people) for own in (before, after))
     known = Bounds(
@@ -71,10 +71,7 @@ def has_model_labels(arm: ScoredArm) -> bool:
 def broken_set_up(metric: str, baseline: ScoredArm) -> Hold | None:
     """Agreeing with a broken baseline proves nothing."""
     own = _of(baseline, metric)
-    if (
-        own.unusable.any()
-        and own.unusable.sum() >= _SHARE_OF_A_BROKEN_SET_UP * _has_answer(own).sum()
-    ):
+    if own.unusable.any() and own.unusable.sum() >= SHARE_OF_A_BROKEN_SET_UP * own.has_answer.sum():
         return "baseline_unreadable"
     is_ever_right = (own.by_people.values > 0).any()
     return "one_answer" if own.keys.drop_nulls().n_unique() == 1 and not is_ever_right else None
@@ -124,11 +121,6 @@ def _places(layout: Layout, arms: Sequence[ScoredArm]) -> Rows:
 
 def _scores(own: UnlabelledScores, *, by_people: bool) -> LabelScores:
     return own.by_people if by_people else own.by_anyone or own.by_people
-
-
-def _has_answer(own: UnlabelledScores) -> Mask:
-    has_answer: Mask = own.keys.is_not_null().to_numpy() | own.unusable
-    return has_answer
 
 
 def _of(arm: ScoredArm, metric: str) -> UnlabelledScores:

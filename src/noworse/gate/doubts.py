@@ -23,7 +23,7 @@ LIST_GOLD_ADVICE = (
     'for calls, and as ["a", "b"] or ["a, b"] for phrases.'
 )
 # No system in use is unreadable this often. Below it, free text is often just wrong.
-_SHARE_OF_A_BROKEN_SET_UP = 0.9
+SHARE_OF_A_BROKEN_SET_UP = 0.9
 _IS_EMPTY = pl.col("answer") == NONE
 _IS_UNUSABLE = (pl.col("value") == 0) & (
     pl.col("kind").is_in(UNUSABLE) | _IS_EMPTY.fill_null(value=True)
@@ -105,7 +105,7 @@ def _unread_in_baseline(
     only_before = unusable & ~_cases(layout, after, _IS_UNUSABLE)
     for piece, rows in layout.checks(metric):
         own = (only_before if piece.where else unusable)[rows]
-        if own.sum() >= _SHARE_OF_A_BROKEN_SET_UP * scored[rows].sum():
+        if own.sum() >= SHARE_OF_A_BROKEN_SET_UP * scored[rows].sum():
             found[rows] |= own
     return found
 

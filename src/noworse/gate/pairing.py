@@ -31,9 +31,7 @@ def case_scores(layout: Layout, arm: ScoredArm) -> ByMetric:
     for metric, scores in arm.scores.items():
         applies = layout.applies[metric] & asked
         if scores.unlabelled:  # only a case without an answer is missing, and none has a rate
-            applies = (
-                applies & scores.unlabelled.keys.is_null().to_numpy() & ~scores.unlabelled.unusable
-            )
+            applies = applies & ~scores.unlabelled.has_answer
         by_metric[metric] = CaseScores.gather(
             scores, applies, arm.answers.repeats, layout.gate.combine
         )

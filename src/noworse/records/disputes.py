@@ -70,6 +70,11 @@ class UnlabelledScores:
     """With a model's labels too, if there are any."""
     preferences: Preferences | None = None
 
+    @property
+    def has_answer(self) -> Mask:
+        has_answer: Mask = self.keys.is_not_null().to_numpy() | self.unusable
+        return has_answer
+
 
 @dataclass(frozen=True, kw_only=True)
 class Disputes:
