@@ -1,4 +1,4 @@
-"""`noworse check`, and `noworse demo`, which is `check` on the example."""
+"""`noworse check`."""
 
 from dataclasses import replace
 from itertools import zip_longest
@@ -25,7 +25,7 @@ from noworse.cli.flags import (
     with_verdict_flags,
 )
 from noworse.cli.history import check_drift
-from noworse.cli.output import report, say, show, width, write_bytes
+from noworse.cli.output import report, show, width, write_bytes
 from noworse.errors import InputError
 
 if TYPE_CHECKING:
@@ -130,25 +130,6 @@ def check(
         raise Exit(_run(prepared, out, as_json=as_json, details=details))
 
 
-def demo(*, out: Out = None, as_json: Json = False, details: Details = False) -> None:
-    """Watch the gate at work on support tickets, with a local model and no key.
-
-    Example: noworse demo
-    """
-    from noworse.commands.check.steps import CheckOptions, prepare_check
-    from noworse.commands.init import TEMPLATES
-
-    with prepare_check(TEMPLATES / "triage", CheckOptions(state_beside=Path())) as prepared:
-        say(
-            f"A model sorts {len(prepared.workspace.cases)} support tickets, with the help of "
-            f"{len(prepared.lineup.baseline.examples)} examples. Could it do with fewer?",
-            stderr=True,
-        )
-        _run(prepared, out, as_json=as_json, details=details)
-    if not as_json:
-        say("Get this suite to edit: noworse init triage my-suite", lead="  ")
-
-
 def _run(prepared: "Prepared", out: Path | None, *, as_json: bool, details: bool) -> int:
     from noworse.cli.progress import ProgressDisplay
     from noworse.commands.check.steps import run_check
@@ -157,15 +138,12 @@ def _run(prepared: "Prepared", out: Path | None, *, as_json: bool, details: bool
     if out:
         claim_folder(out)
     workspace = prepared.workspace
-    # The demo's suite is inside the package, where no ledger belongs.
-    suite = None if prepared.options.state_beside else workspace.suite.path
     with (
         ProgressDisplay() as progress,
         run_check(prepared, progress) as run,
-        workspace.state.run_folder(out, suite) as folder,
+        workspace.state.run_folder(out, workspace.suite.path) as folder,
     ):
-        undoable = _undoable(prepared) if suite else ()
-        report(replace(run, undoable=undoable), folder, as_json=as_json, details=details)
+        report(replace(run, undoable=_undoable(prepared)), folder, as_json=as_json, details=details)
     return run.findings.exit_code
 
 

@@ -13,9 +13,10 @@ import typer
 from noworse.cli.ab import ab
 from noworse.cli.ablate import ablate, shrink
 from noworse.cli.cache import cache
-from noworse.cli.check import CheckCommand, check, demo
+from noworse.cli.check import CheckCommand, check
 from noworse.cli.compare import compare
 from noworse.cli.cost import blocks, cost
+from noworse.cli.demo import demo
 from noworse.cli.history import history, pin
 from noworse.cli.importing import import_
 from noworse.cli.init import init, schema
