@@ -16,8 +16,9 @@ from noworse.gate.comparison import Comparison
 from noworse.gate.groups.finding import Finder
 from noworse.gate.layout import Layout, lay_out
 from noworse.gate.verdict import decide
-from noworse.records.cases import Floats, Metric
+from noworse.records.cases import Floats
 from noworse.records.metric_kinds import GIVEN
+from noworse.records.metrics import Metric
 from noworse.records.results import Found
 from noworse.records.runs import Pair
 from noworse.records.settings import Gate

@@ -19,8 +19,8 @@ from noworse.gate.checks import run_checks
 from noworse.gate.layout import Layout, lay_out
 from noworse.gate.status import Rule
 from noworse.gate.verdict import verdict_of
-from noworse.records.cases import Metric
 from noworse.records.metric_kinds import GIVEN
+from noworse.records.metrics import Metric
 from noworse.records.settings import Gate
 from noworse.stats.graded import Changes
 from noworse.suite.cases import load_cases

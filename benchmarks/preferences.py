@@ -19,8 +19,9 @@ from noworse.gate.status import level_for
 from noworse.gate.verdict import verdict_of
 from noworse.project.labeller import batch_size
 from noworse.records.answers import Answers, ScoredArm, Scores
-from noworse.records.cases import Mask, Metric
+from noworse.records.cases import Mask
 from noworse.records.disputes import LabelScores, Preferences, UnlabelledScores
+from noworse.records.metrics import Metric
 from noworse.records.results import Verdict, awaits_answers
 from noworse.records.runs import Pair
 from noworse.records.settings import Gate

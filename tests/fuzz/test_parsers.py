@@ -19,8 +19,8 @@ from noworse.files.tables import read_table
 from noworse.files.tool_file import read_tool_file
 from noworse.files.yaml_file import read_yaml
 from noworse.records.arms import Arm
-from noworse.records.cases import Metric
 from noworse.records.metric_kinds import LABEL
+from noworse.records.metrics import Metric
 from noworse.scoring.briefs import rubric_brief
 from noworse.scoring.conclusions import concluded_number
 from noworse.scoring.kinds.json_schema import schema

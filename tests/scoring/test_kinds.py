@@ -12,8 +12,9 @@ import pytest
 import noworse
 from noworse.files.tables import read_table
 from noworse.records.answers import Answers
-from noworse.records.cases import CaseSet, Metric
+from noworse.records.cases import CaseSet
 from noworse.records.metric_kinds import METRIC_KINDS
+from noworse.records.metrics import Metric
 from noworse.scoring.kinds import BUILDERS, make_scorers
 from noworse.scoring.scorer import Setup
 

@@ -7,7 +7,8 @@ import polars as pl
 
 from noworse.gate.scored_arms import Gated
 from noworse.records.answers import ScoredArm, rows_of
-from noworse.records.cases import CaseSet, Mask, Metric
+from noworse.records.cases import CaseSet, Mask
+from noworse.records.metrics import Metric
 from noworse.records.notices import Notice, note
 from noworse.scoring.json_values import Difference, object_in, parsed_gold, path_name, spelled
 

@@ -5,15 +5,15 @@ from dataclasses import replace
 from typing import Any
 
 from noworse.gate.scored_arms import Gated
+from noworse.records.arm_figures import ArmFigures
+from noworse.records.judge_figures import JudgeRecord
 from noworse.records.notices import Notice, texts
 from noworse.records.results import (
     EXIT_CODES,
     VERDICTS,
     Against,
-    ArmFigures,
     Candidate,
     Findings,
-    JudgeRecord,
     Predicted,
     SetRecord,
     holding_groups,

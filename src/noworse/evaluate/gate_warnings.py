@@ -7,9 +7,10 @@ from noworse.gate.disputes import has_model_labels
 from noworse.gate.doubts import has_values_out_of_range
 from noworse.gate.layout import Layout
 from noworse.gate.scored_arms import Gated
+from noworse.records.arm_figures import ArmFigures
 from noworse.records.labels import NONE
 from noworse.records.notices import Notice, warning
-from noworse.records.results import ArmFigures, Candidate
+from noworse.records.results import Candidate
 from noworse.records.wording import counted, listed
 from noworse.suite.cases import mixed_truths
 from noworse.suite.slices import empty_slice_notes, sliceable_columns

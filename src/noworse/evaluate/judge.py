@@ -12,8 +12,8 @@ from noworse.errors import InputError
 from noworse.records.arms import LOCAL, Arm
 from noworse.records.cases import Case, CaseSet, content_hash
 from noworse.records.grades import NOT_JUDGED, QUERY_FILES, Brief, Query, Ruling
+from noworse.records.judge_figures import JudgeUsage
 from noworse.records.notices import Notice, warning
-from noworse.records.results import JudgeUsage
 from noworse.records.secrets import without_credentials
 from noworse.records.tables import Table
 from noworse.records.wording import listed

@@ -8,7 +8,7 @@ from noworse.evaluate.lineup import Lineup
 from noworse.evaluate.scorers import Scorers
 from noworse.gate.combining import refuse_uncombinable
 from noworse.gate.limits import unmeasurable
-from noworse.records.cases import FAITHFULNESS
+from noworse.records.metrics import FAITHFULNESS
 from noworse.records.wording import quoted
 from noworse.scoring.cards import CONTEXT
 from noworse.scoring.kinds.tool import refuse_bad_gold

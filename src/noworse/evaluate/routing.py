@@ -19,7 +19,8 @@ from noworse.records.answers import (
     rows_of,
 )
 from noworse.records.arms import Route
-from noworse.records.cases import FAITHFULNESS, Mask, content_hash
+from noworse.records.cases import Mask, content_hash
+from noworse.records.metrics import FAITHFULNESS
 from noworse.records.wording import quoted
 
 _KEYS = ["case", "order", "repeat"]

@@ -15,10 +15,11 @@ from noworse.gate.early import FALSE_WORSE, false_safe
 from noworse.gate.evidence import Evidence, evidence_of
 from noworse.gate.layout import Layout
 from noworse.gate.status import ALPHA
-from noworse.records.cases import Floats, Mask, Rows, Slice
+from noworse.records.cases import Floats, Mask, Rows
 from noworse.records.disputes import SAID, Bounds, Disputes
 from noworse.records.results import Check, Hold, Status
 from noworse.records.runs import Pair
+from noworse.records.slices import Slice
 from noworse.stats.intervals import critical_z, tango
 from noworse.stats.paired_tests import sign_flip
 

@@ -10,10 +10,10 @@ from noworse.gate.evidence import Evidence, evidence_of
 from noworse.gate.layout import Layout
 from noworse.gate.preferences import PreferenceAudit
 from noworse.gate.status import ALPHA
-from noworse.records.cases import Slice
 from noworse.records.results import Check
 from noworse.records.runs import Pair
 from noworse.records.samples import Sample
+from noworse.records.slices import Slice
 from noworse.stats.paired_tests import holm, sign_flip
 
 

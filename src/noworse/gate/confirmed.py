@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from noworse.records.answers import ScoredArm
-from noworse.records.cases import Floats, Mask, Metric
+from noworse.records.cases import Floats, Mask
+from noworse.records.metrics import Metric
 from noworse.records.runs import Pair
 
 _DIGITS = 12

@@ -10,11 +10,12 @@ import polars as pl
 from noworse.gate.doubts import SHARE_OF_A_BROKEN_SET_UP
 from noworse.gate.layout import Layout
 from noworse.records.answers import ScoredArm
-from noworse.records.cases import Rows, Slice
+from noworse.records.cases import Rows
 from noworse.records.disputes import SAID, Bounds, Disputes, LabelScores, UnlabelledScores
 from noworse.records.results import Hold
 from noworse.records.runs import Pair
 from noworse.records.samples import shuffled_places
+from noworse.records.slices import Slice
 from noworse.suite.slices import wants_label_slices
 
 # With fewer, a slice can be neither safe nor worse.

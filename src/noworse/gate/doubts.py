@@ -13,8 +13,9 @@ from noworse.gate.picks import UNUSABLE
 from noworse.gate.status import level_for
 from noworse.gate.tally import Tally
 from noworse.records.answers import ScoredArm, Scores
-from noworse.records.cases import Mask, Metric
+from noworse.records.cases import Mask
 from noworse.records.labels import NONE
+from noworse.records.metrics import Metric
 from noworse.records.results import Hold
 from noworse.records.scorer_options import WIDEN_RANGE
 

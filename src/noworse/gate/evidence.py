@@ -8,10 +8,11 @@ from noworse.gate.early import EarlyRule
 from noworse.gate.layout import Layout
 from noworse.gate.status import Rule
 from noworse.gate.tally import Tally
-from noworse.records.cases import Floats, Rows, Slice
+from noworse.records.cases import Floats, Rows
 from noworse.records.results import Hold, Status
 from noworse.records.runs import Pair
 from noworse.records.samples import Sample
+from noworse.records.slices import Slice
 
 _MOST_LEFT_OUT = 0.05
 

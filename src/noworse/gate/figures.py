@@ -12,9 +12,11 @@ from noworse.gate.layout import Layout
 from noworse.gate.picks import UNUSABLE
 from noworse.gate.tally import Tally, total
 from noworse.records.answers import Scores, rows_of
-from noworse.records.cases import Floats, Mask, Metric
+from noworse.records.arm_figures import ClassFigures, MetricFigures, Miss, SliceRate
+from noworse.records.cases import Floats, Mask
 from noworse.records.labels import NONE
-from noworse.records.results import ClassFigures, MetricFigures, Miss, PooledChange, SliceRate
+from noworse.records.metrics import Metric
+from noworse.records.results import PooledChange
 from noworse.records.runs import Pair
 from noworse.records.samples import Sample
 from noworse.records.wording import shortened

@@ -11,10 +11,12 @@ from noworse.errors import InputError
 from noworse.gate.status import Rule, level_for
 from noworse.gate.traffic import TrafficMix
 from noworse.gate.unlabelled import refuse_what_needs_labels
-from noworse.records.cases import FAITHFULNESS, CaseSet, Floats, Mask, Metric, Rows, Slice
+from noworse.records.cases import CaseSet, Floats, Mask, Rows
 from noworse.records.labels import NONE
+from noworse.records.metrics import FAITHFULNESS, Metric
 from noworse.records.pins import Pinned
 from noworse.records.settings import EVERY_METRIC, Gate
+from noworse.records.slices import Slice
 from noworse.records.tables import column_key
 from noworse.records.wording import listed, quoted
 from noworse.stats.sample_size import smallest_size

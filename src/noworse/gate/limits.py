@@ -10,7 +10,7 @@ from noworse.gate.layout import Layout
 from noworse.gate.tally import total
 from noworse.gate.usage import usage_of
 from noworse.records.answers import TIMED_OUT, Answers, ScoredArm
-from noworse.records.results import Shortfall, Usage
+from noworse.records.arm_figures import Shortfall, Usage
 from noworse.records.samples import Sample
 from noworse.records.trust import OrderEffects
 from noworse.records.wording import quoted

@@ -14,8 +14,9 @@ from noworse.gate.picks import Picks, picked_metrics
 from noworse.gate.status import ALPHA
 from noworse.gate.tally import total
 from noworse.records.answers import ScoredArm
-from noworse.records.cases import Metric, Rows
+from noworse.records.cases import Rows
 from noworse.records.labels import label_key
+from noworse.records.metrics import Metric
 from noworse.records.trust import FlippedCase, FlipRate, OrderEffects, Position, Randomness, Trade
 from noworse.stats.intervals import wilson
 from noworse.stats.order_tests import disagreement

@@ -17,7 +17,8 @@ from noworse.gate.limits import meets_minimum
 from noworse.gate.picks import Picks, picked_metrics
 from noworse.gate.pinned import pin_pairs
 from noworse.records.answers import ScoredArm
-from noworse.records.cases import Mask, Metric
+from noworse.records.cases import Mask
+from noworse.records.metrics import Metric
 from noworse.records.results import Confirmed
 from noworse.records.runs import Pair
 

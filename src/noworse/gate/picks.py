@@ -8,7 +8,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from noworse.records.answers import ScoredArm
-from noworse.records.cases import CaseSet, Floats, Mask, Metric
+from noworse.records.cases import CaseSet, Floats, Mask
+from noworse.records.metrics import Metric
 
 UNUSABLE = ("unparsable", "refused", "cut_off")
 _NO_PICK = "(unreadable)"

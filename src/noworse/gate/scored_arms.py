@@ -33,9 +33,10 @@ from noworse.gate.status import level_for
 from noworse.gate.usage import usage_of
 from noworse.gate.verdict import decide, verdict_of
 from noworse.records.answers import ScoredArm
+from noworse.records.arm_figures import ArmFigures, Usage
 from noworse.records.disputes import Queue
 from noworse.records.notices import Notice
-from noworse.records.results import VERDICTS, ArmFigures, Candidate, Usage, Verdict
+from noworse.records.results import VERDICTS, Candidate, Verdict
 from noworse.records.runs import Pair
 
 

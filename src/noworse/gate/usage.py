@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 
 from noworse.records.answers import Answers
+from noworse.records.arm_figures import Usage
 from noworse.records.cases import Mask
-from noworse.records.results import Usage
 
 
 def usage_of(answers: Answers, fair: Mask | None = None, further: Answers | None = None) -> Usage:

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from noworse.gate.layout import Layout, lay_out
 from noworse.records.answers import ScoredArm
-from noworse.records.cases import BETTER, Metric
 from noworse.records.metric_kinds import PREFER
+from noworse.records.metrics import BETTER, Metric
 from noworse.scoring.comparing import is_free_text
 from noworse.scoring.kinds import make_scorers
 from noworse.scoring.scorer import Setup, score_answers

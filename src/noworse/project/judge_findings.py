@@ -14,9 +14,9 @@ from noworse.ledger.grades import settled_grades
 from noworse.project.run_record import records_of
 from noworse.project.suite_ledger import SuiteLedger
 from noworse.project.workspace import Workspace
-from noworse.records.cases import CORRECTNESS, Metric
+from noworse.records.judge_figures import JudgeCheck, JudgeRecord
+from noworse.records.metrics import CORRECTNESS, Metric
 from noworse.records.notices import Notice, warning
-from noworse.records.results import JudgeCheck, JudgeRecord
 from noworse.records.secrets import Redactor
 from noworse.records.wording import counted, listed
 from noworse.studies.agreement import concord

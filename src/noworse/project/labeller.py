@@ -22,9 +22,9 @@ from noworse.records.arms import Arm
 from noworse.records.cases import Mask, content_hash
 from noworse.records.disputes import Due
 from noworse.records.grades import Query
+from noworse.records.judge_figures import LabellerRecord
 from noworse.records.notices import Notice, warning
 from noworse.records.progress import Progress, Watcher
-from noworse.records.results import LabellerRecord
 from noworse.records.wording import quoted
 from noworse.running.loop import run_to_end
 from noworse.running.reuse import OpenRun

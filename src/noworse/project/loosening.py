@@ -9,9 +9,11 @@ from noworse.errors import InputError
 from noworse.files.text import file_digest
 from noworse.gate.layout import Layout, lay_out
 from noworse.programs.python_name import PYTHON, PythonName
-from noworse.records.cases import CaseSet, Metric, Slice, values_hash
+from noworse.records.cases import CaseSet, values_hash
 from noworse.records.labels import label_key
+from noworse.records.metrics import Metric
 from noworse.records.settings import Gate
+from noworse.records.slices import Slice
 from noworse.records.tables import column_key
 from noworse.records.wording import counted, listed, shortened
 from noworse.suite.loading import read_cases

@@ -14,7 +14,8 @@ from noworse.ledger.store import Ledger
 from noworse.project.suite_ledger import SuiteLedger
 from noworse.project.workspace import Workspace
 from noworse.records.answers import ScoredArm
-from noworse.records.cases import CaseSet, Floats, Metric, content_hash
+from noworse.records.cases import CaseSet, Floats, content_hash
+from noworse.records.metrics import Metric
 from noworse.records.notices import Notice, note, warning
 from noworse.records.pins import Pinned
 from noworse.records.wording import counted, listed

@@ -17,12 +17,12 @@ from noworse.ledger.events import Failing, Tried
 from noworse.ledger.hashes import input_keys
 from noworse.project.stored_runs import read_described
 from noworse.project.suite_ledger import SuiteLedger
+from noworse.records.arm_figures import Shortfall
 from noworse.records.cases import Mask, content_hash
 from noworse.records.results import (
     Candidate,
     Check,
     Found,
-    Shortfall,
     awaits_people,
     below_pin,
     holding_groups,

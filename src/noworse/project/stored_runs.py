@@ -14,7 +14,8 @@ from noworse.files.stored import DAMAGE, decode_stored
 from noworse.files.text import display
 from noworse.records.answers import Answers, ScoredArm, Scores
 from noworse.records.attachments import Attachment
-from noworse.records.cases import CaseSet, Metric
+from noworse.records.cases import CaseSet
+from noworse.records.metrics import Metric
 from noworse.records.runs import RUN_DATA, RUN_FORMAT, RUN_TABLES
 from noworse.records.settings import Gate
 from noworse.records.tables import Table

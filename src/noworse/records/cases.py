@@ -1,10 +1,10 @@
-"""Cases, the metrics scored on them, and the slices that group them."""
+"""A set of cases: their inputs, their gold and their hashes."""
 
 import hashlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -23,21 +23,15 @@ from noworse.records.answer_key import (
 )
 from noworse.records.attachments import Files, digests
 from noworse.records.labels import UNLABELLED, map_distinct, unify
-from noworse.records.metric_kinds import METRIC_KINDS, Grader, MetricKind
+from noworse.records.metric_kinds import Grader
+from noworse.records.metrics import CORRECTNESS, Metric
 from noworse.records.nested import value_in
-from noworse.records.scorer_options import ScorerOptions, ValueOptions
 from noworse.records.tables import Table, column_key
 from noworse.records.tools import gold_names
-
-CORRECTNESS, FAITHFULNESS = "correctness", "faithfulness"
-"""The judge's own metrics. Any other of its metrics has a rubric as its argument."""
-BETTER = "better"
-"""The name of a preference that the user did not name."""
 
 Rows = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 Floats = NDArray[np.float64]
-_Options = TypeVar("_Options", bound=ScorerOptions)
 
 
 def content_hash(content: Any) -> str:
@@ -80,57 +74,6 @@ class Case:
     @property
     def input_hash(self) -> str:
         return values_hash(self.content)
-
-
-@dataclass(frozen=True)
-class Metric:
-    name: str
-    scorer: str
-    column: str | None
-    """The column of the set that holds its gold answers."""
-    argument: str = ""
-    """What follows the scorer's name and a colon."""
-    exempt: tuple[str, ...] = ()
-    """The ids of the cases for which the tool that gave its scores had no such scorer."""
-    options: Mapping[str, Any] = field(default_factory=dict, hash=False)
-    """The scorer's own settings. They are part of its fingerprint."""
-    margin: float | None = None
-    slice_margin: float | None = None
-    needs: str | None = None
-    """A column without which it does not apply to a case."""
-
-    def settings(self, declared: type[_Options]) -> _Options:
-        """Its options, with their types and defaults."""
-        return declared.model_validate(self.options)
-
-    @property
-    def path(self) -> str | None:
-        return self.options.get("path")
-
-    @property
-    def margins(self) -> dict[str, float]:
-        own = {"margin": self.margin, "slice_margin": self.slice_margin}
-        return {key: margin for key, margin in own.items() if margin}
-
-    @property
-    def scale(self) -> tuple[float, float] | None:
-        """The numbers that score 0 and 1, if it has a unit of its own."""
-        is_measured = issubclass(self.traits.options, ValueOptions)
-        return self.settings(ValueOptions).scale if is_measured else None
-
-    @property
-    def constant(self) -> str:
-        """The gold of every case, spelled as a column would hold it."""
-        value = self.options.get("value", "")
-        return value if isinstance(value, str) else msgspec.json.encode(value).decode()
-
-    @property
-    def traits(self) -> MetricKind:
-        return METRIC_KINDS[self.scorer]
-
-    @property
-    def has_labels(self) -> bool:
-        return self.column is not None and self.traits.gold == "label"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -330,26 +273,3 @@ class CaseSet:
     @cached_property
     def _labels(self) -> dict[str, pl.Series]:
         return {}
-
-
-@dataclass(frozen=True, kw_only=True)
-class Slice:
-    name: str
-    where: Mapping[str, str | tuple[str, ...]]
-    """Empty for all cases."""
-    rows: Rows
-    margin: float
-    min_cases: int
-    has_own_margin: bool = False
-    watch: bool = False
-    must_pass: bool = False
-    only_metric: str | None = None
-    is_by_answer: bool = False
-    """It holds the unlabelled cases to which an arm gave a certain answer."""
-    is_found: bool = False
-    """The search made it, of unlabelled cases on which the arms often differ."""
-
-    def for_metric(self, metric: Metric) -> "Slice":
-        """A metric's margins replace the suite's, and a slice's own margin replaces both."""
-        margin = metric.slice_margin if self.where else metric.margin
-        return self if margin is None or self.has_own_margin else replace(self, margin=margin)

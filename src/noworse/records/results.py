@@ -4,8 +4,13 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from noworse.records.arm_figures import (
+    ArmFigures,
+    Miss,
+    Where,
+)
+from noworse.records.judge_figures import JudgeRecord, LabellerRecord
 from noworse.records.notices import Notice
-from noworse.records.trust import Acting, OrderEffects
 from noworse.records.wording import counted, money
 
 RESULT_FORMAT = 1
@@ -28,7 +33,6 @@ Hold = Literal[
     "split_orders",
     "longer_wins",
 ]
-Where = Mapping[str, str | tuple[str, ...]]
 
 STATUSES: tuple[Status, ...] = ("worse", "suspect", "thin", "safe")
 VERDICTS: tuple[Verdict, ...] = ("block", "incomplete", "inconclusive", "measured", "ship")
@@ -86,13 +90,6 @@ class Check:
     def severity(self) -> tuple[int, float, str, str]:
         """Sorts the worst check first."""
         return STATUSES.index(self.status), self.change or 0.0, self.slice_name, self.metric
-
-
-@dataclass(frozen=True, kw_only=True)
-class Miss:
-    gold: str
-    answer: str
-    count: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -237,82 +234,6 @@ class Candidate:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ClassFigures:
-    label: str
-    cases: int
-    precision: float
-    recall: float
-    f1: float
-
-
-@dataclass(frozen=True, kw_only=True)
-class SliceRate:
-    slice: Where
-    slice_name: str
-    n: int
-    rate: float | None
-    low: float | None
-    high: float | None
-
-
-@dataclass(frozen=True, kw_only=True)
-class MetricFigures:
-    """How one arm did on one metric, over the cases that it has a score for."""
-
-    metric: str
-    cases: int
-    scored: int
-    rate: float | None
-    low: float | None
-    high: float | None
-    traffic_rate: float | None
-    macro_f1: float | None
-    empty_gold: int
-    empty_answers: int
-    unstable: int
-    kinds: Mapping[str, int]
-    classes: tuple[ClassFigures, ...]
-    misses: tuple[Miss, ...]
-    slices: tuple[SliceRate, ...]
-    pass_k: tuple[float, ...] = ()
-    """With repeats: for each k from 1, the chance that k answers to a case are all right."""
-    scale: tuple[float, float] | None = None
-    """For a metric with a unit of its own, the numbers that score 0 and 1."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class Shortfall:
-    """A minimum or a budget that an arm misses."""
-
-    kind: Literal["minimum", "budget"]
-    name: str
-    limit: float
-    observed: float
-
-
-@dataclass(frozen=True, kw_only=True)
-class Usage:
-    """What an arm's answers took. A figure is None unless every answer has it."""
-
-    answers: int
-    cached: int
-    oldest_cached: str | None
-    """An ISO time."""
-    models: tuple[str, ...]
-    """Those that answered, as the server names them."""
-    input_tokens: int | None
-    cache_read_tokens: int | None
-    output_tokens: int | None
-    reasoning_tokens: int | None
-    cost: float | None
-    cost_per_1k: float | None
-    mean_input_tokens: float | None
-    mean_output_tokens: float | None
-    latency_p50_ms: float | None
-    latency_p95_ms: float | None
-
-
-@dataclass(frozen=True, kw_only=True)
 class Against:
     """The git commit that the baseline was read from."""
 
@@ -320,21 +241,6 @@ class Against:
     commit: str
     loosened: tuple[str, ...]
     """Each way in which the gate is looser than it was there."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class ArmFigures:
-    name: str
-    missing: int
-    metrics: tuple[MetricFigures, ...]
-    shortfalls: tuple[Shortfall, ...]
-    usage: Usage
-    tool_tokens: Mapping[str, int] | None
-    """For each tool that it offers."""
-    orders: tuple[OrderEffects, ...] = ()
-    acting: Acting | None = None
-    sent_on: float | None = None
-    """For a router: the share of cases that fall below its confidence."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -380,45 +286,6 @@ class SetRecord:
     versions: tuple[Reading, ...]
     """After a relabelling: each version's result, the oldest first."""
     changed_since_freeze: tuple[str, ...]
-
-
-@dataclass(frozen=True, kw_only=True)
-class JudgeUsage:
-    calls: int
-    cached: int
-    unreadable: int
-    """Even after the retry."""
-    models: tuple[str, ...]
-    input_tokens: int
-    output_tokens: int
-    cost: float | None
-
-
-@dataclass(frozen=True, kw_only=True)
-class JudgeCheck:
-    """One of the judge's metrics against people's grades."""
-
-    metric: str
-    graded: int
-    agreed: int
-    kappa: float | None
-
-
-@dataclass(frozen=True, kw_only=True)
-class JudgeRecord:
-    model: str
-    fingerprint: str
-    """Results with different ones were measured with different instruments."""
-    usage: JudgeUsage
-    checks: tuple[JudgeCheck, ...]
-
-
-@dataclass(frozen=True, kw_only=True)
-class LabellerRecord:
-    model: str
-    fingerprint: str
-    """Of the model and all that it is told. Only labels with this one count."""
-    usage: JudgeUsage
 
 
 @dataclass(frozen=True, kw_only=True)

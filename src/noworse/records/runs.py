@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from noworse.records.answers import ScoredArm
-from noworse.records.cases import CaseSet, Floats, Mask, Slice
+from noworse.records.cases import CaseSet, Floats, Mask
 from noworse.records.disputes import Disputes, Queue
 from noworse.records.results import Findings
+from noworse.records.slices import Slice
 
 RUN_FORMAT = 1
 RUN_DATA = "run-data"

@@ -8,8 +8,9 @@ from typing import Any, Literal
 import msgspec
 import polars as pl
 
-from noworse.records.cases import CaseSet, Metric
+from noworse.records.cases import CaseSet
 from noworse.records.labels import NONE, map_distinct
+from noworse.records.metrics import Metric
 from noworse.records.nested import opened
 from noworse.records.tools import call_of, read_calls
 

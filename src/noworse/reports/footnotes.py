@@ -2,11 +2,8 @@
 
 from collections.abc import Iterator
 
-from noworse.records.results import (
-    Findings,
-    JudgeRecord,
-    JudgeUsage,
-)
+from noworse.records.judge_figures import JudgeRecord, JudgeUsage
+from noworse.records.results import Findings
 from noworse.records.wording import counted, listed, money
 from noworse.reports.numbers import plain_points
 from noworse.reports.sentences import check_names

@@ -7,7 +7,8 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from noworse.gate.layout import minimums_by_metric
-from noworse.records.results import ArmFigures, Candidate, Check, Findings, Found, below_pin
+from noworse.records.arm_figures import ArmFigures
+from noworse.records.results import Candidate, Check, Findings, Found, below_pin
 from noworse.records.runs import Run
 from noworse.records.wording import counted
 from noworse.reports.confirm_words import confirmed_words

@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
+from noworse.records.arm_figures import ArmFigures, Shortfall
 from noworse.records.results import (
     AgainstPin,
-    ArmFigures,
     Candidate,
     Check,
     Findings,
-    Shortfall,
     Status,
     awaits_answers,
     below_pin,

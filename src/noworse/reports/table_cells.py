@@ -2,13 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from noworse.records.results import (
-    Candidate,
-    Check,
-    Findings,
-    Miss,
-    Status,
-)
+from noworse.records.arm_figures import Miss
+from noworse.records.results import Candidate, Check, Findings, Status
 from noworse.records.wording import amount, shortened
 from noworse.reports.numbers import (
     ABSENT,

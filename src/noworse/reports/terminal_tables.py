@@ -1,12 +1,7 @@
 """The tables of the terminal report."""
 
-from noworse.records.results import (
-    STATUSES,
-    Candidate,
-    Findings,
-    MetricFigures,
-    Status,
-)
+from noworse.records.arm_figures import MetricFigures
+from noworse.records.results import STATUSES, Candidate, Findings, Status
 from noworse.records.wording import counted, shortened
 from noworse.reports.numbers import (
     in_unit,

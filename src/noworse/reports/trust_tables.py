@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from noworse.records.results import ArmFigures, Findings
+from noworse.records.arm_figures import ArmFigures
+from noworse.records.results import Findings
 from noworse.records.trust import Acting, Handled, OrderEffects
 from noworse.records.wording import amount, counted, listed, quoted, shortened
 from noworse.reports.numbers import percent, rate_interval

@@ -9,8 +9,9 @@ import polars as pl
 from noworse.errors import InputError
 from noworse.records.answers import Answers, Scores
 from noworse.records.arms import Options
-from noworse.records.cases import CaseSet, Metric, content_hash
+from noworse.records.cases import CaseSet, content_hash
 from noworse.records.labels import NONE, map_distinct
+from noworse.records.metrics import Metric
 from noworse.records.secrets import HIDDEN
 from noworse.records.tables import column_key
 from noworse.records.wording import quoted

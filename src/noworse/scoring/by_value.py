@@ -9,7 +9,8 @@ import polars as pl
 from noworse.errors import InputError
 from noworse.records.answers import Answers
 from noworse.records.arms import Options
-from noworse.records.cases import CaseSet, Metric
+from noworse.records.cases import CaseSet
+from noworse.records.metrics import Metric
 from noworse.records.secrets import HIDDEN
 from noworse.scoring.by_answer import AnswerScorer, bad_gold, said_in
 from noworse.scoring.comparing import ComparingScorer

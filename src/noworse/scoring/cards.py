@@ -8,7 +8,8 @@ import msgspec
 
 from noworse.files.values import as_text
 from noworse.records.attachments import digests
-from noworse.records.cases import CORRECTNESS, FAITHFULNESS, CaseSet, Metric, content_hash
+from noworse.records.cases import CaseSet, content_hash
+from noworse.records.metrics import CORRECTNESS, FAITHFULNESS, Metric
 from noworse.scoring.marks import Said
 from noworse.suite.answer_keys import answer_keys
 from noworse.suite.templates import case_rubrics

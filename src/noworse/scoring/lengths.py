@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable
 
-from noworse.records.cases import CaseSet, Metric
+from noworse.records.cases import CaseSet
+from noworse.records.metrics import Metric
 from noworse.records.wording import counted
 from noworse.scoring.by_answer import RuleScorer, Test, against_gold
 from noworse.scoring.marks import RIGHT, Mark, wrong

@@ -10,8 +10,9 @@ from typing import Self
 import msgspec
 
 from noworse.files.values import as_list
-from noworse.records.cases import CaseSet, Metric
+from noworse.records.cases import CaseSet
 from noworse.records.labels import fold, fold_typography
+from noworse.records.metrics import Metric
 from noworse.records.scorer_options import TextOptions
 
 # Taking in a string that never closes spares a new search from each quote mark within it.

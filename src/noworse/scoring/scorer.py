@@ -10,9 +10,10 @@ import polars as pl
 
 from noworse.records.answers import Answers, Scores, field_column, reason_column, score_column
 from noworse.records.arms import Options
-from noworse.records.cases import CaseSet, Metric, content_hash
+from noworse.records.cases import CaseSet, content_hash
 from noworse.records.grades import Grade
 from noworse.records.labels import NONE, map_distinct
+from noworse.records.metrics import Metric
 from noworse.records.nested import text_at
 from noworse.records.notices import Notice
 from noworse.records.places import Place

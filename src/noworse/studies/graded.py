@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from noworse.records.answers import ScoredArm
-from noworse.records.cases import CaseSet, Metric
+from noworse.records.cases import CaseSet
 from noworse.records.grades import Grade, grade_of
+from noworse.records.metrics import Metric
 from noworse.scoring.by_answer import said_in
 from noworse.scoring.cards import Card, Cards
 

@@ -6,8 +6,9 @@ import numpy as np
 import polars as pl
 
 from noworse.errors import InputError
-from noworse.records.cases import CaseSet, Metric, values_hash
+from noworse.records.cases import CaseSet, values_hash
 from noworse.records.labels import fold
+from noworse.records.metrics import Metric
 from noworse.records.spellings import are_truths, meaning_among
 from noworse.records.tables import Table
 from noworse.records.wording import counted, quoted

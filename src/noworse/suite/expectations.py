@@ -6,8 +6,8 @@ from typing import Any
 
 from noworse.errors import InputError
 from noworse.files.values import as_text
-from noworse.records.cases import Metric
 from noworse.records.metric_kinds import LABEL, METRIC_KINDS, MetricKind
+from noworse.records.metrics import Metric
 from noworse.records.scorer_options import ScorerOptions
 from noworse.records.tables import column_key
 from noworse.records.wording import listed, quoted, suggestion

@@ -8,8 +8,8 @@ from typing import Any
 from noworse.errors import InputError
 from noworse.files.text import read_small_file
 from noworse.records.answer_key import KEY_ROLES, REFERENCE
-from noworse.records.cases import BETTER, CORRECTNESS, FAITHFULNESS, Metric
 from noworse.records.metric_kinds import GIVEN, JUDGE, LABEL, PREFER, TOOL
+from noworse.records.metrics import BETTER, CORRECTNESS, FAITHFULNESS, Metric
 from noworse.records.model_names import CHEAP_MODEL
 from noworse.records.tables import Table, column_key
 from noworse.records.wording import quoted, suggestion

@@ -11,10 +11,11 @@ import polars as pl
 from noworse.errors import InputError
 from noworse.files.values import as_list, holds_json
 from noworse.records.answer_key import SHOULD_REFUSE, truth_of
-from noworse.records.cases import CaseSet, Rows, Slice
+from noworse.records.arm_figures import Where
+from noworse.records.cases import CaseSet, Rows
 from noworse.records.labels import NONE, fold, label_key, unify
-from noworse.records.results import Where
 from noworse.records.settings import Gate, SliceRule
+from noworse.records.slices import Slice
 from noworse.records.spellings import meaning_among
 from noworse.records.wording import listed, quoted, suggestion
 from noworse.suite.cases import mixed_truths

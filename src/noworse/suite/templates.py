@@ -10,7 +10,8 @@ from jinja2.visitor import NodeTransformer
 
 from noworse.errors import InputError
 from noworse.records.arms import Arm
-from noworse.records.cases import CaseSet, Metric
+from noworse.records.cases import CaseSet
+from noworse.records.metrics import Metric
 from noworse.records.nested import value_in
 from noworse.records.tables import Table
 from noworse.records.wording import listed, quoted, suggestion

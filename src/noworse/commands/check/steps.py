@@ -32,10 +32,11 @@ from noworse.project.pins import standing_pin
 from noworse.project.preferring import PreferenceJudge
 from noworse.project.workspace import Workspace
 from noworse.records.arms import Arm
-from noworse.records.cases import BETTER
+from noworse.records.judge_figures import JudgeRecord
+from noworse.records.metrics import BETTER
 from noworse.records.notices import Notice, note, warning
 from noworse.records.progress import Progress, Watcher
-from noworse.records.results import Against, JudgeRecord
+from noworse.records.results import Against
 from noworse.records.runs import Run
 from noworse.records.samples import Sample
 from noworse.records.wording import listed

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from noworse.importers.traffic.shape import Json, Reply, as_string, mapping
-from noworse.records.cases import BETTER
 from noworse.records.metric_kinds import PREFER
+from noworse.records.metrics import BETTER
 from noworse.records.tables import column_key
 from noworse.scoring.comparing import is_free_text, is_label
 

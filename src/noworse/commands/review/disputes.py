@@ -15,7 +15,8 @@ from noworse.records.answer_key import (
     SHOULD_REFUSE,
     TO_FILL_IN,
 )
-from noworse.records.cases import CaseSet, Metric
+from noworse.records.cases import CaseSet
+from noworse.records.metrics import Metric
 from noworse.suite.suite_file import SUITE_NAME
 
 

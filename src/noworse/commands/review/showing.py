@@ -8,7 +8,8 @@ import msgspec
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from noworse.records.cases import CORRECTNESS, FAITHFULNESS, CaseSet, Metric
+from noworse.records.cases import CaseSet
+from noworse.records.metrics import CORRECTNESS, FAITHFULNESS, Metric
 from noworse.scoring.cards import Card, is_pass_or_fail
 from noworse.scoring.phrases import Matching
 

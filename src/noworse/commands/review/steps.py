@@ -23,8 +23,9 @@ from noworse.project.git import head_commit
 from noworse.project.ledger_folder import ledger_at
 from noworse.project.state import State
 from noworse.project.stored_runs import StoredRun, read_run
-from noworse.records.cases import Metric, content_hash
+from noworse.records.cases import content_hash
 from noworse.records.grades import GRADES, Grade
+from noworse.records.metrics import Metric
 from noworse.records.samples import shuffled_places
 from noworse.records.tables import column_key
 from noworse.records.wording import listed, quoted, suggestion

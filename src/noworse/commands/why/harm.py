@@ -26,7 +26,8 @@ from noworse.project.workspace import Workspace
 from noworse.records.answers import ScoredArm
 from noworse.records.arms import Arm
 from noworse.records.cases import Floats
-from noworse.records.results import Against, AgainstPin, Check, Found, LabellerRecord, is_below_pin
+from noworse.records.judge_figures import LabellerRecord
+from noworse.records.results import Against, AgainstPin, Check, Found, is_below_pin
 from noworse.records.samples import shuffled_places
 from noworse.records.settings import Gate
 from noworse.records.wording import listed, quoted, suggestion

@@ -12,10 +12,11 @@ from noworse.gate.groups.group import FEWEST_CHANGED, MOST_GROUPS, MOST_TEXTS, G
 from noworse.gate.layout import Layout
 from noworse.gate.tally import Tally
 from noworse.records.answers import ScoredArm
-from noworse.records.cases import Floats, Slice
+from noworse.records.cases import Floats
 from noworse.records.notices import Notice, note
 from noworse.records.results import Candidate, Found
 from noworse.records.runs import Pair
+from noworse.records.slices import Slice
 from noworse.records.wording import counted, listed
 
 if TYPE_CHECKING:

@@ -5,8 +5,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from noworse.records.arm_figures import Where
 from noworse.records.cases import Floats, Rows
-from noworse.records.results import Where
 
 Kind = Literal["column", "text"]
 FEWEST_CHANGED = 6

@@ -9,7 +9,8 @@ import polars as pl
 from noworse.errors import InputError
 from noworse.importers.answers.file import USAGE_NAMES, AnswerTable
 from noworse.records.answers import reason_column
-from noworse.records.cases import CaseSet, Metric
+from noworse.records.cases import CaseSet
+from noworse.records.metrics import Metric
 from noworse.records.tables import Table
 from noworse.records.wording import counted, quoted
 from noworse.suite.cases import are_distinct

@@ -7,7 +7,7 @@ import polars as pl
 
 from noworse.errors import InputError
 from noworse.files.amounts import NO_VALUE
-from noworse.records.cases import Metric
+from noworse.records.metrics import Metric
 from noworse.records.tables import Table, column_key
 from noworse.records.trajectories import needs_trajectory
 from noworse.records.wording import listed, quoted

@@ -19,8 +19,9 @@ from noworse.records.answers import (
     reason_column,
     score_column,
 )
-from noworse.records.cases import CaseSet, Metric
+from noworse.records.cases import CaseSet
 from noworse.records.labels import fold, label_key, map_distinct
+from noworse.records.metrics import Metric
 from noworse.records.settings import MOST_REPEATS, Gate
 from noworse.records.spellings import LONGEST_SPELLING, meaning_among
 from noworse.records.tables import Table, column_key

@@ -13,8 +13,9 @@ from noworse.importers.answers.file import AnswerTable
 from noworse.importers.answers.misread_scores import refuse_unlike_scores
 from noworse.importers.answers.orders import OrderColumns, with_a_row_for_each_order
 from noworse.importers.answers.scorers import read_scorers, scorer_metrics
-from noworse.records.cases import CaseSet, Metric
+from noworse.records.cases import CaseSet
 from noworse.records.metric_kinds import GIVEN, LABEL
+from noworse.records.metrics import Metric
 from noworse.records.notices import Notice, note, warning
 from noworse.records.tables import Table
 from noworse.records.wording import listed, quoted

@@ -5,7 +5,7 @@ from itertools import count
 from typing import Any
 
 from noworse.errors import InputError
-from noworse.records.cases import Metric
+from noworse.records.metrics import Metric
 from noworse.records.tables import Table
 from noworse.records.wording import quoted
 from noworse.suite.expectations import Expectation, typed_expectation

@@ -10,7 +10,8 @@ import polars as pl
 from noworse.gate.case_scores import CaseScores
 from noworse.gate.picks import Picks, picked_metrics
 from noworse.records.answers import ScoredArm
-from noworse.records.cases import Floats, Mask, Metric
+from noworse.records.cases import Floats, Mask
+from noworse.records.metrics import Metric
 from noworse.records.runs import Run
 from noworse.reports.case_tables import alone, paired, slice_key
 from noworse.reports.found_groups import rows_of

@@ -8,7 +8,8 @@ import polars as pl
 
 from noworse.gate.picks import UNUSABLE
 from noworse.records.answers import ScoredArm, rows_of
-from noworse.records.cases import Mask, Metric
+from noworse.records.cases import Mask
+from noworse.records.metrics import Metric
 from noworse.records.runs import Run
 
 _MOST_LABELS = 14

@@ -11,8 +11,9 @@ import polars as pl
 from noworse.errors import InputError
 from noworse.records.answers import Answers, Scores
 from noworse.records.arms import Options
-from noworse.records.cases import CaseSet, Metric
+from noworse.records.cases import CaseSet
 from noworse.records.labels import NONE
+from noworse.records.metrics import Metric
 from noworse.records.scorer_options import ActionsOptions
 from noworse.records.tools import ANY, BOTH, SEQUENCE, ToolCall, ToolGold, read_gold
 from noworse.records.trajectories import Move, moves_of

@@ -9,7 +9,8 @@ import polars as pl
 from noworse.errors import InputError
 from noworse.records.answers import Answers, Scores
 from noworse.records.arms import Options
-from noworse.records.cases import CaseSet, Metric, content_hash
+from noworse.records.cases import CaseSet, content_hash
+from noworse.records.metrics import Metric
 from noworse.records.nested import opened
 from noworse.scoring.kinds import make_scorers
 from noworse.scoring.scorer import Scorer, Setup

@@ -5,7 +5,8 @@ from string import ascii_uppercase
 
 from noworse.errors import InputError
 from noworse.files.values import as_list, as_text
-from noworse.records.cases import CaseSet, Metric
+from noworse.records.cases import CaseSet
+from noworse.records.metrics import Metric
 from noworse.records.nested import opened
 from noworse.records.scorer_options import ChoiceOptions
 from noworse.records.tables import column_key

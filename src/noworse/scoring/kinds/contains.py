@@ -2,7 +2,8 @@
 
 from functools import partial
 
-from noworse.records.cases import CaseSet, Metric
+from noworse.records.cases import CaseSet
+from noworse.records.metrics import Metric
 from noworse.records.wording import listed, quoted
 from noworse.scoring.by_answer import Test, against_gold
 from noworse.scoring.marks import RIGHT, Mark, wrong

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 
-from noworse.records.cases import CaseSet, Metric
+from noworse.records.cases import CaseSet
+from noworse.records.metrics import Metric
 from noworse.scoring.by_answer import AnswerScorer
 from noworse.scoring.cards import Cards
 from noworse.scoring.marks import Mark, Said

@@ -2,7 +2,8 @@
 
 import msgspec
 
-from noworse.records.cases import CaseSet, Metric
+from noworse.records.cases import CaseSet
+from noworse.records.metrics import Metric
 from noworse.scoring.by_answer import plain_scorer
 from noworse.scoring.marks import RIGHT, Mark, Said, wrong
 from noworse.scoring.replies import without_fence

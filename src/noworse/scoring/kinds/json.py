@@ -3,7 +3,8 @@
 from contextlib import suppress
 
 from noworse.errors import InputError
-from noworse.records.cases import CaseSet, Metric
+from noworse.records.cases import CaseSet
+from noworse.records.metrics import Metric
 from noworse.records.scorer_options import JsonOptions
 from noworse.records.wording import quoted
 from noworse.scoring.by_value import ValueScorer

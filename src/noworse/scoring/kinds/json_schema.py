@@ -17,7 +17,8 @@ from referencing.jsonschema import specification_with
 from noworse.errors import InputError
 from noworse.files.text import read_small_file
 from noworse.files.yaml_file import read_yaml
-from noworse.records.cases import CaseSet, Metric
+from noworse.records.cases import CaseSet
+from noworse.records.metrics import Metric
 from noworse.records.notices import Notice, warning
 from noworse.records.wording import listed, quoted, shortened
 from noworse.scoring.by_answer import Test, against_gold, plain_scorer

@@ -13,8 +13,9 @@ import polars as pl
 from noworse.errors import InputError
 from noworse.records.answer_key import AnswerKey
 from noworse.records.answers import Answers, Scores
-from noworse.records.cases import CORRECTNESS, FAITHFULNESS, CaseSet, Metric, content_hash
+from noworse.records.cases import CaseSet, content_hash
 from noworse.records.grades import NOT_JUDGED, Brief, Query, Ruling
+from noworse.records.metrics import CORRECTNESS, FAITHFULNESS, Metric
 from noworse.records.secrets import HIDDEN
 from noworse.records.wording import quoted
 from noworse.scoring.briefs import (

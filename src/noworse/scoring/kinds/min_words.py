@@ -1,6 +1,7 @@
 """The `min_words` scorer: the answer has at least the gold's number of words."""
 
-from noworse.records.cases import CaseSet, Metric
+from noworse.records.cases import CaseSet
+from noworse.records.metrics import Metric
 from noworse.scoring.lengths import limit_scorer
 from noworse.scoring.scorer import Scorer, Setup
 

@@ -4,7 +4,8 @@ import json
 import re
 from functools import partial
 
-from noworse.records.cases import CaseSet, Metric
+from noworse.records.cases import CaseSet
+from noworse.records.metrics import Metric
 from noworse.records.wording import listed, quoted
 from noworse.scoring.by_answer import Test, against_gold
 from noworse.scoring.marks import RIGHT, Mark, wrong

@@ -4,7 +4,8 @@ from decimal import Decimal
 from functools import partial
 
 from noworse.errors import InputError
-from noworse.records.cases import CaseSet, Metric
+from noworse.records.cases import CaseSet
+from noworse.records.metrics import Metric
 from noworse.records.scorer_options import NumberOptions
 from noworse.records.wording import quoted, shortened
 from noworse.scoring.by_answer import Test, against_gold

@@ -9,7 +9,8 @@ from noworse.errors import InputError
 from noworse.files.values import as_text, holds_json
 from noworse.programs.process import Exited
 from noworse.programs.python_name import PYTHON, find_function
-from noworse.records.cases import CaseSet, Metric, content_hash
+from noworse.records.cases import CaseSet, content_hash
+from noworse.records.metrics import Metric
 from noworse.records.tables import column_key
 from noworse.records.wording import quoted, shortened
 from noworse.scoring.by_answer import RuleScorer

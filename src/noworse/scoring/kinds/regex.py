@@ -3,7 +3,8 @@
 import re
 
 from noworse.files.values import as_list
-from noworse.records.cases import CaseSet, Metric
+from noworse.records.cases import CaseSet
+from noworse.records.metrics import Metric
 from noworse.scoring.by_answer import Test, against_gold
 from noworse.scoring.marks import RIGHT, wrong
 from noworse.scoring.phrases import MEANT_AS_A_LIST

@@ -5,8 +5,9 @@ import re
 import msgspec
 
 from noworse.files.values import as_list
-from noworse.records.cases import CaseSet, Metric
+from noworse.records.cases import CaseSet
 from noworse.records.labels import fold_typography
+from noworse.records.metrics import Metric
 from noworse.records.scorer_options import SetOptions
 from noworse.records.tables import column_key
 from noworse.records.wording import listed, quoted

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from noworse.records.cases import CaseSet, Metric, content_hash
+from noworse.records.cases import CaseSet, content_hash
+from noworse.records.metrics import Metric
 from noworse.records.progress import Watcher
 from noworse.records.scorer_options import SimilarOptions
 from noworse.scoring.by_answer import RuleScorer

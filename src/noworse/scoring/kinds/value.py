@@ -3,7 +3,8 @@
 from contextlib import suppress
 from fractions import Fraction
 
-from noworse.records.cases import CaseSet, Metric
+from noworse.records.cases import CaseSet
+from noworse.records.metrics import Metric
 from noworse.records.notices import note
 from noworse.records.scorer_options import WIDEN_RANGE, ValueOptions
 from noworse.records.wording import shortened
