@@ -103,4 +103,6 @@ def main() -> None:
     gc.set_threshold(50_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
-    sys.exit(run())
+    code = run()
+    gc.freeze()  # or Python would search every object for cycles as it ends
+    sys.exit(code)

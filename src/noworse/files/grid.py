@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
+from functools import lru_cache
 
 import polars as pl
 
@@ -17,8 +18,12 @@ Row = Sequence[str]
 
 def names_in(row: Row, expected: Collection[str]) -> int:
     """How many cells of this row are column names that the reader expects."""
-    names = {column_key(own) for name in expected for own in (name, name.partition(".")[0])}
-    return len({column_key(cell) for cell in row if len(cell) < 200} & names)
+    return len({column_key(cell) for cell in row if len(cell) < 200} & _keys_of(*expected))
+
+
+@lru_cache(maxsize=1)
+def _keys_of(*names: str) -> set[str]:
+    return {column_key(own) for name in names for own in (name, name.partition(".")[0])}
 
 
 def find_header(rows: Sequence[Row], expected: Collection[str]) -> int | None:

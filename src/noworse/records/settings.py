@@ -1,8 +1,11 @@
 """The gate's settings, validated the same way from a suite, flags or Python."""
 
+import ast
+import inspect
 import math
 import re
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -19,13 +22,24 @@ MOST_REPEATS = 1000
 USUAL_CONFIRM, MOST_CONFIRM = 8, 100
 
 
+def _describe_keys(schema: dict[str, Any], model: type[BaseModel]) -> None:
+    """From their docstrings. `use_attribute_docstrings` would parse the source at every start."""
+    for owner in model.__mro__[: model.__mro__.index(BaseModel)]:
+        [definition] = ast.parse(inspect.getsource(owner)).body
+        for statements in pairwise(ast.iter_child_nodes(definition)):
+            match statements:
+                case ast.AnnAssign(target=ast.Name(name)), ast.Expr(ast.Constant(str(words))):
+                    key = schema["properties"][model.model_fields[name].alias or name]
+                    key.setdefault("description", inspect.cleandoc(words))
+
+
 class Settings(BaseModel):
     model_config = ConfigDict(
         extra="forbid",
         frozen=True,
         defer_build=True,
         allow_inf_nan=False,
-        use_attribute_docstrings=True,
+        json_schema_extra=_describe_keys,
     )
 
 

@@ -4,15 +4,17 @@ import gzip
 import re
 from base64 import b64encode
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache
 from hashlib import sha256
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
 import msgspec
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, StrictUndefined
+from jinja2.bccache import Bucket
 from markupsafe import Markup, escape
 
 from noworse.records import wording
@@ -53,10 +55,28 @@ class BlockStudy(Protocol):
     def blocks(self) -> Sequence[object]: ...
 
 
+class _Compiled(FileSystemBytecodeCache):
+    """Compiling the templates takes longer than the rest of a small run.
+
+    They are kept among the temporary files, where no trouble may cost a verdict.
+    """
+
+    @classmethod
+    def if_possible(cls) -> Self | None:
+        with suppress(OSError, RuntimeError):
+            return cls()
+        return None
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError):
+            super().dump_bytecode(bucket)
+
+
 @cache
 def _environment() -> Environment:
     environment = Environment(
         loader=FileSystemLoader(ASSETS),
+        bytecode_cache=_Compiled.if_possible(),
         autoescape=True,
         optimized=False,
         undefined=StrictUndefined,
