@@ -85,6 +85,7 @@ def test_a_bad_gold_is_refused(cli, scorer, gold, words):
 ITEMS = {"items": [{"sku": "A", "qty": 1}, {"sku": "B", "qty": 2}], "total": 5}
 SWAPPED = {"total": 5.0, "items": [{"qty": 2, "sku": "B"}, {"sku": "A", "qty": 1}]}
 BY_SKU = {"scorer": "json", "match_by": "sku", "credit": "leaves"}
+NO_LIST = "It is not a list. For one within an object, name its key as `path`"
 STEPS = {"scorer": "value", "path": "steps", "better": "lower", "range": [0, 30]}
 
 
@@ -96,7 +97,12 @@ STEPS = {"scorer": "value", "path": "steps", "better": "lower", "range": [0, 30]
         ("set", "- a, x\n- b", ["b", "a, x"], 1, None),
         ("set", {"m": ["a"], "why": "x"}, ["a"], 1, None),
         ("set", "None.", [], 1, None),
-        ("set", "", [], 0, "It is not a list"),
+        ("set", "", [], 0, NO_LIST),
+        ("set", {"error": "a"}, ["a"], 0, NO_LIST),
+        ("set", {"errors": []}, [], 0, NO_LIST),
+        ({"scorer": "set", "path": "tags"}, {"tags": ["a"]}, ["a"], 1, None),
+        ("label", {"error": "a"}, "a", 0, None),
+        ("label", {"error_type": "a"}, "a", 1, None),
         ("set", "a, c", ["a", "b"], 0, 'It lacks "b", and adds "c"'),
         ({"scorer": "set", "credit": "f1"}, "a", ["a", "b", "c"], 0.5, 'It lacks "b" and "c"'),
         ("json", '```json\n{"b": 5.0, "a": [1e2]}\n```', {"a": [100], "b": 5}, 1, None),

@@ -17,7 +17,9 @@ from noworse.scoring.replies import answer_in, json_fields
 
 _WRAPPING = " \t\r\n\"'`*.!“”‘’„«»「」『』。｡\uff01\uff0e"
 _WORDS_FOR_NONE = ("none", "null")
-_DENYING_KEY = re.compile(r"(?:^|_)(?:not|never|except|excluded?|rejected|wrong|unlikely)(?:_|$)")
+_DENYING_KEY = re.compile(
+    r"(?:^|_)(?:not|never|except|excluded?|rejected|wrong|unlikely)(?:_|$)|^error$"
+)
 _DENIES_WHAT_FOLLOWS = re.compile(r"(?:\bnot|n't|\bnever|\b(?:rather|other) than)[\s:`*]*$", re.I)
 _TAKES_IT_BACK = re.compile(
     r"[\s`*]*(?:[,;]? ?(?:but|or)\b|is(?: not|n't| wrong| incorrect)\b"

@@ -23,7 +23,7 @@ _NO_ITEMS = ("none", "(none)", "null")
 
 
 class SetScorer(ValueScorer):
-    unreadable = "It is not a list"
+    unreadable = "It is not a list. For one within an object, name its key as `path`"
 
     def __init__(self, metric: Metric, cases: CaseSet, setup: Setup) -> None:
         self._gives_credit = metric.settings(SetOptions).credit == "f1"
@@ -32,7 +32,7 @@ class SetScorer(ValueScorer):
     def read(self, said: Said) -> str | None:
         text, field = said.text, column_key(self.metric.column or self.metric.name)
         if text.startswith("{") and (fields := json_fields(text)):
-            text = fields.get(field, "".join(fields.values()) if len(fields) == 1 else "")
+            text = fields.get(field, "")
         return self._plain(text)
 
     def read_gold(self, gold: str, row: int | None) -> str:
