@@ -114,6 +114,10 @@ STEPS = {"scorer": "value", "path": "steps", "better": "lower", "range": [0, 30]
         ("json", "[" * 5000, [], 0, "It is not one JSON value"),
         ("json", "[2, 1]", [1, 2], 0, "It gives [0] as 2 for 1 and [1] as 1 for 2"),
         (BY_SKU, SWAPPED, ITEMS, 1, None),
+        (BY_SKU, {"m": SWAPPED, "tags": []}, ITEMS, 1, None),
+        ("json", {"m": 7, "n": 1}, {"m": 7, "n": 2}, 0, "It gives n as 1 for 2"),
+        ("json", {"m": {"m": 7}}, {"m": 7}, 0, "It gives no m and an extra m.m"),
+        ("json", {"n": [7]}, [7], 0, "It gives no [0] and an extra n[0]"),
         (
             BY_SKU,
             SWAPPED | {"items": ITEMS["items"][1:]},
@@ -142,9 +146,11 @@ def test_other_key_order_ships_and_makes_no_slices():
     assert [check["slice_name"] for check in result["candidates"][0]["checks"]] == ["overall"]
 
 
-def test_the_paths_that_break_most_are_counted():
+@pytest.mark.parametrize("is_a_field", [False, True])
+def test_the_paths_that_break_most_are_counted(is_a_field):
     fewer = ITEMS | {"items": [item | {"qty": 0} for item in ITEMS["items"]]}
     new = [fewer] * 3 + [fewer | {"total": 0}, SWAPPED]
+    new = [{"m": own, "tags": []} for own in new] if is_a_field else new
     result = checked({"m": BY_SKU}, [{"m": ITEMS}] * 5, [ITEMS] * 5, new)
     assert "new breaks m most often at items[].qty (4), total (1)." in result["notes"]
 

@@ -10,7 +10,14 @@ from noworse.records.answers import ScoredArm, rows_of
 from noworse.records.cases import CaseSet, Mask
 from noworse.records.metrics import Metric
 from noworse.records.notices import Notice, note
-from noworse.scoring.json_values import Difference, object_in, parsed_gold, path_name, spelled
+from noworse.scoring.json_values import (
+    Difference,
+    object_in,
+    parsed_gold,
+    part_for,
+    path_name,
+    spelled,
+)
 
 _MOST_PATHS = 5
 
@@ -43,6 +50,7 @@ def _faults(cases: CaseSet, metric: Metric, arm: ScoredArm, among: Mask) -> set[
             given, wanted = object_in(answer), parsed_gold(golds[row])
         except ValueError:
             continue
+        given = part_for(wanted, given, metric.column)
         difference = Difference(spelled(given, match_by), spelled(wanted, match_by), match_by)
         found |= {(row, path_name(path, of_any_item=True)) for path in difference.paths}
     return found

@@ -10,6 +10,7 @@ import msgspec
 
 from noworse.files.values import is_storable
 from noworse.records.nested import opened, plain_number
+from noworse.records.tables import column_key
 from noworse.records.wording import listed, shortened
 from noworse.scoring.replies import object_span, without_fence
 
@@ -61,6 +62,18 @@ def parsed_gold(text: str) -> Any:
         if (value := opened(text)) is None:
             raise
         return parsed(_encoder.encode(value).decode())
+
+
+def part_for(gold: Any, answer: Any, column: str | None) -> Any:
+    """The answer's field with the column's name, unless the gold has one too. Else all of it."""
+    own = _fields_named(answer, column)
+    return own[0] if len(own) == 1 and not _fields_named(gold, column) else answer
+
+
+def _fields_named(value: Any, column: str | None) -> list[Any]:
+    if not column or not isinstance(value, dict):
+        return []
+    return [inner for key, inner in value.items() if column_key(key) == column_key(column)]
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

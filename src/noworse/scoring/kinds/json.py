@@ -8,7 +8,14 @@ from noworse.records.metrics import Metric
 from noworse.records.scorer_options import JsonOptions
 from noworse.records.wording import quoted
 from noworse.scoring.by_value import ValueScorer
-from noworse.scoring.json_values import Difference, object_in, parsed_gold, spelled
+from noworse.scoring.json_values import (
+    Difference,
+    object_in,
+    parsed,
+    parsed_gold,
+    part_for,
+    spelled,
+)
 from noworse.scoring.marks import RIGHT, Mark, Said, graded
 from noworse.scoring.scorer import Setup
 
@@ -38,6 +45,8 @@ class JsonScorer(ValueScorer):
             raise ValueError(f"is not JSON ({error}). For plain text, use `equals`") from None
 
     def compare(self, answer: str, gold: str) -> Mark:
+        if answer != gold and not self.metric.path:
+            answer = spelled(part_for(parsed(gold), parsed(answer), self.metric.column))
         if answer == gold:
             return RIGHT
         found = Difference(answer, gold, self._options.match_by)
