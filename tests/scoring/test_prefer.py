@@ -133,6 +133,25 @@ def test_a_judge_that_goes_by_place_or_length_ships_nothing(cli, server, pick, h
     assert "noworse label" in cli("check").said
 
 
+@pytest.mark.parametrize(
+    ("pick", "hold"), [(lambda *_: "1", "split_orders"), (by_length, "longer_wins")]
+)
+@pytest.mark.parametrize(("harmed", "code"), [(12, 3), (2, 0)])
+def test_such_a_judge_holds_a_watched_slice_that_may_be_worse(
+    cli, server, pick, hold, harmed, code
+):
+    chat(server, outcomes={"loss": harmed, "equal": 300 - harmed}, slices=[], watch=["group"])
+    groups = ["small"] * 12 + ["large"] * 288
+    cases = [{"id": f"c{i}", "text": f"q{i}", "group": own} for i, own in enumerate(groups)]
+    write("cases.jsonl", cases)
+    answer("new", [f"poor {i}, at length" if i < harmed else f"same {i}" for i in range(300)])
+    server.script = judging(pick)
+    ran = cli("check", "--json")
+    checks = ran.json["candidates"][0]["checks"]
+    holding = [c["held_by"] for c in checks if c["status"] != "safe" and not c["watch"]]
+    assert (ran.code, holding) == (code, [hold] if code else [])
+
+
 def test_a_preference_holds_only_for_its_own_pair(cli):
     chat(outcomes={"win": 60})
     assert cli("check").code == 4

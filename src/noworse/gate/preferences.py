@@ -43,7 +43,7 @@ class PreferenceAudit(Audit):
         if status != "worse" and self._if_silence_lost in ("worse", "suspect"):
             return "suspect", "empty_answers"
         doubts = [self._over_half_split()]
-        if status == "safe":
+        if status == "safe" or (hold != "unlabelled" and self._may_hide_harm):
             doubts += [self._goes_by_length(), self._passes_silence()]
         doubt = next((own for own in doubts if own and not self._is_safe_anyway(own.feared)), None)
         if status == "worse" or not doubt:
@@ -54,7 +54,7 @@ class PreferenceAudit(Audit):
 
     def amended(self, check: Check) -> Check:
         amended, (status, hold) = super().amended(check), self.outcome
-        if hold == "empty_answers" and self._if_silence_lost == "worse":
+        if hold in _DOUBTS and self._may_hide_harm:
             amended = replace(amended, watch=False)
         if self.is_complete:
             if check.status == "worse" or hold not in _DOUBTS:
@@ -108,6 +108,16 @@ class PreferenceAudit(Audit):
     def _is_safe_anyway(self, feared: Floats) -> bool:
         known = Bounds(feared, self._known.high)
         return super()._is_safe(feared) or super()._safe_at(known, self._sampled) is not None
+
+    @cached_property
+    def _may_hide_harm(self) -> bool:
+        """A watched slice fails only when it is worse, so that is the doubt that must hold it."""
+        if not self.piece.watch:
+            return False
+        statuses = [self._if_silence_lost]
+        for doubt in filter(None, [self._over_half_split(), self._goes_by_length()]):
+            statuses.append(super()._status(doubt.feared)[0])
+        return "worse" in statuses
 
     def _over_half_split(self) -> _Doubt | None:
         split, judged = int(self._split.sum()), int(self._preferences.by_judge[self.rows].sum())
