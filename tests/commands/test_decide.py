@@ -122,7 +122,7 @@ def test_what_cannot_be_pinned_down_cannot_be_accepted(cli, server):
     assert "List its files in `depends_on`" in cli.refuses(
         "decide", "new", "--accept", "--why", "x"
     )
-    assert "no regression to accept" in cli.refuses("decide", "baseline", "--accept", "--why", "x")
+    assert "only a candidate has" in cli.refuses("decide", "baseline", "--accept", "--why", "x")
 
 
 def test_a_suite_keeps_its_ledger_when_run_from_another_project(cli, server, monkeypatch):

@@ -27,6 +27,11 @@ def acceptance(record: RunRecord, chosen: Tried) -> Acceptance:
             f"{chosen.name} is incomplete, so nobody knows what would be accepted. Get the missing "
             "answers first."
         )
+    if chosen is baseline:
+        raise InputError(
+            f"{chosen.name} was the baseline of its last run, and only a candidate has a "
+            "regression to accept. To take a drop that --drift found, run `noworse pin` again."
+        )
     if not failing:
         raise InputError(
             f"{chosen.name} has no regression to accept in its last run. Leave out --accept."
