@@ -23,6 +23,8 @@ from noworse.records.settings import USUAL_CONFIRM
 
 def obstacle(layout: Layout, lineup: Lineup, candidate: str) -> str | None:
     """Why this candidate cannot be asked again, if so."""
+    if layout.cases.preferred:
+        return "`prefer` compares one answer of each arm"
     if layout.cases.unlabelled:
         return "unlabelled cases have no first scores"
     if layout.gate.repeats > 1:

@@ -86,6 +86,8 @@ def ways_forward(findings: Findings, candidate: Candidate) -> Iterator[str]:
 
 def why_command(run: Run, folder: Path | None = None) -> str | None:
     """If `why` has a harmed group to explain, and can."""
+    if run.cases.preferred:
+        return None
     by_people = {metric.name for metric in run.cases.graded_by("person")}
     for candidate in sorted(run.findings.candidates, key=lambda c: VERDICTS.index(c.verdict)):
         harmed = [c.metric for c in worst_first(candidate, "worse", "suspect") if c.broke]
