@@ -145,3 +145,50 @@ def test_drift_blocks_a_slide_or_is_refused_before_any_call(cli, server, feature
         assert "team=b" in worse_slices(ran.json["candidates"][0]["checks"])
     else:
         assert (ran.code, server.seen) == (2, [])
+
+
+def edit_suite(before, after):
+    write("noworse.yaml", Path("noworse.yaml").read_text().replace(before, after))
+
+
+@pytest.mark.parametrize("feature", ["stop-early", "unlabelled"])
+def test_fresh_cases_without_a_score_are_not_reported_apart(cli, server, feature):
+    project = Project(cli, server, (feature, "blind"))
+    project.change("harmful")
+    if feature == "unlabelled":
+        write("cases.jsonl", [case | {"label": ""} for case in CASES[:90]])
+        project.flags = []
+    project.check()
+    project.change("harmful still")
+    record = project.check("--spend").json["set"]
+    assert (record["fresh_cases"] > 0, record["fresh_part"]) == (True, None)
+
+
+def test_the_fresh_part_of_a_run_that_stopped_early_is_not_incomplete(cli, server):
+    project = Project(cli, server, ("stop-early", "blind"))
+    project.change("harmful")
+    project.check()
+    assert project.check("--seed", 1).json["set"]["fresh_part"]["verdict"] == "inconclusive"
+
+
+@pytest.mark.parametrize("role", ["judge", "labeller"])
+def test_other_criteria_for_a_model_are_another_look(cli, server, role):
+    project = Project(cli, server, ("blind", "prefer" if role == "judge" else "unlabelled"))
+    project.change("harmless")
+    if role == "judge":
+        edit_suite('"prefer"', '{"scorer": "prefer", "criteria": "Be kind."}')
+    else:
+        labeller = {"model": "openai:judge", "base_url": server.url, "criteria": "Be kind."}
+        edit_suite('"blind"', f'"labeller": {json.dumps(labeller)}, "blind"')
+    assert project.check().code == 0
+    edit_suite("Be kind.", "Be brief.")
+    assert "Running another judge on them is another look" in cli.refuses("check")
+    result = project.check("--spend").json
+    assert (result["set"]["repeat"], result["set"]["looks_before"]) == (False, 1)
+    assert "judge_changed" in [notice["code"] for notice in result["notices"]]
+
+
+def test_why_is_not_offered_beside_a_preference(cli, server):
+    Project(cli, server, ("prefer",)).change("harmful")
+    assert "noworse why" not in cli("check").said
+    assert "`prefer` only compares two" in cli.refuses("why")

@@ -18,10 +18,12 @@ def reading(
         applies = {metric: mask & part for metric, mask in layout.applies.items()}
         layout = replace(layout, slices=slices, applies=applies)
     gated = gate_arms(layout.without_search(), arms)
+    # An early stop waits for the checks on the whole set, not for these.
+    is_cut_short = any(own.skipped and not own.missing for own in gated.candidates)
     return Reading(
         version=version,
         cases=len(layout.slices[0].rows),
-        verdict=gated.verdict,
+        verdict="inconclusive" if is_cut_short and gated.verdict == "incomplete" else gated.verdict,
         scores=tuple(
             ArmScore(
                 arm=arm.name,

@@ -37,7 +37,7 @@ class JudgeFindings:
 def judge_findings(gated: Gated, workspace: Workspace, ledger: SuiteLedger) -> JudgeFindings:
     judge, fingerprint = workspace.scorers.judge, workspace.scorers.judge_print
     if judge is None or fingerprint is None:
-        return JudgeFindings()
+        return JudgeFindings(notices=list(_changes(workspace, ledger)))
     reviews, judged = ledger.store.of(Review), workspace.scorers.judged
     record = JudgeRecord(
         model=judge.target.label.removesuffix(" (judge)"),
@@ -48,12 +48,12 @@ def judge_findings(gated: Gated, workspace: Workspace, ledger: SuiteLedger) -> J
         ),
     )
     notices = list(_doubts(record.checks)) if gated.pairs or not gated.candidates else []
-    notices += _blind_spots(workspace, ledger, fingerprint)
+    notices += [*_blind_spots(workspace), *_changes(workspace, ledger)]
     stored = stored_arm(judge.arm, Redactor(judge.target.secrets))
     return JudgeFindings(record, notices, {"judge": stored})
 
 
-def _blind_spots(workspace: Workspace, ledger: SuiteLedger, judge: str) -> Iterator[Notice]:
+def _blind_spots(workspace: Workspace) -> Iterator[Notice]:
     if unkeyed := int((~workspace.layout.applies.get(CORRECTNESS, np.ones(1, np.bool_))).sum()):
         yield warning(
             "not_judged",
@@ -61,6 +61,11 @@ def _blind_spots(workspace: Workspace, ledger: SuiteLedger, judge: str) -> Itera
             "points or evidence, so a wrong answer there goes unseen. `noworse set lint` lists "
             "them.",
         )
+
+
+def _changes(workspace: Workspace, ledger: SuiteLedger) -> Iterator[Notice]:
+    if not (judge := workspace.judge_print):
+        return
     earlier = records_of(ledger.name, workspace.state.runs()[-_RUNS_TO_LOOK_BACK:])
     if earlier and earlier[-1].arms[0].judge not in (None, judge):
         yield warning(

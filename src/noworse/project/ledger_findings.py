@@ -40,7 +40,7 @@ def ledger_findings(
 ) -> LedgerFindings:
     """It also records the look."""
     ledger, gate = guard.ledger, gated.layout.gate
-    record = run_record(gated, lineup, ledger, workspace.scorers.judge_print)
+    record = run_record(gated, lineup, ledger, workspace.judge_print)
     is_complete = not any(arm.missing for arm in gated.figures)
     looked = guard.record("check", record.arms, shown_cases(gated), is_complete=is_complete)
     # The set's record says whether the look was fresh.
@@ -66,7 +66,10 @@ def _set_record(
     if not ledger.frozen and not guard.is_blind:
         return None
     fresh = ~np.array(before.is_seen) if before else np.zeros(len(workspace.cases), dtype=np.bool_)
-    is_mixed = fresh.any() and not fresh.all()
+    # A reading counts right answers, which skipped and unlabelled cases do not have.
+    has_part = (fresh & shown_cases(gated)).any() and not (
+        fresh.all() or workspace.cases.unlabelled
+    )
     return SetRecord(
         version=ledger.version,
         blind=guard.is_blind,
@@ -76,7 +79,7 @@ def _set_record(
         decisions_before=len(before.decisions) if before else 0,
         fresh_cases=int(fresh.sum()),
         fresh_part=reading(workspace.layout, gated.arms, ledger.version, fresh)
-        if is_mixed
+        if has_part
         else None,
         versions=tuple(reversed(list(versions))),
         changed_since_freeze=tuple(dict.fromkeys(guard.changes)),

@@ -43,7 +43,7 @@ class LookGuard:
         if self.is_blind and not ledger.exposure.events:
             self._count_earlier_runs(workspace)
         self.changes = list(self._changes(workspace, arms))
-        self._judge = workspace.scorers.judge_print
+        self._judge = workspace.judge_print
         if self.is_blind and not spend and (new := self._not_yet_seen(arms)):
             raise InputError(
                 f"This set is blind, and {_seen_words(ledger.exposure)}. Running {listed(new, 3)} "
@@ -168,7 +168,7 @@ class LookGuard:
         if frozen.suite == self.ledger.name:
             gate = Gate.model_validate(frozen.gate)
             yield from changes_since(gate, workspace.layout, frozen.margins)
-            if frozen.judge and frozen.judge != workspace.scorers.judge_print:
+            if frozen.judge and frozen.judge != workspace.judge_print:
                 yield ANOTHER_JUDGE
             if others := [
                 name

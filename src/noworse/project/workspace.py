@@ -21,7 +21,7 @@ from noworse.project.nearby import files_near
 from noworse.project.state import State
 from noworse.records.answers import Answers
 from noworse.records.arms import Arm
-from noworse.records.cases import CaseSet
+from noworse.records.cases import CaseSet, content_hash
 from noworse.running.cache import Cache
 from noworse.running.calls import Calls
 from noworse.running.reuse import OpenRun
@@ -69,6 +69,18 @@ class Workspace:
     @property
     def cases(self) -> CaseSet:
         return self.layout.cases
+
+    @property
+    def judge_print(self) -> str | None:
+        """Of every model that grades, compares or labels answers, with what it is told."""
+        others = []
+        if judge := self.scorers.judge:
+            criteria = (own.options.get("criteria") for own in self.cases.preferred)
+            others += [(judge.fingerprint, own) for own in criteria]
+        if self.labeller and (config := self.suite.config.labeller):
+            others.append((self.labeller.fingerprint, config.criteria))
+        grading = self.scorers.judge_print
+        return content_hash([grading, others])[:16] if others else grading
 
     def origin(self) -> dict[str, Any]:
         """What tells the reader of a report which suite it is of, and at which commit."""

@@ -258,7 +258,7 @@ class Shrinker:
             "these cases.",
         )
         notices = [*gate_warnings(gated), *judge.notices, left_out]
-        record = run_record(gated, lineup, ledger, workspace.scorers.judge_print)
+        record = run_record(gated, lineup, ledger, workspace.judge_print)
         configuration = {"arms": stored_arms(lineup), **judge.configuration, "record": record}
         configuration["origin"] = workspace.origin()
         return finished(gated, build_findings(gated, notices, judge=judge.record), configuration)

@@ -94,7 +94,7 @@ def freeze(
 def version_fields(ledger: SuiteLedger, labelled: Workspace | None, file: str) -> dict[str, Any]:
     """What every version records. Freezing again does not wash out a change made after a look."""
     cases, layout = (labelled.cases, labelled.layout) if labelled else (ledger.cases, None)
-    judge = labelled.scorers.judge_print if labelled else None
+    judge = labelled.judge_print if labelled else None
     hashes = case_list(cases, with_labels=layout is not None)
     results_seen = bool(Exposure.of(ledger.store, hashes.seen).events)
     last, marks = ledger.frozen or next(reversed(ledger.versions), None), []

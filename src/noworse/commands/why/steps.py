@@ -178,5 +178,5 @@ def _gate(
     gated = gate_lineup(layout, lineup, workspace.scorers, [*map(confirming.with_further, arms)])
     judge = judge_findings(gated, workspace, guard.ledger)
     notices = [*asking.warnings(), *gate_warnings(gated), *judge.notices]
-    record = run_record(gated, lineup, guard.ledger, workspace.scorers.judge_print)
+    record = run_record(gated, lineup, guard.ledger, workspace.judge_print)
     return build_findings(gated, notices, judge=judge.record), record.arms[1]
