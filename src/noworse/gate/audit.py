@@ -20,6 +20,7 @@ from noworse.records.disputes import SAID, Bounds, Disputes
 from noworse.records.results import Check, Hold, Status
 from noworse.records.runs import Pair
 from noworse.records.slices import Slice
+from noworse.stats.bisection import furthest_true
 from noworse.stats.intervals import critical_z, tango
 from noworse.stats.paired_tests import sign_flip
 
@@ -171,13 +172,11 @@ class Audit:
     def _highest_unsafe_total(self) -> float:
         """Were every disputed case to change, which gives the widest interval."""
         rule, n, changed = self.seen.rule, self.seen.tally.n, float(self._shares.sum())
-        unsafe, safe = -changed, changed
-        for _ in range(_HALVINGS):
-            middle = (unsafe + safe) / 2
-            if rule.is_safe((changed - middle) / 2, (changed + middle) / 2, n):
-                safe = middle
-            else:
-                unsafe = middle
+
+        def is_safe(net: float) -> bool:
+            return rule.is_safe((changed - net) / 2, (changed + net) / 2, n)
+
+        safe = furthest_true(is_safe, true_at=changed, false_at=-changed, halvings=_HALVINGS)
         is_whole = self._layout.clusters is None and not self._disputes.preferences
         return floor(safe) if is_whole else safe
 

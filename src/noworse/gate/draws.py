@@ -8,6 +8,7 @@ import numpy as np
 
 from noworse.records.cases import Floats, Mask, Rows
 from noworse.records.disputes import Bounds
+from noworse.stats.bisection import furthest_true
 from noworse.stats.sequential import log_evidence_by_draw
 
 _HALVINGS = 14
@@ -54,16 +55,17 @@ class Draws:
 
     def highest_proven(self, claim: Claim, known: Bounds, sampled: Mask) -> float:
         """The highest total for which the claim would be proven, or is certain."""
-        proven = float(self._least(claim.weights, known).sum())
-        unproven = float(-self._least(-claim.weights, known).sum())
+        least = float(self._least(claim.weights, known).sum())
+        if not sampled.any():
+            return least
+        most = float(-self._least(-claim.weights, known).sum())
         proves = self._bet(claim, known, sampled)
-        for _ in range(_HALVINGS if sampled.any() else 0):
-            middle = (proven + unproven) / 2
-            if proves(middle).any():
-                proven = middle
-            else:
-                unproven = middle
-        return proven
+        return furthest_true(
+            lambda total: bool(proves(total).any()),
+            true_at=least,
+            false_at=most,
+            halvings=_HALVINGS,
+        )
 
     def sizes(self, weights: Floats) -> Floats:
         return self._sums(abs(weights))

@@ -4,7 +4,9 @@ from collections.abc import Callable
 from math import copysign, inf, sqrt
 from statistics import NormalDist
 
-_BISECTIONS = 50
+from noworse.stats.bisection import furthest_true
+
+_HALVINGS = 50
 
 
 def critical_z(level: float) -> float:
@@ -48,12 +50,4 @@ def _lower_end(broke: float, fixed: float, n: float, z: float) -> float:
 
 def lower_end(is_too_low: Callable[[float], bool], observed: float) -> float:
     """The highest mean change that a test rejects as too low."""
-    # Bisection by hand, since importing scipy.optimize costs more than a whole small run.
-    rejected, accepted = -1.0, observed
-    for _ in range(_BISECTIONS):
-        middle = (rejected + accepted) / 2
-        if is_too_low(middle):
-            rejected = middle
-        else:
-            accepted = middle
-    return rejected
+    return furthest_true(is_too_low, true_at=-1.0, false_at=observed, halvings=_HALVINGS)

@@ -10,6 +10,8 @@ from math import log
 import numpy as np
 from numpy.typing import NDArray
 
+from noworse.stats.bisection import furthest_true
+
 # The wealth is averaged over these stakes, so none has to be chosen beforehand.
 _STAKES = np.array([0.05, 0.15, 0.3, 0.45, 0.6, 0.72, 0.84, 0.95])[:, None]
 _HALVINGS = 30
@@ -31,14 +33,11 @@ def anytime_interval(nonzero: NDArray[np.float64], n: int, alpha: float) -> tupl
 
 
 def _lowest_mean(nonzero: NDArray[np.float64], n: int, alpha: float) -> float:
-    ruled_out, possible = -1.0, float(np.sort(nonzero).sum()) / n
-    for _ in range(_HALVINGS):
-        middle = (ruled_out + possible) / 2
-        if log_evidence(nonzero, n, above=middle) >= -log(alpha):
-            ruled_out = middle
-        else:
-            possible = middle
-    return ruled_out
+    def is_ruled_out(mean: float) -> bool:
+        return log_evidence(nonzero, n, above=mean) >= -log(alpha)
+
+    observed = float(np.sort(nonzero).sum()) / n
+    return furthest_true(is_ruled_out, true_at=-1.0, false_at=observed, halvings=_HALVINGS)
 
 
 def log_evidence_by_draw(

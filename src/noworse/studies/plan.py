@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import bdtr, bdtrc
 
 from noworse.gate.status import ALPHA, Rule
+from noworse.stats.bisection import furthest_true
 from noworse.stats.graded import Changes
 from noworse.stats.intervals import tango
 from noworse.stats.paired_tests import mcnemar_one_sided
@@ -117,16 +118,14 @@ def plan_sizes(needs: Sequence[Need], power: float) -> Sizes:
     def whole(added: Mapping[str, int]) -> float:
         return prod(chance(need, added) for need in required)
 
+    def is_enough(each: float) -> bool:
+        return whole(_additions(required, each, chance)) >= power
+
     added: Mapping[str, int] = {}
     if whole(added) < power:
-        too_low, enough = power, power ** (1 / len(required))
-        for _ in range(_HALVINGS):
-            middle = (too_low + enough) / 2
-            if whole(_additions(required, middle, chance)) >= power:
-                enough = middle
-            else:
-                too_low = middle
-        added = _additions(required, enough, chance)
+        surely = power ** (1 / len(required))
+        each = furthest_true(is_enough, true_at=surely, false_at=power, halvings=_HALVINGS)
+        added = _additions(required, each, chance)
 
     by_slice: dict[str, list[Need]] = {}
     for need in needs:
