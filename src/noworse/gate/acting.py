@@ -13,7 +13,7 @@ from noworse.gate.layout import Layout
 from noworse.gate.picks import UNUSABLE, Picks, picked_metrics
 from noworse.gate.status import ALPHA
 from noworse.records.answers import HIGHEST_CONFIDENCE, ScoredArm
-from noworse.records.cases import Floats, Mask
+from noworse.records.cases import Floats, Mask, Rows
 from noworse.records.samples import shuffled_places
 from noworse.records.trust import Acting, Certificate, Doubt, Handled, Point, Policy, PolicyName
 from noworse.records.wording import quoted
@@ -41,7 +41,7 @@ class _Outcomes:
 
 
 def acting(layout: Layout, arm: ScoredArm) -> Acting | None:
-    gate, has_orders = layout.gate, arm.answers.orders > 1 and bool(picked_metrics(layout.cases))
+    gate = layout.gate
     if not gate.needs_confidence:
         return None
     own = _outcomes(layout, arm)
@@ -53,17 +53,12 @@ def acting(layout: Layout, arm: ScoredArm) -> Acting | None:
     proof = None
     # The cases that are missing, or that an early stop left out, need not be like the others.
     if gate.required_accuracy and not own.missing and not arm.sample:
-        proof = _certificate(
-            n,
-            handled,
-            _short_where_traffic_is(own, right, gate.required_accuracy),
-            gate.required_accuracy,
-        )
+        proving = _short_where_traffic_is(own, right, gate.required_accuracy)
+        proof = _certificate(n, handled, proving, gate.required_accuracy)
     proved = proof.threshold if proof else None
     threshold = proved if gate.threshold is None else gate.threshold
-    picks = [
-        Picks.of(arm, m, len(layout.cases)) for m in picked_metrics(layout.cases) if has_orders
-    ]
+    reordered = picked_metrics(layout.cases) if arm.answers.orders > 1 else []
+    picks = [Picks.of(arm, metric, len(layout.cases)) for metric in reordered]
     doubted: dict[Literal["errors", "flips"], Mask] = {"errors": ~own.is_right}
     if picks:
         doubted["flips"] = np.logical_or.reduce([one.flips > 0 for one in picks])
@@ -120,10 +115,7 @@ def _outcomes(layout: Layout, arm: ScoredArm) -> _Outcomes:
     wanted = np.logical_or.reduce(list(layout.applies.values()))
     wanted = arm.sample.fair_mask(wanted) if arm.sample else wanted
     if layout.clusters is not None:  # the exact bound takes independent cases
-        shuffled = np.flatnonzero(wanted)[np.argsort(shuffled_places(layout.cases.ids, 0)[wanted])]
-        wanted = np.isin(
-            np.arange(size), shuffled[np.unique(layout.clusters[shuffled], return_index=True)[1]]
-        )
+        wanted = _one_of_each_cluster(layout, layout.clusters, wanted)
     lowest = np.min(scores, axis=0)
     if layout.gate.missing == "wrong":  # production would hand a failed call to a person
         is_usable, lowest = is_usable & ~np.isnan(lowest), np.nan_to_num(lowest)
@@ -135,6 +127,12 @@ def _outcomes(layout: Layout, arm: ScoredArm) -> _Outcomes:
         is_usable=is_usable,
         confidence=np.where(is_usable, confidence, np.nan),
     )
+
+
+def _one_of_each_cluster(layout: Layout, clusters: Rows, among: Mask) -> Mask:
+    shuffled = np.flatnonzero(among)[np.argsort(shuffled_places(layout.cases.ids, 0)[among])]
+    firsts = np.unique(clusters[shuffled], return_index=True)[1]
+    return np.isin(np.arange(len(among)), shuffled[firsts])
 
 
 def _policies(
@@ -157,28 +155,29 @@ def _policies(
     if proved is not None and proved != threshold:
         rules["certified"] = (own.confidence >= proved, 1)
     for name, (is_handled, calls) in rules.items():
-        slices = []
-        for piece in layout.slices:
-            if len(rows := piece.rows[own.counts[piece.rows]]):
-                handled, right = (
-                    int(is_handled[rows].sum()),
-                    int((is_handled & own.is_right)[rows].sum()),
-                )
-                slices.append(
-                    Handled(
-                        slice_name=piece.name,
-                        n=len(rows),
-                        handled=handled,
-                        right=right,
-                        to_person=len(rows) - handled,
-                        accuracy=right / handled if handled else None,
-                        lower=exact_lower_bound(right, handled) if handled else None,
-                    )
-                )
         at = {"threshold": threshold, "both": threshold, "certified": proved}.get(name)
         yield Policy(
-            name=name, threshold=at, calls_per_case=calls * (1 + own.sent_on), slices=tuple(slices)
+            name=name,
+            threshold=at,
+            calls_per_case=calls * (1 + own.sent_on),
+            slices=tuple(_handled(layout, own, is_handled)),
         )
+
+
+def _handled(layout: Layout, own: _Outcomes, is_handled: Mask) -> Iterator[Handled]:
+    for piece in layout.slices:
+        if len(rows := piece.rows[own.counts[piece.rows]]):
+            handled = int(is_handled[rows].sum())
+            right = int((is_handled & own.is_right)[rows].sum())
+            yield Handled(
+                slice_name=piece.name,
+                n=len(rows),
+                handled=handled,
+                right=right,
+                to_person=len(rows) - handled,
+                accuracy=right / handled if handled else None,
+                lower=exact_lower_bound(right, handled) if handled else None,
+            )
 
 
 def _doubt(

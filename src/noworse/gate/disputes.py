@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -10,8 +11,15 @@ import polars as pl
 from noworse.gate.doubts import SHARE_OF_A_BROKEN_SET_UP
 from noworse.gate.layout import Layout
 from noworse.records.answers import ScoredArm
-from noworse.records.cases import Rows
-from noworse.records.disputes import SAID, Bounds, Disputes, LabelScores, UnlabelledScores
+from noworse.records.cases import Floats, Mask, Rows
+from noworse.records.disputes import (
+    SAID,
+    Bounds,
+    Disputes,
+    LabelScores,
+    Preferences,
+    UnlabelledScores,
+)
 from noworse.records.results import Hold
 from noworse.records.runs import Pair
 from noworse.records.samples import shuffled_places
@@ -21,6 +29,14 @@ from noworse.suite.slices import wants_label_slices
 # With fewer, a slice can be neither safe nor worse.
 _FEWEST_SAID = 5
 _MOST_SAID_SLICES = 200
+
+
+class _Verdicts(NamedTuple):
+    """What labels say of each case, were the arms to differ on it."""
+
+    change: Floats
+    bounds: Bounds
+    was_asked: Mask
 
 
 def with_answers(layout: Layout, arms: Sequence[ScoredArm]) -> Layout:
@@ -40,29 +56,34 @@ def disputed_pair(
     before, after = _of(baseline, metric), _of(candidate, metric)
     is_present = before.has_answer & after.has_answer
     disputed = is_present & before.keys.ne_missing(after.keys).to_numpy()
-    old, new = (_scores(own, by_people=by_people) for own in (before, after))
-    known = Bounds(
-        np.where(disputed, np.nan_to_num(new.values) - np.nan_to_num(old.values, nan=1), 0),
-        np.where(disputed, np.nan_to_num(new.values, nan=1) - np.nan_to_num(old.values), 0),
-    )
-    change = np.where(is_present & (known.low == known.high), known.low, np.nan)
-    was_asked = (old.skipped | ~np.isnan(old.values)) & (new.skipped | ~np.isnan(new.values))
-    if own := after.preferences:
-        given = np.where(own.split, 0, own.change)
-        known = Bounds(*(np.where(disputed, np.nan_to_num(given, nan=end), 0) for end in (-1, 1)))
-        change = np.where(is_present, np.where(disputed, own.change, 0), np.nan)
-        was_asked = own.skipped | ~np.isnan(given)
+    if after.preferences:
+        verdicts = _by_preference(after.preferences)
+    else:
+        verdicts = _by_label(*(_scores(own, by_people=by_people) for own in (before, after)))
+    change = np.where(is_present, np.where(disputed, verdicts.change, 0), np.nan)
+    places = layout.places
     disputes = Disputes(
-        places=layout.places
-        if layout.places is not None
-        else _places(layout, [baseline, candidate]),
+        places=_places(layout, [baseline, candidate]) if places is None else places,
         possible=Bounds(-1.0 * (disputed & ~before.unusable), 1.0 * (disputed & ~after.unusable)),
-        known=known,
-        answered=~disputed | was_asked,
+        known=Bounds(*(np.where(disputed, end, 0) for end in verdicts.bounds)),
+        answered=~disputed | verdicts.was_asked,
         said=(before.said, after.said),
         preferences=after.preferences,
     )
     return Pair(change=change, levels=None, broke_mostly=change < 0, disputes=disputes)
+
+
+def _by_label(old: LabelScores, new: LabelScores) -> _Verdicts:
+    low = np.nan_to_num(new.values) - np.nan_to_num(old.values, nan=1)
+    high = np.nan_to_num(new.values, nan=1) - np.nan_to_num(old.values)
+    was_asked = (old.skipped | ~np.isnan(old.values)) & (new.skipped | ~np.isnan(new.values))
+    return _Verdicts(np.where(low == high, low, np.nan), Bounds(low, high), was_asked)
+
+
+def _by_preference(own: Preferences) -> _Verdicts:
+    given = np.where(own.split, 0, own.change)
+    bounds = Bounds(np.nan_to_num(given, nan=-1), np.nan_to_num(given, nan=1))
+    return _Verdicts(own.change, bounds, own.skipped | ~np.isnan(given))
 
 
 def has_model_labels(arm: ScoredArm) -> bool:

@@ -32,18 +32,8 @@ class EarlyRule:
         rule = self.rule
         if tally.drop > rule.tolerance and self.p_moved(-tally.changes, tally.n) <= FALSE_WORSE:
             return "worse"
-        if (
-            tally.n >= rule.min_cases
-            and max(tally.drop, by_case.drop) <= rule.tolerance
-            and log_evidence(tally.changes, tally.n, above=-rule.margin)
-            >= -log(false_safe(self.rule.level))
-            # A large cluster that is not yet drawn could carry a drop by case.
-            and (
-                room is None
-                or log_evidence(room, tally.n, above=0, floor=rule.margin - 1)
-                >= -log(false_safe(self.rule.level))
-            )
-        ):
+        is_calm = tally.n >= rule.min_cases and max(tally.drop, by_case.drop) <= rule.tolerance
+        if is_calm and self._rules_out_margin(tally, room):
             return "safe"
         return "suspect" if rule.looks_harmed(tally) else "thin"
 
@@ -60,7 +50,19 @@ class EarlyRule:
     def meets(self, scores: Floats, minimum: float) -> bool | None:
         """None while the scores so far do not settle it."""
         n, right, wrong = len(scores), scores[scores > 0], 1 - scores[scores < 1]
-        if log_evidence(right, n, above=minimum, floor=0) >= -log(false_safe(self.rule.level)):
+        if log_evidence(right, n, above=minimum, floor=0) >= self._enough:
             return True
         shortfall = log_evidence(wrong, n, above=1 - minimum, floor=0) if len(wrong) else 0
         return False if shortfall >= log(self.tests / FALSE_WORSE) else None
+
+    @property
+    def _enough(self) -> float:
+        """The log e-value that it takes to pass."""
+        return -log(false_safe(self.rule.level))
+
+    def _rules_out_margin(self, tally: Tally, room: Floats | None) -> bool:
+        margin = self.rule.margin
+        evidence = [log_evidence(tally.changes, tally.n, above=-margin)]
+        if room is not None:  # a large cluster that is not yet drawn could carry a drop by case
+            evidence.append(log_evidence(room, tally.n, above=0, floor=margin - 1))
+        return all(own >= self._enough for own in evidence)

@@ -1,6 +1,7 @@
 """The figures that stand beside the verdict."""
 
 from collections import Counter
+from collections.abc import Iterator
 from statistics import fmean
 
 import numpy as np
@@ -36,20 +37,6 @@ def metric_figures(
     answers = _answers(layout, metric, scores, ~np.isnan(means))
     is_label = metric.traits.picks and answers["answer"].null_count() == 0
     classes = _classes(answers, has_repeats=by_case.by_repeat.shape[1] > 1) if is_label else ()
-    slices = []
-    for piece, rows in layout.checks(metric) if with_slices else ():
-        values = means[rows][~np.isnan(means[rows])]
-        piece_rate, piece_low, piece_high = _rate(values)
-        slices.append(
-            SliceRate(
-                slice=piece.where,
-                slice_name=piece.name,
-                n=len(values),
-                rate=piece_rate,
-                low=piece_low,
-                high=piece_high,
-            )
-        )
     return MetricFigures(
         metric=metric.name,
         cases=int(by_case.applies.sum()),
@@ -65,7 +52,7 @@ def metric_figures(
         kinds=dict(answers["kind"].value_counts().sort("kind").iter_rows()),
         classes=classes,
         misses=_misses(metric, answers),
-        slices=tuple(slices),
+        slices=tuple(_slice_rates(layout, metric, means)) if with_slices else (),
         pass_k=pass_k(by_case.by_repeat),
         scale=metric.scale,
     )
@@ -85,6 +72,15 @@ def pooled_change(
         broke_as=_misses(metric, broken),
         change_size=round(tally.change_size, 6),
     )
+
+
+def _slice_rates(layout: Layout, metric: Metric, means: Floats) -> Iterator[SliceRate]:
+    for piece, rows in layout.checks(metric):
+        values = means[rows][~np.isnan(means[rows])]
+        rate, low, high = _rate(values)
+        yield SliceRate(
+            slice=piece.where, slice_name=piece.name, n=len(values), rate=rate, low=low, high=high
+        )
 
 
 def _rate(values: Floats) -> tuple[float | None, float | None, float | None]:

@@ -27,15 +27,15 @@ _MOST_TRADES = 20
 
 
 def order_effects(layout: Layout, arm: ScoredArm) -> tuple[OrderEffects, ...]:
-    metrics = picked_metrics(layout.cases) if arm.answers.orders > 1 else []
-    return tuple(_effects(layout, arm, metric) for metric in metrics)
+    if arm.answers.orders == 1:
+        return ()
+    return tuple(_effects(layout, arm, metric) for metric in picked_metrics(layout.cases))
 
 
 def _effects(layout: Layout, arm: ScoredArm, metric: Metric) -> OrderEffects:
     picks, applies = Picks.of(arm, metric, len(layout.cases)), layout.applies[metric.name]
-    rows = np.flatnonzero(
-        (arm.sample.fair_mask(applies) if arm.sample else applies) & picks.is_whole
-    )
+    fair = arm.sample.fair_mask(applies) if arm.sample else applies
+    rows = np.flatnonzero(fair & picks.is_whole)
     asked = applies & arm.sample.asked if arm.sample else applies
     flipped = np.flatnonzero(picks.flips > 0)
     positions = tuple(_positions(layout, arm, metric, picks, rows))
@@ -98,24 +98,18 @@ def _positions(
     if not places.size or places.max() < 0:
         return
     picked = np.einsum("coor->cor", places)
-    count, flipped = int(places.max()) + 1, picks.flips[rows] > 0
-    found = []
-    for position in range(count):
-        seen = (picked == position).sum(axis=(1, 2))
-        expected = (places == position).sum(axis=(1, 2, 3)) / arm.answers.orders
-        always = int(((picked == position).all(axis=(1, 2)) & flipped).sum())
-        found.append(
-            (
-                int(seen.sum()),
-                float(expected.sum()),
-                always,
-                sign_flip((seen - expected).round(9))[1],
-            )
+    flipped, positions = picks.flips[rows] > 0, range(int(places.max()) + 1)
+    seen = [(picked == at).sum(axis=(1, 2)) for at in positions]
+    expected = [(places == at).sum(axis=(1, 2, 3)) / arm.answers.orders for at in positions]
+    p_values = holm([sign_flip((seen[at] - expected[at]).round(9))[1] for at in positions])
+    for at in positions:
+        yield Position(
+            position=at + 1,
+            picked=int(seen[at].sum()),
+            expected=float(expected[at].sum()),
+            always=int(((picked == at).all(axis=(1, 2)) & flipped).sum()),
+            p_adjusted=p_values[at],
         )
-    for position, ((times, usual, always, _), p) in enumerate(
-        zip(found, holm([own[3] for own in found]), strict=True), 1
-    ):
-        yield Position(position=position, picked=times, expected=usual, always=always, p_adjusted=p)
 
 
 def _places(

@@ -12,6 +12,7 @@ import numpy as np
 
 from noworse.gate.audit import Audit
 from noworse.gate.evidence import Evidence
+from noworse.gate.status import held_back
 from noworse.records.cases import Floats, Mask
 from noworse.records.disputes import Bounds, Disputes, Preferences
 from noworse.records.results import Check, Hold, Preferred, Status
@@ -59,7 +60,7 @@ class PreferenceAudit(Audit):
         if self.is_complete:
             if check.status == "worse" or hold not in _DOUBTS:
                 return amended
-            return replace(amended, status=status, held_by=hold, cases_needed=None, improved=False)
+            return held_back(amended, status, hold)
         if self.piece.must_pass or not self._split.any():
             return amended
         # So far each split stood as 0, which draws every figure towards no change.

@@ -1,10 +1,10 @@
 """The rule that gives one check its status, and what it would take to settle an open one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from noworse.gate.tally import Tally
-from noworse.records.results import Status
+from noworse.records.results import Check, Hold, Status
 from noworse.records.settings import Gate
 from noworse.stats.intervals import rules_out_drop
 from noworse.stats.paired_tests import mcnemar_one_sided
@@ -17,6 +17,11 @@ SUSPECT_NET_BROKEN = 3
 def level_for(candidates: int) -> float:
     """So that picking the best of several does not raise the chance of a false ship."""
     return 1 - ALPHA / max(candidates, 1)
+
+
+def held_back(check: Check, status: Status, hold: Hold | None) -> Check:
+    """More cases would not lift a hold, and no gain is claimed under one."""
+    return replace(check, status=status, held_by=hold, cases_needed=None, improved=False)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,6 +8,7 @@ from noworse.gate.comparison import Comparison
 from noworse.gate.layout import Layout
 from noworse.gate.pairing import count_in_any
 from noworse.gate.pinned import against_pin, pin_p_values
+from noworse.gate.status import held_back
 from noworse.gate.stopping import next_cases
 from noworse.records.results import (
     STATUSES,
@@ -75,7 +76,7 @@ def _checks(layout: Layout, comparison: Comparison, level: float) -> tuple[Check
     for doubt in comparison.doubts:
         reread = run_checks(layout, doubt.pairs, level, comparison.sample, beside)
         checks = tuple(
-            _held(check, _in_doubt(then, doubt.missed_minimums), doubt.hold)
+            _doubted(check, _in_doubt(then, doubt.missed_minimums), doubt.hold)
             for check, then in zip(checks, reread, strict=True)
         )
     return tuple(_awaiting_grades(c) if c.metric in comparison.ungraded else c for c in checks)
@@ -89,20 +90,13 @@ def _needing_a_model(by_people: Check, by_anyone: Check) -> Check:
         return by_anyone
     status: Status = "suspect" if "suspect" in (by_people.status, by_anyone.status) else "thin"
     # A watched slice that people's labels leave open may still be worse, so it holds too.
-    return replace(
-        by_anyone,
-        status=status,
-        held_by="model_labels",
-        watch=False,
-        cases_needed=None,
-        improved=False,
-    )
+    return replace(held_back(by_anyone, status, "model_labels"), watch=False)
 
 
 def _if_broken(check: Check, hold: Hold | None) -> Check:
     if hold is None or check.slice or check.held_by == "unlabelled":
         return check
-    return _held(check, "suspect", hold)
+    return _doubted(check, "suspect", hold)
 
 
 def _in_doubt(reread: Check, missed_minimums: Set[str]) -> Status:
@@ -111,7 +105,7 @@ def _in_doubt(reread: Check, missed_minimums: Set[str]) -> Status:
     return "worse" if reread.metric in missed_minimums and not reread.slice else reread.status
 
 
-def _held(check: Check, in_doubt: Status, hold: Hold) -> Check:
+def _doubted(check: Check, in_doubt: Status, hold: Hold) -> Check:
     """A doubt holds a check back, and never blocks."""
     status = max(in_doubt, "suspect", key=STATUSES.index)
     # A watched slice fails only when it is worse, so that is the doubt that must hold it.
@@ -120,13 +114,11 @@ def _held(check: Check, in_doubt: Status, hold: Hold) -> Check:
     if check.status == "worse" or (is_no_stricter and watch == check.watch):
         return check
     hold = "baseline_missing" if check.held_by == "baseline_missing" else hold
-    return replace(
-        check, status=status, held_by=hold, watch=watch, cases_needed=None, improved=False
-    )
+    return replace(held_back(check, status, hold), watch=watch)
 
 
 def _awaiting_grades(check: Check) -> Check:
     if check.must_pass:
         return check
     status: Status = "suspect" if check.status in ("worse", "suspect") else "thin"
-    return replace(check, status=status, held_by="ungraded", cases_needed=None, improved=False)
+    return held_back(check, status, "ungraded")

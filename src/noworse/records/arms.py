@@ -40,7 +40,8 @@ class Route:
 
     @property
     def parents(self) -> list[str]:
-        return list(dict.fromkeys([*self.shares, *(self.below or ())[1:]]))
+        fallback = [self.below[1]] if self.below else []
+        return list(dict.fromkeys([*self.shares, *fallback]))
 
     def renamed(self, names: Mapping[str, str]) -> "Route":
         shares = {names.get(parent, parent): share for parent, share in self.shares.items()}
