@@ -26,7 +26,7 @@ def predict(
     Example: noworse predict "chargeback will fall" --arm no-examples --verdict block
     """
     from noworse.commands import decide as steps
-    from noworse.reports.ledger_words import event_words
+    from noworse.reports.event_words import event_words
 
     event = steps.predict(suite, text, arm=arm, verdict=verdict)
     draw(event, lambda screen, _: screen.banner("predicted", event_words(event)), as_json=as_json)
@@ -53,7 +53,7 @@ def decide(
     """
     from noworse.commands import decide as steps
     from noworse.files.text import display
-    from noworse.reports.ledger_words import decision_markdown, event_words
+    from noworse.reports.event_words import decision_markdown, event_words
 
     choice = steps.Choice(chosen=chosen, why=why, by=by, run=run, accept=accept, outside=outside)
     event, ledger = steps.decide(suite, choice)
@@ -78,7 +78,7 @@ def log(suite: SuitePath = DEFAULT_SUITE, *, as_json: Json = False) -> None:
     from noworse.commands.ab.history import live_tests, pools_of
     from noworse.commands.ab.words import history_screen
     from noworse.commands.decide import timeline
-    from noworse.reports.ledger_words import log_screen
+    from noworse.reports.event_words import log_screen
 
     events, folder = timeline(suite)
     tests = live_tests(events)

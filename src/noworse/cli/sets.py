@@ -55,7 +55,7 @@ def freeze(
     Example: noworse set freeze evals/holdout
     """
     from noworse.commands.sets import freeze as steps
-    from noworse.reports.ledger_words import event_words
+    from noworse.reports.event_words import event_words
 
     event, is_new = steps.freeze(
         suite, questions=questions, with_arms=arms, new_version=new_version
@@ -71,7 +71,7 @@ def status(suite: SuitePath = DEFAULT_SUITE, *, as_json: Json = False) -> None:
 
     Example: noworse set status evals/holdout
     """
-    from noworse.commands.sets import freeze as steps
+    from noworse.commands.sets import status as steps
     from noworse.commands.sets.screens import status_screen
 
     draw(steps.status(suite), status_screen, as_json=as_json)

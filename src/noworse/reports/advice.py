@@ -15,8 +15,8 @@ from noworse.records.results import (
     holding_groups,
 )
 from noworse.records.runs import Run
+from noworse.records.settings import USUAL_CONFIRM
 from noworse.records.wording import counted, listed
-from noworse.reports.confirm_words import offer_words
 from noworse.reports.found_groups import ways_on
 from noworse.reports.holds import main_hold
 from noworse.reports.labelling import awaits_labels, how_to_label
@@ -52,8 +52,12 @@ def ways_forward(findings: Findings, candidate: Candidate) -> Iterator[str]:
     if held := main_hold(candidate):
         yield held[1].way_on
         return
-    if candidate.to_confirm:
-        yield offer_words(candidate.to_confirm, is_judged=bool(findings.judge))
+    if further := candidate.to_confirm:
+        yield (
+            f"Tell noise from harm: --confirm asks the {counted(further.cases, 'case')} that "
+            f"changed {USUAL_CONFIRM - 1} more times "
+            f"({further.words(is_judged=bool(findings.judge))})."
+        )
     if holding_groups(candidate, findings.gate.get("discover")):
         yield from ways_on(findings, candidate)
         return
@@ -106,22 +110,20 @@ def exit_words(findings: Findings) -> str | None:
     undecided = any(c.verdict == "inconclusive" and not c.accepted for c in findings.candidates)
     if findings.verdict == "inconclusive" and findings.exit_code == 0 and undecided:
         return "Passing (exit 0) because thin checks are allowed and none is suspect."
-    if findings.verdict == "incomplete" and any(
-        awaits_labels(c) and not c.missing for c in findings.candidates
-    ):
+    return _way_to_complete(findings) if findings.verdict == "incomplete" else None
+
+
+def _way_to_complete(findings: Findings) -> str:
+    if any(awaits_labels(c) and not c.missing for c in findings.candidates):
         return how_to_label(None)[0]
-    if findings.verdict == "incomplete" and "out_of_range" in (n.code for n in findings.notices):
+    if any(notice.code == "out_of_range" for notice in findings.notices):
         return "Widen `range` and run again."
     waiting = (main_hold(c) for c in findings.candidates if awaits_answers(c.checks))
-    if findings.verdict == "incomplete" and (held := next(waiting, None)):
+    if held := next(waiting, None):
         return held[1].way_on
-    if findings.verdict == "incomplete" and (
-        findings.gate["missing"] == "wrong" or findings.gate["unlabelled"]
-    ):
+    if findings.gate["missing"] == "wrong" or findings.gate["unlabelled"]:
         return "Get the missing answers and run again."
-    if findings.verdict == "incomplete":
-        return "Get the missing answers and run again, or count them as wrong with --missing wrong."
-    return None
+    return "Get the missing answers and run again, or count them as wrong with --missing wrong."
 
 
 def _wider_margins(checks: list[Check]) -> str | None:

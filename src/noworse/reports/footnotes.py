@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from noworse.records.arm_figures import ArmFigures, MetricFigures
 from noworse.records.judge_figures import JudgeRecord, JudgeUsage
 from noworse.records.results import Findings
 from noworse.records.wording import counted, listed, money
@@ -23,27 +24,7 @@ def footnotes(findings: Findings, *, is_brief: bool = False) -> Iterator[str]:
         yield note
     for arm in findings.arms:
         for figures in arm.metrics:
-            who = f"{arm.name}, {figures.metric}" if len(arm.metrics) > 1 else arm.name
-            odd = [
-                f"{figures.kinds[kind]:,} {words}"
-                for kind, words in _KINDS.items()
-                if kind in figures.kinds
-            ]
-            if figures.empty_answers and not figures.empty_gold and figures.classes:
-                odd.append(f"{figures.empty_answers:,} empty")
-            if (
-                "partial" in figures.kinds
-                and findings.judge
-                and not findings.gate["partial_credit"]
-            ):
-                odd.append(f"{figures.kinds['partial']:,} partial")
-            if odd:
-                yield f"Among the wrong answers of {who}: {listed(odd)}."
-            if "cut_off" in figures.kinds:
-                thought = ", which reasoning counts against" if arm.usage.reasoning_tokens else ""
-                yield f"A reply is cut off at the token cap{thought}: raise it in `params`."
-            if figures.unstable:
-                yield f"{counted(figures.unstable, 'case')} of {who} changed score between repeats."
+            yield from _answer_notes(findings, arm, figures)
     for figures in findings.arms[0].metrics:
         if figures.empty_gold:
             yield (
@@ -87,6 +68,23 @@ def footnotes(findings: Findings, *, is_brief: bool = False) -> Iterator[str]:
         yield f"The baseline is commit {against.commit[:10]}, the merge base with {against.ref}."
     if cluster := findings.gate["cluster"]:
         yield f"Cases that share a {cluster} count once together."
+
+
+def _answer_notes(findings: Findings, arm: ArmFigures, figures: MetricFigures) -> Iterator[str]:
+    who = f"{arm.name}, {figures.metric}" if len(arm.metrics) > 1 else arm.name
+    kinds = figures.kinds
+    odd = [f"{kinds[kind]:,} {words}" for kind, words in _KINDS.items() if kind in kinds]
+    if figures.empty_answers and not figures.empty_gold and figures.classes:
+        odd.append(f"{figures.empty_answers:,} empty")
+    if "partial" in kinds and findings.judge and not findings.gate["partial_credit"]:
+        odd.append(f"{kinds['partial']:,} partial")
+    if odd:
+        yield f"Among the wrong answers of {who}: {listed(odd)}."
+    if "cut_off" in kinds:
+        thought = ", which reasoning counts against" if arm.usage.reasoning_tokens else ""
+        yield f"A reply is cut off at the token cap{thought}: raise it in `params`."
+    if figures.unstable:
+        yield f"{counted(figures.unstable, 'case')} of {who} changed score between repeats."
 
 
 def _interval_note(findings: Findings) -> str | None:

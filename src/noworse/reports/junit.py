@@ -11,12 +11,11 @@ from noworse.records.arm_figures import ArmFigures
 from noworse.records.results import Candidate, Check, Findings, Found, below_pin
 from noworse.records.runs import Run
 from noworse.records.wording import counted
-from noworse.reports.confirm_words import confirmed_words
 from noworse.reports.found_groups import group_words
 from noworse.reports.labelling import labelling_headline
 from noworse.reports.ledger_words import accepted_words
 from noworse.reports.pin_words import WAY_ON, fall_words
-from noworse.reports.sentences import candidate_headline, pin_name, shortfall_words
+from noworse.reports.sentences import candidate_headline, confirmed_words, pin_name, shortfall_words
 from noworse.reports.table_cells import check_row, check_titles, status_meaning
 
 _NOT_XML = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")

@@ -1,7 +1,8 @@
-"""What a report says of unlabelled cases, and the sheet on which to label them."""
+"""What a report says of unlabelled cases and of `prefer`, and the sheet on which to label them."""
 
 import shlex
 from collections.abc import Iterator
+from math import floor
 from pathlib import Path
 
 import polars as pl
@@ -13,7 +14,6 @@ from noworse.records.runs import TO_LABEL, Run
 from noworse.records.wording import counted
 from noworse.reports.case_tables import case_texts
 from noworse.reports.numbers import about
-from noworse.reports.preference_words import preference_words
 
 _MOST_SHEET_ROWS = 10_000
 
@@ -45,7 +45,7 @@ def labelling_words(findings: Findings, candidate: Candidate) -> str | None:
         words += f" {done}: {own.labelled:,} of the {own.disputed:,} on which they differ."
     if own.labelled < own.disputed and candidate.verdict == "ship":
         words += " That rules out only drops beyond the margin."
-    return " ".join([words, *preference_words(candidate)])
+    return " ".join([words, *_preference_words(candidate)])
 
 
 def slice_words(candidate: Candidate) -> Iterator[str]:
@@ -95,3 +95,37 @@ def label_sheet(run: Run, queue: Queue) -> pl.DataFrame:
             )
         columns.append(pl.Series("label" if is_only else metric, [None] * len(rows), pl.String))
     return pl.DataFrame(columns)
+
+
+def _preference_words(candidate: Candidate) -> Iterator[str]:
+    for own in candidate.preferences:
+        compared, words = own.won + own.lost + own.tied, ""
+        if compared:
+            words += (
+                f"On {own.metric}, {candidate.name} won {own.won:,}, lost {own.lost:,} and tied "
+                f"{own.tied:,}. "
+            )
+        if decided := own.longer_won + own.shorter_won:
+            words += f"The longer answer won {own.longer_won:,} of {decided:,}. "
+        if own.judged:
+            leaves = ", left out of the count" * bool(own.split)
+            words += (
+                f"The judge's two orders disagree on {own.split:,} of "
+                f"{counted(own.judged, 'case')}{leaves}. "
+            )
+        yield words + _margin_words(candidate, own.metric)
+
+
+def _margin_words(candidate: Candidate, metric: str) -> str:
+    checks = [check for check in candidate.checks if check.metric == metric and not check.must_pass]
+    overall = next(check for check in checks if not check.slice)
+    lead = "Ruled out" if all(own.status == "safe" for own in checks) else "To be ruled out"
+    margins = {check.margin for check in checks if check.slice}
+    in_slices = f" (in a slice, {_odds(max(margins))})" if margins else ""
+    loss = f"losing by more than {_odds(overall.margin)}{in_slices}"
+    return f"{lead}: {loss}, with ties as half each."
+
+
+def _odds(margin: float) -> str:
+    losses = floor(round(50 + 50 * margin, 6))
+    return f"{losses} to {100 - losses}"

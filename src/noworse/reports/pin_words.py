@@ -22,11 +22,12 @@ def pin_lines(findings: Findings) -> Iterator[str]:
         if not (pin := candidate.pin):
             continue
         whose = f", {candidate.name}" if len(findings.candidates) > 1 else ""
-        shown = below_pin(candidate) or [check for check in pin.checks if not check.slice]
-        if shown and (below_pin(candidate) or not candidate.skipped):
+        fallen = below_pin(candidate)
+        shown = fallen or [check for check in pin.checks if not check.slice]
+        if shown and (fallen or not candidate.skipped):
             falls = listed((fall_words(findings, check) for check in shown), 4)
             yield f"Since {pin_name(pin)}{whose}: {falls}."
-        if below_pin(candidate):
+        if fallen:
             yield from _block_lines(findings, candidate, pin)
     if any(c.accepted and below_pin(c) for c in findings.candidates):
         yield "Run `noworse pin` with the accepted change in place, or the next one is blocked too."

@@ -15,7 +15,6 @@ from noworse.records.results import (
     holding_groups,
 )
 from noworse.records.wording import counted, listed, money, shortened
-from noworse.reports.confirm_words import confirmed_words
 from noworse.reports.found_groups import group_names
 from noworse.reports.holds import main_hold
 from noworse.reports.labelling import labelling_headline, labelling_words, slice_words
@@ -302,3 +301,19 @@ def price_of_change(findings: Findings, candidate: Candidate) -> str | None:
     else:
         quality = _gain(findings, candidate).removeprefix(", ") or "no measured gain"
     return f"{candidate.name}: {', '.join(parts)}, {quality}."
+
+
+def confirmed_words(candidate: Candidate) -> str | None:
+    found = candidate.confirmed
+    if not found or not found.cases:
+        return None
+    asked = (
+        f"{counted(found.cases, 'case')} differed at first, and got {found.answers} answers from "
+        "each arm."
+    )
+    if not found.steady and not found.flaky:
+        return asked
+    return (
+        f"{asked} Of the broken cases, {counted(found.steady, 'is', 'are')} steady (worse in most "
+        f"answers) and {found.flaky:,} flaky."
+    )

@@ -85,12 +85,17 @@ def render(run: Run, *, width: int, folder: Path | None = None, details: bool = 
     mistakes_table(screen, findings)
     if not is_brief or findings.gate["budget"] or any(arm.usage.cost for arm in findings.arms):
         usage_table(screen, findings)
-    _figures(screen, findings, details=details)
+    if missed := sentences.already_missed(findings):
+        screen.paragraph(missed)
+    if details or not findings.candidates:
+        _figures(screen, findings, details=details)
     trust_sections(screen, findings, details=details)
     if changed or not findings.candidates:
         _nothing_right(screen, run)
         _missing(screen, run)
     screen.notes([*footnotes(findings, is_brief=is_brief), *findings.notes])
+    if findings.verdict == "inconclusive":
+        _ways_forward(screen, findings)
     _next_steps(screen, findings, folder)
     if folder and (command := why_command(run, folder)):
         screen.paragraph(f"Find the edit that did it: {command}", "bold")
@@ -186,9 +191,7 @@ def _sample(screen: Screen, case: Shown) -> None:
 
 
 def _figures(screen: Screen, findings: Findings, *, details: bool) -> None:
-    if missed := sentences.already_missed(findings):
-        screen.paragraph(missed)
-    for arm in findings.arms if details or not findings.candidates else ():
+    for arm in findings.arms:
         for figures in arm.metrics:
             slice_rates_table(screen, figures, details=details)
             if details:
@@ -216,9 +219,9 @@ def _missing(screen: Screen, run: Run) -> None:
             screen.paragraph(reason, lead="  - ")
 
 
-def _next_steps(screen: Screen, findings: Findings, folder: Path | None) -> None:
+def _ways_forward(screen: Screen, findings: Findings) -> None:
     undecided = [c for c in findings.candidates if c.verdict == "inconclusive" and not c.accepted]
-    for candidate in undecided if findings.verdict == "inconclusive" else ():
+    for candidate in undecided:
         screen.gap()
         looks_harmed = candidate.found or sentences.worst_first(candidate, "suspect")
         if not looks_harmed and (known := ruled_out(findings, candidate)):
@@ -227,6 +230,9 @@ def _next_steps(screen: Screen, findings: Findings, folder: Path | None) -> None
         screen.paragraph(f"Ways forward{whose}:", "bold")
         for way in ways_forward(findings, candidate):
             screen.paragraph(way, lead="  - ")
+
+
+def _next_steps(screen: Screen, findings: Findings, folder: Path | None) -> None:
     screen.gap()
     if (
         folder
@@ -240,19 +246,23 @@ def _next_steps(screen: Screen, findings: Findings, folder: Path | None) -> None
         return
     if words := exit_words(findings):
         screen.paragraph(words)
-    broken = sum(candidate.broken_cases for candidate in findings.candidates)
-    if folder and broken:
+    if folder:
+        _files(screen, findings, folder)
+
+
+def _files(screen: Screen, findings: Findings, folder: Path) -> None:
+    if broken := sum(candidate.broken_cases for candidate in findings.candidates):
         what = "the broken case" if broken == 1 else f"all {broken:,} broken cases"
         screen.paragraph(f"Read {what}: {display(folder / 'regressions.csv')}", "bold")
-    elif folder and (folder / "cases.csv").exists():
+    elif (folder / "cases.csv").exists():
         screen.paragraph(f"Every case: {display(folder / 'cases.csv')}")
-    if folder and (folder / PAGE).exists():
+    if (folder / PAGE).exists():
         screen.paragraph(f"In the browser: noworse view {shlex.quote(display(folder))}")
-    elif folder:
+    else:
         screen.paragraph(
             f"Past {MOST_CASES_IN_FULL:,} cases, the page and cases.csv take --all-reports."
         )
-    if folder and any(effects.cases for arm in findings.arms for effects in arm.orders):
+    if any(effects.cases for arm in findings.arms for effects in arm.orders):
         screen.paragraph(f"The cases that flip: {display(folder / 'flips.csv')}")
-    if folder and any(arm.acting and arm.acting.threshold is not None for arm in findings.arms):
+    if any(arm.acting and arm.acting.threshold is not None for arm in findings.arms):
         screen.paragraph(f"The policy: {display(folder / 'policy.json')}")

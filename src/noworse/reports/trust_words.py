@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from noworse.gate.status import ALPHA
 from noworse.records.trust import Acting, Certificate, Doubt, OrderEffects, Policy
 from noworse.records.wording import amount, counted, listed
 from noworse.reports.numbers import about, p_value, percent, plain_points, rate_interval
 
-_SIGNIFICANT = 0.05
 _USEFUL_AUROC = 0.65
 
 
@@ -51,9 +51,7 @@ def order_words(effects: OrderEffects) -> Iterator[str]:
             f"orders, and {percent(noise.in_one_order)} within one"
         )
         meaning = (
-            "the order matters"
-            if noise.p <= _SIGNIFICANT
-            else "plain randomness may explain the flips"
+            "the order matters" if noise.p <= ALPHA else "plain randomness may explain the flips"
         )
         yield f"{rates}: {meaning} ({p_value(noise.p)})."
 

@@ -28,10 +28,8 @@ class Lint:
 
 def lint(path: Path, *, embed: bool, corpus: Path | None, watcher: Watcher) -> Lint:
     workspace = Workspace.at(path, {})
-    arms, encoder = (
-        read_arms(workspace.suite, workspace.cases),
-        load_encoder(watcher) if embed else None,
-    )
+    arms = read_arms(workspace.suite, workspace.cases)
+    encoder = load_encoder(watcher) if embed else None
     unfounded = list(corpus_findings(workspace.cases, read_corpus(corpus))) if corpus else []
     findings = (*unfounded, *all_findings(workspace.layout, arms, encoder), *_too_easy(workspace))
     has_errors = any(finding.severity == "error" for finding in findings)

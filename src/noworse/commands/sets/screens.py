@@ -2,9 +2,9 @@
 
 from noworse.commands.sets.add import Added
 from noworse.commands.sets.agree import Agreement
-from noworse.commands.sets.freeze import SetStatus
 from noworse.commands.sets.lint import Lint
 from noworse.commands.sets.relabel import Relabelled
+from noworse.commands.sets.status import SetStatus
 from noworse.records.wording import counted, listed, quoted, shortened
 from noworse.reports.agreement_tables import concord_table, confusion_table
 from noworse.reports.ledger_words import reading_words
