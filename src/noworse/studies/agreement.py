@@ -30,11 +30,8 @@ class Concord:
 
 def concord(name: str, pairs: Sequence[Labelled]) -> Concord:
     agreed = sum(first == second for first, second in pairs)
-    kappa, low, high = cohen_kappa([a for a, _ in pairs], [b for _, b in pairs]) or (
-        None,
-        None,
-        None,
-    )
+    firsts, seconds = zip(*pairs, strict=True)
+    kappa, low, high = cohen_kappa(firsts, seconds) or (None, None, None)
     cells = (Cell(first=a, second=b, count=n) for (a, b), n in sorted(Counter(pairs).items()))
     return Concord(
         name=name,

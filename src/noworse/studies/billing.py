@@ -102,10 +102,11 @@ class Tariff:
     def assumptions(self, shape: Shape) -> Iterator[str]:
         """Each with what overrides it."""
         model = self._arm.model_name or self._arm.provider
-        if model is None and self.price(shape) is None:
+        price = self.price(shape)
+        if price is None and model is None:
             yield f"For costs, name a model, as in --model {CHEAP_MODEL}."
             return
-        if (price := self.price(shape)) is None:
+        if price is None:
             yield (
                 f"The price of {model} is unknown. Set `price`, or --price input=0.15 --price "
                 "output=0.6."
@@ -113,7 +114,7 @@ class Tariff:
             return
         rates = price.model_dump(exclude_none=True, exclude={"request"})
         if not any(rates.values()) and not price.request:
-            yield (f"{model} costs nothing. To price it as a hosted model: --model {CHEAP_MODEL}.")
+            yield f"{model} costs nothing. To price it as a hosted model: --model {CHEAP_MODEL}."
             return
         each = ", ".join(f"{name} ${rate:g}" for name, rate in rates.items())
         whose = "your" if self._rates.is_given or self._prices else "list"

@@ -1,12 +1,11 @@
 """What leaving out or moving each block of an arm would save."""
 
-import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from noworse.records.wording import listed, money
 from noworse.studies.billing import Tariff
-from noworse.studies.tokens import PLACEHOLDER, Meter, Shape, variable_start
+from noworse.studies.tokens import PLACEHOLDER, Meter, Shape, fixed_input, variable_start
 from noworse.suite.blocks import Block, Blocks
 
 
@@ -32,11 +31,12 @@ class BlockCosts:
 
     def most_that_stay_cached(self, names: Sequence[str]) -> list[str]:
         """As many of these blocks, taken in order, as can go without losing the cache."""
+        if not self.tariff.cached_tokens(self.shape):
+            return []
         gone: list[str] = []
-        for name in names if self.tariff.cached_tokens(self.shape) else ():
-            if self.tariff.cached_tokens(
-                self._meter.shape(self.blocks.without([*gone, name]), self.shape)
-            ):
+        for name in names:
+            shorter = self._meter.shape(self.blocks.without([*gone, name]), self.shape)
+            if self.tariff.cached_tokens(shorter):
                 gone.append(name)
         return gone
 
@@ -84,7 +84,7 @@ class BlockCosts:
 
     @property
     def _first_input_variable(self) -> int:
-        return len(re.split(r"\{[{%]", self.blocks.arm.input or "")[0])
+        return len(fixed_input(self.blocks.arm))
 
     def _saving(self, shape: Shape) -> Saving:
         before, after = self.tariff.a_request(self.shape), self.tariff.a_request(shape)

@@ -52,30 +52,8 @@ _EXAMPLE = re.compile(
 _SCHEMA_WORDS = re.compile(
     r"\b(parameters?|arguments?|takes|accepts|pass|optional|required|defaults?)\b"
 )
-_FILLER = frozenset(
-    [
-        "a",
-        "an",
-        "and",
-        "for",
-        "in",
-        "of",
-        "on",
-        "or",
-        "the",
-        "this",
-        "that",
-        "to",
-        "tool",
-        "use",
-        "it",
-        "is",
-        "with",
-        "by",
-        "from",
-        "you",
-        "can",
-    ]
+_FILLER = re.compile(
+    r"an?|and|for|in|of|on|or|the|this|that|to|tool|use|it|is|with|by|from|you|can"
 )
 _STEM = 5
 
@@ -97,12 +75,8 @@ class Removal(Clause):
 
 def audit(tools: Sequence[Tool]) -> list[Clause]:
     found = [(tool, " ".join(steps), text) for tool in tools for steps, text in _sentences(tool)]
-    users = Counter(
-        text
-        for _, text in {
-            (tool.name, _plain(text)) for tool, parameter, text in found if not parameter
-        }
-    )
+    said = {(tool.name, _plain(text)) for tool, parameter, text in found if not parameter}
+    users = Counter(text for _, text in said)
     mentions = {tool.name: _mention(tool.name) for tool in tools}
     clauses = []
     for tool, parameter, text in found:
@@ -173,20 +147,15 @@ def _job(tool: Tool, parameter: str, plain: str, *, names_another: bool, is_repe
     if len(stems & own) >= min(2, len(own)) > 0 and len(stems - own) <= 4:
         return "repeats the schema" if parameter else "restates the name"
     properties = tool.parameters.get("properties")
-    named = (
-        sum(_stems(name_words(name)) <= stems for name in properties)
-        if isinstance(properties, dict)
-        else 0
-    )
-    return (
-        "repeats the schema"
-        if not parameter and named and (named > 2 or _SCHEMA_WORDS.search(plain))
-        else "describes"
-    )
+    if parameter or not isinstance(properties, dict):
+        return "describes"
+    named = sum(_stems(name_words(name)) <= stems for name in properties)
+    is_a_repeat = named > 2 or (named and _SCHEMA_WORDS.search(plain))
+    return "repeats the schema" if is_a_repeat else "describes"
 
 
 def _stems(words: Sequence[str]) -> set[str]:
-    return {word.removesuffix("s")[:_STEM] for word in words if word not in _FILLER}
+    return {word.removesuffix("s")[:_STEM] for word in words if not _FILLER.fullmatch(word)}
 
 
 def dangling(before: Sequence[Tool], after: Sequence[Tool]) -> list[Clause]:

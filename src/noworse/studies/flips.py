@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 
 from noworse.files.text import display
+from noworse.gate.picks import UNUSABLE
 from noworse.studies.earlier_runs import read_result
 from noworse.studies.plan import OVERALL
 
@@ -15,7 +16,6 @@ ASSUMED_FLIP_RATE = 0.06
 _WEIGHT_OF_OVERALL = 50
 _MOST_MISSING = 0.1
 _SMALLEST_SIZE = 0.01
-_NO_ANSWER = ("unparsable", "refused", "cut_off")
 
 
 class _Check(msgspec.Struct):
@@ -64,7 +64,7 @@ class _Metric(msgspec.Struct):
 
     @property
     def is_unread(self) -> bool:
-        return sum(self.kinds.get(kind, 0) for kind in _NO_ANSWER) > sum(self.kinds.values()) / 2
+        return sum(self.kinds.get(kind, 0) for kind in UNUSABLE) > sum(self.kinds.values()) / 2
 
 
 class _Arm(msgspec.Struct):
@@ -113,12 +113,16 @@ class FlipRates:
 
     def of(self, metric: str, slice_name: str) -> float:
         flips, cases = self.seen.get((metric, OVERALL), (0, 0))
-        # A run with no flips has not shown that there are none.
-        overall = (flips + 0.5) / (cases + 1) if cases else self.usual
+        overall = _smoothed(flips, cases) if cases else self.usual
         flips, cases = (
             self.seen.get((metric, slice_name), (0, 0)) if slice_name != OVERALL else (0, 0)
         )
         return float(f"{(flips + overall * _WEIGHT_OF_OVERALL) / (cases + _WEIGHT_OF_OVERALL):.2g}")
+
+
+def _smoothed(flips: float, cases: float) -> float:
+    """A run with no flips has not shown that there are none."""
+    return (flips + 0.5) / (cases + 1)
 
 
 def read_flip_rates(run: Path) -> FlipRates | None:
@@ -139,9 +143,7 @@ def read_flip_rates(run: Path) -> FlipRates | None:
         return FlipRates(f"assumed, since the cases of {display(run)} are unlabelled")
     if not seen:
         return FlipRates(f"assumed, since the arms of {display(run)} are broken or unchanged")
-    rates = [
-        (flips + 0.5) / (cases + 1) for (_, name), (flips, cases) in seen.items() if name == OVERALL
-    ]
+    rates = [_smoothed(*own) for (_, name), own in seen.items() if name == OVERALL]
     sizes: dict[str, float] = {}
     for pooled in (pooled for candidate in calm for pooled in candidate.pooled):
         sizes[pooled.metric] = max(sizes.get(pooled.metric, _SMALLEST_SIZE), pooled.change_size)

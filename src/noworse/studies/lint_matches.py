@@ -36,21 +36,18 @@ def _prose(arm: Arm) -> str:
 
 
 def _leaked_rows(cases: CaseSet, texts: Sequence[str], arm: Arm) -> dict[str, frozenset[int]]:
-    examples, prose = (
-        {fold(_text(cases, example)) for example in arm.examples} - {""},
-        " ".join(fold(_prose(arm)).split()),
-    )
+    examples = {fold(_text(cases, example)) for example in arm.examples} - {""}
+    prose = " ".join(fold(_prose(arm)).split())
+
+    def is_quoted(text: str) -> bool:
+        fits = len(text.encode()) >= _SHORTEST_QUOTE and len(text) <= len(prose)
+        return fits and " ".join(text.split()) in prose
+
     folded = [fold(text) for text in texts] if examples or prose else []
-    quotes = (
-        " ".join(text.split())
-        if len(text.encode()) >= _SHORTEST_QUOTE and len(text) <= len(prose)
-        else ""
-        for text in folded
-    )
     return {
         "examples": frozenset(row for row, text in enumerate(folded) if text in examples),
         "prompt or descriptions": frozenset(
-            row for row, text in enumerate(quotes) if text and text in prose
+            row for row, text in enumerate(folded) if is_quoted(text)
         ),
     }
 
@@ -130,26 +127,26 @@ def near_leaks(
     examples = list({_text(cases, example) for arm in arms for example in arm.examples} - {""})
     rows = {row for row, _ in near_pairs(texts, examples)} if examples else set()
     if encoder and examples:
-        rows |= {
-            row
-            for row, _ in alike_pairs(encoder.embed(texts), encoder.embed(examples), _SAME_MEANING)
-        }
-    lines = [
-        shingles(line)
-        for line in {line for arm in arms for line in _prose(arm).split("\n")}
-        if len(line) >= _SHORTEST_QUOTE
-    ]
-    anywhere = set().union(*lines)
-    for row, text in enumerate(texts if lines else ()):
-        own = shingles(text) if len(squeezed(text).encode()) >= _SHORTEST_QUOTE else set()
-        if (
-            own
-            and len(own & anywhere) >= NEARLY * len(own)
-            and any(len(own & line) >= NEARLY * len(own) for line in lines)
-        ):
-            rows.add(row)
-    if rows := rows.difference(
-        *(exact for arm in arms for exact in _leaked_rows(cases, texts, arm).values())
-    ):
+        alike = alike_pairs(encoder.embed(texts), encoder.embed(examples), _SAME_MEANING)
+        rows.update(row for row, _ in alike)
+    rows.update(_nearly_quoted(texts, arms))
+    for arm in arms:
+        rows.difference_update(*_leaked_rows(cases, texts, arm).values())
+    if rows:
         words, ids = about(cases, rows)
         yield warning("near_leak", f"An arm's examples or prompt nearly hold {words}.", ids)
+
+
+def _nearly_quoted(texts: Sequence[str], arms: Sequence[Arm]) -> Iterator[int]:
+    distinct = {line for arm in arms for line in _prose(arm).split("\n")}
+    lines = [shingles(line) for line in distinct if len(line) >= _SHORTEST_QUOTE]
+    if not lines:
+        return
+    anywhere = set().union(*lines)
+    for row, text in enumerate(texts):
+        if len(squeezed(text).encode()) < _SHORTEST_QUOTE:
+            continue
+        own = shingles(text)
+        enough = NEARLY * len(own)
+        if len(own & anywhere) >= enough and any(len(own & line) >= enough for line in lines):
+            yield row

@@ -87,7 +87,7 @@ class Meter:
         system = [{"content": renderer.system}] if renderer.system else []
         tools = sum(tool_tokens(arm.tools, count).values())
         shared = tools + size([*system, *renderer.examples])
-        fixed = shared + count(re.split(r"\{[{%]", arm.input or "")[0])
+        fixed = shared + count(fixed_input(arm))
         if (start := variable_start(arm)) is not None:
             fixed = tools + count(renderer.system[:start])
         if (reading := (arm.input, arm.conversation, arm.tokenizer)) not in self._case_tokens:
@@ -201,6 +201,11 @@ def _scaled(guess: Shape, like: Shape) -> Shape:
         is_estimate=True,
         scale=like.scale,
     )
+
+
+def fixed_input(arm: Arm) -> str:
+    """Its template of the input, up to the first variable."""
+    return re.split(r"\{[{%]", arm.input or "")[0]
 
 
 def variable_start(arm: Arm) -> int | None:

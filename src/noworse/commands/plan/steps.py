@@ -18,7 +18,6 @@ from noworse.files.text import display
 from noworse.gate.layout import Layout
 from noworse.gate.status import Rule, level_for
 from noworse.project.flags import from_flags, gate_from
-from noworse.project.state import State
 from noworse.project.workspace import Workspace
 from noworse.records.settings import Rate, Settings
 from noworse.records.wording import quoted
@@ -88,12 +87,10 @@ def make_plan(suite: Path | None, options: PlanOptions) -> Plan:
             "A plan counts labelled cases, and these are unlabelled. `noworse check --dry-run` "
             "counts the calls, and `noworse check` estimates the labels."
         )
-    layout, lineup = (
-        workspace.layout,
-        workspace.lineup(read_arms(workspace.suite, workspace.cases, options.arms)),
-    )
+    layout = workspace.layout
+    lineup = workspace.lineup(read_arms(workspace.suite, workspace.cases, options.arms))
     changed = settings.candidates or max(len(lineup.candidates) - len(lineup.unchanged), 1)
-    flips = _flip_rates(settings, options.earlier_run, workspace.state)
+    flips = _flip_rates(settings, options.earlier_run, workspace.state.runs())
     needs = list(_needs(layout, flips, level_for(changed)))
     with workspace.open_run(lineup, writes=False) as run:
         recall(lineup, workspace.scorers, run)
@@ -120,7 +117,7 @@ def make_plan(suite: Path | None, options: PlanOptions) -> Plan:
 def _from_flags(settings: PlanSettings, options: PlanOptions) -> Plan:
     gate, sizes = gate_from(options.gate), _sizes(options.sizes, settings.slices)
     changed = settings.candidates or 1
-    flips = _flip_rates(settings, options.earlier_run, None)
+    flips = _flip_rates(settings, options.earlier_run, [])
     overall = sizes.pop(OVERALL, sum(sizes.values()))
     needs = [
         Need(
@@ -166,7 +163,7 @@ def _sizes(written: Sequence[str], slices: int | None) -> dict[str, int]:
     return {f"slice {number + 1}": size for number in range(slices)} or {OVERALL: size}
 
 
-def _flip_rates(settings: PlanSettings, run: Path | None, state: State | None) -> FlipRates:
+def _flip_rates(settings: PlanSettings, run: Path | None, runs: Sequence[Path]) -> FlipRates:
     if settings.flip_rate is not None:
         return FlipRates("from --flip-rate", settings.flip_rate)
     if run:
@@ -175,7 +172,7 @@ def _flip_rates(settings: PlanSettings, run: Path | None, state: State | None) -
         raise InputError(
             f"{display(run)} compared no candidate, so it shows no flips. Name another run."
         )
-    for folder in reversed(state.runs()) if state else ():
+    for folder in reversed(runs):
         with suppress(InputError):  # a run that was cut off, or is of another kind
             if (found := read_flip_rates(folder)) and found.seen:
                 return found

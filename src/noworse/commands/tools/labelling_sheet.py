@@ -15,8 +15,6 @@ from noworse.studies.neighbours import Neighbourhood
 from noworse.suite.columns import ALL_USUAL_NAMES, first_usual
 from noworse.targets.encoder import load_encoder
 
-# An empty gold would mean "no tool", so a row that was never labelled must not be empty.
-
 
 @dataclass(frozen=True, kw_only=True)
 class Sheet:
@@ -60,6 +58,7 @@ def pick_requests(lists: ToolLists, file: Path, most: int, watcher: Watcher) -> 
     gold = (cases and cases.tool_field) or "tool"
     rows = table.frame[[fresh[one.row] for one in picked]].with_columns(
         pl.Series("between", [" / ".join(one.between) for one in picked], dtype=pl.String),
+        # An empty gold would mean "no tool".
         pl.Series(gold, [UNLABELLED] * len(picked), dtype=pl.String),
     )
     return Sheet(

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 
 from rich.text import Text
 
-from noworse.commands.tools.steps import Change, Contest, ToolReport
+from noworse.commands.tools.contests import Contest
+from noworse.commands.tools.steps import Change, ToolReport
 from noworse.records.wording import counted, listed, shortened
 from noworse.reports.numbers import ABSENT, dollars, per_thousand, tokens, whole
 from noworse.reports.screen import Screen

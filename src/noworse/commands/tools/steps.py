@@ -1,17 +1,17 @@
 """`tools`: what a tool list costs, which tools contest requests, and what each sentence does."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from noworse.commands.tools.confusions import read_confusions
+from noworse.commands.tools.contests import Contest, contests
 from noworse.commands.tools.tool_lists import ToolLists
 from noworse.errors import InputError
 from noworse.files.text import display
-from noworse.gate.status import Rule, level_for
 from noworse.project.flags import from_flags, gate_from
 from noworse.project.pricing import Assumptions, Pricing
 from noworse.records.arms import Arm
@@ -20,18 +20,12 @@ from noworse.records.progress import Watcher
 from noworse.records.results import EXIT_CODES
 from noworse.records.settings import Gate
 from noworse.running.cache import Cache
-from noworse.stats.sample_size import smallest_size
 from noworse.studies.billing import Tariff
 from noworse.studies.clauses import Clause, Removal, audit, dangling, removals
-from noworse.studies.flips import ASSUMED_FLIP_RATE
-from noworse.studies.neighbours import Neighbourhood, Pair, PairCoverage
-from noworse.studies.plan import chance_safe
+from noworse.studies.neighbours import Neighbourhood, Pair
 from noworse.studies.tokens import Shape
 from noworse.targets.encoder import load_encoder
 from noworse.targets.tokenizers import PROVIDER, text_counter, tool_tokens
-
-_POWER_OF_A_PAIR = 0.8
-_CONFUSIONS_THAT_COUNT = 3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,19 +36,6 @@ class ToolFigures:
     per_year: float | None
     nearest: Mapping[str, float]
     confused_with: Mapping[str, int]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Contest:
-    tools: Pair
-    similarity: float | None
-    confusions: int | None
-    cases: Mapping[str, int] | None
-    add: int
-    slice: str | None
-    """The suite's slice that guards it already."""
-    rule: Mapping[str, Any]
-    """To paste under `slices`."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -144,7 +125,7 @@ def report_tools(
             for name, size in tokens.items()
         ),
         confusions_from=source,
-        pairs=tuple(_contests(lists, gate, near, confusions)),
+        pairs=tuple(contests(lists, gate, near, confusions)),
         baseline=lists.baseline.name,
         baseline_tokens=sum(tool_tokens(lists.baseline.tools, count).values()),
         changes=changes,
@@ -190,39 +171,9 @@ def _confusions(lists: ToolLists, run: Path | None) -> tuple[Counter[Pair] | Non
     names = {NONE, *(tool.name for tool in lists.shown.tools)}
     if run:
         return read_confusions(run, lists.shown.name, names), display(run)
-    for folder in reversed(lists.workspace.state.runs()) if lists.workspace else ():
+    runs = lists.workspace.state.runs() if lists.workspace else []
+    for folder in reversed(runs):
         with suppress(InputError):  # a run that was cut off
             if (found := read_confusions(folder, lists.shown.name, names)) is not None:
                 return found, display(folder)
     return None, None
-
-
-def _contests(
-    lists: ToolLists, gate: Gate, near: Neighbourhood | None, confusions: Counter[Pair] | None
-) -> Iterator[Contest]:
-    """Those seen to be confused first. "No tool" is a slice already."""
-    seen = confusions or Counter()
-    pairs = {
-        pair for pair, times in seen.items() if times >= _CONFUSIONS_THAT_COUNT and NONE not in pair
-    }
-    pairs |= near.close_pairs() if near else set()
-    column = lists.workspace and lists.workspace.cases.tool_field
-    coverage = PairCoverage(lists.workspace.layout, column) if lists.workspace and column else None
-    rule = Rule.of(gate, level_for(1), is_overall=False)
-    needed = (
-        smallest_size(lambda n: chance_safe(n, ASSUMED_FLIP_RATE, rule, 1) >= _POWER_OF_A_PAIR, 1)
-        or 0
-    )
-    for pair in sorted(
-        pairs, key=lambda pair: (-seen[pair], -near.similarity(pair) if near else 0, pair)
-    ):
-        cases = {tool: coverage.cases(tool) for tool in pair} if coverage else None
-        yield Contest(
-            tools=pair,
-            similarity=near.similarity(pair) if near else None,
-            confusions=None if confusions is None else seen[pair],
-            cases=cases,
-            add=max(needed - sum((cases or {}).values()), 0),
-            slice=coverage.slice_of(pair) if coverage else None,
-            rule={"name": " vs ".join(pair), "where": {column or "tool": list(pair)}},
-        )
