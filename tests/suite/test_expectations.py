@@ -84,6 +84,33 @@ def test_a_metrics_margins_replace_the_suites_but_not_a_slices_own():
 
 
 @pytest.mark.parametrize(
+    ("flags", "margins", "code"),
+    [
+        ([], [0.2, 0.3, 0.3], 0),
+        (["--margin", 0.02], [0.02, 0.3, 0.3], 3),
+        (["--slice-margin", 0.1], [0.2, 0.1, 0.1], 3),
+        (["--margin", 0.4, "--slice-margin", 0.4], [0.2, 0.3, 0.3], 0),
+    ],
+)
+def test_the_tighter_of_a_flag_and_a_metrics_own_margin_holds(cli, flags, margins, code):
+    expect = {"m": {"scorer": "regex", "value": "a", "margin": 0.2, "slice_margin": 0.3}}
+    cases = [{"side": i % 2} for i in range(60)]
+    suite_of(expect, cases, ["a"] * 60, ["aa"] * 60, slices=["side"])
+    cli("check", "--out", "run")
+    for command in (["check"], ["compare", "run", "run", "--arm", "baseline", "--arm", "new"]):
+        ran = cli(*command, *flags, "--json")
+        checks = ran.json["candidates"][0]["checks"]
+        assert ([check["margin"] for check in checks], ran.code) == (margins, code)
+
+
+@pytest.mark.parametrize(("own", "is_offered"), [({}, True), ({"margin": 0.01}, False)])
+def test_a_wider_margin_is_offered_only_if_the_flag_would_widen_it(cli, own, is_offered):
+    suite_of({"m": {"scorer": "regex", "value": "a"} | own}, [{}] * 60, ["a"] * 60, ["aa"] * 60)
+    ran = cli("check")
+    assert (ran.code, "--margin 0.07" in ran.said) == (3, is_offered)
+
+
+@pytest.mark.parametrize(
     ("before", "after", "found"),
     [
         ({}, {"margin": 0.2}, ["the margin of m went from 0.05 to 0.2"]),

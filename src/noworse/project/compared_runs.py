@@ -15,6 +15,7 @@ from noworse.files.text import display
 from noworse.gate.layout import lay_out
 from noworse.gate.scored_arms import gate_arms
 from noworse.ledger.hashes import content_columns, content_keys
+from noworse.project.flags import tightened
 from noworse.project.pins import FEWEST_SHARED
 from noworse.project.run_record import read_record
 from noworse.project.shared_cases import on_rows, only_comparing
@@ -49,7 +50,7 @@ def compare_runs(
     rows = _shared_rows(runs)
     given = {key: getattr(flags, key) for key in flags.model_fields_set}
     gate = only_comparing(runs[-1].gate).model_copy(update=given)
-    layout = lay_out(runs[-1].cases.take(rows[-1]), gate)
+    layout = lay_out(tightened(runs[-1].cases.take(rows[-1]), flags), gate)
     scored = [
         replace(on_rows(arm, own), name=name)
         for arm, own, name in zip(chosen, rows, names, strict=True)

@@ -1,8 +1,10 @@
 """Settings given as flags or Python arguments."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, TypeVar
 
+from noworse.records.cases import CaseSet
 from noworse.records.settings import EVERY_METRIC, Budget, Gate, Settings
 from noworse.suite.config import Overrides, SuiteConfig
 from noworse.suite.validation import validated
@@ -15,9 +17,8 @@ def gate_from(options: Mapping[str, Any]) -> Gate:
     return from_flags(Gate, options)
 
 
-def overridden(suite: SuiteConfig, options: Mapping[str, Any]) -> SuiteConfig:
+def overridden(suite: SuiteConfig, given: Overrides) -> SuiteConfig:
     """Slices and limits are added to the suite's own, and other settings replace them."""
-    given = from_flags(Overrides, options)
     changes = {key: getattr(given, key) for key in given.model_fields_set}
     changes["watch"] = suite.watch + given.watch
     # A minimum for every metric replaces the suite's for each.
@@ -31,6 +32,12 @@ def overridden(suite: SuiteConfig, options: Mapping[str, Any]) -> SuiteConfig:
         changes["slices"] = (suite.slices or ()) + given.slices
         changes["label_slices"] = suite.has_label_slices
     return suite.model_copy(update=changes)
+
+
+def tightened(cases: CaseSet, flags: Gate) -> CaseSet:
+    """Of a metric's own margin and one that is given for this run, the tighter holds."""
+    given = flags.model_dump(include={"margin", "slice_margin"}, exclude_unset=True)
+    return replace(cases, metrics=tuple(metric.within(given) for metric in cases.metrics))
 
 
 def from_flags(model: type[_Settings], options: Mapping[str, Any]) -> _Settings:

@@ -14,7 +14,7 @@ from noworse.evaluate.scorers import Scorers, scorers_for
 from noworse.gate.layout import Layout, lay_out
 from noworse.ledger.events import Review
 from noworse.ledger.grades import settled_grades
-from noworse.project.flags import overridden
+from noworse.project.flags import from_flags, overridden, tightened
 from noworse.project.git import has_edits, head_commit, tree_state
 from noworse.project.ledger_folder import ledger_at
 from noworse.project.nearby import files_near
@@ -27,6 +27,7 @@ from noworse.running.calls import Calls
 from noworse.running.reuse import OpenRun
 from noworse.running.runner import CallPolicy
 from noworse.suite.arms import read_judge, read_labeller
+from noworse.suite.config import Overrides
 from noworse.suite.loading import read_cases
 from noworse.suite.suite_file import Suite, find_suite, read_suite
 
@@ -48,8 +49,9 @@ class Workspace:
         cls, suite: Suite, settings: Mapping[str, Any], state_beside: Path | None = None
     ) -> Self:
         """`settings` are suite keys, given as flags or arguments."""
-        suite = replace(suite, config=overridden(suite.config, settings))
-        cases = read_cases(suite, suite.config)
+        given = from_flags(Overrides, settings)
+        suite = replace(suite, config=overridden(suite.config, given))
+        cases = tightened(read_cases(suite, suite.config), given)
         layout, judge = lay_out(cases, suite.config), None
         if config := suite.config.judge:
             arm = read_judge(suite, cases, config)

@@ -1,7 +1,7 @@
 """One thing that is scored on every case, and how."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 import msgspec
@@ -45,6 +45,13 @@ class Metric:
     def margins(self) -> dict[str, float]:
         own = {"margin": self.margin, "slice_margin": self.slice_margin}
         return {key: margin for key, margin in own.items() if margin}
+
+    def within(self, widest: Mapping[str, float]) -> "Metric":
+        """With none of its own margins wider than these."""
+        tighter: dict[str, Any] = {
+            key: min(own, widest.get(key, own)) for key, own in self.margins.items()
+        }
+        return replace(self, **tighter)
 
     @property
     def scale(self) -> tuple[float, float] | None:

@@ -75,7 +75,7 @@ def ways_forward(findings: Findings, candidate: Candidate) -> Iterator[str]:
         if findings.gate["allow_thin"] or not (needs or candidate.to_confirm):
             yield "Read the broken cases first: a suspect check fails even with --allow-thin."
         return
-    if flags := _wider_margins(checks):
+    if flags := _wider_margins(findings, candidate, checks):
         yield f"Accept a wider margin: {flags}"
     if small := [check for check in checks if check.slice and not check.must_pass]:
         rules = dict.fromkeys(map(_as_rule, small))
@@ -126,14 +126,18 @@ def _way_to_complete(findings: Findings) -> str:
     return "Get the missing answers and run again, or count them as wrong with --missing wrong."
 
 
-def _wider_margins(checks: list[Check]) -> str | None:
+def _wider_margins(findings: Findings, candidate: Candidate, checks: list[Check]) -> str | None:
     """The flags with which every open check would be safe, if they would still mean something."""
     margins: dict[str, float] = {}
+    compared = {own.metric for own in candidate.preferences}
     for check in checks:
         if check.low is None or check.held_by or check.must_pass:
             return None
         if -check.low >= check.margin:
-            flag = "--slice-margin" if check.slice else "--margin"
+            key = "slice_margin" if check.slice else "margin"
+            if check.margin != findings.gate[key] and check.metric not in compared:
+                return None  # it has its own, which no flag widens
+            flag = f"--{key.replace('_', '-')}"
             margins[flag] = max(margins.get(flag, 0), (floor(-check.low * 100) + 1) / 100)
     if any(margin > _WIDEST_USEFUL_MARGIN for margin in margins.values()):
         return None

@@ -363,3 +363,13 @@ def test_what_holds_the_verdict_comes_before_a_watched_slice(cli, server):
     suspect = [check["slice_name"] for check in checks if check["status"] == "suspect"]
     assert sorted(suspect) == ["desk=small", "label=refund"]
     assert cli("why", "--json").json["slice_name"] == "label=refund"
+
+
+def test_the_repair_is_held_to_the_margin_that_a_flag_tightened(cli, server):
+    project(server, has_edit, size=40)
+    suite = Path("noworse.yaml")
+    own = "expect: {label: {scorer: label, margin: 0.3}}"
+    suite.write_text(suite.read_text().replace("expect: label", own))
+    cli("check", "--margin", 0.02)
+    [candidate] = cli("why", "--json").json["repair"]["candidates"]
+    assert candidate["checks"][0]["margin"] == 0.02

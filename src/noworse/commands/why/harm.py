@@ -109,6 +109,7 @@ def open_harm(path: Path, options: WhyOptions) -> Iterator[Harm]:
         workspace = Workspace.of(suite, options.settings)
         if not _has_same_cases(workspace, stored):
             raise InputError(f"The cases have changed since that run. {_CHECK_AGAIN}")
+        workspace = _with_margins_of(stored, workspace)
         if pin := standing_pin(workspace, SuiteLedger(suite, workspace.cases)):
             workspace = replace(workspace, layout=replace(workspace.layout, pin=pin.pinned))
         lineup = _same_arms(workspace, sides, record, groups[0].arm)
@@ -204,6 +205,16 @@ def _has_same_cases(workspace: Workspace, stored: StoredRun) -> bool:
     now, then = workspace.cases, stored.cases
     ours, theirs = ([(m.name, m.scorer) for m in own.metrics] for own in (now, then))
     return now.ids.equals(then.ids) and now.table.frame.equals(then.table.frame) and ours == theirs
+
+
+def _with_margins_of(stored: StoredRun, workspace: Workspace) -> Workspace:
+    """A flag of that run may have tightened a metric's own."""
+    metrics = tuple(
+        replace(now, margin=then.margin, slice_margin=then.slice_margin)
+        for now, then in zip(workspace.cases.metrics, stored.cases.metrics, strict=True)
+    )
+    cases = replace(workspace.cases, metrics=metrics)
+    return replace(workspace, layout=replace(workspace.layout, cases=cases))
 
 
 def _same_arms(workspace: Workspace, sides: Sides | None, record: RunRecord, name: str) -> Lineup:
