@@ -48,7 +48,7 @@ class Bench:
             metric.name: Pair(change=change, levels=None, broke_mostly=change < 0)
             for metric, change in zip(self.layout.cases.metrics, changes, strict=True)
         }
-        [candidate] = decide(self.layout, [Comparison(name="new", pairs=pairs)], 0.95)
+        candidate = decide(self.layout, Comparison(name="new", pairs=pairs), 0.95)
         start = time.process_time()
         found = self._finder.with_found(candidate, pairs).found
         self.cpu_seconds = time.process_time() - start

@@ -74,7 +74,7 @@ class Changes:
                 pairs={"score": pair(before, after)},
                 with_pin=pin_pairs(pin, {"score": before}, {"score": after}) if pinned else None,
             )
-            yield from decide(layout, [comparison], level_for(1))
+            yield decide(layout, comparison, level_for(1))
 
     def _ask(self, chances: Floats) -> CaseScores:
         right = self._random.random((CASES, self._setting.repeats)) < chances[:, None]

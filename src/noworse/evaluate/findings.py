@@ -61,6 +61,7 @@ def finished(gated: Gated, findings: Findings, configuration: Mapping[str, Any])
         slices=gated.layout.every_slice,
         arms=gated.arms,
         pairs=gated.pairs,
+        pin_pairs=gated.pin_pairs,
         queue=gated.queue,
         configuration=configuration,
     )

@@ -51,6 +51,7 @@ class Gated:
     candidates: tuple[Candidate, ...]
     pairs: Mapping[str, Mapping[str, Pair]]
     """By candidate, then by metric. Unchanged candidates have none."""
+    pin_pairs: Mapping[str, Mapping[str, Pair]]
     queue: Queue | None = None
     """What people could still label."""
     searched: tuple[Notice, ...] = ()
@@ -80,7 +81,7 @@ def gate_arms(layout: Layout, arms: Sequence[ScoredArm], level: float | None = N
     usual = _arm_figures(
         layout, baseline, before, counted, level, role="baseline" if others else "alone"
     )
-    figures, candidates, pairs = [usual], [], {}
+    figures, candidates, pairs, pin_pairs = [usual], [], {}, {}
     waiting: list[Mapping[str, Pair]] = []
     queue: Queue | None = None
     finder = Finder(layout)
@@ -89,7 +90,9 @@ def gate_arms(layout: Layout, arms: Sequence[ScoredArm], level: float | None = N
         own = _arm_figures(layout, arm, pairing.after, pairing.counted, level, role="candidate")
         is_over_budget = any(one.kind == "budget" for one in own.shortfalls)
         comparison = pairing.comparison(level, is_over_budget=is_over_budget)
-        [candidate] = decide(layout, [comparison], level)
+        candidate = decide(layout, comparison, level)
+        if comparison.with_pin:
+            pin_pairs[arm.name] = comparison.with_pin
         if not arm.unchanged:
             pairs[arm.name] = pairing.pairs
             candidate = _with_figures(candidate, pairing, own.usage, usual.usage)
@@ -110,6 +113,7 @@ def gate_arms(layout: Layout, arms: Sequence[ScoredArm], level: float | None = N
         figures=tuple(figures),
         candidates=tuple(candidates),
         pairs=pairs,
+        pin_pairs=pin_pairs,
         queue=queue_of(layout, waiting, level) if len(waiting) > 1 else queue,
         searched=tuple(finder.notices),
     )

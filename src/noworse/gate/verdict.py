@@ -1,6 +1,6 @@
-"""From each candidate's changes to its verdict."""
+"""From a candidate's changes to its verdict."""
 
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Sequence, Set
 from dataclasses import replace
 
 from noworse.gate.checks import run_checks
@@ -22,12 +22,6 @@ from noworse.records.results import (
 )
 
 
-def decide(
-    layout: Layout, comparisons: Iterable[Comparison], level: float
-) -> tuple[Candidate, ...]:
-    return tuple(_candidate(layout, comparison, level) for comparison in comparisons)
-
-
 def verdict_of(checks: Sequence[Check], *, blocked: bool, lacking: bool) -> Verdict:
     if blocked or any(check.status == "worse" for check in checks):
         return "block"
@@ -36,7 +30,7 @@ def verdict_of(checks: Sequence[Check], *, blocked: bool, lacking: bool) -> Verd
     return "inconclusive" if any(check.is_open for check in checks) else "ship"
 
 
-def _candidate(layout: Layout, comparison: Comparison, level: float) -> Candidate:
+def decide(layout: Layout, comparison: Comparison, level: float) -> Candidate:
     checks = _checks(layout, comparison, level) if comparison.pairs else ()
     # Only a run that was stopped from outside leaves a candidate in this state.
     unfinished = bool(next_cases(layout, comparison, level=level, batch=1).any())

@@ -71,6 +71,8 @@ class Run:
     """The baseline first."""
     pairs: Mapping[str, Mapping[str, Pair]]
     """By candidate, then by metric. Unchanged candidates have none."""
+    pin_pairs: Mapping[str, Mapping[str, Pair]]
+    """The same for the changes since the pin, if there is one."""
     queue: Queue | None = None
     configuration: Mapping[str, Any] = field(default_factory=dict)
     undoable: tuple[str, ...] = ()

@@ -1,6 +1,6 @@
 """The cases of a run as tables: all of them with their outcomes, or the broken ones."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import fields
 
 import numpy as np
@@ -10,7 +10,7 @@ from noworse.gate.picks import Picks, picked_metrics
 from noworse.records.answers import ScoredArm, rows_of
 from noworse.records.cases import CaseSet, Floats, Mask, Rows
 from noworse.records.metrics import Metric
-from noworse.records.results import Candidate, Check, Findings, changed_candidates
+from noworse.records.results import Candidate, Check, Findings, below_pin, changed_candidates
 from noworse.records.runs import Run
 from noworse.records.slices import Slice
 
@@ -57,7 +57,26 @@ def regressions(run: Run) -> pl.DataFrame:
     if not changed:
         return pl.DataFrame(schema=dict.fromkeys(columns, pl.String))
     changed.sort(key=lambda candidate: min(check.severity for check in candidate.checks))
-    return pl.concat(broken_cases(run, candidate).select(columns) for candidate in changed)
+    frames = []
+    for candidate in changed:
+        frames += [*_broken_since_pin(run, candidate), broken_cases(run, candidate)]
+    return pl.concat(frame.select(columns) for frame in frames)
+
+
+def _broken_since_pin(run: Run, candidate: Candidate) -> Iterator[pl.DataFrame]:
+    """For each check that blocks against the pin, the cases that the baseline does not show."""
+    arm = next(arm for arm in run.arms if arm.name == candidate.name)
+    slice_rows = {slice_key(piece): piece.rows for piece in run.slices}
+    metrics = {metric.name: metric for metric in run.cases.metrics}
+    listed = {name: pair.broke for name, pair in run.pairs[arm.name].items()}
+    for check in sorted(below_pin(candidate), key=lambda check: not check.slice):
+        pair = run.pin_pairs[arm.name][check.metric]
+        in_slice = np.isin(np.arange(len(run.cases)), slice_rows[slice_key(check)])
+        broke = in_slice & (pair.broke_mostly if check.must_pass else pair.broke)
+        frame = paired(run, arm, metrics[check.metric], broke & ~listed[check.metric])
+        listed[check.metric] = listed[check.metric] | broke
+        name = f"{check.slice_name}, against the pin"
+        yield frame.sort("id").with_columns(worst_slice=pl.lit(name))
 
 
 def broken_cases(run: Run, candidate: Candidate, most: int | None = None) -> pl.DataFrame:

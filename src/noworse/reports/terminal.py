@@ -6,7 +6,14 @@ from pathlib import Path
 from rich.text import Text
 
 from noworse.files.text import display
-from noworse.records.results import VERDICTS, Candidate, Findings, Verdict, changed_candidates
+from noworse.records.results import (
+    VERDICTS,
+    Candidate,
+    Findings,
+    Verdict,
+    below_pin,
+    changed_candidates,
+)
 from noworse.records.runs import MOST_CASES_IN_FULL, PAGE, Run
 from noworse.records.wording import shortened
 from noworse.reports import found_groups, sentences
@@ -250,9 +257,16 @@ def _next_steps(screen: Screen, findings: Findings, folder: Path | None) -> None
         _files(screen, findings, folder)
 
 
-def _files(screen: Screen, findings: Findings, folder: Path) -> None:
+def _broken_words(findings: Findings) -> str | None:
+    if any(map(below_pin, findings.candidates)):
+        return "the broken cases"
     if broken := sum(candidate.broken_cases for candidate in findings.candidates):
-        what = "the broken case" if broken == 1 else f"all {broken:,} broken cases"
+        return "the broken case" if broken == 1 else f"all {broken:,} broken cases"
+    return None
+
+
+def _files(screen: Screen, findings: Findings, folder: Path) -> None:
+    if what := _broken_words(findings):
         screen.paragraph(f"Read {what}: {display(folder / 'regressions.csv')}", "bold")
     elif (folder / "cases.csv").exists():
         screen.paragraph(f"Every case: {display(folder / 'cases.csv')}")

@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
+import polars as pl
 import pytest
 from support.data import suite, tickets, write
 from support.judging import judged_suite
@@ -50,6 +51,18 @@ def test_every_report_says_that_the_block_is_against_the_pin(cli):
     [candidate] = json.loads(Path("run/result.json").read_text())["candidates"]
     assert [check["broke"] for check in candidate["checks"]] == [2, 1, 1]
     assert candidate["pin"]["broken"] == [f"c{i}" for i in range(12)]
+
+
+@pytest.mark.parametrize(("old", "since_baseline"), [(range(20), []), (range(18), ["c18", "c19"])])
+def test_the_cases_that_block_against_the_pin_are_regressions(cli, old, since_baseline):
+    pinned(cli)
+    arms(old, range(20))
+    assert "Read the broken cases: run/regressions.csv" in cli("check", "--out", "run").said
+    rows = pl.read_csv("run/regressions.csv").select("id", "worst_slice").rows()
+    assert sorted(rows[: len(old)]) == sorted(
+        (f"c{i}", f"team={'ab'[i % 2]}, against the pin") for i in old
+    )
+    assert [name for name, _ in rows[len(old) :]] == since_baseline
 
 
 def test_holm_covers_both_comparisons(cli):

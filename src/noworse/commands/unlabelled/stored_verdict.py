@@ -87,7 +87,7 @@ class StoredVerdict:
             pairing = Pairing(self._ordered, baseline, arm)
             is_over = any(one.kind == "budget" for one in self._then.arm(arm.name).shortfalls)
             comparison = pairing.comparison(level, is_over_budget=is_over)
-            if decide(self._ordered, [comparison], level)[0].verdict != "block":
+            if decide(self._ordered, comparison, level).verdict != "block":
                 waiting.append(comparison.by_people or pairing.pairs)
         return queue_of(self._ordered, waiting, level, estimates=estimates)
 
