@@ -77,3 +77,6 @@ class Run:
     configuration: Mapping[str, Any] = field(default_factory=dict)
     undoable: tuple[str, ...] = ()
     """The candidates whose edits `why` could undo."""
+
+    def arm(self, name: str) -> ScoredArm:
+        return next(arm for arm in self.arms if arm.name == name)

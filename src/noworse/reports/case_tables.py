@@ -65,7 +65,7 @@ def regressions(run: Run) -> pl.DataFrame:
 
 def _broken_since_pin(run: Run, candidate: Candidate) -> Iterator[pl.DataFrame]:
     """For each check that blocks against the pin, the cases that the baseline does not show."""
-    arm = next(arm for arm in run.arms if arm.name == candidate.name)
+    arm = run.arm(candidate.name)
     slice_rows = {slice_key(piece): piece.rows for piece in run.slices}
     metrics = {metric.name: metric for metric in run.cases.metrics}
     listed = {name: pair.broke for name, pair in run.pairs[arm.name].items()}
@@ -81,7 +81,7 @@ def _broken_since_pin(run: Run, candidate: Candidate) -> Iterator[pl.DataFrame]:
 
 def broken_cases(run: Run, candidate: Candidate, most: int | None = None) -> pl.DataFrame:
     """With `most`, at least the first so many cases, each with all its broken metrics."""
-    arm = next(arm for arm in run.arms if arm.name == candidate.name)
+    arm = run.arm(candidate.name)
     slice_rows = {slice_key(piece): piece.rows for piece in run.slices}
     # "overall" holds every case, so it only names those that no slice does.
     ranked = sorted(candidate.checks, key=lambda check: (not check.slice, check.severity))

@@ -35,7 +35,7 @@ def broken_samples(run: Run, candidate: Candidate, most: int) -> Iterator[Shown]
 
 
 def group_samples(run: Run, candidate: Candidate, group: Found, most: int) -> list[Shown]:
-    arm = next(arm for arm in run.arms if arm.name == candidate.name)
+    arm = run.arm(candidate.name)
     metric = next(metric for metric in run.cases.metrics if metric.name == group.metric)
     cases = paired(run, arm, metric, typical(run, candidate, group, most)).to_dicts()
     cases.sort(key=lambda case: group.ids.index(case["id"]))

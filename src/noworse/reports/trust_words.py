@@ -8,6 +8,7 @@ from noworse.records.wording import amount, counted, listed
 from noworse.reports.numbers import about, p_value, percent, plain_points, rate_interval
 
 _USEFUL_AUROC = 0.65
+_MOST_POSITIONS = 8
 
 
 def policy_name(policy: Policy) -> str:
@@ -56,11 +57,10 @@ def order_words(effects: OrderEffects) -> Iterator[str]:
         yield f"{rates}: {meaning} ({p_value(noise.p)})."
 
 
-def position_words(effects: OrderEffects, most: int = 8) -> str:
+def position_words(effects: OrderEffects) -> str:
     total = sum(position.picked for position in effects.positions)
-    shown = sorted(
-        sorted(effects.positions, key=lambda own: -own.picked)[:most], key=lambda own: own.position
-    )
+    commonest = sorted(effects.positions, key=lambda own: -own.picked)[:_MOST_POSITIONS]
+    shown = sorted(commonest, key=lambda own: own.position)
     shares = (f"#{own.position} {own.picked / total:.0%}" for own in shown)
     return (
         f"Picked by position: {', '.join(shares)}{', …' * (len(shown) < len(effects.positions))}."

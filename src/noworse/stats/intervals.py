@@ -14,9 +14,9 @@ def critical_z(level: float) -> float:
     return NormalDist().inv_cdf(0.5 + level / 2)
 
 
-def wilson(right: float, n: float, level: float = 0.95) -> tuple[float, float]:
-    """Wilson's score interval for a rate, with no continuity correction (Wilson 1927)."""
-    z = critical_z(level)
+def wilson(right: float, n: float) -> tuple[float, float]:
+    """Wilson's 95% score interval for a rate, with no continuity correction (Wilson 1927)."""
+    z = critical_z(0.95)
     centre = (right + z * z / 2) / (n + z * z)
     half = z * sqrt(max(right * (n - right) / n, 0) + z * z / 4) / (n + z * z)
     return (0.0 if right <= 0 else centre - half, 1.0 if right >= n else centre + half)

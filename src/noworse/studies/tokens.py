@@ -22,7 +22,7 @@ from noworse.running.runner import CallPolicy, Runner
 from noworse.suite.parts import readable
 from noworse.suite.rendering import Renderer
 from noworse.suite.turns import Message
-from noworse.targets.protocol import Target
+from noworse.targets.protocol import Reply, Target
 from noworse.targets.providers import make_target
 from noworse.targets.reply_json import text_of
 from noworse.targets.token_count import TokenCount
@@ -57,6 +57,31 @@ class Shape:
         return self.fixed + self.varying
 
 
+class _Sizes:
+    """An arm's requests, by our own count."""
+
+    def __init__(self, arm: Arm, cases: CaseSet, count: Callable[[str], int]) -> None:
+        self.count = count
+        self._renderer = renderer = Renderer(arm, cases, reads_any_column=True)
+        system = [{"content": renderer.system}] if renderer.system else []
+        tools = sum(tool_tokens(arm.tools, count).values())
+        self.shared = tools + self._of([*system, *renderer.examples])
+        if (start := variable_start(arm)) is None:
+            self.fixed = self.shared + count(fixed_input(arm))
+        else:
+            self.fixed = tools + count(renderer.system[:start])
+
+    def average(self, cases: Sequence[Case]) -> float:
+        return fmean(self._of(self._renderer.messages(case)) for case in cases)
+
+    def _of(self, messages: Sequence[Message]) -> int:
+        texts = (
+            readable(turn.get("content")) or text_of(turn.get("tool_calls")) or ""
+            for turn in messages
+        )
+        return sum(self.count(text) + _TOKENS_A_MESSAGE for text in texts)
+
+
 class Meter:
     def __init__(
         self,
@@ -74,33 +99,12 @@ class Meter:
 
     def shape(self, arm: Arm, like: Shape | None = None, *, asks_provider: bool = True) -> Shape:
         """`like` is the shape of a similar arm of the same model, to be consistent with."""
-        count = self._counter(arm)
-        renderer = Renderer(arm, self._cases, reads_any_column=True)
-
-        def size(messages: Sequence[Message]) -> int:
-            texts = (
-                readable(turn.get("content")) or text_of(turn.get("tool_calls")) or ""
-                for turn in messages
-            )
-            return sum(count(text) + _TOKENS_A_MESSAGE for text in texts)
-
-        system = [{"content": renderer.system}] if renderer.system else []
-        tools = sum(tool_tokens(arm.tools, count).values())
-        shared = tools + size([*system, *renderer.examples])
-        fixed = shared + count(fixed_input(arm))
-        if (start := variable_start(arm)) is not None:
-            fixed = tools + count(renderer.system[:start])
-        if (reading := (arm.input, arm.conversation, arm.tokenizer)) not in self._case_tokens:
-            self._case_tokens[reading] = (
-                fmean(size(renderer.messages(case)) for case in self._sample),
-                fmean(count(" ".join(case.gold.values())) + 1 for case in self._sample),
-            )
-        a_case, a_gold = self._case_tokens[reading]
-        total = shared + a_case
-        named = arm.tokenizer not in (None, PROVIDER)
+        sizes = _Sizes(arm, self._cases, self._counter(arm))
+        a_case, a_gold = self._average_case(arm, sizes)
+        total, named = sizes.shared + a_case, arm.tokenizer not in (None, PROVIDER)
         guess = Shape(
-            fixed=fixed,
-            varying=total - fixed,
+            fixed=sizes.fixed,
+            varying=total - sizes.fixed,
             output=a_gold,
             counted_by=f"the tokenizer {arm.tokenizer}" if named else "a rough estimate",
             is_estimate=not named,
@@ -108,14 +112,7 @@ class Meter:
         uses_endpoint = arm.tokenizer == PROVIDER and asks_provider
         calls = self._counted(arm) if uses_endpoint else self._answered(arm, like)
         replies = [call.reply for call in calls if call.reply]
-        if like:
-            guess = replace(guess, output=like.output)
-        elif outputs := [
-            reply.output_tokens for reply in replies if reply.output_tokens is not None
-        ]:
-            guess = replace(guess, output=fmean(outputs))
-        if self._output_tokens is not None:
-            guess = replace(guess, output=self._output_tokens)
+        guess = replace(guess, output=self._output(replies, like, a_gold))
         if replies and all(reply.cost is not None for reply in replies):
             guess = replace(guess, reported_cost=fmean(reply.cost or 0 for reply in replies))
         if not replies or not all(reply.input_tokens for reply in replies):
@@ -126,7 +123,7 @@ class Meter:
         if like and like.measured:
             scale, total = like.scale, fmean(theirs) + like.beyond_measured
         else:
-            ours = shared + fmean(size(renderer.messages(case)) for case in measured)
+            ours = sizes.shared + sizes.average(measured)
             scale = fmean(theirs) / ours
             total = fmean(theirs) + scale * (total - ours)
         varying = min(guess.varying * scale, total)
@@ -141,6 +138,21 @@ class Meter:
             beyond_measured=total - fmean(theirs[:_MEASURED_CASES]),
             is_sampled=len(measured) < len(self._cases),
         )
+
+    def _average_case(self, arm: Arm, sizes: _Sizes) -> tuple[float, float]:
+        """The tokens of its messages, and of its gold."""
+        if (reading := (arm.input, arm.conversation, arm.tokenizer)) not in self._case_tokens:
+            a_gold = fmean(sizes.count(" ".join(case.gold.values())) + 1 for case in self._sample)
+            self._case_tokens[reading] = sizes.average(self._sample), a_gold
+        return self._case_tokens[reading]
+
+    def _output(self, replies: Sequence[Reply], like: Shape | None, a_gold: float) -> float:
+        if self._output_tokens is not None:
+            return self._output_tokens
+        if like:
+            return like.output
+        outputs = [reply.output_tokens for reply in replies if reply.output_tokens is not None]
+        return fmean(outputs) if outputs else a_gold
 
     def _counter(self, arm: Arm) -> Callable[[str], int]:
         if arm.tokenizer not in self._counters:
