@@ -1,5 +1,6 @@
 """`predict`, `decide` and `log`: the written record."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -56,35 +57,9 @@ def decide(path: Path, choice: Choice) -> tuple[Decision, SuiteLedger]:
         raise InputError("A decision made --outside has no run. Leave out --accept and --run.")
     tried, chosen, accepted = list[Tried](), None, None
     if not choice.outside:
-        since = max(
-            (decision.time for decision in ledger.own(Decision) if not decision.outside), default=""
-        )
         records = _records(workspace, ledger, choice.run)
-        last = next(
-            (r for r in reversed(records) if any(arm.name == choice.chosen for arm in r.arms)), None
-        )
-        if last is None:
-            names = list(
-                dict.fromkeys(arm.name for record in reversed(records) for arm in record.arms)
-            )
-            known = (
-                f"{suggestion(choice.chosen, names)} Its runs have {listed(names, 10)}."
-                if names
-                else " Run `noworse check` first."
-            )
-            raise InputError(
-                f"No run of this suite has an arm {quoted(choice.chosen)}.{known} For a decision "
-                "made without noworse, pass --outside."
-            )
-        looks = (
-            look.arms for look in ledger.own(Look) if look.time > since and look.command == "check"
-        )
-        runs = [*looks, *(record.arms for record in records if record.time > since), last.arms]
-        tried = list(
-            {
-                arm.fingerprint: arm for arms in runs for arm in arms if arm.verdict != "unchanged"
-            }.values()
-        )
+        last = _last_with(choice.chosen, records)
+        tried = _tried(ledger, records, last)
         chosen = next(arm for arm in last.arms if arm.name == choice.chosen)
         accepted = acceptance(last, chosen) if choice.accept else None
     decision = Decision(
@@ -99,6 +74,28 @@ def decide(path: Path, choice: Choice) -> tuple[Decision, SuiteLedger]:
         version=chosen.version if chosen else None,
     )
     return ledger.add(decision), ledger
+
+
+def _last_with(name: str, records: Sequence[RunRecord]) -> RunRecord:
+    last = {arm.name: record for record in records for arm in record.arms}
+    if name in last:
+        return last[name]
+    names = list(dict.fromkeys(arm.name for record in reversed(records) for arm in record.arms))
+    known = f"Its runs have {listed(names, 10)}." if names else "Run `noworse check` first."
+    raise InputError(
+        f"No run of this suite has an arm {quoted(name)}.{suggestion(name, names)} {known} For a "
+        "decision made without noworse, pass --outside."
+    )
+
+
+def _tried(ledger: SuiteLedger, records: Sequence[RunRecord], last: RunRecord) -> list[Tried]:
+    """Every arm since the last decision, with its newest figures."""
+    since = max((own.time for own in ledger.own(Decision) if not own.outside), default="")
+    looks = [look for look in ledger.own(Look) if look.command == "check"]
+    runs = [look.arms for look in looks if look.time > since]
+    runs += [record.arms for record in records if record.time > since]
+    arms = (arm for own in (*runs, last.arms) for arm in own if arm.verdict != "unchanged")
+    return list({arm.fingerprint: arm for arm in arms}.values())
 
 
 def _records(workspace: Workspace, ledger: SuiteLedger, run: Path | None) -> list[RunRecord]:

@@ -1,6 +1,7 @@
 """A regression that is taken on purpose: what `decide --accept` records, and what that covers."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 from noworse.errors import InputError
 from noworse.ledger.events import Acceptance, Decision, Failing, Tried
@@ -45,6 +46,20 @@ def acceptance(record: RunRecord, chosen: Tried) -> Acceptance:
     return Acceptance(baseline.fingerprint, chosen.fingerprint, record.cases, failing, reads)
 
 
+def last_about(fingerprint: str, decisions: Sequence[Decision]) -> Decision | None:
+    """A later decision about an arm replaces an earlier one."""
+    for decision in reversed(decisions):
+        if any(arm.fingerprint == fingerprint for arm in decision.tried):
+            return decision
+    return None
+
+
+def accepting(ledger: SuiteLedger, fingerprint: str) -> Decision | None:
+    """The decision that accepts a regression of this arm, if one stands."""
+    last = last_about(fingerprint, ledger.own(Decision))
+    return last if last and last.accepted and last.accepted.candidate == fingerprint else None
+
+
 def why_accepted(
     ledger: SuiteLedger, gate: Gate, record: RunRecord, candidate: Candidate
 ) -> str | None:
@@ -60,18 +75,10 @@ def why_accepted(
         or candidate.skipped
     ):
         return None
-    own = prints[candidate.name]
-    # A later decision about this candidate replaces an earlier one.
-    about_it = (
-        d for d in reversed(ledger.own(Decision)) if any(arm.fingerprint == own for arm in d.tried)
-    )
-    if (decision := next(about_it, None)) is None or (taken := decision.accepted) is None:
+    decision = accepting(ledger, prints[candidate.name])
+    if decision is None or (taken := decision.accepted) is None:
         return None
-    if (taken.baseline, taken.candidate, taken.cases) != (
-        record.arms[0].fingerprint,
-        own,
-        record.cases,
-    ):
+    if (taken.baseline, taken.cases) != (record.arms[0].fingerprint, record.cases):
         return None
     if taken.reads not in (None, record.reads.get(candidate.name)):
         return None

@@ -12,7 +12,7 @@ from noworse.gate.scored_arms import Gated
 from noworse.ledger.events import Decision, Outcome, Prediction
 from noworse.ledger.store import UnwritableError
 from noworse.ledger.versions import corrections
-from noworse.project.accepting import why_accepted
+from noworse.project.accepting import last_about, why_accepted
 from noworse.project.looks import Looked, LookGuard
 from noworse.project.run_record import RunRecord, run_record, shown_cases
 from noworse.project.suite_ledger import SuiteLedger, undone
@@ -113,12 +113,7 @@ def _versions(
 
 def _lost_before(ledger: SuiteLedger, record: RunRecord) -> Iterator[Notice]:
     for arm in record.arms[1:]:
-        judged = (
-            d
-            for d in reversed(ledger.store.of(Decision))
-            if any(t.fingerprint == arm.fingerprint for t in d.tried)
-        )
-        last = next(judged, None)
+        last = last_about(arm.fingerprint, ledger.store.of(Decision))
         if last and last.fingerprint != arm.fingerprint and arm.verdict != "unchanged":
             was = next(tried for tried in last.tried if tried.fingerprint == arm.fingerprint)
             alias = f" as {was.name}" if was.name != arm.name else ""

@@ -62,61 +62,42 @@ class LookGuard:
         arms = [msgspec.structs.replace(arm, judge=self._judge) for arm in arms]
         if not self.is_blind:
             # Looking at a copy of blind cases uses them up all the same.
-            shared = shown & self._held_out()
-            if shared.any():
-                notices.append(
-                    warning(
-                        "blind_cases_shared",
-                        f"{counted(int(shared.sum()), 'case')} here also belong to a blind set, so "
-                        "this is a look at it.",
-                    )
-                )
+            if (shared := shown & self._held_out()).any():
+                shown, some = shared, counted(int(shared.sum()), "case")
+                words = f"{some} here also belong to a blind set, so this is a look at it."
+                notices.append(warning("blind_cases_shared", words))
             elif not ledger.frozen or exposure.events:
                 return Looked(before=None, notices=notices)
-            shown = shared if shared.any() else shown
 
         keys = {key for key, is_shown in zip(exposure.keys, shown, strict=True) if is_shown}
         same_arms = [look for look in exposure.looks if _prints(look.arms) == _prints(arms)]
         unfinished = [look for look in same_arms if not look.is_complete]
-        repeated = next(
-            (
-                look
-                for look in same_arms
-                if keys == set(ledger.store.cases(look.cases).seen)
-                and _figures(look.arms) == _figures(arms)
-            ),
-            None,
-        )
+        same_cases = (one for one in same_arms if keys == set(ledger.store.cases(one.cases).seen))
+        repeated = next((one for one in same_cases if _figures(one.arms) == _figures(arms)), None)
         before = (exposure.before(repeated) if repeated else exposure).without(unfinished)
         if keys and not repeated:
             try:
-                look = Look(
-                    command=command,
-                    cases=ledger.seen_list(keys),
-                    size=len(keys),
-                    arms=list(arms),
-                    is_complete=is_complete,
-                    blind=self.is_blind,
-                )
-                ledger.add(look)
+                self._add(command, arms, keys, is_complete=is_complete, is_blind=self.is_blind)
             except UnwritableError as error:
-                notices.append(
-                    warning(
-                        "not_recorded",
-                        f"This look was not recorded, so later reports will not count it: {error}.",
-                    )
-                )
+                words = f"This look was not recorded, so later reports will not count it: {error}."
+                notices.append(warning("not_recorded", words))
         if not self.is_blind or not keys:
             return Looked(before=None, notices=notices)
-        if before.events:
-            notices.append(warning("not_fresh", f"Not a fresh look: {_seen_words(before)}."))
-        elif repeated:
-            notices.append(
-                note("fresh", "This repeats the first look at this blind set, which was fresh.")
-            )
-        else:
-            notices.append(note("fresh", "Fresh: this is the first look at this blind set."))
+        notices.append(_freshness(before, is_repeat=bool(repeated)))
         return Looked(before=before, is_repeat=bool(repeated), notices=notices)
+
+    def _add(
+        self, command: str, arms: list[Tried], keys: set[str], *, is_complete: bool, is_blind: bool
+    ) -> None:
+        look = Look(
+            command=command,
+            cases=self.ledger.seen_list(keys),
+            size=len(keys),
+            arms=arms,
+            is_complete=is_complete,
+            blind=is_blind,
+        )
+        self.ledger.add(look)
 
     def _not_yet_seen(self, arms: Mapping[str, str]) -> list[str]:
         """What this run would show for the first time, on cases that were seen before."""
@@ -138,16 +119,7 @@ class LookGuard:
                         looks[frozenset(_prints(record.arms))] = record.arms, keys
         with suppress(UnwritableError):
             for arms, keys in looks.values():
-                ledger.add(
-                    Look(
-                        command="check",
-                        cases=ledger.seen_list(keys),
-                        size=len(keys),
-                        arms=arms,
-                        is_complete=True,
-                        blind=False,
-                    )
-                )
+                self._add("check", arms, keys, is_complete=True, is_blind=False)
         del ledger.exposure
 
     def _held_out(self) -> Mask:
@@ -170,11 +142,8 @@ class LookGuard:
             yield from changes_since(gate, workspace.layout, frozen.margins)
             if frozen.judge and frozen.judge != workspace.judge_print:
                 yield ANOTHER_JUDGE
-            if others := [
-                name
-                for name, own in arms.items()
-                if frozen.arms and own not in frozen.arms.values()
-            ]:
+            others = [name for name, own in arms.items() if own not in frozen.arms.values()]
+            if frozen.arms and others:
                 yield f"arms that were not frozen as they are now: {listed(others, 3)}"
 
     def _change_warnings(self) -> Iterator[Notice]:
@@ -183,6 +152,14 @@ class LookGuard:
             yield warning(
                 "changed_since_freeze", f"Changed {when}: {'; '.join(dict.fromkeys(self.changes))}."
             )
+
+
+def _freshness(before: Exposure, *, is_repeat: bool) -> Notice:
+    if before.events:
+        return warning("not_fresh", f"Not a fresh look: {_seen_words(before)}.")
+    if is_repeat:
+        return note("fresh", "This repeats the first look at this blind set, which was fresh.")
+    return note("fresh", "Fresh: this is the first look at this blind set.")
 
 
 def _seen_words(exposure: Exposure) -> str:
