@@ -1,8 +1,7 @@
 """`confirm`: ask again, but only the cases whose first scores differ."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from math import fsum
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from noworse.gate.scored_arms import Gated
 from noworse.records.answers import ScoredArm
 from noworse.records.arms import LOCAL
 from noworse.records.cases import Mask
+from noworse.records.prices import total_cost
 from noworse.records.results import Candidate, FurtherCost, holding_groups
 from noworse.records.runs import Pair
 from noworse.records.samples import Round, Sample
@@ -29,7 +29,7 @@ def obstacle(layout: Layout, lineup: Lineup, candidate: str) -> str | None:
         return "unlabelled cases have no first scores"
     if layout.gate.repeats > 1:
         return "`repeats` asks every case again"
-    if files := [name for name in _sources(lineup, candidate) if name not in lineup.targets]:
+    if files := [name for name in lineup.both_sources(candidate) if name not in lineup.targets]:
         return f"{files[0]} is a file of answers"
     if len(layout.cases.graded_by("person")) == len(layout.cases.metrics):
         return "people grade only the first answers"
@@ -39,11 +39,10 @@ def obstacle(layout: Layout, lineup: Lineup, candidate: str) -> str | None:
 def confirmable(layout: Layout, lineup: Lineup) -> list[str]:
     """The candidates that further answers could tell more about. `local` never varies."""
     return [
-        arm.name
-        for arm in lineup.candidates
-        if arm.name not in lineup.unchanged
-        and not obstacle(layout, lineup, arm.name)
-        and any(lineup.arms[name].provider != LOCAL for name in _sources(lineup, arm.name))
+        name
+        for name in lineup.changed
+        if not obstacle(layout, lineup, name)
+        and any(lineup.arms[own].provider != LOCAL for own in lineup.both_sources(name))
     ]
 
 
@@ -89,14 +88,14 @@ def cost_of(lineup: Lineup, asked: Round) -> FurtherCost:
     return FurtherCost(
         cases=len({first.case.row for first in firsts}),
         calls=len(firsts),
-        cost=None if None in costs else round(fsum(filter(None, costs)), 12),
+        cost=total_cost(costs),
     )
 
 
 def with_offers(gated: Gated, lineup: Lineup) -> Gated:
     """Where a check or group is suspect and `confirm` is off, what turning it on would take."""
     layout = gated.layout
-    able: Sequence[str] = confirmable(layout, lineup) if layout.gate.confirm < 2 else ()
+    able = confirmable(layout, lineup) if layout.gate.confirm < 2 else []
 
     def offered(candidate: Candidate) -> Candidate:
         is_suspect = any(c.is_open and c.status == "suspect" for c in candidate.checks)
@@ -108,10 +107,6 @@ def with_offers(gated: Gated, lineup: Lineup) -> Gated:
         return replace(candidate, to_confirm=cost if cost.calls else None)
 
     return replace(gated, candidates=tuple(map(offered, gated.candidates)))
-
-
-def _sources(lineup: Lineup, candidate: str) -> list[str]:
-    return [lineup.baseline.name, *lineup.sources(candidate)]
 
 
 def _differing(layout: Layout, pairs: Mapping[str, Pair]) -> Mask:

@@ -24,22 +24,11 @@ class EarlyStop:
         self._layout, self._lineup, self._batch = layout, lineup, batch
         self._scorers = scorers
         self._places = shuffled_places(layout.unit_names(), seed)
-        changed = [arm.name for arm in lineup.candidates if arm.name not in lineup.unchanged]
-        self._level = level_for(len(changed))
-        everything = np.ones(len(layout.cases), dtype=np.bool_)
-        self._asked = {}
-        for name in changed:
-            needed = self._for_each_source({name: everything})
-            # What is nearly all paid for already deserves the full rule.
-            pending, every = len(lineup.calls.pending(needed)), len(lineup.calls.of(needed))
-            if scorers.judge:
-                queries = scorers.queries(lineup, needed)
-                pending, every = (
-                    pending + len(scorers.judge.pending(queries)),
-                    every + sum(map(len, queries)),
-                )
-            is_cheap = pending <= _SHARE_WORTH_FINISHING * every
-            self._asked[name] = everything & is_cheap
+        self._level = level_for(len(lineup.changed))
+        self._asked = {
+            name: np.full(len(layout.cases), self._is_nearly_paid_for(name))
+            for name in lineup.changed
+        }
 
     @property
     def samples(self) -> dict[str, Sample]:
@@ -68,6 +57,17 @@ class EarlyStop:
                     self._asked[name] = self._asked[name] | more
             if open_names := list(wanted):
                 yield self._for_each_source(wanted)
+
+    def _is_nearly_paid_for(self, name: str) -> bool:
+        """Then it deserves the full rule."""
+        calls, scorers = self._lineup.calls, self._scorers
+        needed = self._for_each_source({name: np.ones(len(self._layout.cases), dtype=np.bool_)})
+        pending, every = len(calls.pending(needed)), len(calls.of(needed))
+        if scorers.judge:
+            queries = scorers.queries(self._lineup, needed)
+            pending += len(scorers.judge.pending(queries))
+            every += sum(map(len, queries))
+        return pending <= _SHARE_WORTH_FINISHING * every
 
     def _any(self) -> Mask:
         mask: Mask = np.logical_or.reduce(list(self._asked.values()))

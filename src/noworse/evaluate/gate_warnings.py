@@ -55,9 +55,8 @@ def _gold_warnings(gated: Gated) -> Iterator[Notice]:
             yield warning(
                 "gold_from_baseline",
                 f"The column {own.metric} holds the answer of {baseline.name} on all "
-                f"{own.scored:,} "
-                "cases. If it was copied from there, every improvement counts as a break: empty "
-                "it, and label only where the arms differ, with `unlabelled: true`.",
+                f"{own.scored:,} cases. If it was copied from there, every improvement counts as a "
+                "break: empty it, and label only where the arms differ, with `unlabelled: true`.",
             )
     if gated.layout.gate.trust_labeller and any(map(has_model_labels, gated.arms)):
         yield warning(

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from itertools import combinations
-from math import fsum
 
 import msgspec
 import polars as pl
@@ -14,6 +13,7 @@ from noworse.records.cases import Case, CaseSet, content_hash
 from noworse.records.grades import NOT_JUDGED, QUERY_FILES, Brief, Query, Ruling
 from noworse.records.judge_figures import JudgeUsage
 from noworse.records.notices import Notice, warning
+from noworse.records.prices import total_cost
 from noworse.records.secrets import without_credentials
 from noworse.records.tables import Table
 from noworse.records.wording import listed
@@ -75,17 +75,10 @@ class Judge:
         self.rulings: dict[Query, Ruling] = {}
         self.target = self._target(faithfulness_brief(1))
         """One of its targets, which differ only in their briefs."""
+        self.name = self.target.label.removesuffix(f" ({arm.name})")
         params = without_credentials(arm.params)
-        self.fingerprint = content_hash(
-            [
-                self.target.identity,
-                arm.model,
-                params,
-                arm.input,
-                structured,
-                *filter(None, [arm.attach]),
-            ]
-        )
+        parts = [self.target.identity, arm.model, params, arm.input, structured]
+        self.fingerprint = content_hash([*parts, arm.attach] if arm.attach else parts)
 
     def recall(self, queries: Queries, run: OpenRun) -> None:
         """Take what the cache has. Verdicts that meet must be as close in time as answers are."""
@@ -117,7 +110,6 @@ class Judge:
         """Of this run's calls, retries included."""
         paid = {call for call, _ in self._paid}
         used = [call for call in self._calls.values() if call.reply]
-        costs = [call.target.cost(reply) for call, reply in self._paid]
         return JudgeUsage(
             calls=len(self._paid),
             cached=sum(call not in paid for call in used),
@@ -130,7 +122,7 @@ class Judge:
             ),
             input_tokens=sum(reply.input_tokens or 0 for _, reply in self._paid),
             output_tokens=sum(reply.output_tokens or 0 for _, reply in self._paid),
-            cost=None if None in costs else round(fsum(filter(None, costs)), 12),
+            cost=total_cost([call.target.cost(reply) for call, reply in self._paid]),
         )
 
     def warnings(self, queries: Queries) -> Iterator[Notice]:

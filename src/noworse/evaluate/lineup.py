@@ -92,16 +92,24 @@ class Lineup:
         self.unchanged = {arm.name for arm in self.candidates if self._is_unchanged(arm)}
         self.has_nothing_to_compare = 0 < len(self.unchanged) == len(self.candidates)
 
+    @property
+    def changed(self) -> list[str]:
+        return [arm.name for arm in self.candidates if arm.name not in self.unchanged]
+
     def sources(self, name: str) -> list[str]:
         """The arms whose answers this one needs."""
         route = self.arms[name].route
         return route.parents if route else [name]
 
+    def both_sources(self, candidate: str) -> list[str]:
+        """The baseline, and the arms whose answers this candidate needs."""
+        return [self.baseline.name, *self.sources(candidate)]
+
     def for_each_source(self, wanted: Mapping[str, Mask]) -> dict[str, Mask]:
         """The cases to ask each arm, so that these candidates can be held against the baseline."""
         by_source: dict[str, Mask] = {}
         for name, mask in wanted.items():
-            for source in (self.baseline.name, *self.sources(name)):
+            for source in self.both_sources(name):
                 by_source[source] = by_source.get(source, mask) | mask
         return by_source
 

@@ -32,11 +32,10 @@ def routed(name: str, route: Route, parents: Mapping[str, ScoredArm]) -> ScoredA
     orders = min(parent.answers.orders for parent in parents.values())
     parents = {own: _in_orders(parent, orders) for own, parent in parents.items()}
     first = _by_shares(name, route, parents)
-    return (
-        first
-        if route.below is None
-        else _falling_back(first, route.below[0], parents[route.below[1]])
-    )
+    if route.below is None:
+        return first
+    threshold, second = route.below
+    return _falling_back(first, threshold, parents[second])
 
 
 def _combined(
@@ -68,9 +67,8 @@ def _falling_back(first: ScoredArm, threshold: float, second: ScoredArm) -> Scor
         raise InputError(
             f"Arm {quoted(first.name)} routes by a confidence that is over 1. Scale it from 0 to 1."
         )
-    is_unsure = (pl.col("status") == "answered") & ~(pl.col("confidence") >= threshold).fill_null(
-        value=False
-    )
+    is_sure = (pl.col("confidence") >= threshold).fill_null(value=False)
+    is_unsure = (pl.col("status") == "answered") & ~is_sure
     unusable = pl.concat(
         own.frame.filter(pl.col("kind").is_in(UNUSABLE)) for own in first.scores.values()
     )
@@ -90,13 +88,11 @@ def _falling_back(first: ScoredArm, threshold: float, second: ScoredArm) -> Scor
         metric: _combined([own, second.scores[metric]], handed_over)
         for metric, own in first.scores.items()
     }
-    answers = pl.concat([frame.filter(~is_unsure), asked.drop("^.* too$")], how="diagonal").sort(
-        _KEYS
-    )
+    answers = pl.concat([frame.filter(~is_unsure), asked.drop("^.* too$")], how="diagonal")
     given = frame.filter(order=0, status="answered").height
     return ScoredArm(
         name=first.name,
-        answers=Answers(answers, first.answers.repeats),
+        answers=Answers(answers.sort(_KEYS), first.answers.repeats),
         scores=scores,
         sent_on=unsure.filter(order=0).height / given if given else None,
     )

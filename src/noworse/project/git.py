@@ -129,11 +129,9 @@ def listed_files(folder: Path, *kinds: str) -> list[str]:
 
 def changed_files(repository: Path, commit: str, folder: Path) -> list[str]:
     """The tracked files that differ from the commit, whose export is in `folder`."""
-    names = set(
-        filter(None, git(repository, "diff-index", "--name-only", "-z", commit).split("\0"))
-    )
+    names = set(git(repository, "diff-index", "--name-only", "-z", commit).split("\0")) - {""}
     # git does not look at a file that is marked assume-unchanged or skip-worktree.
-    for line in git(repository, "ls-files", "-v", "-z").split("\0"):
+    for line in listed_files(repository, "-v"):
         if line.startswith(("h", "s", "S")) and (repository / line[2:]).exists():
             names.add(line[2:])
     files = [file for name in names for file in _files_of(name, repository, folder)]

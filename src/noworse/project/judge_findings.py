@@ -40,7 +40,7 @@ def judge_findings(gated: Gated, workspace: Workspace, ledger: SuiteLedger) -> J
         return JudgeFindings(notices=list(_changes(workspace, ledger)))
     reviews, judged = ledger.store.of(Review), workspace.scorers.judged
     record = JudgeRecord(
-        model=judge.target.label.removesuffix(" (judge)"),
+        model=judge.name,
         fingerprint=fingerprint,
         usage=judge.usage(),
         checks=tuple(

@@ -31,6 +31,10 @@ class Cell(NamedTuple):
     """The answers beside it, if the file has them."""
     where: str
 
+    @property
+    def numbered(self) -> dict[str, str]:
+        return {f"#{number}": answer for number, answer in enumerate(self.shown, 1)}
+
 
 def read_label_file(source: Any, cases: CaseSet) -> list[Cell]:
     """It needs no answers, so call it before any is paid for."""
@@ -55,13 +59,8 @@ def read_label_file(source: Any, cases: CaseSet) -> list[Cell]:
                     f"{quoted(name)}.{suggestion(name, list(rows)[:1000])} Correct it, or delete "
                     "the row."
                 )
-            cell = Cell(
-                row,
-                metric,
-                _unescaped(text),
-                list(_shown(table, line, metric, cases)),
-                table.at(line),
-            )
+            shown = list(_shown(table, line, metric, cases))
+            cell = Cell(row, metric, _unescaped(text), shown, table.at(line))
             if fold((earlier := cells.setdefault((row, metric), cell)).text) != fold(cell.text):
                 raise InputError(
                     f"{earlier.where} and {table.position(line)} give {quoted(name)} two different "
@@ -84,9 +83,8 @@ def sitting_from(cells: Sequence[Cell], labels: Labels, stored: Sequence[Sitting
         earlier = known[cell.metric].get(cell.row, [])
         if labels.is_preference(cell.metric):
             earlier = [one for one in earlier if one.answers == label.answers]
-        if [_said(one) for one in earlier[:1]] != [_said(label)] and labels.answers(
-            cell.row, cell.metric
-        ):
+        is_new = not earlier or _said(earlier[0]) != _said(label)
+        if is_new and labels.answers(cell.row, cell.metric):
             sitting.labels.append(label)
     return sitting
 
@@ -126,17 +124,15 @@ def _label(cell: Cell, labels: Labels) -> Label:
         return labels.skipped(row, metric)
     if word in (_BOTH, _NEITHER):
         return labels.picked(row, metric, shown if word == _BOTH else [], shown)
-    numbered = {f"#{number}": answer for number, answer in enumerate(cell.shown, 1)}
-    if word in numbered:
-        return labels.picked(row, metric, [numbered[word]], shown)
+    if word in cell.numbered:
+        return labels.picked(row, metric, [cell.numbered[word]], shown)
     return labels.typed(row, metric, cell.text)
 
 
 def _preference(cell: Cell, labels: Labels) -> Label:
     row, metric, word = cell.row, cell.metric, fold(cell.text)
-    by_arm = labels.by_arm(row, metric)
+    by_arm, numbered = labels.by_arm(row, metric), cell.numbered
     names = {fold(name): answer for name, answer in by_arm.items()}
-    numbered = {f"#{number}": answer for number, answer in enumerate(cell.shown, 1)}
     if word not in (*numbered, *names, *_TIES, _SKIP):
         raise InputError(
             f"{cell.where}: {quoted(cell.text)} names no arm.{suggestion(cell.text, list(by_arm))} "
@@ -180,14 +176,12 @@ def _refuse_strange(cells: Sequence[Cell], given: Sequence[Label], labels: Label
     ]
     for cell in strange:
         near = suggestion(cell.text, labels.answers(cell.row, cell.metric))
-        is_a_word = fold(cell.text) in ("both", "neither", "skip") or re.fullmatch(
-            r"#\d", cell.text
-        )
+        is_a_word = re.fullmatch(r"both|neither|skip|#\d", fold(cell.text))
         if near or is_a_word or len(strange) > len(cells) / 2:
             raise InputError(
                 f"{cell.where}: no arm gave the answer {quoted(cell.text)} to any case.{near} "
-                "Write "
-                f"the right answer, or its number as in #1, or {_BOTH}, {_NEITHER} or {_SKIP}."
+                f"Write the right answer, or its number as in #1, or {_BOTH}, {_NEITHER} or "
+                f"{_SKIP}."
             )
 
 

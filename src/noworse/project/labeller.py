@@ -7,7 +7,6 @@ from dataclasses import replace
 from typing import Any
 from uuid import uuid4
 
-import msgspec
 import numpy as np
 
 from noworse.evaluate.judge import Judge
@@ -62,7 +61,7 @@ class ModelLabeller(ABC):
 
     @property
     def name(self) -> str:
-        return self.model.target.label.removesuffix(f" ({self.model.arm.name})")
+        return self.model.name
 
     @abstractmethod
     def most_calls(self) -> int: ...
@@ -184,9 +183,8 @@ class Labeller(ModelLabeller):
             "input": self._inputs[due.row],
             "answers": {str(number): answer for number, answer in enumerate(answers, 1)},
         }
-        text = msgspec.json.format(msgspec.json.encode(data), indent=1).decode()
         brief = labelling_brief(len(answers), self._criteria)
-        return [Query(brief, text, labels.cases[due.row].all_files)]
+        return [Query.about(brief, data, labels.cases[due.row].all_files)]
 
     def _label(self, labels: Labels, due: Due, rulings: Sequence[dict[str, str]]) -> Label:
         verdict, shown = rulings[0]["verdict"], labels.answers(*due)

@@ -39,8 +39,8 @@ def loosenings(old: Suite, new: Suite, cases: CaseSet) -> Iterator[str]:
         return
     yield from _minimums(before, after)
     todays = {metric.name: metric for metric in after.cases.metrics}
-    for name, was in {metric.name: metric for metric in before.cases.metrics}.items():
-        if name not in todays:
+    for was in before.cases.metrics:
+        if (name := was.name) not in todays:
             yield f"{name} is no longer scored"
             continue
         yield from _margins(was.margins, old.config, todays[name], new.config)

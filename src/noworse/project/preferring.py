@@ -35,9 +35,8 @@ class PreferenceJudge(ModelLabeller):
             {"input": self._inputs[due.row], "answers": {"1": first, "2": second}}
             for first, second in (shown, shown[::-1])
         )
-        texts = (msgspec.json.format(msgspec.json.encode(own), indent=1) for own in about)
         brief, files = self._briefs[due.metric], labels.cases[due.row].all_files
-        return [Query(brief, text.decode(), files) for text in texts]
+        return [Query.about(brief, data, files) for data in about]
 
     def _label(self, labels: Labels, due: Due, rulings: Sequence[dict[str, str]]) -> Label:
         shown, (row, metric, _) = labels.answers(*due), due

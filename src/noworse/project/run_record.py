@@ -71,11 +71,6 @@ def _tried(
     arms = []
     for arm in gated.figures:
         own = candidates.get(arm.name)
-        worst = (
-            min((c for c in own.checks if c.n), key=lambda c: c.severity, default=None)
-            if own
-            else None
-        )
         arms.append(
             Tried(
                 name=arm.name,
@@ -83,15 +78,20 @@ def _tried(
                 verdict=None if own is None else "unchanged" if own.unchanged else own.verdict,
                 scored=max(figures.scored for figures in arm.metrics),
                 rates={figures.metric: figures.rate for figures in arm.metrics},
-                worst=f"{worst.slice_name} {(worst.change or 0) * 100:+.1f} ({worst.status})"
-                if worst
-                else None,
+                worst=_worst(own.checks) if own else None,
                 cost_per_1k=arm.usage.cost_per_1k,
                 version=version,
                 judge=judge,
             )
         )
     return arms
+
+
+def _worst(checks: Iterable[Check]) -> str | None:
+    worst = min((check for check in checks if check.n), key=lambda c: c.severity, default=None)
+    if worst is None:
+        return None
+    return f"{worst.slice_name} {(worst.change or 0) * 100:+.1f} ({worst.status})"
 
 
 def shown_cases(gated: Gated) -> Mask:
@@ -160,7 +160,7 @@ def _missed(limit: Shortfall, margin: float) -> Failing:
 
 
 def _files_read(lineup: Lineup, candidate: str) -> str:
-    names = [lineup.baseline.name, *lineup.sources(candidate)]
+    names = lineup.both_sources(candidate)
     return content_hash([sorted(lineup.files_read.get(n, {}).items()) for n in names])[:20]
 
 

@@ -40,12 +40,7 @@ class State:
         self._read_only_cache = None
         nearest = next(folder for folder in (self.folder, *self.folder.parents) if folder.exists())
         if not os.environ.get("NOWORSE_DIR") and not os.access(nearest, os.W_OK):
-            own = (
-                Path.home()
-                / ".cache"
-                / "noworse"
-                / hashlib.sha256(bytes(self.folder)).hexdigest()[:16]
-            )
+            own = Path.home() / ".cache" / "noworse" / _name_for(self.folder)
             self.warnings.append(
                 f"{display(self.folder)} cannot be written, so answers and reports go to {own}."
             )
@@ -102,9 +97,8 @@ class State:
             after=self._last_number(),
             time=time.time_ns(),
         )
-        name = hashlib.sha256(bytes(folder)).hexdigest()[:16]
-        (self.folder / _ELSEWHERE).mkdir(exist_ok=True)
-        write_whole(self.folder / _ELSEWHERE / f"{name}.json", msgspec.json.encode(note))
+        (notes := self.folder / _ELSEWHERE).mkdir(exist_ok=True)
+        write_whole(notes / f"{_name_for(folder)}.json", msgspec.json.encode(note))
 
     def _numbered(self) -> list[Path]:
         return [run for run in self.folder.glob("runs/*") if run.name.isdecimal()]
@@ -139,6 +133,10 @@ def suite_noted_in(run: Path) -> Path | None:
         suite = Path(os.path.normpath(run.resolve() / way))
         return suite if suite.is_file() else None
     return None
+
+
+def _name_for(folder: Path) -> str:
+    return hashlib.sha256(bytes(folder)).hexdigest()[:16]
 
 
 def _digest(run: Path) -> str:

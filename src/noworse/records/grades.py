@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
+import msgspec
+
 from noworse.records.attachments import Files
 
 Grade = Literal["correct", "partial", "incorrect"]
@@ -32,6 +34,10 @@ class Query(NamedTuple):
     brief: Brief
     data: str
     files: Files = ()
+
+    @classmethod
+    def about(cls, brief: Brief, data: object, files: Files) -> "Query":
+        return cls(brief, msgspec.json.format(msgspec.json.encode(data), indent=1).decode(), files)
 
 
 class Ruling(NamedTuple):

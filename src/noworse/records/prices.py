@@ -1,5 +1,7 @@
 """What tokens cost."""
 
+from collections.abc import Sequence
+from math import fsum
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
@@ -69,3 +71,8 @@ class Caching(Settings):
     """The share of requests that find it cached. With 0, nothing is cached."""
     variable_from: str | None = None
     """The first block of the prompt that differs between requests, or `none`."""
+
+
+def total_cost(costs: Sequence[float | None]) -> float | None:
+    """Unknown if any is."""
+    return None if None in costs else round(fsum(filter(None, costs)), 12)

@@ -91,8 +91,7 @@ class JudgedScorer(AnswerScorer):
     def _about(self, said: Said, brief: Brief, **known: Any) -> Query:
         data = {"question": self._judging.questions[said.row], **known}
         data.setdefault("answer", said.text)
-        text = msgspec.json.format(msgspec.json.encode(data), indent=1).decode()
-        return Query(brief, text, self.cases[said.row].all_files)
+        return Query.about(brief, data, self.cases[said.row].all_files)
 
     @abstractmethod
     def _query(self, said: Said) -> Query | Mark: ...
