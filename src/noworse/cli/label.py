@@ -53,8 +53,6 @@ def label(
             "and the same command resumes.",
             stderr=True,
         )
-        for change in stored.changes():
-            say(change.text, lead="Warning: ", stderr=True)
         if not no_browser:
             open_page(address)
 
@@ -68,4 +66,6 @@ def label(
             asyncio.run(server.serve(port, announce))
         finally:
             desk.leases.release(server.tabs)
+        if server.refusal:
+            raise server.refusal
     raise Exit(exit_codes[0])

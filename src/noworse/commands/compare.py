@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from noworse.errors import InputError
 from noworse.evaluate.findings import build_findings, finished
 from noworse.evaluate.gate_warnings import gate_warnings
 from noworse.files.tables import read_table
+from noworse.files.text import file_digest
 from noworse.gate.layout import lay_out
 from noworse.gate.scored_arms import gate_arms
 from noworse.gate.unlabelled import refuse
@@ -93,7 +94,7 @@ def run_compare(
     refuse_other_order_alone(
         [file.table for file in joined.files], [own.orders for own in answers.values()]
     )
-    configuration: Mapping[str, Any] = {
+    configuration: dict[str, Any] = {
         "columns": asdict(choice),
         "arms": [
             {"name": name, "answers": table.name} for name, table in zip(names, tables, strict=True)
@@ -124,6 +125,8 @@ def run_compare(
         known = Labels(layout, scored, ledger_at(Path()), suite=None)
         scored, kept = labelled_arms(known, cells, keeps=keeps_labels)
         notices += kept
+        paths = (Path(one) for one in (*sources, cases) if isinstance(one, str | os.PathLike))
+        configuration["digests"] = {str(p): file_digest(p) for p in paths if p.is_file()}
     gated = gate_arms(layout, scored)
     return finished(gated, build_findings(gated, [*notices, *gate_warnings(gated)]), configuration)
 

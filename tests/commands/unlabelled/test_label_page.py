@@ -1,7 +1,6 @@
 """`noworse label`: the page in a real browser, and the verdict that it ends on."""
 
 import json
-import os
 import shutil
 import time
 from contextlib import contextmanager
@@ -163,12 +162,9 @@ def test_skipped_cases_come_again_on_request(cli):
     assert cli("label").code == 0
 
 
-def test_runs_that_cannot_be_labelled_or_are_out_of_date(cli):
+def test_runs_that_cannot_be_labelled(cli):
     disputed_suite(disputes=0)
     cli("check")
-    assert "changed after" not in cli("label").said
-    os.utime("challenger.jsonl", (time.time() + 5,) * 2)
-    assert "challenger.jsonl changed after this run" in cli("label").said
     Path(".noworse/runs/0001/run-data/scores.parquet").unlink()
     assert "not the whole folder" in cli.refuses("label", ".noworse/runs/0001")
     write("a.jsonl", [{"id": 1, "gold": "x", "predicted": "x"}])

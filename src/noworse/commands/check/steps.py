@@ -30,6 +30,7 @@ from noworse.project.ledger_findings import earlier_versions, ledger_findings
 from noworse.project.looks import LookGuard
 from noworse.project.pins import standing_pin
 from noworse.project.preferring import PreferenceJudge
+from noworse.project.suite_state import suite_state
 from noworse.project.workspace import Workspace
 from noworse.records.arms import Arm
 from noworse.records.judge_figures import JudgeRecord
@@ -313,6 +314,8 @@ def _concluded(
     )
     configuration = {"arms": stored_arms(lineup), **judge.configuration, "record": ledger.record}
     configuration["origin"] = workspace.origin()
+    if layout.cases.unlabelled:
+        configuration["suite_state"] = suite_state(prepared.workspace, lineup)
     if labeller := prepared.labeller:
         findings = replace(findings, labeller=labeller.record())
         configuration["labeller"] = {"fingerprint": labeller.fingerprint}

@@ -11,6 +11,7 @@ from aiohttp import web
 from noworse.commands.review.page_server import PageServer, body_of, json_reply
 from noworse.commands.unlabelled.cards import card_of
 from noworse.commands.unlabelled.desk import Desk, Held
+from noworse.errors import InputError
 from noworse.ledger.labels import Label
 from noworse.reports.page.previews import Previews
 
@@ -51,6 +52,7 @@ class LabelServer(PageServer):
         super().__init__(page, gets={"known": self._known}, posts=posts)
         self._desk, self._conclude = desk, conclude
         self._verdict: object = None
+        self.refusal: InputError | None = None
         self.tabs: set[str] = set()
 
     def _view(self, tab: str, held: Held | None = None, *, is_idle: bool = False) -> dict[str, Any]:
@@ -130,7 +132,10 @@ class LabelServer(PageServer):
         tab = (await body_of(request, _Asked)).tab
         self._desk.refresh()
         if self._desk.is_settled and not self._verdict:
-            self._verdict = self._conclude()
+            try:
+                self._verdict = self._conclude()
+            except InputError as error:
+                self.refusal, self._verdict = error, {"word": "no verdict", "screen": str(error)}
             wait = _SECONDS_FOR_OTHER_TABS if self.tabs - {tab} else 0
             asyncio.get_running_loop().call_later(wait, self.finished.set)
         return json_reply(self._view(tab))

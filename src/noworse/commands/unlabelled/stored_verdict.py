@@ -1,9 +1,8 @@
 """A stored run, gated again with today's labels. It makes no call."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
@@ -11,7 +10,7 @@ from noworse.errors import InputError
 from noworse.evaluate.findings import build_findings, finished
 from noworse.evaluate.gate_warnings import gate_warnings
 from noworse.files.stored import DAMAGE
-from noworse.files.text import display
+from noworse.files.text import display, file_digest
 from noworse.gate.groups.finding import with_gatherings
 from noworse.gate.labelling import queue_of
 from noworse.gate.layout import lay_out
@@ -26,10 +25,10 @@ from noworse.project.ledger_findings import predictions_of
 from noworse.project.ledger_folder import ledger_at
 from noworse.project.run_record import read_record, regated_record
 from noworse.project.state import State
-from noworse.project.stored_runs import read_run
+from noworse.project.stored_runs import read_described, read_run
 from noworse.project.suite_ledger import SuiteLedger
+from noworse.project.suite_state import SuiteState, changes_since
 from noworse.records.disputes import Queue
-from noworse.records.notices import Notice, warning
 from noworse.records.results import Findings
 from noworse.records.runs import RUN_DATA, Run
 from noworse.records.wording import listed
@@ -39,6 +38,12 @@ _MOVED_BY_LABELS = (
     *("verdict", "exit_code", "candidates", "arms", "cheapest", "predictions"),
     *("warnings", "notes", "notices"),
 )
+
+
+class _MadeFrom(msgspec.Struct):
+    suite_state: SuiteState | None = None
+    digests: dict[str, str] = {}
+    """Of the files that `compare` read."""
 
 
 class StoredVerdict:
@@ -63,6 +68,8 @@ class StoredVerdict:
         self._home = (self.suite or found.suite).parent
         self.state = State(self._home)
         self._suite = read_suite(self.suite) if self.suite and self.suite.is_file() else None
+        self._gate = stored.gate
+        self._refuse_if_outdated()
         unchanged = {candidate.name for candidate in then.candidates if candidate.unchanged}
         arms = [
             replace(
@@ -92,6 +99,7 @@ class StoredVerdict:
         return queue_of(self._ordered, waiting, level, estimates=estimates)
 
     def run(self) -> Run:
+        self._refuse_if_outdated()
         then = self._then
         gated = gate_arms(self._layout, self.labels.applied(self.labels.stored(), *self._models))
         pairs = zip(gated.candidates, then.candidates, strict=True)
@@ -100,7 +108,7 @@ class StoredVerdict:
         notices = [
             notice for notice in then.notices if notice.code not in ("labels_kept", "searched")
         ]
-        notices += [*self.changes(), *gate_warnings(gated)]
+        notices += gate_warnings(gated)
         configuration, accepted, predictions = dict(self._described), None, []
         if self._record:
             record = configuration["record"] = regated_record(self._record, gated)
@@ -119,31 +127,25 @@ class StoredVerdict:
         undoable = tuple(asked[1:]) if self._suite and then.baseline in asked else ()
         return replace(finished(gated, findings, configuration), undoable=undoable)
 
-    def changes(self) -> Iterator[Notice]:
-        ran = (self.folder / "result.json").stat().st_mtime
-        if self._suite:
-            names = {self._suite.path.name, *_texts(self._suite.config.model_dump(warnings=False))}
+    def _refuse_if_outdated(self) -> None:
+        """A verdict on an earlier version would pass for one on today's."""
+        made = read_described(self.folder, _MadeFrom)
+        again = f"Run `noworse {'check' if self.suite else 'compare'}` again: every label is kept."
+        if self.suite is None:
+            files = ((name, self._home / name) for name in made.digests)
+            changed = [n for n, f in files if f.is_file() and file_digest(f) != made.digests[n]]
+        elif made.suite_state is None:
+            raise InputError(f"{display(self.folder)} does not say what its suite held. {again}")
         else:
-            names = set(_texts([arm.get("answers") for arm in self._described["arms"]]))
-        if changed := sorted(name for name in names if _modified(self._home / name) > ran):
-            yield warning(
-                "changed_since_run",
-                f"{listed(changed, 5)} changed after this run, so its verdict is on the earlier "
-                f"version. Run `noworse {'check' if self._record else 'compare'}` again.",
+            is_against_git = self._then.against is not None
+            changed = list(
+                changes_since(
+                    made.suite_state, self.suite, self._gate, is_against_git=is_against_git
+                )
             )
-
-
-def _texts(value: Any) -> Iterator[str]:
-    """Any of a suite's values may name a file."""
-    if isinstance(value, str | Path):
-        yield str(value)
-    elif isinstance(value, Mapping | list | tuple):
-        for inner in value.values() if isinstance(value, Mapping) else value:
-            yield from _texts(inner)
-
-
-def _modified(path: Path) -> float:
-    try:
-        return path.stat().st_mtime if path.is_file() else 0
-    except (OSError, ValueError):  # a prompt, and no file's name
-        return 0
+        if changed:
+            raise InputError(
+                f"Changed since the run in {display(self.folder)}: "
+                f"{listed(dict.fromkeys(changed), 5)}. Its verdict would be on an earlier version. "
+                f"{again}"
+            )
