@@ -17,7 +17,7 @@ import noworse
 CASES = 20_000
 
 
-def write_report(folder: Path, cost: float | None) -> Path:
+def write_report(folder: Path) -> Path:
     chance = random.Random(0)
     words = [f"word{number}" for number in range(5000)]
     cases = [
@@ -26,8 +26,8 @@ def write_report(folder: Path, cost: float | None) -> Path:
             "text": " ".join(chance.choices(words, k=34)),
             "gold": f"label {i % 20}",
             "group": i % 100,
+            "cost": 0.001,
         }
-        | ({"cost": cost} if cost else {})
         for i in range(CASES)
     ]
     arms = (
@@ -41,27 +41,19 @@ def write_report(folder: Path, cost: float | None) -> Path:
     return folder / "report.html"
 
 
-def load_times(browser: Browser, report: Path) -> list[float]:
-    """Until the first case, and until the last chart."""
-    times: dict[str, list[float]] = {"#list article": [], "body[data-drawn]": []}
-    for _ in range(5):
-        page, began = browser.new_page(), time.perf_counter()
-        page.goto(report.as_uri())
-        for selector, own in times.items():
-            page.wait_for_selector(selector)
-            own.append(time.perf_counter() - began)
-        page.close()
-    return [median(own) for own in times.values()]
+def load_time(browser: Browser, report: Path) -> float:
+    """Until the cases, the intervals and the chart of cost are all shown."""
+    page, began = browser.new_page(), time.perf_counter()
+    page.goto(report.as_uri())
+    page.wait_for_selector("body:has(#list article):has(.forest .interval) .chart .dot")
+    taken = time.perf_counter() - began
+    page.close()
+    return taken
 
 
 if __name__ == "__main__":
     with TemporaryDirectory() as scratch, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        # The cost chart needs the chart library, and the intervals do not.
-        for name, cost in (("intervals only", None), ("with the cost chart", 0.001)):
-            report = write_report(Path(scratch, name), cost)
-            cases_shown, charts_drawn = load_times(browser, report)
-            print(
-                f"{name}: {report.stat().st_size / 1e6:.1f} MB; cases after {cases_shown:.2f} s, "
-                f"charts after {charts_drawn:.2f} s"
-            )
+        report = write_report(Path(scratch))
+        seconds = median(load_time(browser, report) for _ in range(5))
+        print(f"{report.stat().st_size / 1e6:.1f} MB; cases and charts after {seconds:.2f} s")

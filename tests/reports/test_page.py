@@ -100,7 +100,7 @@ def test_every_section_and_markup_stays_text(page, server, cli):
         expect(page.locator(part).first).to_contain_text(MARKUP)
     expect(page.locator(".diff del").first).to_have_text("very careful")
     expect(page.locator("[data-kind=cost]")).to_contain_text(MARKUP[:25])
-    kinds = {chart.get_attribute("data-kind") for chart in page.locator(".chart:has(svg)").all()}
+    kinds = {chart.get_attribute("data-kind") for chart in page.locator(".chart:has(.dot)").all()}
     assert kinds == {"cost", "positions", "coverage", "calibration"}
     expect(page.locator("#filters")).to_contain_text("Flipped 12")
     expect(page.get_by_role("group", name="The set's record")).to_contain_text("Fresh cases")

@@ -20,7 +20,7 @@ def test_from_a_slice_to_a_case_and_back_to_it(tmp_path):
         async with firefox_tab(tmp_path / "profile") as tab:
             await tab.goto(Path("out/report.html").absolute().as_uri())
             await tab.find(".forest .interval")
-            await tab.find("[data-kind=cost] svg", "candidate")
+            await tab.find("[data-kind=cost] .key", "candidate")
             await tab.click(".forest button", "channel=email")
             await tab.find("#filters [aria-pressed=true]", "Broke 14")
             await tab.click("#search")

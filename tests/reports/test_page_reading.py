@@ -124,8 +124,10 @@ def test_an_incomplete_arm_is_not_green_and_a_route_has_changes(page, server):
     assert result.candidates[0].checks[0].status == "safe"
     visit(page)
     green = page.locator("#candidates .ship").first.evaluate("mark => getComputedStyle(mark).color")
-    points = page.locator("[data-kind=cost] .point")
-    fills = points.evaluate_all("marks => marks.map(mark => mark.style.fill)")
+    points = page.locator("[data-kind=cost] .frame .dot")
+    fills = points.evaluate_all(
+        "dots => dots.map(dot => getComputedStyle(dot).backgroundColor)"
+    )
     assert [fill == green for fill in fills] == [False, False, True, True]
     expect(page.locator(".forest .point").first).not_to_have_css("background-color", green)
     page.locator("#candidates button", has_text="routed").click()

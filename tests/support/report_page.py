@@ -1,7 +1,6 @@
 """Opening a run's page, and what every such page must pass."""
 
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from axe_playwright_python.sync_playwright import Axe
 
@@ -24,5 +23,17 @@ def assert_sound(page):
             if one["impact"] in ("serious", "critical")
         ] == []
     assert page.errors == []
-    assert {urlsplit(request.url).scheme for request in page.requests} <= {"file", "blob"}
-    assert sum(request.url.startswith("file") for request in page.requests) == 1
+    assert len(page.requests) == 1
+
+
+def heights(chart, marks):
+    """What a reader takes from the vertical axis for each of these marks."""
+
+    def level(mark):
+        box = mark.bounding_box()
+        return box["y"] + box["height"] / 2
+
+    rules = chart.locator(".rule").all()
+    (low, bottom), (high, top) = ((float(r.inner_text()), level(r)) for r in (rules[0], rules[-1]))
+    levels = map(level, chart.locator(f".frame {marks}").all())
+    return [low + (high - low) * (own - bottom) / (top - bottom) for own in levels]

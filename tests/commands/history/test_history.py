@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 from support.data import read_csv, suite, tickets, write
 from support.pins import SUITE, arms, case_rows, codes, pinned
+from support.report_page import heights
 
 FIRST, SECOND = ".noworse/runs/0001", ".noworse/runs/0002"
 
@@ -57,8 +58,8 @@ def test_the_page_draws_every_slice_offline_and_keeps_text_as_text(cli, page):
     cli("check")
     page.goto(Path(cli("history", "--json").json["page"]).absolute().as_uri())
     page.wait_for_selector("body[data-drawn]")
-    drawn = page.evaluate("[...document.querySelectorAll('.chart')].map((c) => c.data.at(-2).y)")
-    assert drawn == [[100, 90], [100, 80], [100, 100]]
+    rates = [heights(chart, ".dot") for chart in page.locator(".chart").all()]
+    assert rates == [pytest.approx(own, abs=1) for own in ([100, 90], [100, 80], [100, 100])]
     assert hostile in page.inner_text(".multiples")
     assert not page.errors
     assert not [request for request in page.requests if request.url.startswith("http")]

@@ -8,7 +8,6 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache
 from hashlib import sha256
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Protocol, Self
 
@@ -40,10 +39,10 @@ _SCRIPTS = (
     "charts.js",
     "forest.js",
     "sorting.js",
-    "shell.js",
+    "theme.js",
     "report.js",
 )
-_STYLES = ("base.css", "report.css")
+_STYLES = ("base.css", "report.css", "charts.css")
 _MOST_CHECKS = 1000
 _TYPICAL = 3
 
@@ -115,15 +114,6 @@ def _packed(data: bytes) -> str:
     return b64encode(gzip.compress(data, compresslevel=1, mtime=0)).decode()
 
 
-@cache
-def _plotly() -> str:
-    """The package's own bundle, without importing the package."""
-    spec = find_spec("plotly")
-    return _packed(
-        (Path((spec and spec.origin) or "").parent / "package_data" / "plotly.min.js").read_bytes()
-    )
-
-
 def _joined(names: Sequence[str | Path]) -> str:
     return "\n".join((ASSETS / name).read_text(encoding="utf-8") for name in names)
 
@@ -155,7 +145,6 @@ def _origin(run: Run) -> list[str]:
 def _embedded(scripts: Sequence[str | Path], styles: Sequence[str | Path]) -> dict[str, str]:
     script = _joined(scripts)
     return {
-        "plotly": _plotly(),
         "style": _joined(styles),
         "script": script,
         "script_hash": b64encode(sha256(script.encode()).digest()).decode(),
@@ -164,7 +153,7 @@ def _embedded(scripts: Sequence[str | Path], styles: Sequence[str | Path]) -> di
 
 def charts_page(folder: Path, name: str, **values: Any) -> bytes:
     """Another page in the report's style, from its own template, script and style sheet."""
-    scripts = ("marks.js", "charts.js", "shell.js", folder / f"{name}.js")
+    scripts = ("marks.js", "charts.js", "theme.js", folder / f"{name}.js")
     embedded = _embedded(scripts, (*_STYLES, folder / f"{name}.css"))
     template = _environment().from_string(_joined([folder / f"{name}.html.jinja"]))
     return template.render(**embedded, **values).encode(errors="replace")

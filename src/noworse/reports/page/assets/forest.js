@@ -1,12 +1,5 @@
 const MOST_TICKS = 7;
 
-function ticksWithin(least, most) {
-  const steps = [0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 25, 50, 100];
-  const step = steps.find((size) => (most - least) / size < MOST_TICKS);
-  const first = Math.ceil(least / step);
-  return Array.from({ length: Math.floor(most / step) - first + 1 }, (_, index) => (first + index) * step);
-}
-
 // Each row holds its own marks, so that they follow it in any layout. They share one scale.
 function drawForest(forest) {
   const rows = all("tbody tr:not([hidden])", forest);
@@ -20,8 +13,8 @@ function drawForest(forest) {
     made.style.left = at(value);
     return made;
   };
-  const ticks = ticksWithin(least, most);
-  forest.querySelector(".axis").replaceChildren(...ticks.map((tick) => mark("tick", tick, tick.toLocaleString("en"))));
+  const ticks = ticksWithin(least, most, MOST_TICKS);
+  forest.querySelector(".axis").replaceChildren(...ticks.map((tick) => mark("tick", tick, tickText(tick))));
   rows.forEach((row, index) => {
     const { low, high, ...singles } = points[index];
     const marks = ticks.map((tick) => mark("rule", tick));

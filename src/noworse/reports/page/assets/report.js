@@ -1,3 +1,10 @@
+function unpacked(id) {
+  const text = atob(byId(id).textContent);
+  const bytes = new Uint8Array(text.length);
+  for (let index = 0; index < text.length; index++) bytes[index] = text.charCodeAt(index);
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip")));
+}
+
 const cases = byId("cases") && new CaseList(await unpacked("data").json());
 const candidates = all("#candidates button");
 
@@ -37,7 +44,5 @@ for (const removed of all(".diff :not(.removed) + .removed:has(+ .added), .diff 
 
 window.onpopstate = showPlace;
 showPlace();
+drawCharts();
 if (cases && Object.keys(address()).some((part) => part !== "candidate")) revealCases();
-
-// The charts come last, so that the cases can be read while the library loads.
-await loadCharts();
