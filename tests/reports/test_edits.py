@@ -21,8 +21,12 @@ def test_a_rewritten_prompt_shows_its_new_text():
 
 
 def test_a_route_is_a_change():
-    [edit] = edits_between({"model": "m"}, {"route": {"fields": {"cheap": ["label"]}}})
-    assert edit.lines == [("added", 'route: {"fields":{"cheap":["label"]}}')]
+    route = {"steps": [("every case", "small")], "below": (0.8, "large")}
+    [edit] = edits_between({"model": "m"}, {"route": route})
+    assert edit.lines == [
+        ("added", "every case → small"),
+        ("added", "below a confidence of 0.8 → large"),
+    ]
 
 
 def test_the_terminal_shows_what_differs(cli, server):

@@ -125,13 +125,12 @@ def test_an_incomplete_arm_is_not_green_and_a_route_has_changes(page, server):
     visit(page)
     green = page.locator("#candidates .ship").first.evaluate("mark => getComputedStyle(mark).color")
     points = page.locator("[data-kind=cost] .frame .dot")
-    fills = points.evaluate_all(
-        "dots => dots.map(dot => getComputedStyle(dot).backgroundColor)"
-    )
+    fills = points.evaluate_all("dots => dots.map(dot => getComputedStyle(dot).backgroundColor)")
     assert [fill == green for fill in fills] == [False, False, True, True]
     expect(page.locator(".forest .point").first).not_to_have_css("background-color", green)
     page.locator("#candidates button", has_text="routed").click()
-    expect(page.locator(".diff:visible")).to_contain_text("short")
+    rules = ["where plan=free → short", "otherwise → baseline"]
+    expect(page.locator(".diff:visible p")).to_have_text(rules)
 
 
 @pytest.mark.slow

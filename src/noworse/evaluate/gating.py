@@ -73,6 +73,7 @@ def stored_arm(arm: Arm, redactor: Redactor) -> Any:
     parts["route"] = arm.route and {
         "fields": {parent: list(share) for parent, share in arm.route.shares.items()},
         "below": arm.route.below,
+        "steps": arm.route.steps,
     }
     for name in ("price", "caching"):
         parts[name] = parts[name] and parts[name].model_dump(exclude_none=True)

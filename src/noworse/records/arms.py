@@ -37,6 +37,8 @@ class Route:
     """As they were written."""
     below: tuple[float, str] | None = None
     """Under this confidence, that parent is asked too, and its answer is used."""
+    steps: tuple[tuple[str, str], ...] = ()
+    """In words and in order, for reports: what is taken, and from which parent."""
 
     @property
     def parents(self) -> list[str]:
@@ -46,7 +48,8 @@ class Route:
     def renamed(self, names: Mapping[str, str]) -> "Route":
         shares = {names.get(parent, parent): share for parent, share in self.shares.items()}
         below = self.below and (self.below[0], names.get(self.below[1], self.below[1]))
-        return Route(shares, self.rules, below)
+        steps = tuple((what, names.get(parent, parent)) for what, parent in self.steps)
+        return Route(shares, self.rules, below, steps)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -15,7 +15,6 @@ from noworse.records.wording import counted
 _SETTINGS = (
     "model",
     "answers",
-    "route",
     "base_url",
     "params",
     "structured",
@@ -45,11 +44,15 @@ def edits_between(
 ) -> Iterator[Edit]:
     """The arms are as the run folder stores them, with no secret in them."""
     before, after = _parts(baseline), _parts(arm)
-    if arm.get("route"):
-        before["settings"] = []
     has_model = [bool(own.get("model")) for own in (baseline, arm)]
-    for part in before if all(has_model) else ["settings"]:
-        if before[part] != after[part] and (any(has_model) or arm.get("route")):
+    if route := arm.get("route"):
+        before, after = {"route": []}, {"route": list(_route_lines(route))}
+    elif not any(has_model):
+        return
+    elif not all(has_model):
+        before = {"settings": before["settings"]}
+    for part in before:
+        if before[part] != after[part]:
             lines = list(_lines(before[part], after[part], longest, context))
             removed, added = (sum(kind == own for kind, _ in lines) for own in ("removed", "added"))
             yield Edit(part, _at_most(lines, most_lines), removed, added)
@@ -101,6 +104,12 @@ def _parts(arm: Mapping[str, Any]) -> dict[str, list[str]]:
         "tools": [line for tool in arm.get("tools") or () for line in _tool_lines(tool)],
         "examples": [" · ".join(example.values()) for example in arm.get("examples") or ()],
     }
+
+
+def _route_lines(route: Mapping[str, Any]) -> Iterator[str]:
+    yield from (f"{what} → {parent}" for what, parent in route["steps"])
+    if below := route["below"]:
+        yield f"below a confidence of {below[0]:g} → {below[1]}"
 
 
 def _tool_lines(tool: Mapping[str, Any]) -> list[str]:

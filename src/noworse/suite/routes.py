@@ -41,6 +41,7 @@ def read_route(suite: Suite, config: RouteConfig, cases: CaseSet, key: KeyPath) 
             own = shares.setdefault(parent, {})
             own[metric] = own.get(metric, rows) | rows
 
+    steps = []
     left = np.ones(len(cases), dtype=np.bool_)
     for rule in config.cases:
         columns = map(cases.table.find, rule.where)
@@ -56,14 +57,19 @@ def read_route(suite: Suite, config: RouteConfig, cases: CaseSet, key: KeyPath) 
                 f"{where}: no case is left for the rule {piece.name}. Correct it, or take it out."
             )
         left &= ~fits
+        steps.append((f"where {piece.name}", rule.arm))
         for metric in by_field:
             give(rule.arm, metric, fits)
     for metric, parent in by_field.items():
         give(parent, metric, left.copy())
+    if left.any():
+        steps += config.fields.items()
+        if len(config.fields) < len(by_field):
+            steps.append(("otherwise" if steps else "every case", config.default or baseline))
     below = (config.below.confidence, config.below.arm) if config.below else None
     if below and list(shares) == [below[1]]:
         raise InputError(
             f"{where}: {quoted(below[1])} would fall back on itself. Name the arm that is asked "
             "first, with `default`."
         )
-    return Route(shares, repr([rule.where for rule in config.cases]), below)
+    return Route(shares, repr([rule.where for rule in config.cases]), below, tuple(steps))
