@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from noworse.cli.main import run
@@ -52,6 +53,16 @@ def start(*arguments, **options):
         text=True,
         **options,
     )
+
+
+@contextmanager
+def serving(command, *flags):
+    """`review` or `label`, and its page's address."""
+    with start(command, "--no-browser", "--json", *flags) as process:
+        try:
+            yield process, process.stderr.readline().split()[-1]
+        finally:
+            process.kill()
 
 
 def wait_until(condition):

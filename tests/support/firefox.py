@@ -9,6 +9,7 @@ import aiohttp
 import pytest
 
 FIREFOX = shutil.which("firefox") or shutil.which("firefox-esr")
+ENTER = "\ue007"
 _UNTIL_FOUND = """async (selector, text) => {
   for (let tries = 0; tries < 400; tries++) {
     const found = [...document.querySelectorAll(selector)];

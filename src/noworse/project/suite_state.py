@@ -53,7 +53,7 @@ def changes_since(
 ) -> Iterator[str]:
     """`gate` is the run's, with the flags that it was given. No call is made."""
     repository = repository_of(path.parent) if is_against_git else None
-    suite = read_suite(path, repository and Side(repository, repository))
+    suite = read_suite(path, Side(repository, repository) if repository else None)
     if content_hash(suite.document.value) != then.parts.get(suite.path.name):
         yield suite.path.name
         return

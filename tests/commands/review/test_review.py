@@ -1,27 +1,19 @@
+import asyncio
 import http.client
 import json
 import shlex
 import socket
-from contextlib import contextmanager
 from urllib.parse import urlsplit
 
 import pytest
-from support.command import start
+from support.command import serving
 from support.data import write
+from support.firefox import ENTER, firefox_tab
 from support.judging import judged_suite, questions
 
 import noworse
 
 MARKUP = "<img src=x onerror=alert(1)>"
-
-
-@contextmanager
-def reviewing(*flags):
-    with start("review", "--no-browser", "--json", *flags) as process:
-        try:
-            yield process, process.stderr.readline().split()[-1]
-        finally:
-            process.kill()
 
 
 def fetch(address, path="", body=None, **headers):
@@ -57,13 +49,13 @@ def test_grade_reload_resume_finish_and_unblind(server, cli, page):
         page.keyboard.press("3" if answer == MARKUP else "1")
         expect(page.locator("#count")).to_contain_text(f"{done + 1} graded")
 
-    with reviewing() as (_, address):
+    with serving("review") as (_, address):
         page.goto(address)
         grade(0)
         page.reload()
         grade(1)
         received += (fetch(address, path)[1] for path in ("", "state", "review.js"))
-    with reviewing() as (process, address):
+    with serving("review") as (process, address):
         page.goto(address)
         for done in range(2, 6):
             grade(done)
@@ -95,7 +87,7 @@ def test_no_unseen_grade_undo_and_a_failed_save_on_a_phone(server, cli, page):
     judged_suite(server, changed={0: "trivia"})
     cli("check")
     page.set_viewport_size({"width": 360, "height": 640})
-    with reviewing() as (process, address):
+    with serving("review") as (process, address):
         page.goto(address)
         page.wait_for_selector("body.ready")
         page.dblclick("#grades button")
@@ -112,6 +104,35 @@ def test_no_unseen_grade_undo_and_a_failed_save_on_a_phone(server, cli, page):
         page.keyboard.press("Enter")
         page.locator("dialog #fault", has_text="not saved").wait_for()
         assert page.input_value("#reason") == "too strict"
+
+
+@pytest.mark.slow
+def test_grade_undo_dispute_and_finish_in_firefox(server, cli, tmp_path):
+    judged_suite(server, changed={0: "trivia"})
+    cli("check")
+
+    async def review(address):
+        async with firefox_tab(tmp_path / "profile") as tab:
+            await tab.goto(address)
+            await tab.click(".ready #grades button", "Incorrect")
+            await tab.click("#undo:enabled")
+            await tab.find("#count", "0 graded")
+            await tab.type("d")
+            await tab.find("#reason:focus")
+            await tab.type(f"too strict{ENTER}")
+            await tab.find("#disputed", "too strict")
+            await tab.reload()
+            for done in range(len(state_of(address)["items"])):
+                await tab.find(".ready:not(.saving) #count", f"{done} graded")
+                await tab.type("1")
+            await tab.click("#unblind")
+            await tab.find("#outcome", "recorded")
+
+    with serving("review") as (process, address):
+        asyncio.run(review(address))
+        result = json.loads(process.communicate()[0])
+    assert [(arm["correct"], arm["incorrect"]) for arm in result["arms"]] == [(4, 0), (4, 0)]
+    assert [dispute["reason"] for dispute in result["disputes"]] == ["too strict"]
 
 
 def state_of(address):
@@ -141,7 +162,7 @@ def test_two_tabs_markdown_and_a_second_look(server, cli, page):
         page.keyboard.press("Enter")
         expect(page.locator("#disputed")).to_be_visible(visible=bool(reason))
 
-    with reviewing("--by", "Alice") as (process, address):
+    with serving("review", "--by", "Alice") as (process, address):
         page.goto(address)
         expect(page.locator("#by")).to_have_text("as Alice")
         expect(page.locator("#ask")).to_have_text("Does it say what is expected?")
@@ -154,14 +175,14 @@ def test_two_tabs_markdown_and_a_second_look(server, cli, page):
         dispute("too strict")
         result = finish(process)
     assert (result["graded"], len(result["disputes"])) == (1, 1)
-    with reviewing("--by", "alice ", "--again") as (process, address):
+    with serving("review", "--by", "alice ", "--again") as (process, address):
         page.goto(address)
         expect(page.locator("#grades [aria-pressed=true]")).to_contain_text("Partial")
         expect(page.locator("#disputed")).to_contain_text("too strict")
         dispute("")
         result = finish(process)
     assert (result["graded"], result["disputes"]) == (1, [])
-    with reviewing("--by", "bo", "--second-opinion") as (process, address):
+    with serving("review", "--by", "bo", "--second-opinion") as (process, address):
         page.goto(address)
         expect(page.locator("#count")).to_contain_text("0 graded")
         assert "too strict" not in fetch(address, "state")[1]
@@ -174,13 +195,13 @@ def test_two_tabs_markdown_and_a_second_look(server, cli, page):
 def test_a_paused_review_keeps_its_draw_and_tells_of_changed_answers(server, cli):
     judged_suite(server, changed={0: "trivia"})
     cli("check")
-    with reviewing("--flipped", "--by", "Alice") as (_, address):
+    with serving("review", "--flipped", "--by", "Alice") as (_, address):
         for index in (0, 1):
             fetch(address, "grade", {"index": index, "grade": "incorrect"})
     judged_suite(server, changed={0: "other"})
     cli("check")
     assert "Set aside: 1 saved grade" in cli("review", "--results", "--by", "Alice").said
-    with reviewing("--by", "alice") as (process, address):
+    with serving("review", "--by", "alice") as (process, address):
         assert "Set aside: 1 saved grade" in state_of(address)["notice"]
         fetch(address, "finish", {"any": "body"})
         result = json.loads(process.communicate()[0])
@@ -210,7 +231,7 @@ def test_several_people(server, cli):
 def test_only_the_page_itself_is_answered(server, cli):
     judged_suite(server, changed={0: "trivia"})
     cli("check")
-    with reviewing("--flipped") as (_, address):
+    with serving("review", "--flipped") as (_, address):
         given = {"index": 0, "grade": "correct", "dispute": None}
         for header in (
             {"Origin": "https://example.com"},
@@ -238,7 +259,7 @@ def test_only_the_page_itself_is_answered(server, cli):
 def test_the_order_does_not_give_the_arm_away(server, cli):
     judged_suite(server, questions(60), dict.fromkeys(range(60), "trivia"))
     cli("check")
-    with reviewing("--sample", 40) as (_, address):
+    with serving("review", "--sample", 40) as (_, address):
         cards = [item["card"] for item in state_of(address)["items"]]
     last = {card["question"]: card["answer"] for card in cards}
     assert (len(cards), len(last)) == (80, 40)
@@ -333,7 +354,7 @@ def test_cases_that_differ_in_another_input_are_graded_apart(server, cli):
     cases = [questions(1)[0] | {"id": plan, "plan": plan} for plan in ("free", "paid")]
     judged_suite(server, cases)
     cli("check")
-    with reviewing() as (_, address):
+    with serving("review") as (_, address):
         cards = [item["card"] for item in state_of(address)["items"]]
         fetch(address, "grade", {"index": 0, "grade": "correct", "dispute": None})
     assert sorted(card["question"].split()[-1] for card in cards) == ["free", "paid"]

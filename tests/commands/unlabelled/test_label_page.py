@@ -1,14 +1,15 @@
 """`noworse label`: the page in a real browser, and the verdict that it ends on."""
 
+import asyncio
 import json
 import shutil
 import time
-from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from support.command import start
+from support.command import serving
 from support.data import write
+from support.firefox import ENTER, firefox_tab
 from support.unlabelled import traffic
 
 from noworse.commands.unlabelled.cards import card_of, marked
@@ -49,15 +50,6 @@ def label_all(desk, gold):
 def saved():
     files = Path("noworse-ledger/labels").glob("*.json")
     return [label for path in files for label in json.loads(path.read_text())["labels"]]
-
-
-@contextmanager
-def labelling(*flags):
-    with start("label", "--no-browser", "--json", *flags) as process:
-        try:
-            yield process, process.stderr.readline().split()[-1]
-        finally:
-            process.kill()
 
 
 def ready(page, count):
@@ -191,7 +183,7 @@ def test_by_keyboard_on_a_phone_to_the_verdict(cli, page):
     disputed_suite(disputes=28)
     cli("check")
     page.set_viewport_size({"width": 360, "height": 640})
-    with labelling("--by", "Ada") as (process, address):
+    with serving("label", "--by", "Ada") as (process, address):
         page.goto(address)
         ready(page, 0)
         question = page.text_content("#question")
@@ -239,6 +231,60 @@ def test_by_keyboard_on_a_phone_to_the_verdict(cli, page):
         assert json.loads(process.communicate()[0])["verdict"] == "ship"
         assert process.returncode == 0
     assert page.errors == []
+
+
+@pytest.mark.slow
+def test_to_the_verdict_in_firefox(cli, tmp_path):
+    disputed_suite(disputes=60)
+    cli("check")
+
+    async def label(address):
+        async with firefox_tab(tmp_path / "profile") as tab:
+            await tab.goto(address)
+            await tab.find(".ready #count", "0 labelled")
+            await tab.type("t")
+            await tab.find("#typed:focus")
+            await tab.type(f"billing{ENTER}")
+            await tab.find(".ready #count", "1 labelled")
+            await tab.reload()
+            await tab.click("#undo:enabled")
+            await tab.find(".ready #count", "0 labelled")
+            while not desk_here().is_settled:
+                count = len(saved())
+                await tab.click("#answers button", "billing")
+                await tab.find(".ready:not(.saving) #count", f"{count + 1} labelled")
+            await tab.find("#verdict", "block")
+
+    with serving("label") as (process, address):
+        asyncio.run(label(address))
+        assert json.loads(process.communicate()[0])["verdict"] == "block"
+        assert process.returncode == 1
+
+
+@pytest.mark.slow
+def test_markdown_is_rendered_safely_and_an_edit_meanwhile_stops_the_verdict(cli, page):
+    disputed_suite(expect={"better": "prefer"})
+    write("cases.jsonl", [{"id": i, "text": f"How do I pay {i}?"} for i in range(80)])
+    answers = "**Online** ![x](x.png) <img src=x> [here](pay.html)", "By post"
+    for arm, answer in zip(ARMS, answers, strict=True):
+        write(f"{arm}.jsonl", [{"id": i, "predicted": answer} for i in range(80)])
+    cli("check")
+    with serving("label") as (process, address):
+        page.goto(address)
+        ready(page, 0)
+        assert page.inner_text("#answers strong") == "Online"
+        assert "<img src=x> here (pay.html)" in page.inner_text("#answers")
+        assert page.locator("#answers :is(a, img)").count() == 0
+        page.keyboard.press("m")
+        assert answers[0] in page.inner_text("#answers")
+        desk = desk_here()
+        write("challenger.jsonl", [{"id": i, "predicted": "In cash"} for i in range(80)])
+        for row in range(80):
+            desk.keep(desk.labels.picked(row, "better", answers[1:], answers))
+        page.click("#finish")
+        page.locator("#headline", has_text="arm challenger").wait_for()
+        assert (process.communicate()[0], process.returncode) == ("", 2)
+    assert (len(saved()), page.errors) == (80, [])
 
 
 def test_a_found_group_holds_the_verdict_after_the_labels(cli):

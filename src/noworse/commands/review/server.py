@@ -1,12 +1,12 @@
 """The review page's server. The browser gets cards and grades, and never an arm or a score."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import msgspec
 from aiohttp import web
 from msgspec import UNSET, UnsetType
 
-from noworse.commands.review.page_server import OWN_ASSETS, PageServer, body_of, json_reply
 from noworse.commands.review.screen import outdated_words
 from noworse.commands.review.showing import answer_html, held_against, wording
 from noworse.commands.review.steps import Reviewing
@@ -14,6 +14,7 @@ from noworse.ledger.events import Drawn, Graded
 from noworse.ledger.grades import WITHDRAWN
 from noworse.records.grades import Grade
 from noworse.reports.page.previews import Previews
+from noworse.reports.page.served.server import PageServer, body_of, json_reply
 
 
 class _Given(msgspec.Struct):
@@ -29,7 +30,7 @@ class ReviewServer(PageServer):
         self._reviewing, self._keys, self._drawn = reviewing, keys, drawn
         posts = {"grade": self._grade, "finish": self._end}
         super().__init__(
-            OWN_ASSETS / "review.html",
+            Path(__file__).parent / "assets" / "review.html",
             gets={"state": self._state, "files/{index:\\d{1,9}}": self._files_of},
             posts=posts,
         )

@@ -5,11 +5,10 @@ from contextlib import suppress
 from html import escape
 
 import msgspec
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
 
 from noworse.records.cases import CaseSet
 from noworse.records.metrics import CORRECTNESS, FAITHFULNESS, Metric
+from noworse.reports.page.served.markdown import markdown_html
 from noworse.scoring.cards import Card, is_pass_or_fail
 from noworse.scoring.phrases import Matching
 
@@ -48,8 +47,8 @@ def answer_html(answer: str, metric: Metric) -> str:
     """Only prose is Markdown: in a label such as `__init__`, each mark counts."""
     if indented := _indented(answer):
         return f"<pre>{escape(indented)}</pre>"
-    if metric.traits.gold in ("answer_key", "phrases") and (html := _MARKDOWN.render(answer)):
-        return str(html).strip()
+    if metric.traits.gold in ("answer_key", "phrases") and (html := markdown_html(answer)):
+        return html
     return f'<p class="text">{escape(answer)}</p>' if answer else ""
 
 
@@ -59,26 +58,3 @@ def _indented(text: str) -> str | None:
         if text.lstrip().startswith(("{", "[")):
             return msgspec.json.format(text)
     return None
-
-
-def _image(_: object, tokens: Sequence[Token], at: int, *rest: object) -> str:
-    words = f"[image: {tokens[at].content} {tokens[at].attrs['src']}]"
-    return f'<span class="faint">{escape(words)}</span>'
-
-
-def _link(_: object, tokens: Sequence[Token], at: int, *rest: object) -> str:
-    address = escape(str(tokens[at].attrs["href"]))
-    return f'<a href="{address}" target="_blank" rel="noreferrer">'
-
-
-def _cell(_: object, tokens: Sequence[Token], at: int, *rest: object) -> str:
-    """Without its alignment, an inline style that the page's policy refuses."""
-    return f"<{tokens[at].tag}>"
-
-
-# This preset escapes HTML. A reference, such as `[1]: source`, would vanish from view.
-_MARKDOWN = MarkdownIt("js-default", {"breaks": True}).disable("reference")
-_MARKDOWN.add_render_rule("image", _image)
-_MARKDOWN.add_render_rule("link_open", _link)
-_MARKDOWN.add_render_rule("th_open", _cell)
-_MARKDOWN.add_render_rule("td_open", _cell)

@@ -15,6 +15,7 @@ from noworse.files.stored import DAMAGE
 from noworse.project.labels import Labels
 from noworse.records.labels import fold
 from noworse.reports.case_tables import case_texts
+from noworse.reports.page.served.markdown import has_markdown, markdown_html
 from noworse.scoring.comparing import as_plain_json
 from noworse.suite.columns import ALL_USUAL_NAMES
 from noworse.suite.parts import readable
@@ -40,6 +41,8 @@ class Card:
     turns: list[tuple[str, str]]
     further: list[tuple[str, str]]
     answers: list[Shown]
+    html: list[str]
+    """For each answer, if they are prose and any has Markdown."""
 
 
 class _Call(msgspec.Struct, forbid_unknown_fields=True):
@@ -70,6 +73,9 @@ def card_of(labels: Labels, row: int, metric: str, rival: int = 0) -> Card:
         question = turns.pop()[1]
     elif not cases.text_column:
         further = []
+    # Only prose is Markdown: in a label such as `__init__`, each mark counts.
+    is_prose = rival and all(as_plain_json(answer) is None for answer in answers)
+    is_rendered = is_prose and any(map(has_markdown, answers))
     return Card(
         row=row,
         metric=metric,
@@ -79,6 +85,7 @@ def card_of(labels: Labels, row: int, metric: str, rival: int = 0) -> Card:
         turns=turns,
         further=further,
         answers=marked(answers),
+        html=[markdown_html(answer) for answer in answers if is_rendered],
     )
 
 

@@ -8,12 +8,12 @@ from typing import Any, Literal
 import msgspec
 from aiohttp import web
 
-from noworse.commands.review.page_server import PageServer, body_of, json_reply
 from noworse.commands.unlabelled.cards import card_of
 from noworse.commands.unlabelled.desk import Desk, Held
 from noworse.errors import InputError
 from noworse.ledger.labels import Label
 from noworse.reports.page.previews import Previews
+from noworse.reports.page.served.server import PageServer, body_of, json_reply
 
 # The other tabs ask every second, and should end on the verdict too.
 _SECONDS_FOR_OTHER_TABS = 2.5

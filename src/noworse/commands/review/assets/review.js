@@ -1,9 +1,8 @@
 import { filesOf } from "./files.js";
-import { byId, dealt, deciding, element, post, showLast, step } from "./parts.js";
+import { byId, dealt, deciding, element, isSourceShown, onSourceToggled, post, showLast, step } from "./parts.js";
 
 const { by, words, grades, notice, items } = await (await fetch("state")).json();
 let at = Math.max(items.findIndex((item) => !item.grade), 0);
-let asSource = false;
 const given = [];
 
 async function save(change, index = at) {
@@ -25,7 +24,7 @@ async function showFiles(index) {
 
 function showAnswer() {
   const { card, html } = items[at];
-  byId("as-source").ariaPressed = asSource;
+  const asSource = isSourceShown();
   byId("answer").classList.toggle("text", asSource);
   // The server has escaped all of the answer's own HTML.
   byId("answer")[asSource ? "textContent" : "innerHTML"] = asSource ? card.answer : html;
@@ -79,11 +78,7 @@ function offerToFinish() {
 byId("ask").textContent = words.ask;
 byId("by").textContent = by ? `as ${by}` : "with no name (see --by)";
 Object.assign(byId("notice"), { hidden: !notice, textContent: notice });
-byId("as-source").onclick = () => {
-  asSource = !asSource;
-  showAnswer();
-  document.querySelector("main").focus();
-};
+onSourceToggled(showAnswer);
 grades.forEach((grade, index) => {
   const button = element("button", { value: grade }, element("kbd", {}, `${index + 1}`), words[grade]);
   button.dataset.key = index + 1;

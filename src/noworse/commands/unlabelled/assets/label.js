@@ -1,5 +1,5 @@
 import { filesOf } from "./files.js";
-import { byId, dealt, deciding, element, openDialog, post, showFault, showLast, step } from "./parts.js";
+import { byId, dealt, deciding, element, isSourceShown, onSourceToggled, openDialog, post, showFault, showLast, step } from "./parts.js";
 
 const ASK_EVERY_MS = 1000;
 const IDLE_AFTER_MS = 120_000;
@@ -18,14 +18,29 @@ function titled([title, text]) {
   return element("div", {}, element("h3", { className: "label" }, title), body);
 }
 
-function answerButton(answer, index) {
+function withMarks(answer) {
   const pieces = answer.pieces.map(([text, differs]) => (differs ? element("mark", {}, text) : text));
-  const text = element("span", { className: answer.is_json ? "text json" : "text", dir: "auto" }, ...pieces);
+  return element("span", { className: answer.is_json ? "text json" : "text", dir: "auto" }, ...pieces);
+}
+
+// The server has escaped the answer's own HTML. A link is spelt out, since a click picks the answer.
+function rendered(innerHTML) {
+  const body = element("div", { className: "markdown", dir: "auto", innerHTML });
+  for (const link of body.querySelectorAll("a")) {
+    link.replaceWith(...link.childNodes, element("span", { className: "faint" }, ` (${link.getAttribute("href")})`));
+  }
+  return body;
+}
+
+function answerButton(answer, index) {
+  const text = card.html.length && !isSourceShown() ? rendered(card.html[index]) : withMarks(answer);
   const button = element("button", { className: "card" }, element("kbd", {}, `${index + 1}`), text);
   button.dataset.key = index + 1;
   button.onclick = deciding(() => give({ choice: index }, answer.is_json ? `Answer ${index + 1}` : textOf(answer)));
   return button;
 }
+
+const showAnswers = () => byId("answers").replaceChildren(...card.answers.map(answerButton));
 
 function showCard(namesField) {
   const count = card.answers.length;
@@ -40,7 +55,8 @@ function showCard(namesField) {
   byId("ask").textContent = count > 1 ? `Which ${what} is ${asked}?` : `Pick this ${what} if it is right.`;
   Object.assign(byId("criteria"), { textContent: card.criteria, hidden: !card.criteria });
   byId("none").hidden = byId("type").hidden = isPreference;
-  byId("answers").replaceChildren(...card.answers.map(answerButton));
+  byId("as-source").hidden = !card.html.length;
+  showAnswers();
   byId("all").hidden = count < 2;
   byId("all").lastChild.textContent = isPreference ? "Both alike" : count > 2 ? "All" : "Both";
   byId("none").lastChild.textContent = { 1: "It is wrong", 2: "Neither" }[count] ?? "None";
@@ -146,6 +162,7 @@ async function keepUp() {
 for (const choice of ["all", "none", "skip"]) {
   byId(choice).onclick = deciding(() => give({ choice }, byId(choice).lastChild.textContent));
 }
+onSourceToggled(showAnswers);
 byId("type").onclick = deciding(startTyping);
 byId("keep").onclick = deciding(() => saveTyped(false));
 byId("insist").onclick = deciding(() => saveTyped(true));

@@ -60,6 +60,16 @@ export function deciding(action) {
   };
 }
 
+export const isSourceShown = () => byId("as-source").ariaPressed === "true";
+
+export function onSourceToggled(showAnswers) {
+  byId("as-source").onclick = () => {
+    byId("as-source").ariaPressed = !isSourceShown();
+    showAnswers();
+    document.querySelector("main").focus();
+  };
+}
+
 export function showLast(words) {
   byId("last").textContent = words ?? "";
   byId("undo").disabled = !words;

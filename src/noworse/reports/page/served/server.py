@@ -16,13 +16,8 @@ from noworse.reports.page.rendering import ASSETS
 Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 _Body = TypeVar("_Body")
 
-OWN_ASSETS = Path(__file__).parent / "assets"
-_SHARED = (
-    ASSETS / "base.css",
-    ASSETS / "files.js",
-    OWN_ASSETS / "parts.css",
-    OWN_ASSETS / "parts.js",
-)
+_OWN = Path(__file__).parent / "assets"
+_SHARED = (ASSETS / "base.css", ASSETS / "files.js", _OWN / "parts.css", _OWN / "parts.js")
 _TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css"}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",

@@ -1,0 +1,1 @@
+"""What the pages of `review` and `label` share: a server, its assets and Markdown."""
