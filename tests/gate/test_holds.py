@@ -186,7 +186,7 @@ def test_grades_picked_by_hand_settle_nothing_until_all_are_in(cli, missing):
 
 def test_a_drop_in_readable_answers_is_called_one_of_format():
     old, new = arms(({}, (160, 40, 0, 0)), ({"gold": "b"}, (200, 0, 0, 0)))
-    said = "may be one of format: candidate has 40 unparsable answers, and baseline has 0"
+    said = "may be one of format: candidate has 40 unparsable answers."
     assert said in " ".join(str(noworse.compare(old, new)).split())
     wrong = [row | {"predicted": "b"} if row["predicted"] == "other" else row for row in new]
     assert "format" not in str(noworse.compare(old, wrong))

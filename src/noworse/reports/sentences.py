@@ -229,9 +229,11 @@ def _drops_of_format(findings: Findings, candidate: Candidate) -> Iterator[str]:
         is_much = now - was >= max(_MANY_UNPARSABLE, lost / 2, was)
         if is_much and lost > 0 and candidate.verdict != "ship" and not candidate.skipped:
             field = f" for {after.metric}" if len(candidate.pooled) > 1 else ""
+            # A pin keeps no answers, so its count of none says nothing.
+            beside = f", and {findings.baseline} has {was:,}" if was else ""
             yield (
                 f"The drop may be one of format: {candidate.name} has {now:,} unparsable "
-                f"answers{field}, and {findings.baseline} has {was:,}."
+                f"answers{field}{beside}."
             )
 
 
