@@ -192,3 +192,23 @@ def test_why_is_not_offered_beside_a_preference(cli, server):
     Project(cli, server, ("prefer",)).change("harmful")
     assert "noworse why" not in cli("check").said
     assert "`prefer` only compares two" in cli.refuses("why")
+
+
+def test_an_acceptance_holds_under_stop_early(cli, server):
+    project = Project(cli, server, ("stop-early",))
+    project.change("harmful")
+    assert cli("check").code == 1
+    cli("decide", "new", "--accept", "--why", "Team b has left.")
+    cli("cache", "clear", "--all")
+    ran = project.check()
+    assert (ran.code, ran.json["candidates"][0]["skipped"]) == (0, 0)
+
+
+def test_a_new_baseline_is_another_look_even_with_nothing_to_compare(cli, server):
+    project = Project(cli, server, ("blind",))
+    project.change("harmless")
+    project.check()
+    project.change("harmful", old="harmful")
+    assert project.check().code == 0
+    assert "another look" in cli.refuses("check", "--fresh")
+    assert not server.seen

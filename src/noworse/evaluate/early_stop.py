@@ -1,6 +1,6 @@
 """`--stop-early`: ask a batch, score it, gate it, and choose the next."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 import numpy as np
 
@@ -19,14 +19,22 @@ _SHARE_WORTH_FINISHING = 0.05
 
 class EarlyStop:
     def __init__(
-        self, layout: Layout, lineup: Lineup, scorers: Scorers, *, seed: int, batch: int
+        self,
+        layout: Layout,
+        lineup: Lineup,
+        scorers: Scorers,
+        *,
+        seed: int,
+        batch: int,
+        in_full: Collection[str],
     ) -> None:
+        """The candidates in `in_full` are asked every case."""
         self._layout, self._lineup, self._batch = layout, lineup, batch
         self._scorers = scorers
         self._places = shuffled_places(layout.unit_names(), seed)
         self._level = level_for(len(lineup.changed))
         self._asked = {
-            name: np.full(len(layout.cases), self._is_nearly_paid_for(name))
+            name: np.full(len(layout.cases), name in in_full or self._is_nearly_paid_for(name))
             for name in lineup.changed
         }
 

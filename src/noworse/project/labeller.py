@@ -59,10 +59,6 @@ class ModelLabeller(ABC):
         self.stopped: str | None = None
         self.notices: list[Notice] = []
 
-    @property
-    def name(self) -> str:
-        return self.model.name
-
     @abstractmethod
     def most_calls(self) -> int: ...
 
@@ -171,7 +167,7 @@ class Labeller(ModelLabeller):
 
     def record(self) -> LabellerRecord:
         usage = self.model.usage()
-        return LabellerRecord(model=self.name, fingerprint=self.fingerprint, usage=usage)
+        return LabellerRecord(model=self.model.name, fingerprint=self.fingerprint, usage=usage)
 
     def most_calls(self) -> int:
         return sum(int(np.logical_or.reduce(rivals).sum()) for rivals in self._differing())

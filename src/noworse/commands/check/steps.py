@@ -19,6 +19,7 @@ from noworse.evaluate.gating import gate_lineup, scored_arms, stored_arms
 from noworse.evaluate.lineup import Lineup
 from noworse.gate.unlabelled import NEEDS_A_RATE, refuse
 from noworse.ledger.labels import Sitting, new_sitting
+from noworse.project.accepting import accepting
 from noworse.project.against import Sides, both_sides
 from noworse.project.free_text import as_preferences
 from noworse.project.judge_findings import judge_findings
@@ -147,7 +148,8 @@ def prepare_check(
         unconfirmed = _unconfirmed(options, workspace, lineup)
         shown = [lineup.baseline, *lineup.candidates]
         prints = {arm.name: lineup.fingerprint(arm.name) for arm in shown}
-        guard = LookGuard(workspace, prints, spend=options.spend or lineup.has_nothing_to_compare)
+        shows_nothing = lineup.has_nothing_to_compare and not options.fresh
+        guard = LookGuard(workspace, prints, spend=options.spend or shows_nothing)
         earlier = dict(earlier_versions(workspace, guard.ledger))
         scorers = replace(workspace.scorers, earlier=tuple(w.scorers for w in earlier.values()))
         is_compared = len(shown) > 1 and not options.noise
@@ -181,8 +183,7 @@ def prepare_check(
 
 def _unconfirmed(options: CheckOptions, workspace: Workspace, lineup: Lineup) -> list[Notice]:
     """A suite's `confirm` gives way where it cannot work. The flag is refused if it never can."""
-    layout = workspace.layout
-    changed = [arm.name for arm in lineup.candidates if arm.name not in lineup.unchanged]
+    layout, changed = workspace.layout, lineup.changed
     reasons = {name: obstacle(layout, lineup, name) for name in changed if layout.gate.confirm > 1}
     if options.settings.get("confirm") and reasons and all(reasons.values()):
         raise InputError(f"--confirm cannot ask again, since {reasons[changed[0]]}. Leave it out.")
@@ -227,10 +228,7 @@ def run_check(prepared: Prepared, watcher: Watcher) -> Iterator[Run]:
         asking, early = Asking(lineup, workspace.scorers, run), None
         confirming = Confirming(workspace.layout, lineup, workspace.scorers)
         if asks and options.stop_early and not lineup.has_nothing_to_compare:
-            batch = _ROUNDS_OF_CALLS_IN_A_BATCH * workspace.policy.concurrency
-            early = EarlyStop(
-                workspace.layout, lineup, workspace.scorers, seed=options.seed, batch=batch
-            )
+            early = _early_stop(prepared)
         progress, models = Progress(open_ended=bool(early)), prepared.labelling_models
         if asks:
             later = [own.model.target for own in models]
@@ -258,6 +256,19 @@ def run_check(prepared: Prepared, watcher: Watcher) -> Iterator[Run]:
         yield concluded
         if asks and not asking.stopped:
             run.finish()
+
+
+def _early_stop(prepared: Prepared) -> EarlyStop:
+    workspace, lineup, ledger = prepared.workspace, prepared.lineup, prepared.guard.ledger
+    return EarlyStop(
+        workspace.layout,
+        lineup,
+        workspace.scorers,
+        seed=prepared.options.seed,
+        batch=_ROUNDS_OF_CALLS_IN_A_BATCH * workspace.policy.concurrency,
+        # Only every case can show that the harm is no more than what was accepted.
+        in_full=[name for name in lineup.changed if accepting(ledger, lineup.fingerprint(name))],
+    )
 
 
 def look_in_cache(prepared: Prepared) -> None:
@@ -321,7 +332,7 @@ def _concluded(
         configuration["labeller"] = {"fingerprint": labeller.fingerprint}
     if own := prepared.preference_judge:
         record = JudgeRecord(
-            model=own.name, fingerprint=own.fingerprint, usage=own.model.usage(), checks=()
+            model=own.model.name, fingerprint=own.fingerprint, usage=own.model.usage(), checks=()
         )
         findings = replace(findings, judge=findings.judge or record)
         configuration["preference_judge"] = {"fingerprint": own.fingerprint}
