@@ -119,7 +119,7 @@ def test_two_processes_share_a_cache(server):
     processes = [start("check", "--arm", name) for name in "ab"]
     screens = [process.communicate() for process in processes]
     assert [process.returncode for process in processes] == [0, 0], screens
-    server.take()
+    assert len(server.take()) == 3 * 600
     assert (noworse.check().verdict, server.seen) == ("ship", [])
 
 

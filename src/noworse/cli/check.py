@@ -74,6 +74,9 @@ def check(
         calls_option("--confirm", "[K]", "Ask changed cases until each arm has K answers (8)."),
     ] = None,
     fresh: Annotated[bool, calls_option("--fresh", None, "Ask everything again.")] = False,
+    batch: Annotated[
+        bool, calls_option("--batch", None, "Use batch APIs: half the price, in up to a day.")
+    ] = False,
     max_age: MaxAge = None,
     labels: Labels = None,
     spend: Spend = False,
@@ -98,6 +101,7 @@ def check(
         fresh=fresh,
         noise=noise,
         stop_early=stop_early,
+        batch=batch,
         seed=seed,
         labels=labels,
         spend=spend or dry_run,
@@ -112,11 +116,12 @@ def check(
         },
     )
     if drift:
-        if against is not None or any((arm, dry_run, stop_early, noise, labels, orders, confirm)):
+        others = (arm, dry_run, stop_early, noise, labels, orders, confirm, batch)
+        if against is not None or any(others):
             raise InputError(
                 "--drift asks the baseline every case, and holds it against the pin. Leave out "
-                "--against, --arm, --dry-run, --stop-early, --noise, --labels, --orders and "
-                "--confirm."
+                "--against, --arm, --dry-run, --stop-early, --noise, --labels, --orders, "
+                "--confirm and --batch."
             )
         if gate.keys() & {"minimums", "budget", "threshold", "required_accuracy"}:
             raise InputError("--drift only compares, so it holds no minimum, budget or threshold.")

@@ -12,18 +12,19 @@ from noworse.records.notices import Notice, note, warning
 from noworse.records.progress import Progress, Watcher
 from noworse.records.samples import Round
 from noworse.records.wording import counted, duration, listed
+from noworse.running.batches import BatchRunner
 from noworse.running.calls import Call
 from noworse.running.further import FurtherCalls
 from noworse.running.loop import run_to_end
 from noworse.running.provenance import Provenance, adopt
 from noworse.running.reuse import OpenRun, Reuse
-from noworse.running.runner import CallPolicy, Runner
+from noworse.running.runner import CallPolicy
 from noworse.targets.protocol import Target
 
 
 def recall(lineup: Lineup, scorers: Scorers, run: OpenRun) -> Reuse:
     """Give the arms' calls, and the judge's, what the cache has. It makes no call."""
-    reuse = Reuse(lineup.calls, run)
+    reuse = Reuse(lineup.calls, run, lineup.timed_calls)
     reuse.fill()
     _find_unchanged(lineup, run)
     if scorers.judge:
@@ -64,20 +65,22 @@ class Asking:
         progress: Progress,
         rounds: Iterable[Round | None] | None = None,
         later: Iterable[Target] = (),
+        *,
+        batch: bool = False,
     ) -> None:
         """Each round, taking one when the last is answered. None is every case.
 
         `later` are asked afterwards, and connected first so that a missing key costs nothing.
         """
         calls, judge, stack = self._calls, self._scorers.judge, AsyncExitStack()
-        runner = Runner(
-            self._run.cache,
+        runner = BatchRunner(
+            self._run,
+            sends_batches=batch,
             stack=stack,
             policy=policy,
             watcher=watcher,
-            started=self._run.started,
             progress=progress,
-            has_answered={call.target for call in calls.all if call.cached},
+            has_answered={call.target.connected for call in calls.all if call.cached},
         )
         used, cached_earlier = self._used, progress.cached
         self._asks_all = False
@@ -107,7 +110,9 @@ class Asking:
                 for asked in [None] if rounds is None else rounds:
                     await ask_round(asked)
                     if runner.stopped:
-                        break
+                        return
+                own = self._lineup.targets.values()
+                await runner.collect_others([*own, judge.target] if judge else own)
 
         if calls.pending() or (judge and judge.pending(self._scorers.queries(self._lineup))):
             self._run.begin()
@@ -188,6 +193,18 @@ class Asking:
                     "asked_again",
                     f"Asked again, to be comparable: {counted(number, 'cached answer')} {why}.",
                 )
+        if reuse.untimed:
+            yield note(
+                "asked_again",
+                f"Asked again, for the latency budget: {counted(reuse.untimed, 'answer')} from a "
+                "batch, which has no latency.",
+            )
+        if batched := sum(call.is_from_a_batch for call in self._used or self._calls.all):
+            yield note(
+                "from_batches",
+                f"{counted(batched, 'answer')} came from batches, at half price and with no "
+                "latency. Costs for 1,000 requests are at the full price.",
+            )
         if outdated := [names for call, names in reuse.outdated.items() if not call.cached]:
             changed = sorted({name for names in outdated for name in names})
             yield note(

@@ -70,7 +70,7 @@ class Judge:
         self.arm, self._structured, self._serial = arm, structured, serial
         self._targets: dict[Brief, Target] = {}
         self._calls: dict[Query, Call] = {}
-        self._paid: list[tuple[Call, Reply]] = []
+        self._paid: list[tuple[Call, Reply, float | None]] = []
         self._tries: dict[Query, int] = {}
         self.rulings: dict[Query, Ruling] = {}
         self.target = self._target(faithfulness_brief(1))
@@ -96,7 +96,7 @@ class Judge:
                 break
             calls = [self._calls[query] for query in pending]
             await runner.ask(calls)
-            self._paid += ((call, call.reply) for call in calls if call.reply)
+            self._paid += ((call, call.reply, call.paid) for call in calls if call.reply)
             for query in pending:
                 self._tries[query] = self._tries.get(query, 0) + bool(self._calls[query].reply)
             self._read(pending)
@@ -108,7 +108,7 @@ class Judge:
 
     def usage(self) -> JudgeUsage:
         """Of this run's calls, retries included."""
-        paid = {call for call, _ in self._paid}
+        paid = {call for call, _, _ in self._paid}
         used = [call for call in self._calls.values() if call.reply]
         return JudgeUsage(
             calls=len(self._paid),
@@ -120,9 +120,9 @@ class Judge:
             models=tuple(
                 sorted({call.reply.model for call in used if call.reply and call.reply.model})
             ),
-            input_tokens=sum(reply.input_tokens or 0 for _, reply in self._paid),
-            output_tokens=sum(reply.output_tokens or 0 for _, reply in self._paid),
-            cost=total_cost([call.target.cost(reply) for call, reply in self._paid]),
+            input_tokens=sum(reply.input_tokens or 0 for _, reply, _ in self._paid),
+            output_tokens=sum(reply.output_tokens or 0 for _, reply, _ in self._paid),
+            cost=total_cost([cost for _, _, cost in self._paid]),
         )
 
     def warnings(self, queries: Queries) -> Iterator[Notice]:
@@ -137,8 +137,7 @@ class Judge:
         yield from (warning("prompt_cut", words) for words in cautions if words)
 
     def _is_pending(self, query: Query) -> bool:
-        call = self._call(query)
-        return call.entry is None and call.error is None
+        return self._call(query).is_pending
 
     def _read(self, queries: Iterable[Query]) -> None:
         """Like a failed call, an unreadable verdict is asked for again by the next run."""

@@ -20,7 +20,7 @@ from noworse.records.notices import note
 from noworse.records.progress import Watcher
 from noworse.records.secrets import Redactor, without_credentials
 from noworse.records.wording import quoted
-from noworse.running.calls import Calls
+from noworse.running.calls import Call, Calls
 from noworse.suite.attaching import files_of_examples, unsent_warnings
 from noworse.suite.config import SuiteConfig
 from noworse.suite.orders import listings, reordered
@@ -44,6 +44,7 @@ class Lineup:
     ) -> None:
         """The arms in `apart` make calls of their own, even with another arm's requests."""
         self.is_reordered = is_reordered
+        self._has_latency_budget = "latency_p95_ms" in config.caps
         self._shown: dict[str, pl.Series] = {}
         self.arms = {arm.name: arm for arm in arms}
         self.baseline = baseline = arms[0]
@@ -104,6 +105,13 @@ class Lineup:
     def both_sources(self, candidate: str) -> list[str]:
         """The baseline, and the arms whose answers this candidate needs."""
         return [self.baseline.name, *self.sources(candidate)]
+
+    @property
+    def timed_calls(self) -> set[Call]:
+        """Those whose latency is held to a budget."""
+        held = (self.candidates or [self.baseline]) if self._has_latency_budget else ()
+        sources = {source for arm in held for source in self.sources(arm.name)}
+        return {call for name in sources for call in self.calls.by_lane.get((name, 0), ())}
 
     def for_each_source(self, wanted: Mapping[str, Mask]) -> dict[str, Mask]:
         """The cases to ask each arm, so that these candidates can be held against the baseline."""

@@ -24,7 +24,7 @@ from noworse.records.metrics import FAITHFULNESS
 from noworse.records.wording import quoted
 
 _KEYS = ["case", "order", "repeat"]
-_SUMMED = [name for name in ANSWER_COLUMNS if name.endswith("_tokens") or name == "cost"]
+_SUMMED = [*(name for name in ANSWER_COLUMNS if name.endswith("_tokens")), "cost", "discount"]
 
 
 def routed(name: str, route: Route, parents: Mapping[str, ScoredArm]) -> ScoredArm:
@@ -124,7 +124,8 @@ def _by_shares(name: str, route: Route, parents: Mapping[str, ScoredArm]) -> Sco
             answers.column(c)
             for c in (*_KEYS, "status", "error", "latency_ms", "confidence", *_SUMMED)
         ]
-        used.append(rows_of(pl.DataFrame(columns), np.logical_or.reduce(list(share.values()))))
+        frame = pl.DataFrame(columns).with_columns(pl.col("discount").fill_null(0))
+        used.append(rows_of(frame, np.logical_or.reduce(list(share.values()))))
     # A case that draws on two arms pays for both, and waits for the slower.
     frame = (
         pl.concat(used)

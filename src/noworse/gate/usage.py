@@ -39,6 +39,7 @@ def usage_of(answers: Answers, fair: Mask | None = None, further: Answers | None
 
     cached = every.column("cached").fill_null(value=False)
     oldest: Any = every.column("time").filter(cached).min()
+    cost = _sum(every, "cost")
     return Usage(
         answers=every.frame.height,
         cached=int(cached.sum()),
@@ -48,7 +49,7 @@ def usage_of(answers: Answers, fair: Mask | None = None, further: Answers | None
         cache_read_tokens=tokens("cache_read_tokens", "input_tokens"),
         output_tokens=tokens("output_tokens", "output_tokens"),
         reasoning_tokens=tokens("reasoning_tokens", "output_tokens"),
-        cost=_sum(every, "cost"),
+        cost=cost and round(cost - float(every.column("discount").sum()), 12),
         cost_per_1k=mean("cost", 10, 1000),
         mean_input_tokens=mean("input_tokens", 2),
         mean_output_tokens=mean("output_tokens", 2),

@@ -51,6 +51,7 @@ ANSWER_COLUMNS: dict[str, pl.DataType] = {
     "output_tokens": pl.Int64(),  # with the reasoning ones
     "reasoning_tokens": pl.Int64(),
     "cost": pl.Float64(),
+    "discount": pl.Float64(),  # the part of `cost` that a batch saved
     "latency_ms": pl.Float64(),
     "time": pl.Float64(),
     "cached": pl.Boolean(),

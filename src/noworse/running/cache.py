@@ -5,21 +5,26 @@ import sqlite3
 import time
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+import msgspec
+
 from noworse.errors import InputError
 from noworse.files.text import display
+from noworse.running.turns import one_at_a_time
 
 CACHE_FORMAT = 1
 _LOCK_WAIT_SECONDS = 60
 _KEYS_A_QUERY = 500
 # Seconds since 1970, or milliseconds. SQLite sorts a text or a blob after every number.
 _PLAUSIBLE = f"BETWEEN 0 AND {2**33}"
+_UNTIMED = -1  # a version that knows no batches takes it for damage, and not for a quick answer
 _INTACT = (
     "typeof(reply) = 'blob' AND typeof(checksum) = 'integer' "
-    f"AND time {_PLAUSIBLE} AND run {_PLAUSIBLE} AND latency_ms {_PLAUSIBLE}"
+    f"AND time {_PLAUSIBLE} AND run {_PLAUSIBLE} "
+    f"AND (latency_ms {_PLAUSIBLE} OR latency_ms = {_UNTIMED})"
 )
 # A damaged row can still be listed and cleared.
 _TIME = f"CASE WHEN time {_PLAUSIBLE} THEN time ELSE 0 END"
@@ -49,6 +54,7 @@ _READS_SCHEMA = (
     "CREATE TABLE IF NOT EXISTS reads (reader, name, digest, PRIMARY KEY (reader, name))",
     "CREATE TABLE IF NOT EXISTS readers (key, time, reader, PRIMARY KEY (key, time))",
 )
+_JOBS_SCHEMA = "CREATE TABLE IF NOT EXISTS jobs (name PRIMARY KEY, job)"
 
 
 class Entry(NamedTuple):
@@ -56,7 +62,37 @@ class Entry(NamedTuple):
     time: float
     run: float
     """When the run that asked for it began. A resumed run keeps its beginning."""
-    latency_ms: float
+    latency_ms: float | None
+    """None if it came in a batch."""
+    job: str = ""
+    """If it is only a promise, the name of the open batch that will bring it."""
+
+
+class Job(msgspec.Struct, kw_only=True):
+    """A batch at a vendor. It is stored before it is sent."""
+
+    name: str
+    id: str | None = None
+    """The vendor's, once known."""
+    address: str
+    source: str
+    run: float
+    time: float
+    """When it was sent. Its answers bear this time."""
+    keys: list[bytes]
+    """Of its lines, in order, for as long as it is open."""
+    closed: float | None = None
+    ruled_out: list[str] = []
+    """Ids that seemed to be its own."""
+    is_in_doubt: bool = False
+
+    @property
+    def promise(self) -> Entry:
+        return Entry(b"", self.time, self.run, None, self.name)
+
+    @property
+    def title(self) -> str:
+        return f"batch {self.id}" if self.id else "a batch"
 
 
 class Holding(NamedTuple):
@@ -82,10 +118,13 @@ class Cache:
 
     @classmethod
     @contextmanager
-    def open(cls, path: Path | None, *, behind: Path | None = None) -> Iterator[Self]:
+    def open(
+        cls, path: Path | None, *, behind: Path | None = None, alone: bool = False
+    ) -> Iterator[Self]:
         """Without a path, an empty cache that lasts as long as the block.
 
         The answers of the cache `behind` it are found too. That one is never written.
+        Of those that open it `alone`, each waits for the one before.
         """
         try:
             connection = sqlite3.connect(
@@ -97,7 +136,8 @@ class Cache:
             with closing(connection), _read_only(behind) as others:
                 cache = cls(path or Path(), connection, others)
                 cache._prepare()
-                yield cache
+                with one_at_a_time(cache.path.parent) if alone else nullcontext():
+                    yield cache
         except sqlite3.Error as error:
             if isinstance(error, sqlite3.ProgrammingError) or path is None:
                 raise
@@ -127,12 +167,44 @@ class Cache:
                 found[key] = sorted([*entries, *found.get(key, ())], key=lambda entry: entry.time)
         return found
 
+    def entries_and_promises(self, keys: Sequence[bytes]) -> dict[bytes, list[Entry]]:
+        found = self.entries(keys)
+        for job in self.jobs():
+            for key in set(job.keys).intersection(keys) if job.keys else ():
+                entries = found.setdefault(key, [])
+                if all(entry.time != job.time for entry in entries):
+                    entries.insert(sum(entry.time < job.time for entry in entries), job.promise)
+        return found
+
     def add(self, key: bytes, entry: Entry, source: str) -> None:
         """Committed at once, so that it outlives a killed process."""
+        latency = _UNTIMED if entry.latency_ms is None else entry.latency_ms
         self._connection.execute(
             "INSERT INTO replies VALUES (?, ?, ?, ?, ?, ?, ?)",
-            (key, *entry, zlib.crc32(entry.reply), source),
+            (key, entry.reply, entry.time, entry.run, latency, zlib.crc32(entry.reply), source),
         )
+
+    def jobs(self) -> list[Job]:
+        """A damaged one counts as absent."""
+        found = {}
+        for connection in (*self._behind, self._connection):
+            rows = connection.execute("SELECT job FROM jobs") if _has(connection, "jobs") else ()
+            for (stored,) in rows:
+                with suppress(msgspec.DecodeError, UnicodeDecodeError, TypeError):
+                    job = msgspec.json.decode(stored, type=Job)
+                    found[job.name] = job
+        return list(found.values())
+
+    def save_job(self, job: Job) -> None:
+        """On the disk at once, so that it outlives a power cut."""
+        self._connection.execute(_JOBS_SCHEMA)
+        row = (job.name, msgspec.json.encode(job))
+        self._connection.execute("INSERT OR REPLACE INTO jobs VALUES (?, ?)", row)
+        self._connection.execute("PRAGMA wal_checkpoint(FULL)")
+
+    def close_job(self, job: Job) -> None:
+        job.keys, job.closed = [], time.time()
+        self.save_job(job)
 
     def add_reads(
         self, reader: bytes, reads: Mapping[str, str], answers: Sequence[tuple[bytes, float]]
@@ -160,8 +232,9 @@ class Cache:
         return {os.fsdecode(name): digest for name, digest in self._of_reads(query, reader)}
 
     def _of_reads(self, query: str, key: bytes) -> Iterator[tuple[Any, Any]]:
-        for connection in filter(_has_reads, (self._connection, *self._behind)):
-            yield from connection.execute(query, (key,))
+        for connection in (self._connection, *self._behind):
+            if _has(connection, "readers"):
+                yield from connection.execute(query, (key,))
 
     def open_run(self, scope: bytes) -> float | None:
         """When an unfinished run with this scope began."""
@@ -188,7 +261,10 @@ class Cache:
             f"DELETE FROM replies WHERE {_SOURCE} = ? AND {_TIME} < ?",
             [(s, before) for s in sources],
         ).rowcount
-        if removed > 0 and _has_reads(self._connection):
+        for job in self.jobs():
+            if job.source in sources and job.time < before:
+                self._connection.execute("DELETE FROM jobs WHERE name = ?", (job.name,))
+        if removed > 0 and _has(self._connection, "readers"):
             self._connection.executescript(
                 "DELETE FROM readers WHERE key NOT IN (SELECT key FROM replies);"
                 "DELETE FROM reads WHERE reader NOT IN (SELECT reader FROM readers);"
@@ -213,7 +289,7 @@ def _entries(connection: sqlite3.Connection, keys: Sequence[bytes]) -> dict[byte
     for start in range(0, len(keys), _KEYS_A_QUERY):
         batch = keys[start : start + _KEYS_A_QUERY]
         rows = connection.execute(
-            "SELECT key, checksum, reply, time, run, latency_ms FROM replies "
+            f"SELECT key, checksum, reply, time, run, nullif(latency_ms, {_UNTIMED}) FROM replies "
             f"WHERE key IN ({','.join('?' * len(batch))}) AND {_INTACT} ORDER BY rowid",
             batch,
         )
@@ -223,9 +299,9 @@ def _entries(connection: sqlite3.Connection, keys: Sequence[bytes]) -> dict[byte
     return found
 
 
-def _has_reads(connection: sqlite3.Connection) -> bool:
-    query = "SELECT 1 FROM sqlite_master WHERE name = 'readers'"
-    return connection.execute(query).fetchone() is not None
+def _has(connection: sqlite3.Connection, table: str) -> bool:
+    query = "SELECT 1 FROM sqlite_master WHERE name = ?"
+    return connection.execute(query, (table,)).fetchone() is not None
 
 
 @contextmanager

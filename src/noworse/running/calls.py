@@ -17,6 +17,7 @@ from noworse.targets.protocol import CallError, Reply, Target
 
 NOT_ASKED = "Not asked"
 _REPEAT_BYTES = 2
+_BATCH_DISCOUNT = 0.5
 Lane = tuple[str, int]
 """An arm, and an order of its options."""
 
@@ -35,6 +36,21 @@ class Call:
     failed_after_ms: float | None = None
     first: "Call | None" = None
     """For a further answer, the call that it repeats."""
+    promise: Entry | None = None
+    """Set while an open batch holds it."""
+
+    @property
+    def is_pending(self) -> bool:
+        return self.entry is None and self.error is None
+
+    @property
+    def is_from_a_batch(self) -> bool:
+        return self.entry is not None and self.entry.latency_ms is None
+
+    @property
+    def paid(self) -> float | None:
+        cost = self.target.cost(self.reply) if self.reply else None
+        return cost * (1 - _BATCH_DISCOUNT) if cost and self.is_from_a_batch else cost
 
     @property
     def latency_ms(self) -> float | None:
@@ -48,10 +64,15 @@ class Call:
     def take(self, entry: Entry | None) -> None:
         """Use a cached entry, or none."""
         try:
-            self.reply = entry and self.read(entry)
+            self.reply = self.read(entry) if entry and not entry.job else None
         except CallError:
             entry = self.reply = None
-        self.entry, self.cached = entry, entry is not None
+        self.entry, self.cached, self.promise = entry, entry is not None, None
+
+    def await_promise(self) -> None:
+        """An entry that is only promised was weighed like any other, but is no answer yet."""
+        if self.entry and self.entry.job:
+            self.entry, self.cached, self.promise = None, False, self.entry
 
 
 class Calls:
@@ -139,7 +160,7 @@ class Calls:
         return self.further[first, repeat]
 
     def pending(self, asked: Round | None = None) -> list[Call]:
-        return [call for call in self.of(asked) if call.entry is None and call.error is None]
+        return [call for call in self.of(asked) if call.is_pending]
 
     def same_requests(self, first: str, second: str) -> bool:
         pairs = zip(self.by_lane[first, 0], self.by_lane[second, 0], strict=True)
@@ -150,13 +171,14 @@ class Calls:
         orders = range(1 if further else len(self.targets[arm]))
         repeats = further or range(self.repeats)
         frames = (self._frame(arm, order, asked, repeats) for order in orders)
-        return Answers(pl.concat(frames), repeats.stop)
+        return Answers(pl.concat(frames, how="diagonal"), repeats.stop)
 
     def _frame(self, arm: str, order: int, asked: Mask | None, repeats: range) -> pl.DataFrame:
         lane, target = (arm, order), self.targets[arm][order]
         rows = np.arange(len(self.cases)) if asked is None else np.flatnonzero(asked)
         calls = [self._call(lane, row, repeat) for row in rows.tolist() for repeat in repeats]
         entries = [call.entry for call in calls]
+        costs = [target.cost(call.reply) if call.reply else None for call in calls]
         columns = {
             "case": rows.repeat(len(repeats)),
             "order": [order] * len(calls),
@@ -168,13 +190,18 @@ class Calls:
                 for name in Reply.__struct_fields__
                 if name in ANSWER_COLUMNS and name != "time"
             },
-            "cost": [call.reply and target.cost(call.reply) for call in calls],
-            # A call in a batch waits for the whole batch.
+            "cost": costs,
+            # `local` answers many calls at once, and each waits for all.
             "latency_ms": [None if target.local_batch_size else call.latency_ms for call in calls],
             "time": [entry and entry.time for entry in entries],
             "cached": [call.cached for call in calls],
             "raw": [entry and entry.reply for entry in entries],
         }
+        if any(call.is_from_a_batch for call in calls):
+            columns["discount"] = [
+                cost * _BATCH_DISCOUNT if cost and call.is_from_a_batch else 0.0
+                for call, cost in zip(calls, costs, strict=True)
+            ]
         frame = pl.DataFrame(columns, schema_overrides=ANSWER_COLUMNS)
         if not any(map(needs_trajectory, self.cases.metrics)):
             return frame

@@ -26,8 +26,9 @@ class FurtherCalls:
         """Take what the cache has, unless the first answer has been renewed since."""
         Reuse(self, run).fill()
         for call in self.all:
-            if call.entry and call.first and call.first.entry and _is_from_another_run(call):
-                lag = call.first.entry.time - call.entry.time
+            entry, first = call.entry or call.promise, call.first and call.first.entry
+            if entry and first and entry.run != first.run:
+                lag = first.time - entry.time
                 is_old = call.target.drifts and lag > run.max_age
                 if is_old or (lag > 0 and _is_from_another_model(call)):
                     call.take(None)

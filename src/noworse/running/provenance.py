@@ -9,7 +9,7 @@ from noworse.running.calls import Call
 
 
 def reads_of(call: Call) -> Reads | None:
-    return (call.target.connects_through or call.target).reads
+    return call.target.connected.reads
 
 
 def record(cache: Cache, call: Call, entry: Entry) -> None:

@@ -6,7 +6,7 @@ same version of a model. Answers from one run always fit together, however long 
 
 import hashlib
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Protocol
 
 from noworse.running.cache import Cache, Entry
@@ -29,7 +29,10 @@ class OpenRun:
         keys = b"".join(sorted(call.key for call in calls.all))
         self._scope = hashlib.sha256(f"{fresh} {context!r} ".encode() + keys).digest()
         now, began = time.time(), cache.open_run(self._scope)
-        is_recent = began is not None and now - began <= max(max_age, _SHORTEST_TIME_TO_RESUME)
+        self.time_to_resume = max(max_age, _SHORTEST_TIME_TO_RESUME)
+        # A run is at work for as long as one of its batches is open.
+        busy = [job.closed or now for job in cache.jobs() if job.run == began]
+        is_recent = began is not None and now - max([began, *busy]) <= self.time_to_resume
         self.is_resumed = is_recent
         self.started = began if began and is_recent else now
 
@@ -51,23 +54,28 @@ class Comparable(Protocol):
 
 
 class Reuse:
-    def __init__(self, calls: Comparable, run: OpenRun) -> None:
-        self._calls = calls
+    def __init__(self, calls: Comparable, run: OpenRun, timed: Collection[Call] = ()) -> None:
+        """The calls in `timed` need an answer with a latency."""
+        self._calls, self._timed, self._time_to_resume = calls, timed, run.time_to_resume
         self._cache, self._max_age, self._fresh = run.cache, run.max_age, run.fresh
         self._run, self._now = run.started, time.time()
         self.too_old = 0
         self.other_model = 0
+        self.untimed = 0
         self.outdated: Mapping[Call, Sequence[str]] = {}
         """Calls with answers from before a change to these files or variables."""
 
     def fill(self) -> None:
-        """Give each call the cached answer that it may use."""
-        stored = self._cache.entries([call.key for call in self._calls.all])
+        """Give each call the answer that it may use, from the cache or from an open batch."""
+        stored = self._cache.entries_and_promises([call.key for call in self._calls.all])
         provenance, history = Provenance(self._cache), {}
         for call in self._calls.all:
             entries = stored.get(call.key, [])
             if self._fresh or call.target.opaque:
-                entries = [entry for entry in entries if entry.run == self._run]
+                entries = list(filter(self._is_new, entries))
+            if entries and call in self._timed:
+                entries = [entry for entry in entries if entry.latency_ms is not None]
+                self.untimed += not entries
             history[call] = entries = provenance.still_true(call, entries)
             if entries:
                 call.take(entries[-1])
@@ -77,6 +85,8 @@ class Reuse:
             drifting = [call for call in dict.fromkeys(group) if call.entry and call.target.drifts]
             if asked_now or not self._align(drifting, history):
                 self._drop_old(drifting)
+        for call in self._calls.all:
+            call.await_promise()
 
     def share(self, echoes: Sequence[Call]) -> None:
         """Give each call the other side's answer, if all that it read is the same on this side."""
@@ -98,6 +108,11 @@ class Reuse:
                     call.take(None)
                     self.other_model += 1
         return self.other_model > dropped
+
+    def _is_new(self, entry: Entry) -> bool:
+        """Nobody has seen the answers of an open batch."""
+        is_unseen = bool(entry.job) and self._now - entry.time <= self._time_to_resume
+        return is_unseen or entry.run == self._run
 
     def _align(self, calls: Sequence[Call], history: _History) -> bool:
         """Go back to the last time at which all were asked, so that a rerun costs nothing."""

@@ -22,7 +22,7 @@ _FIRST_BACKOFF = 0.25
 _LONGEST_BACKOFF = 30.0
 _LONGEST_RETRY_AFTER = 300.0
 _EXTRA_TRIES_WHEN_THROTTLED = 4
-_FAILURES_BEFORE_ANY_ANSWER = 20
+FAILURES_BEFORE_ANY_ANSWER = 20
 _FAILURES_IN_AN_OUTAGE = 50
 _SECONDS_TO_FINISH_AFTER_INTERRUPT = 15
 
@@ -36,7 +36,7 @@ class CallPolicy:
 
 
 class Runner:
-    """Asks any number of batches over the same connections, which `stack` closes."""
+    """Asks any number of rounds over the same connections, which `stack` closes."""
 
     def __init__(
         self,
@@ -70,7 +70,7 @@ class Runner:
 
     async def connect(self, targets: Iterable[Target]) -> None:
         """Connect every target before any is called, so that a missing key costs nothing."""
-        for target in dict.fromkeys(target.connects_through or target for target in targets):
+        for target in dict.fromkeys(target.connected for target in targets):
             if target not in self._senders:
                 self._senders[target] = await self._stack.enter_async_context(
                     target.connect(self._watcher)
@@ -80,6 +80,9 @@ class Runner:
     async def ask(self, calls: Sequence[Call]) -> None:
         await self.connect(call.target for call in calls)
         self.progress.calls += len(calls)
+        await self._get_answers(calls)
+
+    async def _get_answers(self, calls: Sequence[Call]) -> None:
         self._watcher.update(self.progress)
         work = asyncio.ensure_future(self._work_through(calls))
         try:
@@ -128,20 +131,25 @@ class Runner:
                 await self._ask_with_retries(call)
             except CallError as error:
                 call.error = str(error)
-                self.progress.errors += 1
-                self._note_failure(call.target.connects_through or call.target, error)
-            cost = call.target.cost(call.reply) if call.reply else None
+                self._note_failure(call.target.connected, error)
+            cost = self._count(call)
             if allowance:
                 allowance.settle(call.target, answered=call.reply is not None, cost=cost)
-            self.progress.cost += cost or 0
-            self.progress.done += bool(call.entry or call.error)
-            self._watcher.update(self.progress)
         return None
+
+    def _count(self, call: Call) -> float | None:
+        """Returns its cost."""
+        cost = call.paid
+        self.progress.cost += cost or 0
+        self.progress.errors += call.error is not None
+        self.progress.done += not call.is_pending
+        self._watcher.update(self.progress)
+        return cost
 
     def _note_failure(self, target: Target, error: CallError) -> None:
         self._failures_in_a_row[target] += 1
         streak = self._failures_in_a_row[target]
-        never_worked = target not in self._has_answered and streak >= _FAILURES_BEFORE_ANY_ANSWER
+        never_worked = target not in self._has_answered and streak >= FAILURES_BEFORE_ANY_ANSWER
         outage = error.failure is not Failure.THIS_CASE and streak >= _FAILURES_IN_AN_OUTAGE
         if error.failure is Failure.EVERY_CASE:
             self._halt(f"{target.label}: {error}")
@@ -180,7 +188,7 @@ class Runner:
 
     async def _attempt(self, call: Call, request: bytes, throttle: Throttle) -> None:
         await throttle.enter()
-        sent_at, connected = 0.0, call.target.connects_through or call.target
+        sent_at, connected = 0.0, call.target.connected
         self._in_flight += 1
         try:
             while throttle.pause > 0 and not self.stopped:

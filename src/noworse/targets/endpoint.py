@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import AbstractAsyncContextManager
 from os.path import expandvars
 from urllib.parse import urlsplit
@@ -19,8 +19,7 @@ from noworse.records.secrets import (
     url_secrets,
 )
 from noworse.records.wording import quoted
-from noworse.targets.http import checked_url, host_of, posting
-from noworse.targets.protocol import Send
+from noworse.targets.http import Connection, IsAnswer, checked_url, connecting, host_of
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
@@ -108,8 +107,8 @@ class Endpoint:
         needs_key: bool = False,
         key_header: str = "authorization",
         headers: Mapping[str, str] | None = None,
-        is_answer: Callable[[int, bytes], bool] = lambda status, body: False,
-    ) -> AbstractAsyncContextManager[Send]:
+        is_answer: IsAnswer = lambda status, body: False,
+    ) -> AbstractAsyncContextManager[Connection]:
         own = {
             name.lower(): expanded(value, self._arm) for name, value in self._arm.headers.items()
         }
@@ -126,7 +125,7 @@ class Endpoint:
         signed = (
             {key_header: f"Bearer {key}" if key_header == "authorization" else key} if key else {}
         )
-        return posting(
+        return connecting(
             self.url,
             {**(headers or {}), **signed, **own},
             secrets=[key, *header_secrets(own), *self.secrets],

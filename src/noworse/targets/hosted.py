@@ -2,8 +2,8 @@
 
 import os
 from abc import abstractmethod
-from collections.abc import Iterable
-from contextlib import AbstractAsyncContextManager
+from collections.abc import AsyncIterator, Iterable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass
 from typing import ClassVar
 from urllib.parse import SplitResult, urlsplit
@@ -16,7 +16,9 @@ from noworse.records.cases import Case, CaseSet, content_hash
 from noworse.records.progress import Watcher
 from noworse.records.wording import quoted
 from noworse.suite.tool_names import names_by_wire
+from noworse.targets.batch_api import BatchApi
 from noworse.targets.endpoint import Endpoint, address_in, key_variables
+from noworse.targets.http import Connection
 from noworse.targets.protocol import Reply, Send, Target
 from noworse.targets.rates import Rates
 from noworse.targets.reply_json import Json, read_reply, text_of
@@ -33,6 +35,7 @@ class Provider:
     """Where the vendor's own SDK looks for another address."""
     vendor: str | None = None
     """Its name in the price list."""
+    batch_api: type[BatchApi] | None = None
 
 
 class HostedModel(Target):
@@ -44,7 +47,7 @@ class HostedModel(Target):
 
     def __init__(self, arm: Arm, cases: CaseSet, provider: Provider) -> None:
         self.arm = arm
-        self._provider = provider
+        self._provider, self.batch_api = provider, provider.batch_api
         refuse_unusable(arm, self.reserved_params)
         base = urlsplit(self._base_url())
         url = base._replace(path=self.full_path(base._replace(path=base.path.rstrip("/")))).geturl()
@@ -90,11 +93,19 @@ class HostedModel(Target):
 
     def connect(self, watcher: Watcher) -> AbstractAsyncContextManager[Send]:
         refuse_unsendable_tools(self.arm, self.server)
-        return self.connect_to("")
+        return self.connect_to(self.path)
 
-    def connect_to(self, further_path: str) -> AbstractAsyncContextManager[Send]:
+    @asynccontextmanager
+    async def connect_to_batches(self) -> AsyncIterator[BatchApi]:
+        assert self.batch_api
+        async with self.connect_to("") as connection:
+            yield self.batch_api(connection, self.path)
+
+    def connect_to(self, path: str) -> AbstractAsyncContextManager[Connection]:
+        """`path` takes the place of the model's own."""
         parts = urlsplit(self._endpoint.url)
-        return Endpoint(self.arm, parts._replace(path=parts.path + further_path).geturl()).connect(
+        url = parts._replace(path=parts.path.removesuffix(self.path) + path).geturl()
+        return Endpoint(self.arm, url).connect(
             key_variable=self._provider.key_variable,
             needs_key=self._provider.needs_key and not self.arm.base_url,
             key_header=self._provider.key_header,

@@ -1,10 +1,14 @@
-"""POSTing requests to one address."""
+"""HTTP requests to one address, and to paths below it."""
 
+import asyncio
 import os
 import platform
 import ssl
-from collections.abc import AsyncIterator, Callable, Iterable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
 from contextlib import asynccontextmanager
+from io import BytesIO
+from math import inf
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
@@ -12,8 +16,16 @@ from noworse.errors import InputError
 from noworse.files.text import MOST_RECORD_BYTES
 from noworse.records.secrets import Redactor, public_url, url_secrets
 from noworse.targets.http_errors import http_error
-from noworse.targets.protocol import CallError, Failure, Send
+from noworse.targets.protocol import CallError, Failure
 
+if TYPE_CHECKING:
+    from aiohttp import ClientSession
+    from yarl import URL
+
+IsAnswer = Callable[[int, bytes], bool]
+"""Picks the error replies that are really a case's outcome."""
+_Headers = Mapping[str, str] | None
+_SECONDS_FOR_A_TRANSFER = 1800
 _BUNDLE_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
 
 
@@ -31,15 +43,91 @@ def host_of(url: str) -> str:
     return urlsplit(public_url(url)).netloc
 
 
+class Connection:
+    """Calling it POSTs a request to its address."""
+
+    def __init__(
+        self,
+        session: "ClientSession",
+        address: "URL",
+        *,
+        place: str,
+        redactor: Redactor,
+        is_answer: IsAnswer,
+    ) -> None:
+        self._session, self._address, self._place = session, address, place
+        self._redactor, self._is_answer = redactor, is_answer
+
+    def __call__(self, request: bytes) -> Awaitable[bytes]:
+        return self._exchange(self._address, request, MOST_RECORD_BYTES)
+
+    async def at(
+        self, path: str, body: bytes | None = None, query: Mapping[str, str] | None = None
+    ) -> bytes:
+        """POST a body of any size to a path below the address, or else GET it."""
+        return await self._transfer(path, query or {}, None if body is None else BytesIO(body))
+
+    async def upload(self, path: str, fields: Mapping[str, str], name: str, file: bytes) -> bytes:
+        from aiohttp import FormData
+
+        form = FormData(fields)
+        form.add_field("file", BytesIO(file), filename=name)
+        payload = form()
+        return await self._transfer(path, {}, payload, {"content-type": payload.content_type})
+
+    async def _transfer(
+        self, path: str, query: Mapping[str, str], body: Any, headers: _Headers = None
+    ) -> bytes:
+        whole = self._address.raw_path.rstrip("/") + path
+        url = self._address.with_path(whole, encoded=True, keep_query=True).update_query(query)
+        try:
+            async with asyncio.timeout(_SECONDS_FOR_A_TRANSFER):
+                return await self._exchange(url, body, inf, headers)
+        except TimeoutError:
+            raise CallError(f"{self._place} took too long", Failure.PASSING) from None
+
+    async def _exchange(
+        self, url: "URL", body: Any, most_bytes: float, headers: _Headers = None
+    ) -> bytes:
+        import aiohttp
+
+        method, place = "GET" if body is None else "POST", self._place
+        try:
+            # A redirect could take the key and the cases to a host that the suite does not name.
+            async with self._session.request(
+                method, url, data=body, headers=headers, allow_redirects=False
+            ) as response:
+                chunks, size = [], 0
+                while chunk := await response.content.readany():
+                    chunks.append(chunk)
+                    if (size := size + len(chunk)) > most_bytes:
+                        raise CallError("The reply is over the limit of 64 MB", Failure.THIS_CASE)
+        except aiohttp.ClientSSLError as error:
+            cause = self._redactor.text(str(error.__cause__ or error))
+            raise CallError(
+                f"No secure connection to {place}: {cause}. For a private authority, "
+                "set SSL_CERT_FILE to its certificate.",
+                Failure.EVERY_CASE,
+            ) from None
+        except (aiohttp.ClientConnectorError, aiohttp.ClientHttpProxyError):
+            raise CallError(
+                f"Cannot connect to {place}. Check that the server is up, and its address.",
+                Failure.UNREACHABLE,
+            ) from None
+        except (aiohttp.ClientError, OSError) as error:
+            raise CallError(
+                f"The connection to {place} broke ({type(error).__name__})", Failure.PASSING
+            ) from None
+        reply = self._redactor.data(b"".join(chunks))
+        if 200 <= response.status < 300 or self._is_answer(response.status, reply):
+            return reply
+        raise http_error(response.status, response.headers, reply)
+
+
 @asynccontextmanager
-async def posting(
-    url: str,
-    headers: Mapping[str, str],
-    *,
-    secrets: Iterable[str],
-    is_answer: Callable[[int, bytes], bool] = lambda status, body: False,
-) -> AsyncIterator[Send]:
-    """`is_answer` picks the error replies that are really a case's outcome."""
+async def connecting(
+    url: str, headers: Mapping[str, str], *, secrets: Iterable[str], is_answer: IsAnswer
+) -> AsyncIterator[Connection]:
     import aiohttp
     from yarl import URL
 
@@ -57,36 +145,6 @@ async def posting(
     place = host_of(url) + (f" through the proxy {host_of(proxy)}" if proxy else "")
     address = URL(url)
 
-    async def send(request: bytes) -> bytes:
-        try:
-            # A redirect could take the key and the cases to a host that the suite does not name.
-            async with session.post(address, data=request, allow_redirects=False) as response:
-                chunks, size = [], 0
-                while chunk := await response.content.readany():
-                    chunks.append(chunk)
-                    if (size := size + len(chunk)) > MOST_RECORD_BYTES:
-                        raise CallError("The reply is over the limit of 64 MB", Failure.THIS_CASE)
-        except aiohttp.ClientSSLError as error:
-            cause = redactor.text(str(error.__cause__ or error))
-            raise CallError(
-                f"No secure connection to {place}: {cause}. For a private authority, "
-                "set SSL_CERT_FILE to its certificate.",
-                Failure.EVERY_CASE,
-            ) from None
-        except (aiohttp.ClientConnectorError, aiohttp.ClientHttpProxyError):
-            raise CallError(
-                f"Cannot connect to {place}. Check that the server is up, and its address.",
-                Failure.UNREACHABLE,
-            ) from None
-        except (aiohttp.ClientError, OSError) as error:
-            raise CallError(
-                f"The connection to {place} broke ({type(error).__name__})", Failure.PASSING
-            ) from None
-        body = redactor.data(b"".join(chunks))
-        if 200 <= response.status < 300 or is_answer(response.status, body):
-            return body
-        raise http_error(response.status, response.headers, body)
-
     async with aiohttp.ClientSession(
         connector=aiohttp.TCPConnector(
             limit=0, ssl=_trusted() if address.scheme == "https" else True
@@ -96,7 +154,7 @@ async def posting(
         cookie_jar=aiohttp.DummyCookieJar(),
         timeout=aiohttp.ClientTimeout(total=None),
     ) as session:
-        yield send
+        yield Connection(session, address, place=place, redactor=redactor, is_answer=is_answer)
 
 
 def _trusted() -> ssl.SSLContext:

@@ -30,7 +30,9 @@ _TYPE_STATUS = {"rate_limit": 429, "overloaded": 529, "invalid_request": 400}
 def http_error(status: int, headers: Mapping[str, str], body: bytes) -> CallError:
     text = body[:20_000].decode(errors="replace")
     said = f"HTTP {status}: {shortened(_message(body) or text, 300)}".removesuffix(": ")
-    return _classify(status, said, text.lower(), headers)
+    error = _classify(status, said, text.lower(), headers)
+    error.status = status
+    return error
 
 
 def exception_error(

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Iterable
 from contextlib import AbstractAsyncContextManager
 from enum import Enum, auto
 from itertools import islice
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -13,6 +14,9 @@ from noworse.records.answers import Ending
 from noworse.records.cases import Case
 from noworse.records.progress import Watcher
 from noworse.targets.rates import Rates
+
+if TYPE_CHECKING:
+    from noworse.targets.batch_api import BatchApi
 
 Send = Callable[[bytes], Awaitable[bytes]]
 
@@ -57,6 +61,8 @@ class CallError(Exception):
         super().__init__(message)
         self.failure = failure
         self.wait = wait
+        self.status: int | None = None
+        """Of the HTTP reply, if there was one."""
 
 
 class Target(ABC):
@@ -94,10 +100,16 @@ class Target(ABC):
     """What it reads for every case without being sent it each time."""
     connects_through: "Target | None" = None
     """One with the same address or program, whose connection it shares."""
+    batch_api: "type[BatchApi] | None" = None
     notes: tuple[str, ...] = ()
 
     secrets: tuple[str, ...] = ()
     """Those that the suite itself holds."""
+
+    @property
+    def connected(self) -> "Target":
+        """The one whose connection it uses."""
+        return self.connects_through or self
 
     def cache_key_suffix(self, others: Iterable["Target"]) -> str:
         """Even a credential may pick the model, so it counts where it sets the arms apart."""
@@ -144,6 +156,10 @@ class Target(ABC):
     @abstractmethod
     def connect(self, watcher: Watcher) -> AbstractAsyncContextManager[Send]:
         """Raises InputError if no call could work. Sending raises CallError."""
+
+    def connect_to_batches(self) -> AbstractAsyncContextManager["BatchApi"]:
+        """Only for a target with a `batch_api`."""
+        raise NotImplementedError
 
     @abstractmethod
     def read(self, raw: bytes) -> Reply:

@@ -12,6 +12,7 @@ from noworse.records.wording import listed, quoted, suggestion
 from noworse.targets.hosted import Provider
 from noworse.targets.protocol import Target
 from noworse.targets.rates import Rates
+from noworse.targets.vendor_batches import AnthropicBatches, OpenAIBatches
 
 if TYPE_CHECKING:
     from noworse.programs.on_ray.session import RaySession
@@ -22,6 +23,7 @@ _OPENAI = Provider(
     key_variable="OPENAI_API_KEY",
     url_variable="OPENAI_BASE_URL",
     vendor="openai",
+    batch_api=OpenAIBatches,
 )
 _SELF_HOSTED = Provider(needs_key=False)
 _CHAT = "openai_chat:ChatCompletions"
@@ -36,6 +38,7 @@ _HOSTED = {
             key_header="x-api-key",
             url_variable="ANTHROPIC_BASE_URL",
             vendor="anthropic",
+            batch_api=AnthropicBatches,
         ),
     ),
     "systemone": (

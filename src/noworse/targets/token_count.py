@@ -58,7 +58,7 @@ class TokenCount(Target):
         return msgspec.json.encode({key: body[key] for key in body if key in _COUNTED_KEYS})
 
     def connect(self, watcher: Watcher) -> AbstractAsyncContextManager[Send]:
-        return self._model.connect_to(self._model.count_path)
+        return self._model.connect_to(self._model.path + self._model.count_path)
 
     def read(self, raw: bytes) -> Reply:
         return read_reply(

@@ -20,7 +20,8 @@ _BASE64 = re.compile(r'(?<=[",])([A-Za-z0-9+/]{24})[A-Za-z0-9+/]{200,}+=*(?=")')
 
 
 def _calls_to_make(prepared: Prepared) -> int:
-    return 0 if prepared.asks_nothing else len(prepared.lineup.calls.pending())
+    pending = () if prepared.asks_nothing else prepared.lineup.calls.pending()
+    return sum(not call.promise for call in pending)
 
 
 def _judge_calls(prepared: Prepared) -> int:
@@ -42,7 +43,9 @@ def render_dry_run(prepared: Prepared, *, width: int) -> Text:
     judged = f", and up to {_judge_calls(prepared):,} to the judge" * bool(scorers.judge)
     if prepared.labeller:
         judged += f", and up to {_labeller_calls(prepared):,} to the labeller"
-    headline = f"{wanted} to make and {cached:,} cached{judged}; nothing was sent"
+    promised = sum(bool(call.promise) for call in calls.all)
+    in_batches = f", {promised:,} in open batches" * bool(promised)
+    headline = f"{wanted} to make{in_batches} and {cached:,} cached{judged}; nothing was sent"
     screen.banner("dry run", headline)
     screen.warnings(texts(prepared.notices, "warning"))
 
@@ -64,7 +67,9 @@ def render_dry_run(prepared: Prepared, *, width: int) -> Text:
         else:
             target, first = lineup.targets[arm.name], calls.cases[0]
             lanes = (own for lane, own in calls.by_lane.items() if lane[0] == arm.name)
-            waiting = len({call for own in lanes for call in own if call.entry is None})
+            waiting = len(
+                {call for own in lanes for call in own if not (call.entry or call.promise)}
+            )
             to_make = counted(0 if prepared.asks_nothing else waiting, "call")
             heading(f"{arm.name}: {to_make} to {target.label}")
             if target.shared:
@@ -86,7 +91,8 @@ def render_dry_run(prepared: Prepared, *, width: int) -> Text:
             "whose first scores differ. With graded scores, that is nearly every case.",
             lead="",
         )
-    for words in (*texts(lineup.notices, "note"), "Add --json for the request of every case."):
+    notes = texts(prepared.notices, "note")
+    for words in (*notes, "Add --json for the request of every case."):
         screen.paragraph(words, "dim", lead="")
     return screen.text()
 

@@ -7,6 +7,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from noworse.commands.check.batching import refuse_unbatchable, unbatched_notes
 from noworse.commands.check.noise import noise_warning, twins
 from noworse.commands.check.tool_warnings import tool_warnings
 from noworse.errors import InputError
@@ -57,6 +58,7 @@ class CheckOptions:
     fresh: bool = False
     noise: bool = False
     stop_early: bool = False
+    batch: bool = False
     seed: int = 0
     spend: bool = False
     labels: Any = None
@@ -145,6 +147,8 @@ def prepare_check(
             apart=[arms[1].name] if options.noise else [],
             differing=sides.changed if sides else (),
         )
+        if options.batch:
+            refuse_unbatchable(workspace, lineup, stops_early=options.stop_early)
         unconfirmed = _unconfirmed(options, workspace, lineup)
         shown = [lineup.baseline, *lineup.candidates]
         prints = {arm.name: lineup.fingerprint(arm.name) for arm in shown}
@@ -173,6 +177,7 @@ def prepare_check(
                 *lineup.notices,
                 *(pin.notices if pin else ()),
                 *unconfirmed,
+                *(unbatched_notes(workspace, lineup) if options.batch else ()),
                 *(sides.notices(lineup) if sides else ()),
                 *(warning(found.rule, found.message) for found in quick_findings(cases, arms)),
                 *tool_warnings(workspace.layout, lineup, watcher or Watcher()),
@@ -233,7 +238,7 @@ def run_check(prepared: Prepared, watcher: Watcher) -> Iterator[Run]:
         if asks:
             later = [own.model.target for own in models]
             rounds = early.rounds(confirming) if early else chain([None], confirming.rounds({}))
-            asking.ask(workspace.policy, watcher, progress, rounds, later)
+            asking.ask(workspace.policy, watcher, progress, rounds, later, batch=options.batch)
         if asking.stopped:
             lineup.unchanged -= prepared.repriced
 
