@@ -225,3 +225,12 @@ def test_a_number_out_of_range_is_never_counted_as_the_worst(cli):
 @pytest.mark.parametrize("answer", [".", ",", "``"])
 def test_marks_alone_are_not_the_empty_set(answer):
     assert marked("set", answer, "none")["kind"] == "unparsable"
+
+
+@pytest.mark.parametrize("gap", ["", "NaN", "n/a", "#DIV/0!"])
+def test_a_gap_in_the_baselines_numbers_hides_no_drop(gap):
+    old = [{"id": i, "output": "x", "steps": gap if i < 90 else 2} for i in range(300)]
+    new = [row | {"steps": 8} for row in old]
+    result = noworse.compare(old, new, scorer=[STEPS])
+    assert result.verdict in ("block", "incomplete")
+    assert result.candidates[0].checks[0].change == pytest.approx(-0.2)

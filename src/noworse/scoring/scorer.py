@@ -137,12 +137,13 @@ def _at(metric: Metric, answers: Answers, path: str) -> pl.Series:
         raw and text_at(raw.decode(errors="replace"), path) for raw in answers.column("raw")
     ]
     given = pl.Series([own or None for own in measured], dtype=pl.String)
+    blanks = pl.Series(["" if own == "" else None for own in measured], dtype=pl.String)
     if is_a_count(metric):
         counted = map_distinct(answers.column("trajectory"), lambda own: count_of(own, path))
         given = given.set(given.str.starts_with("[").fill_null(value=False), None).fill_null(
             counted
         )
-    return given.fill_null(found)
+    return given.fill_null(found).fill_null(blanks)
 
 
 def _ready_made(name: str, frame: pl.DataFrame, text: pl.Series) -> pl.DataFrame:
