@@ -234,3 +234,10 @@ def test_a_gap_in_the_baselines_numbers_hides_no_drop(gap):
     result = noworse.compare(old, new, scorer=[STEPS])
     assert result.verdict in ("block", "incomplete")
     assert result.candidates[0].checks[0].change == pytest.approx(-0.2)
+
+
+def test_accents_that_were_saved_apart_are_the_same_text():
+    assert marked("json", {"é": ["\né"]}, {"e\u0301": ["\ne\u0301"]})["value"] == 1
+    gold = [{"name": "pay", "arguments": {"to": "cafe\u0301"}}]
+    arm = [{"id": 1, "gold": gold, "tool_calls": [{"name": "pay", "arguments": {"to": "café"}}]}]
+    assert noworse.compare(arm, arm, scorer="actions").arms[0].metrics[0].rate == 1

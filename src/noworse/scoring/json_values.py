@@ -1,6 +1,7 @@
 """JSON as a value: one spelling for it, and the paths at which two values differ."""
 
 import json
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
@@ -40,7 +41,7 @@ def parsed(text: str) -> Any:
         raise ValueError("it is too large") from None
     if not is_storable(value):
         raise ValueError("it is too deep, or has half a character")
-    return value
+    return composed(value)
 
 
 def object_in(answer: str) -> Any:
@@ -62,6 +63,15 @@ def parsed_gold(text: str) -> Any:
         if (value := opened(text)) is None:
             raise
         return parsed(_encoder.encode(value).decode())
+
+
+def composed(value: Any) -> Any:
+    """With each accent joined to its letter. A Mac may save them apart."""
+    if isinstance(value, dict):
+        return {composed(key): composed(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return list(map(composed, value))
+    return unicodedata.normalize("NFC", value) if isinstance(value, str) else value
 
 
 def part_for(gold: Any, answer: Any, column: str | None) -> Any:

@@ -20,6 +20,7 @@ from noworse.records.trajectories import Move, moves_of
 from noworse.records.wording import listed, quoted, shortened
 from noworse.scoring.by_answer import bad_gold
 from noworse.scoring.comparing import by_value
+from noworse.scoring.json_values import composed
 from noworse.scoring.kinds.tool import decoded, has_unknown_key
 from noworse.scoring.marks import MARK_COLUMNS, RIGHT, Mark, wrong
 from noworse.scoring.scorer import Scorer, Setup
@@ -115,7 +116,7 @@ def _matches(name: str, patterns: Iterable[str]) -> bool:
 
 
 def _plain(name: str, arguments: Any) -> ToolCall:
-    return ToolCall(name, _without_nulls(decoded(arguments)))
+    return ToolCall(name, composed(_without_nulls(decoded(arguments))))
 
 
 def _without_nulls(value: Any) -> Any:
