@@ -322,3 +322,40 @@ def test_a_gzip_file_that_is_cut_off_gives_what_it_has(cli):
     result = imported(cli, whole[: len(whole) // 2])
     assert 200 < result["cases"] < 999
     assert skipped(result) == {"The rest of a gzip file is cut off or damaged": 1}
+
+
+CELL = '"[{""role"": ""user"", ""content"": ""Hi""}]"'
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        f"model,messages,response\nm,{CELL},ok\n",
+        f"Model ,Messages ,Response \nm,{CELL},ok\n",
+        f"model, messages, response\nm, {CELL}, ok\n",
+        f"sep=;\nOur requests\n\nmodel;messages;response\n  \nm;{CELL};ok\n;;\n",
+    ],
+    ids=["clean", "capitals", "typed", "titled"],
+)
+def test_a_csv_as_people_save_it(cli, content):
+    assert skipped(imported(cli, content, name="log.csv")) == {}
+    assert (lines()[0]["text"], lines("logged")[0]["output"]) == ("Hi", "ok")
+    assert lines("logged")[0]["source"].endswith("line 6" if "sep=" in content else "line 2")
+
+
+def test_settings_in_a_csv_keep_their_types(cli, server):
+    header = "model,messages,temperature,logprobs,stop,seed,top_p"
+    result = imported(cli, f'{header}\nm,{CELL},0.5,False,5,,"0,9"\n', name="log.csv")
+    assert 'Not copied from the requests: "top_p"' in str(result["notices"])
+    server.script = lambda seen: "ok"
+    [body] = sent(cli, server)
+    del body["model"], body["messages"]
+    assert body == {"temperature": 0.5, "logprobs": False, "stop": "5"}
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [("log.csv", "a,b\n1,2\n", "no column such as"), ("log.xlsx", b"PK\x03\x04", "is a workbook")],
+)
+def test_a_table_that_is_no_log_is_named(cli, name, content, cause):
+    assert cause in cli.refuses("import", write(name, content), "--out", "suite")

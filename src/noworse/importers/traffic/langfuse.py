@@ -1,10 +1,5 @@
 """Langfuse's observations and traces, from its API (camelCase) or an export (snake_case)."""
 
-from contextlib import suppress
-from typing import Any
-
-import msgspec
-
 from noworse.importers.traffic.contexts import context_of
 from noworse.importers.traffic.requests import body_of, call_of
 from noworse.importers.traffic.shape import (
@@ -39,14 +34,7 @@ def read(row: Json) -> Entry:
     if row.get("level") == "ERROR":
         raise UnusableError(FAILED)
     given = mapping(row.get("model_parameters") or row.get("modelParameters"))
-    body = {key: _setting(value) for key, value in given.items() if value not in _UNSET}
+    body = {key: value for key, value in given.items() if value not in _UNSET}
     body |= {"model": first_text(row, "provided_model_name", "providedModelName", "model")}
     body |= body_of(row.get("input"))
     return call_of(body, row.get("output"), context, call_id=first_text(row, "id"))
-
-
-def _setting(value: Any) -> Any:
-    """Numbers and objects may have been stored as text."""
-    with suppress(msgspec.DecodeError):
-        return msgspec.json.decode(value) if isinstance(value, str) else value
-    return value

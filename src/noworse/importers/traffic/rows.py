@@ -15,16 +15,20 @@ import msgspec
 import polars as pl
 
 from noworse.errors import InputError
+from noworse.files.grid import SAMPLE_ROWS, names_in
 from noworse.files.text import MOST_RECORD_BYTES, display, opening
 from noworse.importers.traffic.shape import UnusableError
+from noworse.records.tables import column_key
 
 Row = tuple[str, Any]
 """Its place in the file, and its value. An `UnusableError` stands for what cannot be read."""
 
-_GZIP, _PARQUET = b"\x1f\x8b", b"PAR1"
+_GZIP, _PARQUET, _ZIP = b"\x1f\x8b", b"PAR1", b"PK\x03\x04"
 _PARQUET_ROWS_AT_A_TIME = 2_000
 _OPENS_A_DOCUMENT = re.compile(r"\s*(\[\s*(\{.*)?|\{)\s*")
 _SPACE = re.compile(r"\s*")
+_SEPARATORS = ",;\t|"
+_TELLING_COLUMNS = ("messages", "request", "input", "inputs", "custom_id", "tags")
 _BROKEN = "The line is not valid JSON"
 
 
@@ -33,6 +37,10 @@ def rows(path: Path) -> Iterator[Row]:
         if file.peek().startswith(_PARQUET):
             yield from _parquet_rows(path)
             return
+        if file.peek().startswith(_ZIP):
+            raise InputError(
+                f"{display(path)} is a workbook or a ZIP archive. Save it as CSV, or unpack it."
+            )
         stream: Any = gzip.GzipFile(fileobj=file) if file.peek().startswith(_GZIP) else file
         try:
             encoding = json.detect_encoding(stream.peek(4)[:4])
@@ -89,16 +97,28 @@ def _document(text: str, path: Path, line: int) -> Iterator[Row]:
 
 def _csv_rows(text: IO[str]) -> Iterator[Row]:
     csv.field_size_limit(MOST_RECORD_BYTES)
-    header = text.readline(MOST_RECORD_BYTES)
-    reader = csv.DictReader(chain([header], text), delimiter=max(",;\t|", key=header.count))
+    for header_line in range(1, SAMPLE_ROWS):
+        header = text.readline(MOST_RECORD_BYTES)
+        if names_in(re.split(f'[{_SEPARATORS}"]', header), _TELLING_COLUMNS):
+            yield from _rows_below(header, header_line, text)
+            return
+    yield "line 1", UnusableError("The CSV has no column such as messages, request or input")
+
+
+def _rows_below(header: str, header_line: int, text: IO[str]) -> Iterator[Row]:
+    separator = max(_SEPARATORS, key=header.count)
+    is_padded = f"{separator} " in header
+    reader = csv.reader(chain([header], text), delimiter=separator, skipinitialspace=is_padded)
     try:
-        for row in reader:
-            yield f"line {reader.line_num}", row
+        # A name such as `traceId` keeps its capitals.
+        names = [name.strip() if name[:1].islower() else column_key(name) for name in next(reader)]
+        for cells in reader:
+            if any(map(str.strip, cells)):
+                row = {name: cell or None for name, cell in zip(names, cells, strict=False)}
+                yield f"line {header_line - 1 + reader.line_num}", row
     except csv.Error:
-        yield (
-            f"line {reader.line_num}",
-            UnusableError("The CSV breaks off, and the rest is not read"),
-        )
+        broken = UnusableError("The CSV breaks off, and the rest is not read")
+        yield f"line {header_line - 1 + reader.line_num}", broken
 
 
 def _parquet_rows(path: Path) -> Iterator[Row]:

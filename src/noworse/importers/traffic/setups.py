@@ -43,6 +43,11 @@ _NO_BEARING = {
     *("stream", "stream_options", "streaming", "store", "n", "user", "metadata", "timeout"),
     *("safety_identifier", "prompt_cache_key", "max_retries", "model_name", "_type"),
 }
+_NO_SETTINGS = _READ_ELSEWHERE | _NO_BEARING
+_TAKE_TEXT = {
+    *("stop", "stop_sequences", "tool_choice", "service_tier"),
+    *("reasoning_effort", "verbosity", "truncation"),
+}
 
 
 def api_of(provider: str) -> Api:
@@ -57,12 +62,15 @@ def setup_of(body: Json, named: str) -> Setup:
         raise UnusableError("It is not a chat request")
     provider = _provider(body, model, named)
     api = api_of(provider)
+    typed = {key: _typed(key, own) for key, own in body.items() if key not in _NO_SETTINGS}
     given = {
-        _RENAMED[api].get(key, key): value
-        for key, value in body.items()
-        if key not in _READ_ELSEWHERE and key not in _NO_BEARING and value not in (None, {}, [])
+        _RENAMED[api].get(key, key): own for key, own in typed.items() if own not in (None, {}, [])
     }
-    params = {key: value for key, value in given.items() if key in _SETTINGS[api]}
+    params = {
+        key: value
+        for key, value in given.items()
+        if key in _SETTINGS[api] and (key in _TAKE_TEXT or not isinstance(value, str))
+    }
     tools = decoded(body.get("tools") or body.get("functions")) or []
     if tools and not _can_be_offered(msgspec.json.encode(tools)):
         raise UnusableError("It offers a tool that the provider runs, or that is not valid")
@@ -74,6 +82,17 @@ def setup_of(body: Json, named: str) -> Setup:
         left_out=sorted(given.keys() - params.keys()),
         unknown_provider="" if named in _PROVIDERS else named,
     )
+
+
+def _typed(key: str, value: Any) -> Any:
+    """A CSV file, and some tracers, store numbers and objects as text."""
+    if not isinstance(value, str):
+        return value
+    try:
+        found = msgspec.json.decode(value.lower() if value.isalpha() else value)
+    except msgspec.DecodeError:
+        return value
+    return value if key in _TAKE_TEXT and isinstance(found, int | float) else found
 
 
 def _provider(body: Json, model: str, named: str) -> str:
