@@ -181,3 +181,9 @@ def test_the_page_shows_files_from_inside_itself_up_to_its_limit(cli, make, page
     expect(page.locator(".files a")).to_have_text(name)
     expect(page.locator(".files span")).to_contain_text("cat-1.png (not shown")
     assert page.errors == []
+
+
+def test_a_name_whose_accents_were_saved_apart_finds_its_file(server, make):
+    Path("suite/café.png").write_bytes(PNG)
+    noworse.check(make(["cafe\u0301.png"]))
+    assert b64(PNG) in str(server.take()[0].body)

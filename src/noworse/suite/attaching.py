@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
+from unicodedata import normalize
 
 from noworse.errors import InputError
 from noworse.files.values import as_list
@@ -138,7 +139,9 @@ def _read_file(name: str, folder: Path, where: str) -> Attachment:
     if re.match(r"https?://|data:", name):
         raise refusal("is an address. Save the file in the suite's folder, and give its path")
     try:
-        path = (folder / name).resolve()
+        # A Mac may save the accents of a name apart from their letters.
+        spellings = (folder / normalize(form, name) for form in ("NFC", "NFD"))
+        path = next(filter(Path.exists, [folder / name, *spellings]), folder / name).resolve()
         if not path.is_relative_to(folder.resolve()):
             raise refusal("leads out of the suite's folder. Copy the file into it")
         if not path.is_file():
