@@ -26,6 +26,7 @@ Row = tuple[str, Any]
 _GZIP, _PARQUET, _ZIP = b"\x1f\x8b", b"PAR1", b"PK\x03\x04"
 _PARQUET_ROWS_AT_A_TIME = 2_000
 _OPENS_A_DOCUMENT = re.compile(r"\s*(\[\s*(\{.*)?|\{)\s*")
+_CAMEL_CASE = re.compile(r"[a-z][A-Za-z]*")
 _SPACE = re.compile(r"\s*")
 _SEPARATORS = ",;\t|"
 _TELLING_COLUMNS = ("messages", "request", "input", "inputs", "custom_id", "tags")
@@ -110,8 +111,7 @@ def _rows_below(header: str, header_line: int, text: IO[str]) -> Iterator[Row]:
     is_padded = f"{separator} " in header
     reader = csv.reader(chain([header], text), delimiter=separator, skipinitialspace=is_padded)
     try:
-        # A name such as `traceId` keeps its capitals.
-        names = [name.strip() if name[:1].islower() else column_key(name) for name in next(reader)]
+        names = [name if _CAMEL_CASE.fullmatch(name) else column_key(name) for name in next(reader)]
         for cells in reader:
             if any(map(str.strip, cells)):
                 row = {name: cell or None for name, cell in zip(names, cells, strict=False)}
