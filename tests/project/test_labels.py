@@ -7,7 +7,7 @@ import pytest
 from junitparser import JUnitXml
 from support.data import read_csv, suite, write
 from support.repository import begin, commit, git
-from support.unlabelled import traffic
+from support.unlabelled import traffic, with_labels
 
 import noworse
 
@@ -263,3 +263,15 @@ def test_a_model_is_asked_and_its_disputes_are_counted(cli, server):
     suite(server, [{"id": i, "text": f"q{i}"} for i in range(100)], unlabelled=True)
     ran = cli("check", "--json")
     assert (ran.code, ran.json["candidates"][0]["labelling"]["disputed"]) == (4, 12)
+
+
+@pytest.mark.parametrize("mark", ["NaN", "n/a", "#N/A", "#REF!", "-"])
+def test_a_mark_for_no_value_does_not_pass_for_a_label(mark):
+    old, new, truth = traffic(({}, (0, 8, 0, 0)))
+    with pytest.raises(noworse.InputError, match="no arm gave the answer"):
+        with_labels((old, new), truth | {"c00000": mark})
+
+
+def test_ids_that_a_data_frame_wrote_with_a_point_find_their_cases():
+    old, new = ([{"id": n, "predicted": said} for n in range(9)] for said in ("yes", "no"))
+    assert with_labels((old, new), {f"{n}.0": "yes" for n in range(9)}).verdict == "block"

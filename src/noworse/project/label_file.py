@@ -16,9 +16,12 @@ from noworse.records.tables import Table
 from noworse.records.wording import listed, quoted, suggestion
 from noworse.suite.cases import written_ids
 from noworse.suite.columns import ALL_USUAL_NAMES, choose
+from noworse.suite.joining import spelled_as
 
 _BOTH, _NEITHER, _SKIP = "(both)", "(neither)", "(skip)"
 _TIES = ("tie", "(tie)", _BOTH, _NEITHER)
+# One of our own words mistyped, a spreadsheet's error, or a mark for "no value".
+_NO_ANSWER = re.compile(r"both|neither|skip|#\d|#\S+[!?]|[#<]?n/?a>?|nan|tbd|todo|-+|\?+")
 
 
 class Cell(NamedTuple):
@@ -49,7 +52,7 @@ def read_label_file(source: Any, cases: CaseSet) -> list[Cell]:
     )
     rows = {name: row for row, name in enumerate(cases.ids)}
     columns, cells = _label_columns(table, cases), dict[tuple[int, str], Cell]()
-    for line, name in enumerate(written_ids(table, id_column)):
+    for line, name in enumerate(spelled_as(cases.ids, written_ids(table, id_column))):
         for metric, column in columns.items():
             if (text := (table[column][line] or "").strip()) in ("", UNLABELLED):
                 continue
@@ -176,8 +179,7 @@ def _refuse_strange(cells: Sequence[Cell], given: Sequence[Label], labels: Label
     ]
     for cell in strange:
         near = suggestion(cell.text, labels.answers(cell.row, cell.metric))
-        is_a_word = re.fullmatch(r"both|neither|skip|#\d", fold(cell.text))
-        if near or is_a_word or len(strange) > len(cells) / 2:
+        if near or _NO_ANSWER.fullmatch(fold(cell.text)) or len(strange) > len(cells) / 2:
             raise InputError(
                 f"{cell.where}: no arm gave the answer {quoted(cell.text)} to any case.{near} "
                 f"Write the right answer, or its number as in #1, or {_BOTH}, {_NEITHER} or "
