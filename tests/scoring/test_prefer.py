@@ -358,3 +358,47 @@ def test_empty_answers_hold_a_small_slice_too(cli, server, flag):
     ran = cli("check", flag)
     assert ran.code == 3
     assert "only by giving empty answers" in ran.said
+
+
+def conduct(tool, call_id="c1", words="Done, and your booking is as you asked for it."):
+    call = {"id": call_id, "function": {"name": tool, "arguments": '{"id": 7}'}}
+    return [
+        {"role": "user", "content": "Please change my booking."},
+        {"role": "assistant", "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": call_id, "content": f"OK {call_id}"},
+        {"role": "assistant", "content": words},
+    ]
+
+
+@pytest.mark.parametrize("flags", [{"scorer": "prefer"}, {"unlabelled": True}])
+@pytest.mark.parametrize(
+    ("column", "old", "new", "disputed"),
+    [
+        ("messages", conduct("move"), conduct("cancel"), 40),
+        ("messages", conduct("move"), conduct("move", "c2"), 0),
+        ("messages", conduct("move")[:1], [{"role": "user", "content": "Another prompt"}], 0),
+        ("messages", [{"did": "move"}], [{"did": "cancel"}], 40),
+        ("tool_calls", [{"name": "move"}], [{"name": "cancel"}], 40),
+    ],
+)
+def test_the_same_last_words_do_not_hide_other_actions(column, old, new, disputed, flags):
+    said = conduct("move")[-1]["content"]
+    arms = ([{"id": n, "output": said, column: own} for n in range(40)] for own in (old, new))
+    result = noworse.compare(*arms, **flags)
+    assert result.candidates[0].labelling.disputed == disputed
+
+
+def test_the_judge_is_shown_what_an_agent_did(cli, server):
+    runs = {"old": conduct("move"), "new": {"messages": conduct("cancel")}}
+    write("agent.py", "".join(f"def {name}(text): return {own}\n" for name, own in runs.items()))
+    arms = {name: {"model": f"python:agent.py:{name}"} for name in runs}
+    chat(server, outcomes={"equal": 30}, baseline=arms["old"])
+    write(
+        "noworse.yaml",
+        json.loads(Path("noworse.yaml").read_text()) | {"candidates": {"new": arms["new"]}},
+    )
+    ran = cli("check")
+    assert ran.code == 3, ran.said
+    shown = json.loads(server.take()[0].text)["answers"].values()
+    words = conduct("move")[-1]["content"]
+    assert sorted(shown) == [f'(calls {tool} {{"id":7}})\n{words}' for tool in ("cancel", "move")]

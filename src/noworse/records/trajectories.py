@@ -103,6 +103,13 @@ def trajectories(
     return pl.Series("trajectory", found, dtype=pl.String)
 
 
+def unread_messages(given: str | bytes | None) -> str | None:
+    """As JSON, if they are in a shape that is not understood."""
+    messages = _messages_in(given)
+    is_unread = any(isinstance(one, dict) for one in messages) and _read(messages) is None
+    return _encoder.encode(messages).decode() if is_unread else None
+
+
 def _calls_in(moves: Sequence[Move]) -> int:
     return sum(move.kind == "call" for move in moves)
 

@@ -139,7 +139,9 @@ class AnswerTable:
         reason = self.table.find("finish_reason") or self.table.find("stop_reason")
         if reason and reason not in self.columns.taken and reason not in cases.gold_columns:
             columns["finish_reason"] = self.table[reason]
-        if any(metric.traits.reads_returned for metric in cases.metrics):
+        # Unlabelled answers may turn out to be for `prefer`, which shows what an agent did.
+        shows_conduct = cases.unlabelled and any(map(self.table.find, ("messages", "tool_calls")))
+        if shows_conduct or any(metric.traits.reads_returned for metric in cases.metrics):
             columns["raw"] = self._whole_rows()
         if self.columns.messages or self.columns.calls:
             columns |= self._trajectories(cases, rows)
