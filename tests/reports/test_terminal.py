@@ -68,3 +68,21 @@ def test_the_shell_completes_commands(cli, monkeypatch):
     }.items():
         monkeypatch.setenv(name, value)
     assert cli().out.split() == ["freeze"]
+
+
+def test_several_candidates_are_listed_once_and_the_rest_is_under_details(cli):
+    def answers(name, broke, cost):
+        rows = arms(({"cost": cost, "input_tokens": 500}, (180 - broke, broke, 0, 20)))[1]
+        return write(f"{name}.csv", rows)
+
+    files = [answers("old", 0, 0.003), answers("mild", 1, 0.002), answers("harsh", 40, 0.001)]
+    ran = cli("compare", *files)
+    rows = [line.split() for line in ran.out.splitlines() if re.match(r"  \w+   ", line)]
+    assert [row for row in rows if row[0] in ("old", "mild", "harsh")] == [
+        ["harsh", "$1.00", "70.0%", "gold=a", "-20.0", "block"],
+        ["mild", "$2.00", "89.5%", "overall", "-0.5", "ship"],
+        ["old", "$3.00", "90.0%", "-", "-", "(baseline)"],
+    ]
+    in_full = cli("compare", *files, "--details").said
+    for figure in ("macro-F1", "tokens in"):
+        assert (figure in ran.said, figure in in_full) == (False, True)

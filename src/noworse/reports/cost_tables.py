@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
+from noworse.records.arm_figures import ArmFigures
 from noworse.records.results import Candidate, Check, Findings
 from noworse.records.wording import money, shortened
-from noworse.reports.numbers import ABSENT, milliseconds, percent, points, whole
+from noworse.reports.numbers import ABSENT, in_unit, milliseconds, percent, points, whole
 from noworse.reports.screen import Screen
 from noworse.reports.sentences import check_name
 
@@ -51,6 +52,7 @@ def choices_table(screen: Screen, findings: Findings) -> None:
                 _price(costs[name], "unknown", about) if any(costs.values()) else ABSENT
                 for name in names
             ],
+            "score": [_only_score(findings.arm(name)) for name in names],
             **_worst_columns(findings, worst),
             "verdict": [verdicts.get(name, "(baseline)") for name in names],
         },
@@ -104,6 +106,11 @@ def _worst_columns(findings: Findings, worst: Sequence[Check | None]) -> dict[st
         ],
         "change": [points(check.change if check else None) for check in worst],
     }
+
+
+def _only_score(arm: ArmFigures) -> str:
+    figures, *others = arm.metrics
+    return ABSENT if others else in_unit(figures.rate, figures.scale)
 
 
 def _price(cost: float | None, unknown: str, about: str = "") -> str:

@@ -84,13 +84,14 @@ def render(run: Run, *, width: int, folder: Path | None = None, details: bool = 
             checks_table(screen, findings, candidate, details=False)
             _found(screen, run, candidate, details=False)
         parents_table(screen, findings, candidate)
-    is_brief = bool(changed) and not several and not details
+    is_brief = (bool(changed) or several) and not details
     is_scored = any(figures.scored for arm in findings.arms for figures in arm.metrics)
     if is_scored and (not is_brief or _arms_say_more(findings)):
         screen.gap()
-        arms_table(screen, findings)
+        arms_table(screen, findings, is_brief=is_brief)
     mistakes_table(screen, findings)
-    if not is_brief or findings.gate["budget"] or any(arm.usage.cost for arm in findings.arms):
+    lacks_costs = not several and any(arm.usage.cost for arm in findings.arms)
+    if not is_brief or findings.gate["budget"] or lacks_costs:
         usage_table(screen, findings)
     if missed := sentences.already_missed(findings):
         screen.paragraph(missed)
@@ -110,7 +111,7 @@ def render(run: Run, *, width: int, folder: Path | None = None, details: bool = 
 
 
 def _arms_say_more(findings: Findings) -> bool:
-    """Than the overall check's row, which has the two rates."""
+    """Than their rates, which the overall check's row or the table of candidates has."""
     return any(
         arm.missing or figures.pass_k or figures.traffic_rate is not None
         for arm in findings.arms

@@ -44,8 +44,11 @@ def checks_table(
     screen.table(Row("slice", check_titles(findings, candidate)), rows)
 
 
-def arms_table(screen: Screen, findings: Findings) -> None:
-    screen.columns("arm", *arm_columns(findings))
+def arms_table(screen: Screen, findings: Findings, *, is_brief: bool) -> None:
+    names, columns = arm_columns(findings)
+    if is_brief:
+        del columns["macro-F1"]
+    screen.columns("arm", names, columns)
 
 
 def slice_rates_table(screen: Screen, figures: MetricFigures, *, details: bool) -> None:
