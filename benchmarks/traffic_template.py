@@ -2,8 +2,8 @@
 
 python -m benchmarks.traffic_template
 
-Each request is one of the `triage` template's model-written tickets, between a greeting and a
-closing. Its label is the ticket's, and its logged reply is what `local` answers.
+Each request is one of the `triage` template's first 499 model-written tickets, between a greeting
+and a closing. Its label is the ticket's, and its logged reply is what `local` answers.
 """
 
 import gzip
@@ -20,7 +20,7 @@ from ruamel.yaml import YAML
 from benchmarks.measuring import NOWORSE
 from noworse.commands.init import TEMPLATES
 
-REQUESTS = 2400
+TICKETS, REQUESTS = 499, 2400
 GREETINGS = ("", "", "", "Hi. ", "Hello, ", "Good morning. ", "Hi there! ", "Dear team, ")
 CLOSINGS = ("", "", "", " Thanks.", " Thank you!", " Please help.", " Regards, Sam", " Cheers")
 _ALWAYS_A_TOOL = {"no_tool_below": 0}
@@ -61,7 +61,7 @@ def main() -> None:
     draws, triage, target = random.Random(0), TEMPLATES / "triage", TEMPLATES / "traffic"
     tools = [_tool(*team) for team in YAML(typ="safe").load(triage / "teams.yaml").items()]
     log, labels = [], {}
-    for ticket in draws.choices(_lines(triage / "tickets.jsonl"), k=REQUESTS):
+    for ticket in draws.choices(_lines(triage / "tickets.jsonl")[:TICKETS], k=REQUESTS):
         text = draws.choice(GREETINGS) + ticket["text"] + draws.choice(CLOSINGS)
         labels[text] = ticket["label"]
         body = {"model": "local", "messages": [{"role": "user", "content": text}], "tools": tools}

@@ -4,19 +4,9 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from support.data import by_slice, read_csv, write
+from support.data import by_slice, write
 
 import noworse
-
-
-@pytest.mark.slow
-def test_the_demo_finds_the_class_that_the_average_hides(cli):
-    ran = cli("demo", "--out", "run")
-    assert ran.code == 0
-    assert "BLOCK no-examples is worse than all-examples on label=chargeback" in ran.said
-    assert "The average hides this" in ran.said
-    assert "it ignores `prompt`" in ran.said
-    assert read_csv("run/regressions.csv")[0]["gold"] == "chargeback"
 
 
 @pytest.mark.slow
@@ -33,7 +23,7 @@ def test_one_line_points_the_triage_template_at_a_chat_model(cli):
     path = Path("noworse.yaml")
     path.write_text(path.read_text().replace("model: local", "model: openai:gpt-4o-mini"))
     ran = cli("check", "--dry-run")
-    assert "1,996 calls to make" in ran.said
+    assert "2,814 calls to make" in ran.said
     assert "POST https://api.openai.com/v1/chat/completions" in ran.said
 
 

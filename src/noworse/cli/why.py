@@ -46,6 +46,7 @@ def why(
     from noworse.commands.why.harm import WhyOptions, open_harm
     from noworse.commands.why.screen import paint
     from noworse.commands.why.steps import explain
+    from noworse.project.finding_runs import find_run
 
     options = WhyOptions(
         arm=arm,
@@ -54,7 +55,7 @@ def why(
         against=against,
         settings={"max_cost": max_cost, "concurrency": concurrency},
     )
-    with open_harm(source, options) as harm, ProgressDisplay() as progress:
-        result = explain(harm, progress, spend=spend)
+    with open_harm(find_run(source), options) as harm, ProgressDisplay() as progress:
+        result, _ = explain(harm, progress, spend=spend)
     draw(result, partial(paint, others=harm.others), as_json=as_json)
     raise Exit(result.exit_code)

@@ -339,20 +339,6 @@ def test_the_hand_off_sentence_of_a_shortened_tool(cli, server):
 
 
 @pytest.mark.slow
-def test_the_deleted_chargeback_examples_of_the_demo(cli):
-    cli("init", "triage", ".")
-    assert cli("check", "--arm", "no-examples").code == 1
-    result = cli("why", "--json").json
-    causes = [cause for cause in result["causes"] if cause["group"] == 1]
-    assert [cause["change"] for cause in causes] == ["removed an example of chargeback"] * 10
-    assert causes[0]["restored"] >= 18
-    checks = {c["slice_name"]: c for c in result["repair"]["candidates"][0]["checks"]}
-    assert checks["label=chargeback"]["change"] > -0.1
-    apply(result)
-    assert len(Path("examples.repaired.jsonl").read_text().splitlines()) == len(result["causes"])
-
-
-@pytest.mark.slow
 def test_what_holds_the_verdict_comes_before_a_watched_slice(cli, server):
     project(server, lambda seen: has_edit(seen) and int(seen.text.split()[0][1:]) < 26, size=200)
     cases = [json.loads(line) for line in Path("cases.jsonl").read_text().splitlines()]

@@ -16,7 +16,7 @@ from noworse.files.text import display
 from noworse.gate.groups.finding import with_gatherings
 from noworse.gate.pairing import Pairing
 from noworse.project.against import WORKING_TREE, Sides, both_sides
-from noworse.project.finding_runs import find_run
+from noworse.project.finding_runs import FoundRun
 from noworse.project.labels import Labels
 from noworse.project.pins import standing_pin
 from noworse.project.run_record import RunRecord, read_record
@@ -45,6 +45,7 @@ class WhyOptions:
     metric: str | None = None
     against: str | None = None
     settings: Mapping[str, Any] = field(default_factory=dict)
+    state_beside: Path | None = None
 
 
 class Group(NamedTuple):
@@ -91,8 +92,7 @@ class Harm:
 
 
 @contextmanager
-def open_harm(path: Path, options: WhyOptions) -> Iterator[Harm]:
-    run = find_run(path)
+def open_harm(run: FoundRun, options: WhyOptions) -> Iterator[Harm]:
     record, result = _read(run.folder)
     groups = _chosen(_groups(result), options, run.folder)
     stored, against = read_run(run.folder), result.against
@@ -106,7 +106,7 @@ def open_harm(path: Path, options: WhyOptions) -> Iterator[Harm]:
         suite = sides.new if sides else read_suite(run.suite)
         gate = {key: getattr(stored.gate, key) for key in Gate.model_fields}
         suite = replace(suite, config=suite.config.model_copy(update=gate))
-        workspace = Workspace.of(suite, options.settings)
+        workspace = Workspace.of(suite, options.settings, options.state_beside)
         if not _has_same_cases(workspace, stored):
             raise InputError(f"The cases have changed since that run. {_CHECK_AGAIN}")
         workspace = _with_margins_of(stored, workspace)

@@ -24,7 +24,7 @@ _IN_PLAIN_WORDS = {
 }
 
 
-def paint(screen: Screen, result: Explanation, others: Sequence[Group]) -> None:
+def paint_causes(screen: Screen, result: Explanation) -> None:
     _banner(screen, result)
     screen.warnings([*result.warnings, *(result.repair.warnings if result.repair else ())])
     screen.gap()
@@ -38,6 +38,10 @@ def paint(screen: Screen, result: Explanation, others: Sequence[Group]) -> None:
     for kind in dict.fromkeys(cause.kind for cause in result.causes):
         if words := _IN_PLAIN_WORDS.get(kind):
             screen.paragraph(words, "bold")
+
+
+def paint(screen: Screen, result: Explanation, others: Sequence[Group]) -> None:
+    paint_causes(screen, result)
     if result.repair:
         _repair(screen, result.repair)
     screen.gap()
@@ -83,7 +87,7 @@ def _causes(screen: Screen, causes: Sequence[Cause]) -> None:
                 if text:
                     screen.paragraph(text, colour, lead=f"    {mark} ", lead_style=colour)
         if (more := len(own) - _MOST_TEXTS) > 0:
-            screen.paragraph(f"{more} more, which --json lists", "dim", lead="    … ")
+            screen.paragraph(f"{more} more, which `why --json` lists", "dim", lead="    … ")
 
 
 def _repair(screen: Screen, repair: Findings) -> None:

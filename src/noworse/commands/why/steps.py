@@ -70,7 +70,10 @@ class Explanation:
     notices: tuple[Notice, ...]
 
 
-def explain(harm: Harm, watcher: Watcher, *, spend: bool) -> Explanation:
+def explain(
+    harm: Harm, watcher: Watcher, *, spend: bool, writes_patch: bool = True
+) -> tuple[Explanation, Arm | None]:
+    """With the repaired arm, if there is a cause to undo."""
     workspace, group, baseline = harm.workspace, harm.group, harm.lineup.baseline
     if workspace.cases.preferred:
         raise InputError(
@@ -90,7 +93,7 @@ def explain(harm: Harm, watcher: Watcher, *, spend: bool) -> Explanation:
     ]
     guard = LookGuard(workspace, {arm.name: arm.fingerprint for arm in tried}, spend=spend)
     progress, notices = Progress(open_ended=True), list[Notice]()
-    repair, patch, is_stopped = None, None, False
+    repaired, repair, patch, is_stopped = None, None, None, False
     with workspace.open_run(harm.lineup, writes=True, context=("why", harm.record.time)) as run:
         trials = Trials(harm, changes, run, watcher, progress)
         search = Search(len(changes.all), trials.ask, changes.families())
@@ -106,12 +109,12 @@ def explain(harm: Harm, watcher: Watcher, *, spend: bool) -> Explanation:
         watcher.finish()
         seen = np.isin(np.arange(len(workspace.cases)), harm.broken) | bool(repair)
         notices += guard.record("why", tried, seen, is_complete=not is_stopped).notices
-        if repair:
+        if repaired and repair and writes_patch:
             patch = write_patch(harm, repaired, [changes.all[n] for n in sorted(search.undone)])
         if not is_stopped:
             run.finish()
     exit_code = EXIT_CODES["block" if group.status == "worse" else "inconclusive"]
-    return Explanation(
+    explanation = Explanation(
         outcome="incomplete" if is_stopped else _outcome(search),
         exit_code=EXIT_CODES["incomplete"] if is_stopped else exit_code,
         baseline=baseline.name,
@@ -129,6 +132,7 @@ def explain(harm: Harm, watcher: Watcher, *, spend: bool) -> Explanation:
         warnings=texts(notices, "warning"),
         notices=tuple(notices),
     )
+    return explanation, repaired
 
 
 def _outcome(search: Search) -> Outcome:

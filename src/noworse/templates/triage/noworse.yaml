@@ -1,8 +1,13 @@
 # yaml-language-server: $schema=noworse.schema.json
 #
-# A support desk sorts tickets with the help of a block of examples, most of them written for
-# one rare class, chargeback. Can the block be cut? The tickets are model-written and
-# model-labelled; put your own in their place, as CSV, JSONL, Parquet or xlsx.
+# A support desk sorts tickets with the help of a block of examples, which has grown long. Can
+# it be cut? The tickets and examples are model-written and model-labelled; put your own in their
+# place, as CSV, JSONL, Parquet or xlsx.
+#
+#   noworse check --arm first-half
+#   noworse why
+#   noworse shrink --block examples/order_status --block examples/account_access \
+#     --enough 30% --search-share 20%
 
 cases: tickets.jsonl
 expect: label # the column with the right answer
@@ -17,10 +22,7 @@ baseline:
   examples: examples.jsonl
 
 candidates: # each is the baseline, with what it names changed
-  two-examples:
-    examples: two-examples.jsonl
-  sharper-description:
-    examples: null
-    options: teams-sharper.yaml
+  first-half:
+    examples: first-half.jsonl
   no-examples:
     examples: null
