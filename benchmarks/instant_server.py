@@ -1,10 +1,15 @@
 """A Chat Completions server on loopback that answers at once, with the last word it was sent."""
 
 import json
+import random
 import socket
 import sys
 
 from aiohttp import web
+
+WORDY_MODEL, WORDY_BYTES = "wordy", 10_000
+"""That model says so much before its answer."""
+_FILLER = "".join(random.Random(0).choices("etaoinshrdlu   ", k=100 * WORDY_BYTES))
 
 
 def main() -> None:
@@ -17,7 +22,11 @@ def main() -> None:
         content = body["messages"][-1]["content"]
         text = content if isinstance(content, str) else content[-1]["text"]
         calls += 1
-        message = {"role": "assistant", "content": text.split()[-1]}
+        said = text.split()[-1]
+        if body["model"] == WORDY_MODEL:
+            start = random.randrange(len(_FILLER) - WORDY_BYTES)
+            said = f"Well {_FILLER[start : start + WORDY_BYTES]} {said}"
+        message = {"role": "assistant", "content": said}
         return web.json_response(
             {
                 "id": f"chatcmpl-{calls}",

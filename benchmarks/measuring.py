@@ -5,8 +5,9 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from multiprocessing import get_context
 from pathlib import Path
 
 NOWORSE = (sys.executable, "-m", "noworse")
@@ -17,6 +18,13 @@ class Measured:
     seconds: float
     cpu_seconds: float
     megabytes: float
+
+
+def apart(work: Callable[..., None], *arguments: object) -> None:
+    """In a process of its own, since a child's peak memory starts from its parent's."""
+    process = get_context("spawn").Process(target=work, args=arguments)
+    process.start()
+    process.join()
 
 
 def measure(

@@ -21,7 +21,7 @@ PEERS = Path(__file__).parent / "peers"
 LABELS = ("billing", "shipping", "refund", "login", "bug", "other")
 FEW, MANY, MOST = 100, 1000, 50_000
 """Cases. Each is asked in two arms."""
-_ENVIRONMENT = {
+ENVIRONMENT = {
     "OPENAI_API_KEY": "x",
     "BENCH_API_KEY": "x",
     "PROMPTFOO_DISABLE_TELEMETRY": "1",
@@ -95,7 +95,7 @@ def run(command: Sequence[str], origin: str, size: int, rounds: int) -> Measured
     for _ in range(rounds):
         with tempfile.TemporaryDirectory() as scratch:
             write_job(Path(scratch), origin, size)
-            measured.append(measure(command, Path(scratch), exits=(0, 3), env=_ENVIRONMENT))
+            measured.append(measure(command, Path(scratch), exits=(0, 3), env=ENVIRONMENT))
         with urlopen(f"{origin}/calls") as reply:
             if (calls := json.load(reply)) != 2 * size:
                 raise SystemExit(f"{command} made {calls} calls, and not {2 * size}.")

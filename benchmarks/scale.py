@@ -5,13 +5,12 @@ python -m benchmarks.scale [--ten-million]
 
 import sys
 import tempfile
-from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from benchmarks.measuring import NOWORSE, Measured, measure
+from benchmarks.measuring import NOWORSE, Measured, apart, measure
 
 PANDAS = Path(__file__).parent / "peers" / "with_pandas.py"
 TEXT_LENGTH, SLICES, LABELS, ROUNDS = 300, 100, 12, 3
@@ -52,12 +51,7 @@ def run(cases: int, ending: str, *, with_pandas: bool = True) -> list[Measured]:
     ours = [*NOWORSE, "compare", *files, "--slice", "group", "--out", "out"]
     commands = [ours, [sys.executable, str(PANDAS), *files]] if with_pandas else [ours]
     with tempfile.TemporaryDirectory() as scratch:
-        # Apart, since a child's peak memory starts from its parent's.
-        writer = get_context("spawn").Process(
-            target=write_arms, args=(Path(scratch), cases, ending)
-        )
-        writer.start()
-        writer.join()
+        apart(write_arms, Path(scratch), cases, ending)
         rounds = [
             [measure(command, Path(scratch), exits=(0, 1, 3)) for command in commands]
             for _ in range(ROUNDS if with_pandas else 1)
