@@ -3,7 +3,6 @@
 from codecs import BOM_UTF8
 from collections.abc import Sequence
 from decimal import Decimal
-from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +15,7 @@ from noworse.files.text import MOST_RECORD_BYTES
 from noworse.files.values import as_text
 
 # Small enough that a batch of records stays in the processor's cache.
-_BATCH_BYTES = 1 << 18
+_BATCH_BYTES = 1 << 19
 _MOST_KEYS = 200
 
 
@@ -40,11 +39,12 @@ def tidy_columns(path: Path) -> pl.DataFrame | None:
                     records = (decoder := _decoder(keys)).decode_lines(batch)
                 if not keys or not _one_to_a_line(batch, len(records)):
                     return None
-                frame = pl.DataFrame({key: _column(records, i) for i, key in enumerate(keys)})
-                kept = sum(column.count() for column in frame)
+                by_key = zip(*map(msgspec.structs.astuple, records), strict=True)
+                columns = list(map(_column, keys, by_key))
+                kept = sum(len(column) - column.null_count() for column in columns)
                 if _most_keys(batch) > kept and may_repeat_a_key(batch, records):
                     return None
-                frames.append(frame)
+                frames.append(pl.DataFrame(columns))
     except (ValueError, RecursionError, ArithmeticError):
         return None
     return pl.concat(frames, how="diagonal", rechunk=True) if frames else None
@@ -78,11 +78,10 @@ def _decoder(keys: Sequence[str]) -> msgspec.json.Decoder[Any]:
     return msgspec.json.Decoder(record, float_hook=Decimal)
 
 
-def _column(records: Sequence[Any], index: int) -> pl.Series:
-    values = list(map(attrgetter(f"key{index}"), records))
+def _column(key: str, values: Sequence[Any]) -> pl.Series:
     kinds = set(map(type, values))
     if kinds == {int}:
         values = list(map(str, values))
     elif kinds != {str}:
         values = [None if value is msgspec.UNSET else as_text(value) for value in values]
-    return pl.Series(values, dtype=pl.String)
+    return pl.Series(key, values, dtype=pl.String)

@@ -15,7 +15,7 @@ from noworse.records.cases import Floats, Mask, Rows
 from noworse.stats.scan import excess
 
 _HEAD, _TAIL = 400, 200
-_MOST_CENTRES = 400
+_MOST_CENTRES, _MOST_FOLLOWED = 400, 64
 _SMALLEST, _SIZES = 12, 14
 _DRIFTS = (8, 20)
 _WIDE, _WIDE_DRIFT = 100, 100
@@ -69,7 +69,7 @@ class Texts:
             return
         hits = hits / cases.clip(min=1)
         centres = np.random.default_rng(0).permutation(np.flatnonzero(hits))[:_MOST_CENTRES]
-        near = self._likeness(self._vectors.matrix[centres])
+        near = self._likeness(self._vectors.matrix[self._promising(centres, hits)])
         for size in _DRIFTS:
             near = self._drifted(near, size)
         largest = max(len(hits) // 3, _SMALLEST)
@@ -125,6 +125,25 @@ class Texts:
 
     def _texts_of(self, rows: Rows) -> Rows:
         return self._text[np.searchsorted(self.rows, rows)]
+
+    def _promising(self, centres: Rows, hits: Floats) -> Rows:
+        """Those with the most changes near them. One that repeats a better one comes last."""
+        if len(centres) <= _MOST_FOLLOWED:
+            return centres
+        matrix = self._vectors.matrix
+        near = (matrix[centres] @ matrix.T).toarray()
+        near -= matrix @ matrix.mean(axis=0).astype(np.float32)
+        widest = min(_WIDE, len(hits))
+        nearest = np.argpartition(near, -widest, axis=1)[:, -widest:]
+        order = np.argsort(-np.take_along_axis(near, nearest, axis=1), axis=1, kind="stable")
+        nearest, sizes = np.take_along_axis(nearest, order, axis=1), np.arange(1.0, widest + 1)
+        marks = excess(hits[nearest].cumsum(axis=1), sizes, sizes * hits.mean())
+        taken, repeats = np.zeros(len(hits), dtype=np.bool_), []
+        ranked = np.argsort(-marks[:, _SMALLEST:].max(axis=1), kind="stable")
+        for ball in nearest[ranked, :_SMALLEST]:
+            repeats.append(taken[ball].mean() > _MOST_OVERLAP)
+            taken[ball] = True
+        return centres[ranked[np.argsort(repeats, kind="stable")[:_MOST_FOLLOWED]]]
 
     def _likeness(self, centres: csr_array) -> _Likeness:
         """Of each centre to each text, beyond the likeness of an average text."""

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 import polars as pl
-from scipy.sparse import csr_array, hstack
+from scipy.sparse import csc_array, csr_array, hstack
 
 from noworse.records.cases import Rows
 
@@ -61,10 +61,15 @@ class Vectors:
 
 def _presence(text: Rows, term: Rows, size: int) -> tuple[csr_array, Rows]:
     """Which text has which of the commonest terms, and those terms."""
-    terms, column = np.unique(term, return_inverse=True)
-    has = csr_array((np.ones(len(text), np.float32), (text, column)), shape=(size, len(terms)))
-    has.data[:] = 1
-    counts = np.bincount(has.indices, minlength=len(terms))
-    commonest = np.argsort(-counts, kind="stable")[:_MOST_TERMS_OF_A_KIND]
-    kept = np.sort(commonest[counts[commonest] > 1])
-    return has[:, kept], terms[kept]
+    uses = np.sort(term.astype(np.int64) * size + text)
+    term, text = np.divmod(uses[_run_starts(uses)], size)
+    starts = np.r_[_run_starts(term), len(term)]
+    counts = np.diff(starts)
+    shared = np.flatnonzero(counts > 1)
+    kept = np.sort(shared[np.argsort(-counts[shared], kind="stable")[:_MOST_TERMS_OF_A_KIND]])
+    has = csc_array((np.ones(len(text), np.float32), text, starts), shape=(size, len(counts)))
+    return has[:, kept].tocsr(), term[starts[kept]]
+
+
+def _run_starts(ordered: Rows) -> Rows:
+    return np.flatnonzero(np.diff(ordered, prepend=-1))
