@@ -32,10 +32,19 @@ def label_key(text: str, *, exact: bool) -> str:
 def map_distinct(values: pl.Series, convert: Callable[[str], str | None]) -> pl.Series:
     """Convert each distinct value once. Nulls stay null."""
     distinct = values.drop_nulls().unique()
-    converted = pl.Series([convert(value) for value in distinct], dtype=pl.String)
-    if converted.equals(distinct):
+    changed = {row: new for row, old in enumerate(distinct) if (new := convert(old)) != old}
+    if not changed:
         return values
-    return values.replace_strict(distinct, converted, default=None, return_dtype=pl.String)
+    old, new = distinct.gather(list(changed)), pl.Series(changed.values(), dtype=pl.String)
+    return edited_where(values, values.is_in(old.implode()), lambda own: own.replace(old, new))
+
+
+def edited_where(
+    texts: pl.Series, chosen: pl.Series, edit: Callable[[pl.Series], pl.Series]
+) -> pl.Series:
+    """The other texts keep sharing their memory, where `when` would copy them all."""
+    rows = chosen.arg_true()
+    return texts.clone().scatter(rows, edit(texts.gather(rows))) if len(rows) else texts
 
 
 def unify(values: pl.Series, *, exact: bool) -> pl.Series:

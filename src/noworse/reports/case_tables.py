@@ -10,10 +10,12 @@ from noworse.gate.picks import Picks, picked_metrics
 from noworse.records.answers import ScoredArm, rows_of
 from noworse.records.cases import CaseSet, Floats, Mask, Rows
 from noworse.records.metrics import Metric
+from noworse.records.labels import edited_where
 from noworse.records.results import Candidate, Check, Findings, below_pin, changed_candidates
 from noworse.records.runs import Run
 from noworse.records.slices import Slice
 
+_SPOILED = {"cut_off": "(cut off) ", "refused": "(refused) "}
 _PAIRED_COLUMNS = (
     "id",
     "text",
@@ -242,10 +244,13 @@ def _slice_names(slices: Sequence[Slice], chosen: Mask) -> pl.Series:
 
 def _scored_answers(arm: ScoredArm, metric: Metric, chosen: Mask) -> pl.DataFrame:
     frame = rows_of(arm.scores[metric.name].frame.filter(order=0), chosen)
-    named = pl.col("kind").replace_strict(
-        {"cut_off": "(cut off) ", "refused": "(refused) "}, default=""
-    )
-    return frame.with_columns(answer=(named + pl.col("answer")).str.strip_chars_end())
+    named = frame["kind"].replace_strict(_SPOILED, default="", return_dtype=pl.String)
+    is_untidy = (named != "") | frame["answer"].str.contains(r"\s$")
+
+    def tidy(answers: pl.Series) -> pl.Series:
+        return (named.filter(is_untidy) + answers).str.strip_chars_end()
+
+    return frame.with_columns(edited_where(frame["answer"], is_untidy, tidy))
 
 
 def _with_further(

@@ -1,6 +1,5 @@
 """The folder that a run leaves: its reports, and enough data to rescore it with no call."""
 
-import io
 import os
 from collections.abc import Mapping
 from dataclasses import asdict, fields
@@ -27,6 +26,7 @@ from noworse.reports.policy_file import policy_of
 from noworse.reports.spreadsheet import write_csv
 from noworse.reports.summary import summary_markdown
 
+_ROW_GROUP_BYTES = 1 << 22
 _REPORTS = (
     "result.json",
     "regressions.csv",
@@ -133,9 +133,19 @@ def _write_data(run: Run, folder: Path) -> None:
         "scores": pl.concat(scores, how="diagonal"),
     }
     for name, frame in tables.items():
-        data = io.BytesIO()
-        frame.write_parquet(data)
-        (folder / f"{name}.parquet").write_bytes(data.getbuffer())
+        _write_parquet(frame, folder / f"{name}.parquet")
+
+
+def _write_parquet(frame: pl.DataFrame, path: Path) -> None:
+    """In groups of rows that are small in bytes, since each is copied on its way."""
+    groups = int(frame.estimated_size()) // _ROW_GROUP_BYTES + 1
+    with path.open("wb") as file:
+        try:
+            frame.write_parquet(
+                file, compression_level=1, row_group_size=frame.height // groups + 1
+            )
+        except pl.exceptions.ComputeError as error:  # as which Polars reports a full disk
+            raise OSError(str(error).rpartition(": ")[2]) from None
 
 
 def _both_readings(scores: Scores) -> pl.DataFrame:

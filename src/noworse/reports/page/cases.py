@@ -17,6 +17,7 @@ from noworse.reports.case_tables import alone, paired, slice_key
 from noworse.reports.found_groups import rows_of
 from noworse.reports.page.previews import Previews
 from noworse.reports.page.trajectories import page_trajectories
+from noworse.reports.spreadsheet import cut_to
 
 MOST_ROWS = 50_000
 _CHARACTERS_IN_ALL = 15_000_000
@@ -154,5 +155,5 @@ def _cut(frame: pl.DataFrame) -> pl.DataFrame:
     sizes = frame.select(text.str.len_chars().fill_null(0)).to_numpy()
     while longest > _SHORTEST_CUT and np.minimum(sizes, longest).sum() > _CHARACTERS_IN_ALL:
         longest = max(longest // 2, _SHORTEST_CUT)
-    cut = text.str.head(longest) + "… [cut here; run-data/ has it whole]"
-    return frame.with_columns(pl.when(text.str.len_chars() <= longest).then(text).otherwise(cut))
+    sign = "… [cut here; run-data/ has it whole]"
+    return frame.with_columns(cut_to(frame[name], longest, sign) for name in _TEXTS)
