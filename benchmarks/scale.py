@@ -1,10 +1,9 @@
-"""`compare` at production size, beside a plain pandas script.
+"""`compare` at production size, beside a plain pandas script."""
 
-python -m benchmarks.scale [--ten-million]
-"""
-
+import argparse
 import sys
 import tempfile
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -46,33 +45,39 @@ def write_arms(folder: Path, cases: int, ending: str) -> None:
         getattr(rows, f"write_{ending.replace('jsonl', 'ndjson')}")(folder / f"{arm}.{ending}")
 
 
-def run(cases: int, ending: str, *, with_pandas: bool = True) -> list[Measured]:
+def medians(commands: Sequence[Sequence[str]], folder: Path, rounds: int) -> list[Measured]:
+    """The commands take turns, so that a busy moment slows them alike."""
+    measured = [[measure(own, folder, exits=(0, 1, 3)) for own in commands] for _ in range(rounds)]
+    return [sorted(own)[rounds // 2] for own in zip(*measured, strict=True)]
+
+
+def row(cases: int, ending: str, pythons: Mapping[str, str], rounds: int) -> str:
     files = [f"old.{ending}", f"new.{ending}"]
     ours = [*NOWORSE, "compare", *files, "--slice", "group", "--out", "out"]
-    commands = [ours, [sys.executable, str(PANDAS), *files]] if with_pandas else [ours]
+    theirs = [[python, str(PANDAS), *files] for python in pythons.values()]
     with tempfile.TemporaryDirectory() as scratch:
         apart(write_arms, Path(scratch), cases, ending)
-        rounds = [
-            [measure(command, Path(scratch), exits=(0, 1, 3)) for command in commands]
-            for _ in range(ROUNDS if with_pandas else 1)
-        ]
-    return [sorted(own)[len(own) // 2] for own in zip(*rounds, strict=True)]
+        found = medians([ours, [*ours, "--discover", "off"], *theirs], Path(scratch), rounds)
+    cells = (f"{own.seconds:.1f} s, {own.megabytes:,.0f} MB" for own in found)
+    return f"| {ending.upper()} | {cases:,} | {' | '.join(cells)} |"
 
 
 def main() -> None:
-    if "--ten-million" in sys.argv:
-        [ours] = run(10_000_000, "parquet", with_pandas=False)
-        print(f"parquet, 10,000,000: {ours.seconds:.1f} s, {ours.megabytes:,.0f} MB")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--pyarrow", metavar="PYTHON", help="one that has pandas and pyarrow")
+    parser.add_argument("--ten-million", action="store_true", help="one run, from Parquet")
+    given = parser.parse_args()
+    if given.ten_million:
+        print(row(10_000_000, "parquet", {}, 1))
         return
+    pythons = {"pandas": sys.executable}
+    if given.pyarrow:
+        pythons["pandas with pyarrow"] = str(Path(given.pyarrow).absolute())
+    titles = ["Files", "Cases", "noworse", "With `--discover off`", *pythons]
+    print(f"| {' | '.join(titles)} |\n{'|---' * len(titles)}|")
     for ending in ("jsonl", "csv"):
         for cases in (100_000, 1_000_000):
-            ours, theirs = run(cases, ending)
-            print(
-                f"{ending}, {cases:,}: noworse {ours.seconds:.1f} s, {ours.megabytes:,.0f} MB; "
-                f"pandas {theirs.seconds:.1f} s, {theirs.megabytes:,.0f} MB; "
-                f"{theirs.seconds / ours.seconds:.2f} times as fast, "
-                f"in {ours.megabytes / theirs.megabytes:.0%} of the memory"
-            )
+            print(row(cases, ending, pythons, ROUNDS), flush=True)
 
 
 if __name__ == "__main__":

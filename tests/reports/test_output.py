@@ -12,6 +12,7 @@ from rich.cells import cell_len
 from support.data import arms, read_csv, suite, tickets, write
 
 import noworse
+from noworse.reports.page import rendering
 
 GROUPS = [
     ({"gold": "refund", "channel": "web"}, (380, 4, 12, 4)),
@@ -173,6 +174,27 @@ def test_out_never_replaces_the_users_own_cases(cli):
     cases = write("cases.csv", "id,gold\n1,a\n")
     assert "already has cases.csv" in cli.refuses("compare", *files(), "--out", ".")
     assert cases.read_text() == "id,gold\n1,a\n"
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.parametrize("name", ["cases.parquet", "cases.csv"])
+def test_a_full_disk_gets_a_message(cli, monkeypatch, name):
+    real = Path.open
+    monkeypatch.setattr(
+        Path, "open", lambda p, *a, **k: real(Path("/dev/full") if p.name == name else p, *a, **k)
+    )
+    write("old.csv", "id,gold,predicted\n1,a,a\n")
+    write("new.csv", "id,gold,predicted\n1,a,b\n")
+    assert "cannot be written: No space left" in cli.refuses("compare", "old.csv", "new.csv")
+
+
+def test_the_page_needs_no_folder_for_temporary_files(cli, monkeypatch):
+    write("old.csv", "id,gold,predicted\n1,a,a\n")
+    write("new.csv", "id,gold,predicted\n1,a,b\n")
+    monkeypatch.setattr("tempfile.tempdir", str(Path("old.csv").absolute()))
+    rendering._environment.cache_clear()
+    assert cli("compare", "old.csv", "new.csv", "--out", "out").code == 3
+    assert Path("out/report.html").stat().st_size
 
 
 def test_a_result_is_immutable_and_python_writes_nothing_unasked():

@@ -3,10 +3,12 @@ from pathlib import Path
 
 import jsonschema
 import pytest
+from pydantic import Field
 from ruamel.yaml import YAML
 from support.data import arms, by_slice, suite, tickets, write
 
 import noworse
+from noworse.records.settings import Settings
 
 BASE = "cases: cases.jsonl\nbaseline:\n  model: local\n  options: [billing, shipping]\n"
 BOMB = "a0: &a0 [x, x, x, x, x, x, x, x]\n" + "".join(
@@ -155,6 +157,25 @@ def test_the_schema_accepts_each_template_and_rejects_a_typo(cli, template):
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate(config | {"slics": []}, schema)
     assert cli("schema").json == schema
+
+
+def test_the_schema_describes_each_key_by_its_docstring():
+    class Parent(Settings):
+        first: int = 1
+        """One,
+        on two lines."""
+        bare: int = 2
+
+    class Child(Parent):
+        second: int = Field(3, alias="2nd")
+        """Two."""
+
+    keys = Child.model_json_schema()["properties"]
+    assert {key: own.get("description") for key, own in keys.items()} == {
+        "first": "One,\non two lines.",
+        "bare": None,
+        "2nd": "Two.",
+    }
 
 
 def test_init_writes_over_nothing(cli):

@@ -35,8 +35,9 @@ def map_distinct(values: pl.Series, convert: Callable[[str], str | None]) -> pl.
     changed = {row: new for row, old in enumerate(distinct) if (new := convert(old)) != old}
     if not changed:
         return values
-    old, new = distinct.gather(list(changed)), pl.Series(changed.values(), dtype=pl.String)
-    return edited_where(values, values.is_in(old.implode()), lambda own: own.replace(old, new))
+    before, after = distinct.gather(list(changed)), pl.Series(changed.values(), dtype=pl.String)
+    is_changed = values.is_in(before.implode())
+    return edited_where(values, is_changed, lambda own: own.replace(before, after))
 
 
 def edited_where(

@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from itertools import pairwise
+from textwrap import dedent
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -25,7 +26,7 @@ USUAL_CONFIRM, MOST_CONFIRM = 8, 100
 def _describe_keys(schema: dict[str, Any], model: type[BaseModel]) -> None:
     """From their docstrings. `use_attribute_docstrings` would parse the source at every start."""
     for owner in model.__mro__[: model.__mro__.index(BaseModel)]:
-        [definition] = ast.parse(inspect.getsource(owner)).body
+        [definition] = ast.parse(dedent(inspect.getsource(owner))).body
         for statements in pairwise(ast.iter_child_nodes(definition)):
             match statements:
                 case ast.AnnAssign(target=ast.Name(name)), ast.Expr(ast.Constant(str(words))):

@@ -9,8 +9,8 @@ import polars as pl
 from noworse.gate.picks import Picks, picked_metrics
 from noworse.records.answers import ScoredArm, rows_of
 from noworse.records.cases import CaseSet, Floats, Mask, Rows
-from noworse.records.metrics import Metric
 from noworse.records.labels import edited_where
+from noworse.records.metrics import Metric
 from noworse.records.results import Candidate, Check, Findings, below_pin, changed_candidates
 from noworse.records.runs import Run
 from noworse.records.slices import Slice

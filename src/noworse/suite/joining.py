@@ -32,7 +32,8 @@ def places_in(known: pl.Series, ids: pl.Series) -> pl.Series:
     index = known.to_frame("id").with_row_index("case")
     if ids.equals(known):
         return index["case"]
-    return ids.to_frame("id").join(index, on="id", how="left", maintain_order="left")["case"]
+    joined = ids.to_frame("id").lazy().join(index.lazy(), "id", "left", maintain_order="left")
+    return joined.collect(engine="in-memory")["case"]  # quicker here than the streaming engine
 
 
 def spelled_as(known: pl.Series, ids: pl.Series) -> pl.Series:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import msgspec
+import numpy as np
 import polars as pl
 
 from noworse.errors import InputError
@@ -27,7 +28,7 @@ from noworse.records.spellings import LONGEST_SPELLING, meaning_among
 from noworse.records.tables import Table, column_key
 from noworse.records.trajectories import last_words, trajectories
 from noworse.records.wording import counted, listed, quoted
-from noworse.suite.cases import are_distinct, refuse_duplicates
+from noworse.suite.cases import refuse_duplicates
 from noworse.suite.columns import usual_columns
 from noworse.suite.joining import differing
 
@@ -122,7 +123,7 @@ class AnswerTable:
 
     def answers(self, cases: CaseSet, rows: pl.Series, gate: Gate) -> Answers:
         orders, shown = read_orders(self.table, self.ids) or (None, None)
-        repeats = self._repeats(gate, orders)
+        repeats = self._repeats(gate, rows, orders)
         columns = {"text": self.table[self.columns.reply]} if self.columns.reply else {}
         for metric, column in self.columns.fields.items():
             columns[field_column(metric)] = self.table[column]
@@ -226,9 +227,9 @@ class AnswerTable:
             found["probabilities"] = self.table[column]
         return found
 
-    def _repeats(self, gate: Gate, orders: pl.Series | None) -> pl.Series:
+    def _repeats(self, gate: Gate, rows: pl.Series, orders: pl.Series | None) -> pl.Series:
         """Each row's number among the rows of its case and order."""
-        if are_distinct(self.ids):
+        if np.bincount(rows.to_numpy()).max() == 1:
             return pl.zeros(len(self.ids), dtype=pl.UInt16, eager=True)
         frame = self.ids.to_frame("id").with_columns(order=0 if orders is None else orders)
         numbers = frame.select(pl.int_range(pl.len()).over("id", "order")).to_series()
