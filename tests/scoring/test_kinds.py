@@ -1,4 +1,4 @@
-"""The table of scorers: each is one file, and nothing else knows one by name."""
+"""The table of scorers: nothing else knows one by name."""
 
 import ast
 import json
@@ -61,10 +61,10 @@ def test_no_code_compares_a_scorers_name():
     assert found == []
 
 
-def test_each_scorer_has_its_traits_its_builder_and_a_file_of_its_name():
+def test_each_scorer_has_its_traits_and_its_builder():
     files = {file.stem for file in (SOURCE / "scoring/kinds").glob("[!_]*.py")}
-    assert files == METRIC_KINDS.keys() == BUILDERS.keys()
-    assert [builder.partition(":")[0] for builder in BUILDERS.values()] == list(BUILDERS)
+    assert METRIC_KINDS.keys() == BUILDERS.keys()
+    assert {builder.partition(":")[0] for builder in BUILDERS.values()} == files
 
 
 def scores_of(metric, gold="12", answer="12"):

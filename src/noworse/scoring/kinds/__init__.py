@@ -1,4 +1,4 @@
-"""One file for each scorer. Each has a row here, and one in `records/metric_kinds.py`."""
+"""The scorers. Each has a row here, and one in `records/metric_kinds.py`."""
 
 from pkgutil import resolve_name
 
@@ -12,16 +12,16 @@ BUILDERS = {
     "actions": "actions:ActionsScorer",
     "judge": "judge:build",
     "human": "human:HumanScorer",
-    "contains": "contains:build",
-    "not_contains": "not_contains:build",
+    "contains": "text:contains",
+    "not_contains": "text:not_contains",
     "regex": "regex:build",
-    "contains_any": "contains_any:build",
-    "equals": "equals:build",
-    "starts_with": "starts_with:build",
+    "contains_any": "text:contains_any",
+    "equals": "text:equals",
+    "starts_with": "text:starts_with",
     "is_json": "is_json:build",
-    "min_words": "min_words:build",
-    "max_words": "max_words:build",
-    "max_chars": "max_chars:build",
+    "min_words": "lengths:in_words",
+    "max_words": "lengths:in_words",
+    "max_chars": "lengths:in_characters",
     "similar": "similar:build",
     "assertions": "assertions:AssertionsScorer",
     "choice": "choice:ChoiceScorer",
@@ -30,9 +30,10 @@ BUILDERS = {
     "value": "value:build",
     "number": "number:build",
     "json_schema": "json_schema:build",
-    "python": "python:build",
+    "python": "python:PythonScorer",
     "prefer": "prefer:PreferScorer",
-    "given": "given:GivenScorer",
+    # Any scorer takes a file's own scores. Answers that come with none are read as labels.
+    "given": "label:LabelScorer",
 }
 
 

@@ -26,21 +26,14 @@ _BY_POSITION = ("answer", "gold", "case")
 _ABOUT_THE_ANSWER = {"answer", "context", "tool_calls", "returned"}
 
 
-def build(metric: Metric, cases: CaseSet, setup: Setup) -> RuleScorer:
-    own = _OwnFunction(metric, cases, setup)
-    scorer = RuleScorer(metric, cases, own.mark, own.fingerprint)
-    scorer.reads_returned = own.reads_returned
-    return scorer
-
-
-class _OwnFunction:
+class PythonScorer(RuleScorer):
     def __init__(self, metric: Metric, cases: CaseSet, setup: Setup) -> None:
         where = setup.at(metric)
         self._name = find_function(PYTHON + metric.argument, setup.place, where)
-        self._cases, self._golds, self._timeout = cases, cases.gold(metric), setup.timeout
-        self._metric, self._returns = metric, setup.returns
+        self._golds, self._timeout, self._returns = cases.gold(metric), setup.timeout, setup.returns
         function = self._name.function()
-        self.fingerprint = content_hash([metric.argument, self._name.digests(function)])
+        fingerprint = content_hash([metric.argument, self._name.digests(function)])
+        super().__init__(metric, cases, self._call_each, fingerprint)
         self._parameters = []
         for index, parameter in enumerate(function.named):
             given = _BY_NAME.get(parameter.name)
@@ -60,10 +53,10 @@ class _OwnFunction:
         columns = [*cases.input_columns, *cases.gold_columns] if "decoded_case" in roles else []
         self._nested = [c for c in columns if c != cases.text_column and holds_json(cases.table[c])]
 
-    def mark(self, answers: Sequence[Said]) -> list[Mark]:
+    def _call_each(self, answers: Sequence[Said]) -> list[Mark]:
         requests = [self._request(said) for said in answers]
         keys = [
-            content_hash([self._metric.argument, said.row, request])
+            content_hash([self.metric.argument, said.row, request])
             for said, request in zip(answers, requests, strict=True)
         ]
         new = {
@@ -71,10 +64,10 @@ class _OwnFunction:
         }
         outcomes = self._name.call_each(list(new.values()), self._timeout)
         self._returns.update(zip(new, outcomes, strict=True))
-        return [_mark(self._returns[key], self._metric.name) for key in keys]
+        return [_mark(self._returns[key], self.metric.name) for key in keys]
 
     def _request(self, said: Said) -> bytes:
-        case = self._cases[said.row]
+        case = self.cases[said.row]
         columns = {"id": case.id, **case.inputs, **case.gold}
         decoded = {name: msgspec.Raw(columns[name] or "null") for name in self._nested}
         values: dict[str, Any] = {
