@@ -22,11 +22,11 @@ from noworse.records.arms import Arm
 from noworse.records.metric_kinds import LABEL
 from noworse.records.metrics import Metric
 from noworse.scoring.briefs import rubric_brief
+from noworse.scoring.calls import mark_calls
 from noworse.scoring.conclusions import concluded_number
 from noworse.scoring.kinds.json_schema import schema
 from noworse.scoring.kinds.label import LabelReader
 from noworse.scoring.kinds.number import number
-from noworse.scoring.kinds.tool import mark_calls
 from noworse.scoring.numbers import gold_number
 from noworse.scoring.phrases import Matching
 from noworse.scoring.picks import picked_letter

@@ -8,8 +8,8 @@ from support.judging import data_of, judged_suite, questions
 
 import noworse
 from noworse.scoring.briefs import rubric_brief
+from noworse.scoring.calls import mark_calls
 from noworse.scoring.kinds import json_schema
-from noworse.scoring.kinds.tool import mark_calls
 from noworse.scoring.phrases import Matching
 from noworse.scoring.replies import answer_in
 from noworse.scoring.rulings import read_ruling

@@ -19,9 +19,9 @@ from noworse.records.tools import ANY, BOTH, SEQUENCE, ToolCall, ToolGold, read_
 from noworse.records.trajectories import Move, moves_of
 from noworse.records.wording import listed, quoted, shortened
 from noworse.scoring.by_answer import bad_gold
+from noworse.scoring.calls import decoded, other_tools, sound_gold
 from noworse.scoring.comparing import by_value
 from noworse.scoring.json_values import composed
-from noworse.scoring.kinds.tool import decoded, has_unknown_key
 from noworse.scoring.marks import MARK_COLUMNS, RIGHT, Mark, wrong
 from noworse.scoring.scorer import Scorer, Setup
 
@@ -66,15 +66,10 @@ class ActionsScorer(Scorer):
 
     def _gold(self, row: int) -> ToolGold:
         text = self.cases.table[self.metric.column or ""][row] or ""
-        gold = read_gold(text)
+        gold = sound_gold(text)
         if not text.strip():
             problem = "is empty. Write [] if the agent should do nothing"
-        elif (
-            gold is None
-            or has_unknown_key(text)
-            or (gold.rule == ANY and len(gold.calls) > 1)
-            or any(not isinstance(decoded(call.arguments), dict | None) for call in gold.calls)
-        ):
+        elif gold is None or (gold.rule == ANY and len(gold.calls) > 1):
             problem = 'is not a list of calls. Write [{"name": ..., "arguments": {...}}], or []'
         else:
             counted = (c for c in gold.calls if c.name != NONE and self._is_wanted(c.name))
@@ -143,15 +138,10 @@ def _mark(wanted: list[ToolCall], made: list[ToolCall], *, in_order: bool) -> Ma
     for one in lacking:
         if near := next((call for call in extra if call.name == one.name), None):
             return wrong(f"It calls {one.name} with {_difference(one, near)}", "wrong_arguments")
-    absent, needless = (listed(call.name for call in calls) for calls in (lacking, extra))
-    if lacking and extra:
-        return wrong(f"It calls {needless} in place of {absent}", "wrong_tool")
-    if lacking:
-        return wrong(f"It lacks a call to {absent}", "missed_call")
-    if extra:
-        times = sum(_fits(extra[0], call) for call in made)
-        again = f"It makes the same call to {extra[0].name} {times} times"
-        return wrong(again if times > 1 else f"It has an extra call to {needless}", "needless_call")
+    if extra and not lacking and (times := sum(_fits(extra[0], call) for call in made)) > 1:
+        return wrong(f"It makes the same call to {extra[0].name} {times} times", "needless_call")
+    if lacking or extra:
+        return other_tools((call.name for call in lacking), (call.name for call in extra))
     if in_order and not all(map(_fits, wanted, made)):
         return wrong("It makes the calls in another order", "wrong_tool")
     return RIGHT

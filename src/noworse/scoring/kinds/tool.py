@@ -1,39 +1,30 @@
 """The `tool` scorer: which tool was called, if any, and with what."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
 from functools import cache
-from math import inf
 from typing import Any
 
-import msgspec
 import polars as pl
 
 from noworse.errors import InputError
-from noworse.files.values import as_text, is_storable
 from noworse.records.answers import Answers, Scores
 from noworse.records.arms import Arm, Options
 from noworse.records.cases import CaseSet
-from noworse.records.labels import NONE, UNLABELLED, fold_typography, label_key
+from noworse.records.labels import NONE, UNLABELLED, label_key
 from noworse.records.tools import (
     ALL,
     ANY,
-    ARGUMENT_KEYS,
-    BOTH,
-    SEQUENCE,
     ToolCall,
     gold_names,
     read_gold,
-    split_rule,
 )
-from noworse.records.wording import listed, quoted, shortened, suggestion
+from noworse.records.wording import quoted, suggestion
+from noworse.scoring.calls import decoded, mark_calls, plain_arguments, sound_gold
 from noworse.scoring.comparing import ComparingScorer, by_value
-from noworse.scoring.marks import MARK_COLUMNS, RIGHT, Mark, wrong
+from noworse.scoring.marks import MARK_COLUMNS, Mark
 from noworse.scoring.written_calls import calls_made
 
 _A_CALL = '{"name": ..., "arguments": {...}}'
-_GOLD_KEYS = {"name", "tool", "type", "id", "function", "tool_calls", *ARGUMENT_KEYS}
 
 
 class ToolScorer(ComparingScorer):
@@ -81,7 +72,7 @@ class ToolScorer(ComparingScorer):
         calls, _ = read_gold(answer) or ([], None)
         return by_value(
             [
-                [label_key(c.name, exact=exact), _spelled(c.arguments or {}, exact=exact)]
+                [label_key(c.name, exact=exact), plain_arguments(c.arguments or {}, exact=exact)]
                 for c in calls
             ]
         )
@@ -118,148 +109,22 @@ def refuse_bad_gold(cases: CaseSet, arms: Iterable[Arm]) -> None:
     for gold in golds.drop_nulls().unique(maintain_order=True):
         if gold == UNLABELLED and cases.may_lack_labels:
             continue
-        calls, _ = read_gold(gold) or (None, None)
-        problem = None
-        if (
-            calls is None
-            or has_unknown_key(gold)
-            or any(not isinstance(decoded(c.arguments), dict | None) for c in calls)
-        ):
+        if (sound := sound_gold(gold)) is None:
             problem = (
                 f"is not a tool. Write its name, or {_A_CALL}. For several, put a list of those "
                 'under "any", "all" or "sequence", as in {"all": ["search", "fetch"]}.'
             )
-        elif is_whole and not {label_key(c.name, exact=cases.exact) for c in calls} <= {
-            NONE,
-            *offered,
-        }:
+        elif is_whole and not _are_among(sound.calls, offered, exact=cases.exact):
             fix = (
                 suggestion(gold, offered.values())
                 or " Correct it, or leave it empty if no tool should be called."
             )
             problem = f"names a tool that no arm offers.{fix}"
-        if problem:
-            raise InputError(
-                f"{cases.table.at((golds == gold).arg_true()[0])}: the {column} {quoted(gold)} "
-                f"{problem}"
-            )
+        else:
+            continue
+        where = cases.table.at((golds == gold).arg_true()[0])
+        raise InputError(f"{where}: the {column} {quoted(gold)} {problem}")
 
 
-def has_unknown_key(gold: str) -> bool:
-    """Arguments under a misspelt key would go unchecked."""
-    value = decoded(split_rule(gold)[1])
-    return any(
-        isinstance(one, dict) and one.keys() - _GOLD_KEYS
-        for one in (value if isinstance(value, list) else [value])
-    )
-
-
-def mark_calls(
-    gold: str, made: list[ToolCall] | None, *, exact: bool, plain_list: str = ANY
-) -> tuple[Mark, str | None]:
-    """With the answer as a label. `plain_list` is the rule for a list that states none."""
-    if made is None:
-        return wrong("It is neither a tool's name nor a call", "unparsable"), None
-    wanted, rule = read_gold(gold) or ([], ANY)
-    if rule is None:
-        rule = plain_list if len(wanted) > 1 and all(c.name != NONE for c in wanted) else ANY
-    names = [call.name for call in made]
-    wanted, made = (
-        [call._replace(name=label_key(call.name, exact=exact)) for call in calls]
-        for calls in (wanted, made)
-    )
-    if rule == ANY:
-        return _mark_any(wanted, made, exact=exact), BOTH.join(dict.fromkeys(names))
-    mark = _mark_all(wanted, made, in_order=rule == SEQUENCE, exact=exact)
-    return mark, BOTH.join(sorted(names) if rule == ALL else names)
-
-
-def _mark_any(acceptable: list[ToolCall], made: list[ToolCall], *, exact: bool) -> Mark:
-    """Every call must be an acceptable one: a right call must not hide a wrong one beside it."""
-    allowed, called = ({call.name for call in calls} for calls in (acceptable, made))
-    if not called <= allowed:
-        if called == {NONE}:
-            return Mark(0.0, "missed_call")
-        return Mark(0.0, "needless_call" if allowed == {NONE} else "wrong_tool")
-    faults = (
-        min(
-            (
-                _argument_faults(one.arguments, call.arguments, exact=exact)
-                for one in acceptable
-                if one.name == call.name
-            ),
-            key=len,
-        )
-        for call in made
-    )
-    return _mark_arguments(max(faults, key=len))
-
-
-def _mark_all(wanted: list[ToolCall], made: list[ToolCall], *, in_order: bool, exact: bool) -> Mark:
-    """Each wanted call needs a call of its own, and none may be left over."""
-    due, called = (Counter(c.name for c in calls if c.name != NONE) for calls in (wanted, made))
-    lacking, extra = (listed(left.elements()) for left in (due - called, called - due))
-    if lacking and extra:
-        return wrong(f"It calls {extra} in place of {lacking}", "wrong_tool")
-    if lacking:
-        return wrong(f"It lacks a call to {lacking}", "missed_call")
-    if extra:
-        return wrong(f"It has an extra call to {extra}", "needless_call")
-    if not in_order:
-        made = _paired(wanted, made, exact=exact)
-    pairs = list(zip(wanted, made, strict=False))
-    if any(one.name != call.name for one, call in pairs):
-        return wrong("It makes the calls in another order", "wrong_tool")
-    faults = (_argument_faults(one.arguments, call.arguments, exact=exact) for one, call in pairs)
-    return _mark_arguments(max(faults, key=len))
-
-
-def _paired(wanted: list[ToolCall], made: list[ToolCall], *, exact: bool) -> list[ToolCall]:
-    """`made`, in the order that fits best. A first fit could take the call that another needs."""
-    from scipy.optimize import linear_sum_assignment
-
-    faults = [
-        [
-            len(_argument_faults(one.arguments, call.arguments, exact=exact))
-            if one.name == call.name
-            else inf
-            for call in made
-        ]
-        for one in wanted
-    ]
-    return [made[index] for index in linear_sum_assignment(faults)[1]]
-
-
-def _mark_arguments(faults: list[str]) -> Mark:
-    return wrong(f"It gives {listed(faults, 3)}", "wrong_arguments") if faults else RIGHT
-
-
-def _argument_faults(wanted: Any, given: Any, *, exact: bool) -> list[str]:
-    """Arguments that the gold does not name may be anything."""
-    wanted, given = decoded(wanted) or {}, decoded(given) or {}
-    if wanted and not isinstance(given, dict):
-        return ["arguments that are not a JSON object"]
-    return [
-        f"{name} as {shortened(as_text(given[name]), 40)} for {shortened(as_text(value), 40)}"
-        if name in given
-        else f"no {name}"
-        for name, value in wanted.items()
-        if _spelled(value, exact=exact) != _spelled(given.get(name), exact=exact)
-    ]
-
-
-def decoded(arguments: Any) -> Any:
-    if isinstance(arguments, str):
-        with suppress(msgspec.DecodeError, RecursionError):
-            arguments = msgspec.json.decode(arguments or "{}")
-    return arguments if is_storable(arguments) else "unreadable"
-
-
-def _spelled(value: Any, *, exact: bool) -> Any:
-    if isinstance(value, Mapping):
-        return {
-            key: _spelled(inner, exact=exact) for key, inner in value.items() if inner is not None
-        }
-    if isinstance(value, list | tuple):
-        return [_spelled(inner, exact=exact) for inner in value]
-    return as_text(value) if exact else fold_typography(as_text(value))
+def _are_among(calls: Iterable[ToolCall], keys: Iterable[str], *, exact: bool) -> bool:
+    return {label_key(call.name, exact=exact) for call in calls} <= {NONE, *keys}
