@@ -2,12 +2,9 @@
 
 from abc import abstractmethod
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import cache
-from typing import Any
 
-import msgspec
 import numpy as np
 import polars as pl
 
@@ -17,13 +14,14 @@ from noworse.records.arms import Options
 from noworse.records.disputes import LabelScores, UnlabelledScores
 from noworse.records.labels import NONE, map_distinct
 from noworse.scoring.endings import with_stated_endings
+from noworse.scoring.json_values import as_plain_json
 from noworse.scoring.marks import MARK_COLUMNS, RIGHT, Mark
 from noworse.scoring.replies import without_fence
 from noworse.scoring.scorer import Scorer, parts, replies
 
 # A null value would mark the answer as missing, so this stands in until that is settled.
 _NO_LABEL_YET = Mark(-1, "unlabelled")
-_LONGEST_LABEL, _MOST_WORDS_IN_A_LABEL = 60, 5
+LONGEST_LABEL, _MOST_WORDS_IN_A_LABEL = 60, 5
 
 
 class ComparingScorer(Scorer):
@@ -104,25 +102,4 @@ def is_free_text(answers: Collection[str]) -> bool:
 
 
 def is_label(text: str) -> bool:
-    return len(text) <= _LONGEST_LABEL and len(text.split()) <= _MOST_WORDS_IN_A_LABEL
-
-
-def by_value(value: Any) -> str:
-    """As JSON in which neither the order of keys nor `5.0` for `5` shows."""
-    return msgspec.json.encode(_with_whole_numbers(value), order="sorted").decode()
-
-
-def as_plain_json(text: str) -> str | None:
-    """None unless it is an object or a list."""
-    if text.lstrip().startswith(("{", "[")):
-        with suppress(msgspec.DecodeError, RecursionError):
-            return by_value(msgspec.json.decode(text))
-    return None
-
-
-def _with_whole_numbers(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _with_whole_numbers(inner) for key, inner in value.items()}
-    if isinstance(value, list):
-        return [_with_whole_numbers(inner) for inner in value]
-    return int(value) if isinstance(value, float) and value.is_integer() else value
+    return len(text) <= LONGEST_LABEL and len(text.split()) <= _MOST_WORDS_IN_A_LABEL

@@ -4,6 +4,7 @@ import json
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -168,3 +169,24 @@ def path_name(path: Path, *, of_any_item: bool = False) -> str:
         for step in path
     )
     return shortened("".join(parts).removeprefix("."), 80) or "value"
+
+
+def by_value(value: Any) -> str:
+    """As JSON in which neither the order of keys nor `5.0` for `5` shows."""
+    return msgspec.json.encode(_with_whole_numbers(value), order="sorted").decode()
+
+
+def as_plain_json(text: str) -> str | None:
+    """None unless it is an object or a list."""
+    if text.lstrip().startswith(("{", "[")):
+        with suppress(msgspec.DecodeError, RecursionError):
+            return by_value(msgspec.json.decode(text))
+    return None
+
+
+def _with_whole_numbers(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _with_whole_numbers(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_with_whole_numbers(inner) for inner in value]
+    return int(value) if isinstance(value, float) and value.is_integer() else value

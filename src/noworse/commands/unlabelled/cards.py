@@ -16,7 +16,7 @@ from noworse.project.labels import Labels
 from noworse.records.labels import fold
 from noworse.reports.case_tables import case_texts
 from noworse.reports.page.served.markdown import has_markdown, markdown_html
-from noworse.scoring.comparing import as_plain_json
+from noworse.scoring.json_values import as_plain_json
 from noworse.suite.columns import ALL_USUAL_NAMES
 from noworse.suite.parts import readable
 

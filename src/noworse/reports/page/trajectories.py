@@ -8,7 +8,7 @@ import polars as pl
 from noworse.records.answers import ScoredArm
 from noworse.records.runs import Run
 from noworse.records.trajectories import Move, moves_of, needs_trajectory
-from noworse.scoring.comparing import by_value
+from noworse.scoring.json_values import by_value
 
 _CHARACTERS_IN_ALL = 10_000_000
 _LONGEST_TEXT = 2000

@@ -20,8 +20,7 @@ from noworse.records.trajectories import Move, moves_of
 from noworse.records.wording import listed, quoted, shortened
 from noworse.scoring.by_answer import bad_gold
 from noworse.scoring.calls import decoded, other_tools, sound_gold
-from noworse.scoring.comparing import by_value
-from noworse.scoring.json_values import composed
+from noworse.scoring.json_values import by_value, composed
 from noworse.scoring.marks import MARK_COLUMNS, RIGHT, Mark, wrong
 from noworse.scoring.scorer import Scorer, Setup
 

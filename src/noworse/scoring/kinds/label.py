@@ -11,8 +11,8 @@ from noworse.records.answers import Answers, Scores, field_column
 from noworse.records.arms import Options
 from noworse.records.labels import NONE, fold_typography, label_key, map_distinct
 from noworse.records.tables import column_key
-from noworse.scoring.comparing import ComparingScorer, as_plain_json
-from noworse.scoring.json_values import Difference, parsed, parsed_gold, spelled
+from noworse.scoring.comparing import LONGEST_LABEL, ComparingScorer
+from noworse.scoring.json_values import Difference, as_plain_json, parsed, parsed_gold, spelled
 from noworse.scoring.replies import answer_in, json_fields
 
 _WRAPPING = " \t\r\n\"'`*.!“”‘’„«»「」『』。｡\uff01\uff0e"
@@ -25,7 +25,6 @@ _TAKES_IT_BACK = re.compile(
     r"[\s`*]*(?:[,;]? ?(?:but|or)\b|is(?: not|n't| wrong| incorrect)\b"
     r"|\W*(?i:wait|actually|no)[,.!])"
 )
-_LONGEST_LABEL = 60
 _SCORED = {"value": pl.Float64(), "kind": pl.String(), "answer": pl.String(), "reason": pl.String()}
 _Scored = tuple[float | None, str, str, str | None]
 
@@ -75,7 +74,7 @@ class LabelScorer(ComparingScorer):
         return answer if self.cases.exact else fold_typography(answer)
 
     def label_of(self, answer: str) -> str | None:
-        is_a_label = len(answer) <= _LONGEST_LABEL and not answer.startswith(("{", "["))
+        is_a_label = len(answer) <= LONGEST_LABEL and not answer.startswith(("{", "["))
         return self.key(answer) if is_a_label else None
 
     def _options(self, answers: Answers, offered: Sequence[Options]) -> list[str]:

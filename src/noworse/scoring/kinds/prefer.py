@@ -13,8 +13,9 @@ from noworse.records.labels import NONE
 from noworse.records.nested import text_at
 from noworse.records.tools import read_calls
 from noworse.records.trajectories import Move, moves_of, trajectories, unread_messages
-from noworse.scoring.comparing import ComparingScorer, by_value
+from noworse.scoring.comparing import ComparingScorer
 from noworse.scoring.endings import with_stated_endings
+from noworse.scoring.json_values import by_value
 from noworse.scoring.marks import MARK_COLUMNS, Mark
 from noworse.scoring.replies import answer_in
 from noworse.scoring.scorer import parts, replies

@@ -12,7 +12,7 @@ from noworse.records.scorer_options import SetOptions
 from noworse.records.tables import column_key
 from noworse.records.wording import listed, quoted
 from noworse.scoring.by_value import ValueScorer
-from noworse.scoring.comparing import as_plain_json
+from noworse.scoring.json_values import as_plain_json
 from noworse.scoring.marks import RIGHT, Mark, Said, graded
 from noworse.scoring.replies import json_fields
 from noworse.scoring.scorer import Setup

@@ -9,7 +9,7 @@ from noworse.records.cases import CaseSet
 from noworse.records.metrics import Metric
 from noworse.records.wording import listed, quoted
 from noworse.scoring.by_answer import Test, against_gold
-from noworse.scoring.comparing import as_plain_json
+from noworse.scoring.json_values import as_plain_json
 from noworse.scoring.marks import RIGHT, Mark, wrong
 from noworse.scoring.phrases import Matching
 from noworse.scoring.scorer import Scorer, Setup

@@ -20,7 +20,8 @@ from noworse.records.tools import (
 )
 from noworse.records.wording import quoted, suggestion
 from noworse.scoring.calls import decoded, mark_calls, plain_arguments, sound_gold
-from noworse.scoring.comparing import ComparingScorer, by_value
+from noworse.scoring.comparing import ComparingScorer
+from noworse.scoring.json_values import by_value
 from noworse.scoring.marks import MARK_COLUMNS, Mark
 from noworse.scoring.written_calls import calls_made
 
