@@ -1,11 +1,9 @@
 """Each case's answer key, from the columns that hold it."""
 
-import ast
 import re
-from contextlib import suppress
 
 from noworse.errors import InputError
-from noworse.files.values import as_list, as_text, is_storable, python_expression
+from noworse.files.values import as_list, as_text
 from noworse.records.answer_key import (
     ABSENT_TERMS,
     EVIDENCE,
@@ -16,9 +14,10 @@ from noworse.records.answer_key import (
     truth_of,
 )
 from noworse.records.cases import CaseSet
+from noworse.records.nested import opened
 from noworse.records.wording import quoted
 
-MOST_KEY_POINTS = 40
+_MOST_KEY_POINTS = 40
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d{1,2}[.)])\s+")
 
 
@@ -53,9 +52,9 @@ def _key(cells: dict[str, str], cases: CaseSet, row: int) -> AnswerKey:
             f"{cases.table.at(row)} has {ABSENT_TERMS} and no answer. If it should be refused, set "
             f"`{SHOULD_REFUSE}` to true."
         )
-    if len(key.key_points) > MOST_KEY_POINTS:
+    if len(key.key_points) > _MOST_KEY_POINTS:
         raise InputError(
-            f"{cases.table.at(row)} is over the limit of {MOST_KEY_POINTS} key points. Split the "
+            f"{cases.table.at(row)} is over the limit of {_MOST_KEY_POINTS} key points. Split the "
             "question."
         )
     return key
@@ -64,10 +63,8 @@ def _key(cells: dict[str, str], cases: CaseSet, row: int) -> AnswerKey:
 def items(cell: str, also_between: str = "") -> tuple[str, ...]:
     """A JSON list, a Python list as pandas saves it, or one item on each line or between bars."""
     found = as_list(cell)
-    if found is None and re.match(r"""\s*\[\s*['"]""", cell):
-        with suppress(ValueError, SyntaxError, MemoryError, RecursionError, TypeError):
-            listed = ast.literal_eval(python_expression(cell.strip()))
-            found = list(map(as_text, listed)) if is_storable(listed) else None
+    if found is None and isinstance(mixed := opened(cell), list):
+        found = list(map(as_text, mixed))
     if found is None:
         found = [_BULLET.sub("", part) for part in re.split(f"[\r\n|{also_between}]", cell)]
     return tuple(dict.fromkeys(item.strip() for item in found if item.strip()))

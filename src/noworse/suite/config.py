@@ -54,16 +54,12 @@ class _ScorerSchema:
 _Scorers = dict[str, Annotated[str | dict[str, Any], _ScorerSchema]]
 
 
-def _file_shorthand(value: object) -> object:
-    return {"file": value} if isinstance(value, str) else value
-
-
-def _model_shorthand(value: object) -> object:
-    return {"model": value} if isinstance(value, str) else value
-
-
-def _text_shorthand(value: object) -> object:
-    return {"text": value} if isinstance(value, str) else value
+def _or_only(key: str, settings: Any) -> BeforeValidator:
+    """A text may stand for the `settings` that have only this key."""
+    return BeforeValidator(
+        lambda value: {key: value} if isinstance(value, str) else value,
+        json_schema_input_type=str | settings,
+    )
 
 
 def _ray(value: object) -> bool | str:
@@ -158,10 +154,7 @@ class Question(Settings):
 class ArmConfig(Settings):
     model: str | None = None
     """`local`, `PROVIDER:NAME`, `python:FILE:FUNCTION`, `command:...`, or a service's address."""
-    answers: Annotated[
-        AnswersConfig | None,
-        BeforeValidator(_file_shorthand, json_schema_input_type=str | AnswersConfig | None),
-    ] = None
+    answers: Annotated[AnswersConfig | None, _or_only("file", AnswersConfig | None)] = None
     """A file of answers, in place of a model."""
     route: RouteConfig | None = None
     """Other arms' answers, in place of a model."""
@@ -183,10 +176,7 @@ class ArmConfig(Settings):
     """The column that names each case's images or PDFs, in the suite's folder."""
     params: dict[str, JsonValue] | None = None
     """Sent with each request. A candidate's merge by key, and null removes one."""
-    prompt: Annotated[
-        PromptConfig | None,
-        BeforeValidator(_file_shorthand, json_schema_input_type=str | PromptConfig | None),
-    ] = None
+    prompt: Annotated[PromptConfig | None, _or_only("file", PromptConfig | None)] = None
     """The system prompt: a file, `python:FILE:NAME`, or `{text: ...}`."""
     input: str | None = None
     """A Jinja template over a case's columns. The default is `{{ text }}`."""
@@ -200,16 +190,7 @@ class ArmConfig(Settings):
     """For System One, how each field is asked."""
     drop: Texts | None = None
     """Blocks to leave out, by the names that `noworse blocks` lists."""
-    replace: (
-        dict[
-            str,
-            Annotated[
-                PromptConfig,
-                BeforeValidator(_text_shorthand, json_schema_input_type=str | PromptConfig),
-            ],
-        ]
-        | None
-    ) = None
+    replace: dict[str, Annotated[PromptConfig, _or_only("text", PromptConfig)]] | None = None
     """For a block's name, the text to put in its place, or `{file: ...}`."""
     tokenizer: str | None = None
     """What counts tokens before a call: a model hub name, a tokenizer.json, or `provider`."""
@@ -255,13 +236,7 @@ class JudgeConfig(GraderConfig):
         ),
     ] = ("correctness", "faithfulness")
     """Which of the judge's own metrics to score."""
-    rubrics: dict[
-        str,
-        Annotated[
-            PromptConfig,
-            BeforeValidator(_file_shorthand, json_schema_input_type=str | PromptConfig),
-        ],
-    ] = Field(default={})
+    rubrics: dict[str, Annotated[PromptConfig, _or_only("file", PromptConfig)]] = Field(default={})
     """Further metrics, each with what an answer must do to pass: a file, or `{text: ...}`."""
 
 
@@ -307,15 +282,9 @@ class SuiteConfig(Overrides):
         | None
     ) = None
     """The gold column, a list of them, or a scorer for each metric."""
-    judge: Annotated[
-        JudgeConfig | None,
-        BeforeValidator(_model_shorthand, json_schema_input_type=str | JudgeConfig | None),
-    ] = None
+    judge: Annotated[JudgeConfig | None, _or_only("model", JudgeConfig | None)] = None
     """The model that grades free-text answers, for every arm alike."""
-    labeller: Annotated[
-        LabellerConfig | None,
-        BeforeValidator(_model_shorthand, json_schema_input_type=str | LabellerConfig | None),
-    ] = None
+    labeller: Annotated[LabellerConfig | None, _or_only("model", LabellerConfig | None)] = None
     """The model that labels the unlabelled cases on which the arms differ."""
     blind: bool = False
     """A held-out set: every look at its results is recorded in the ledger."""

@@ -1,6 +1,6 @@
 """The descriptions in a tool's definition, at any depth of its schema."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -21,7 +21,7 @@ _STRUCTURE = {
 _HOLD_NAMES = {"properties", "$defs", "definitions"}
 
 
-def descriptions(tool: Tool) -> Iterator[tuple[Steps, str]]:
+def descriptions(tool: Tool) -> list[tuple[Steps, str]]:
     """The tool's own has no steps. A parameter's are the names that lead to it."""
     found: list[tuple[Steps, str]] = []
 
@@ -30,7 +30,7 @@ def descriptions(tool: Tool) -> Iterator[tuple[Steps, str]]:
         return text
 
     reworded(tool, note)
-    yield from found
+    return found
 
 
 def reworded(tool: Tool, reword: Callable[[Steps, str], str]) -> Tool:

@@ -9,6 +9,7 @@ from noworse.records.metric_kinds import PREFER
 from noworse.records.metrics import BETTER
 from noworse.records.tables import column_key
 from noworse.scoring.comparing import is_free_text, is_label
+from noworse.scoring.replies import without_fence
 
 OWN_COLUMNS = ("id", "text", "messages", "session", "count")
 LABEL, PREFERENCE = "label", {BETTER: PREFER}
@@ -22,12 +23,8 @@ Expect = str | list[str] | dict[str, str]
 def expectation(replies: Sequence[Reply], *, offers_tools: bool) -> Expect:
     if offers_tools and (not replies or any(reply.tool_calls for reply in replies)):
         return {"tool": "tool"}
-    fields = _label_fields([_as_object(reply.text) for reply in replies])
+    fields = _label_fields([mapping(without_fence(reply.text)) for reply in replies])
     return fields or (PREFERENCE if is_free_text([reply.text for reply in replies]) else LABEL)
-
-
-def _as_object(text: str) -> Json:
-    return mapping(text.strip().removeprefix("```json").strip("`"))
 
 
 def _label_fields(objects: Sequence[Json]) -> list[str]:

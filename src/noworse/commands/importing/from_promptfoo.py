@@ -8,7 +8,7 @@ from typing import Any
 from ruamel.yaml.scalarstring import LiteralScalarString
 
 from noworse.commands.importing.result import Imported, Skipped
-from noworse.commands.importing.writing import SUITE_NAME, Content, json_lines, write_suite
+from noworse.commands.importing.writing import Content, json_lines, write_suite
 from noworse.files.text import display
 from noworse.importers.promptfoo_config.suite import (
     BY_PEOPLE,
@@ -20,6 +20,7 @@ from noworse.importers.promptfoo_config.suite import (
 )
 from noworse.records.notices import Notice, note, warning
 from noworse.records.wording import counted, listed, quoted
+from noworse.suite.suite_file import SUITE_NAME
 
 _LIST_NAME = "not-imported.txt"
 _MOST_PLACES = 3

@@ -13,8 +13,8 @@ from noworse.errors import InputError
 from noworse.files.text import display
 from noworse.records.wording import listed
 from noworse.suite.schema import SCHEMA_NAME, suite_schema
+from noworse.suite.suite_file import SUITE_NAME
 
-SUITE_NAME = "noworse.yaml"
 Content = bytes | Iterable[bytes]
 
 
