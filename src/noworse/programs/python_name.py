@@ -14,7 +14,7 @@ from noworse.programs.environment import interpreter, source_root, variables
 from noworse.programs.held_function import HeldFunction
 from noworse.programs.imports import is_literal_in, source_digests
 from noworse.programs.process import Exited, Process
-from noworse.programs.reads import ReadLog, read_log
+from noworse.programs.read_log import ReadLog, read_log
 from noworse.programs.signature import Function
 from noworse.records.places import Place
 from noworse.records.wording import quoted, shortened, suggestion

@@ -7,15 +7,15 @@ import hashlib
 import os
 import re
 import time
-from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
-from tempfile import TemporaryDirectory
 from uuid import uuid4
 
 from noworse.errors import InputError
 from noworse.programs.environment import source_root, without_keys
+from noworse.programs.read_log import ReadLog, read_log
 from noworse.records.arms import Arm
 from noworse.records.cases import content_hash
 from noworse.records.secrets import is_credential, secret_variables
@@ -53,28 +53,6 @@ class Nearby:
     """Between the two sides of a git ref."""
     differing_suite: Sequence[str] = ()
     """Of the suite and its cases, which few programs read."""
-
-
-class ReadLog:
-    def __init__(self, path: Path) -> None:
-        self.path, self._offset = path, 0
-
-    def news(self) -> Iterator[tuple[str, str]]:
-        """Each record's kind and name, since this was last asked."""
-        with self.path.open("rb") as file:
-            file.seek(self._offset)
-            *records, _ = file.read().split(b"\0")
-        self._offset += sum(len(record) + 1 for record in records)
-        for record in dict.fromkeys(records):
-            kind, _, name = os.fsdecode(record).partition(":")
-            yield kind, name
-
-
-@contextmanager
-def read_log() -> Iterator[ReadLog]:
-    with TemporaryDirectory(prefix="noworse-", ignore_cleanup_errors=True) as scratch:
-        (path := Path(scratch, "reads")).touch()
-        yield ReadLog(path)
 
 
 class Reads:

@@ -10,14 +10,8 @@ from ruamel.yaml.scalarstring import LiteralScalarString
 from noworse.commands.importing.result import Imported, Skipped
 from noworse.commands.importing.writing import Content, json_lines, write_suite
 from noworse.files.text import display
-from noworse.importers.promptfoo_config.suite import (
-    BY_PEOPLE,
-    CASES_FILE,
-    NOT_IMPORTED,
-    OWN_PROVIDER,
-    Converted,
-    convert,
-)
+from noworse.importers.promptfoo_config.suite import CASES_FILE, Converted, convert
+from noworse.importers.promptfoo_config.writer import BY_PEOPLE, NOT_IMPORTED, OWN_PROVIDER
 from noworse.records.notices import Notice, note, warning
 from noworse.records.wording import counted, listed, quoted
 from noworse.suite.suite_file import SUITE_NAME
