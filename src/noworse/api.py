@@ -195,7 +195,8 @@ def check(
     `arms` picks candidates by name. Answers are cached beside the suite, and reports are
     written only if `out` names a folder. Bad input raises InputError before any call.
     """
-    from noworse.commands.check.steps import CheckOptions, prepare_check, run_check
+    from noworse.commands.check.preparing import CheckOptions, prepare_check
+    from noworse.commands.check.steps import run_check
     from noworse.suite.from_python import suite_from
 
     folder = _claimed(out)

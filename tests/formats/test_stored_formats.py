@@ -39,6 +39,16 @@ def test_the_cache_still_knows_what_a_program_read(cli, monkeypatch, mode, calls
     assert cli("check", "--dry-run", "--json").json["calls"] == calls
 
 
+def test_the_cache_still_knows_its_batches_and_that_their_answers_have_no_latency(cli, monkeypatch):
+    shutil.copytree(Path(__file__).parent / "batches-1", ".", dirs_exist_ok=True)
+    monkeypatch.setenv("NOWORSE_DIR", "state")
+    assert "0 calls to make, 3 in open batches and 5 cached" in cli("check", "--dry-run").said
+    suite = json.loads(Path("noworse.yaml").read_text())
+    timed = suite | {"candidates": {}, "budget": {"latency_p95_ms": 1000}}
+    Path("noworse.yaml").write_text(json.dumps(timed))
+    assert "3 calls to make and 1 cached" in cli("check", "--dry-run").said
+
+
 def test_labels_and_a_run_of_unlabelled_cases_still_open(cli, monkeypatch):
     shutil.copytree(Path(__file__).parent / "labels-1", ".", dirs_exist_ok=True)
     monkeypatch.setenv("NOWORSE_DIR", "state")

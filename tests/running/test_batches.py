@@ -1,3 +1,4 @@
+import os
 import shutil
 import signal
 import sqlite3
@@ -226,7 +227,8 @@ def test_a_server_without_batches_is_named_and_blocks_no_later_run(cli, vendor, 
     with meddling(
         vendor, lambda s: failure(404) if s.path.endswith(("files", "batches")) else None
     ):
-        assert "has no batch API (HTTP 404). Leave out --batch" in cli("check", "--batch").said
+        said = cli("check", "--batch").said
+        assert ("has no batch API (HTTP 404)" in said, "pick them up" in said) == (True, False)
         assert missing(cli("check", "--json")) == [0, 0]
 
 
@@ -365,6 +367,28 @@ def test_a_copy_of_the_cache_picks_a_batch_up(cli, vendor, left_open, monkeypatc
     shutil.copy(".noworse/cache.sqlite", "restored")
     monkeypatch.setenv("NOWORSE_DIR", "restored")
     assert (missing(cli("check", "--batch", "--json")), vendor.paid) == ([0, 0], CALLS)
+
+
+def test_a_batch_in_a_read_only_cache_is_picked_up_once(cli, vendor, left_open, monkeypatch):
+    left_open()
+    monkeypatch.setenv("HOME", str(Path("home").absolute()))
+    monkeypatch.setattr(os, "access", lambda path, mode: mode != os.W_OK)
+    assert (missing(cli("check", "--json")), vendor.paid) == ([0, 0], CALLS)
+    vendor.server.take()
+    assert (missing(cli("check", "--json")), vendor.server.take()) == ([0, 0], [])
+
+
+def test_a_fresh_run_does_not_take_a_batch_of_last_week(cli, vendor, left_open, monkeypatch):
+    left_open()
+    days_later(monkeypatch, 7)
+    cli("check", "--fresh", "--max-age", "30d")
+    assert vendor.paid == stored() == 2 * CALLS
+
+
+def test_a_batch_that_no_arm_can_reach_is_named(cli, server, left_open):
+    left_open()
+    suite(server, baseline={"model": "vllm:other"})
+    assert "not yet collected: batch b1 (7 calls to openai:m" in cli("check").said
 
 
 @pytest.mark.parametrize("flags", [[], ["--fresh"]])

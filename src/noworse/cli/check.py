@@ -29,7 +29,7 @@ from noworse.cli.output import report, show, width, write_bytes
 from noworse.errors import InputError
 
 if TYPE_CHECKING:
-    from noworse.commands.check.steps import Prepared
+    from noworse.commands.check.preparing import Prepared
 
 
 class CheckCommand(TyperCommand):
@@ -93,7 +93,7 @@ def check(
     Example: noworse check evals/triage --against main
     """
     from noworse.cli.progress import ProgressDisplay
-    from noworse.commands.check.steps import CheckOptions, prepare_check
+    from noworse.commands.check.preparing import CheckOptions, prepare_check
 
     options = CheckOptions(
         arms=arm or (),

@@ -25,7 +25,8 @@ def demo(*, out: Out = None, as_json: Json = False, details: Details = False) ->
 def _check(suite: Path, out: Path | None, *, as_json: bool, details: bool) -> Path:
     from noworse.cli.demo_screen import paint_check
     from noworse.cli.progress import ProgressDisplay
-    from noworse.commands.check.steps import CheckOptions, prepare_check, run_check
+    from noworse.commands.check.preparing import CheckOptions, prepare_check
+    from noworse.commands.check.steps import run_check
     from noworse.reports.run_folder import claim_folder, write_run
 
     # The suite is inside the package, where no cache, run or patch belongs.

@@ -193,7 +193,7 @@ class Asking:
                     "asked_again",
                     f"Asked again, to be comparable: {counted(number, 'cached answer')} {why}.",
                 )
-        if reuse.untimed:
+        if reuse.untimed and self._used:
             yield note(
                 "asked_again",
                 f"Asked again, for the latency budget: {counted(reuse.untimed, 'answer')} from a "

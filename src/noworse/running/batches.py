@@ -1,5 +1,7 @@
 """Calls that go through batch APIs, in this run or in an earlier one."""
 
+import asyncio
+import time
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import AsyncExitStack, suppress
 from itertools import islice
@@ -17,6 +19,7 @@ from noworse.targets.protocol import CallError, Failure, Target
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 1.0, 60.0
 _FAILED_TRIES = 20
+_SECONDS_KEPT = 30 * 86_400
 
 
 class BatchRunner(Runner):
@@ -44,7 +47,7 @@ class BatchRunner(Runner):
         )
         self._is_fresh, self._sends_batches = run.fresh, sends_batches
         self._jobs: dict[Target, Jobs] = {}
-        self._waited_for: set[str] = set()
+        self._seen_open = run.seen_open
         self._room: int | None = None
         """Once a vendor's queue has been full: how many lines to send, one batch at a time."""
         self._shortfall: str | None = None
@@ -54,11 +57,16 @@ class BatchRunner(Runner):
         """Keep what has come of the batches that this run did not need, before it is deleted."""
         reachable = {target.address: target.connected for target in targets if target.batch_api}
         for job in self._cache.jobs():
-            if job.keys and job.address in reachable and job.name not in self._waited_for:
-                with suppress(CallError, InputError, UntracedError):
-                    await (await self._jobs_of(reachable[job.address])).collect(job)
-                if job.keys:
-                    self._watcher.say(f"Still open, for a later run to collect: {_about(job)}.")
+            if not job.keys or job.name in self._seen_open:
+                continue
+            # Without its id, another key's list would seem to show that it never arrived.
+            if job.id and job.address in reachable:
+                with suppress(CallError, InputError, UntracedError, TimeoutError):
+                    async with asyncio.timeout(self._policy.timeout):
+                        await (await self._jobs_of(reachable[job.address])).collect(job)
+            if job.keys and time.time() - job.time < _SECONDS_KEPT:
+                self._seen_open.add(job.name)
+                self._watcher.say(f"Not needed now, and not yet collected: {_about(job)}.")
 
     async def _get_answers(self, calls: Sequence[Call]) -> None:
         if not any(call.promise or self._goes_in_a_batch(call) for call in calls):
@@ -73,11 +81,11 @@ class BatchRunner(Runner):
                     failures = 0
                 except CallError as error:
                     failures += 1
-                    is_lasting = error.failure in (Failure.THIS_CASE, Failure.EVERY_CASE)
-                    if is_lasting or failures >= _FAILED_TRIES:
+                    if error.is_lasting or failures >= _FAILED_TRIES:
                         self._halt(_about_failure(error))
                 if not any(call.is_pending for call in calls):
                     break
+                self._watcher.update(self.progress)
                 await self._sleep(pause)
                 pause = min(pause * 1.5, _LONGEST_PAUSE)
         finally:
@@ -134,7 +142,9 @@ class BatchRunner(Runner):
         except UntracedError as error:
             return self._take(job, calls, self._untraced(job, str(error)))
         if job.keys:
-            return self._wait_for(job, "Picking up")
+            return self._wait_for(job, "Picking up" if job.id else "Looking for")
+        if job.id is None:
+            self._watcher.say(f"{job.source}: the provider lists no such batch. Asking again.")
         refusal = next((e for e in failures.values() if isinstance(e, FullQueueError)), None)
         if refusal and self._sends_batches:
             self._room, failures = size // 2, {}
@@ -142,7 +152,7 @@ class BatchRunner(Runner):
                 self._watcher.say(f"The queue had no room for {job.title}. Sending smaller ones.")
             else:
                 self._halt(f"{job.source}: {refusal}")
-        elif job.name not in self._waited_for:  # it ended before this run, which tries again
+        elif job.name not in self._seen_open:  # it ended before this run, which tries again
             failures = {k: e for k, e in failures.items() if e.failure is Failure.THIS_CASE}
         passing = [error for error in failures.values() if error.failure is not Failure.THIS_CASE]
         if passing or len(failures) == size >= FAILURES_BEFORE_ANY_ANSWER:
@@ -161,7 +171,7 @@ class BatchRunner(Runner):
             return {}
         job.is_in_doubt = True
         self._cache.save_job(job)
-        self._waited_for.add(job.name)
+        self._seen_open.add(job.name)
         self._shortfall = (
             f"{job.source}: {cause}. It may be deleted, or belong to another key. The next run "
             "looks once more, and then pays for those lines again."
@@ -181,8 +191,8 @@ class BatchRunner(Runner):
             self._count(call)
 
     def _wait_for(self, job: Job, verb: str) -> None:
-        if job.name not in self._waited_for:
-            self._waited_for.add(job.name)
+        if job.name not in self._seen_open:
+            self._seen_open.add(job.name)
             self._watcher.say(f"{verb} {_about(job)}. It can take a day; Ctrl-C leaves it running.")
 
 

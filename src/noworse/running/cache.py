@@ -5,18 +5,15 @@ import sqlite3
 import time
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import msgspec
 
-from noworse.errors import InputError
-from noworse.files.text import display
+from noworse.running.cache_file import connections
 from noworse.running.turns import one_at_a_time
 
-CACHE_FORMAT = 1
-_LOCK_WAIT_SECONDS = 60
 _KEYS_A_QUERY = 500
 # Seconds since 1970, or milliseconds. SQLite sorts a text or a blob after every number.
 _PLAUSIBLE = f"BETWEEN 0 AND {2**33}"
@@ -29,26 +26,6 @@ _INTACT = (
 # A damaged row can still be listed and cleared.
 _TIME = f"CASE WHEN time {_PLAUSIBLE} THEN time ELSE 0 END"
 _SOURCE = "CASE typeof(source) WHEN 'text' THEN source ELSE 'unknown' END"
-_UNSHARED = (
-    *("SQLITE_IOERR_SHMOPEN", "SQLITE_IOERR_SHMMAP", "SQLITE_IOERR_SHMLOCK"),
-    *("SQLITE_IOERR_LOCK", "SQLITE_IOERR_RDLOCK", "SQLITE_PROTOCOL"),
-)
-_SCHEMA = f"""
-BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS replies (
-    key BLOB NOT NULL,
-    reply BLOB NOT NULL,
-    time REAL NOT NULL,
-    run REAL NOT NULL,
-    latency_ms REAL NOT NULL,
-    checksum INTEGER NOT NULL,
-    source TEXT NOT NULL
-);
-CREATE INDEX IF NOT EXISTS replies_by_key ON replies (key);
-CREATE TABLE IF NOT EXISTS open_runs (scope BLOB PRIMARY KEY, started REAL NOT NULL);
-PRAGMA user_version = {CACHE_FORMAT};
-COMMIT;
-"""
 # Made when first needed. A cache without them is whole, so they leave the format as it is.
 _READS_SCHEMA = (
     "CREATE TABLE IF NOT EXISTS reads (reader, name, digest, PRIMARY KEY (reader, name))",
@@ -105,16 +82,11 @@ class Holding(NamedTuple):
     newest: float
 
 
-class DamagedCacheError(InputError):
-    pass
-
-
 class Cache:
     def __init__(
-        self, path: Path, connection: sqlite3.Connection, behind: Sequence[sqlite3.Connection]
+        self, connection: sqlite3.Connection, behind: Sequence[sqlite3.Connection]
     ) -> None:
-        self.path, self._behind = path, behind
-        self._connection = connection
+        self._connection, self._behind = connection, behind
 
     @classmethod
     @contextmanager
@@ -126,38 +98,11 @@ class Cache:
         The answers of the cache `behind` it are found too. That one is never written.
         Of those that open it `alone`, each waits for the one before.
         """
-        try:
-            connection = sqlite3.connect(
-                path or ":memory:",
-                timeout=_LOCK_WAIT_SECONDS,
-                isolation_level=None,
-                check_same_thread=False,
-            )
-            with closing(connection), _read_only(behind) as others:
-                cache = cls(path or Path(), connection, others)
-                cache._prepare()
-                with one_at_a_time(cache.path.parent) if alone else nullcontext():
-                    yield cache
-        except sqlite3.Error as error:
-            if isinstance(error, sqlite3.ProgrammingError) or path is None:
-                raise
-            raise _explain(path, error) from None
-
-    def _prepare(self) -> None:
-        version = _version(self.path, self._connection)
-        deadline = time.monotonic() + _LOCK_WAIT_SECONDS
-        while True:
-            try:
-                self._connection.execute("PRAGMA journal_mode = WAL")
-                break
-            except sqlite3.OperationalError as error:
-                # This one statement does not wait for another process's lock by itself.
-                if "locked" not in str(error) or time.monotonic() > deadline:
-                    raise
-                time.sleep(0.05)
-        self._connection.execute("PRAGMA synchronous = NORMAL")
-        if version < CACHE_FORMAT:
-            self._connection.executescript(_SCHEMA)
+        with (
+            connections(path, behind) as (own, others),
+            one_at_a_time(path.parent) if alone and path else nullcontext(),
+        ):
+            yield cls(own, others)
 
     def entries(self, keys: Sequence[bytes]) -> dict[bytes, list[Entry]]:
         """Each key's entries, oldest first. A damaged one counts as absent."""
@@ -274,16 +219,6 @@ class Cache:
         return max(removed, 0)
 
 
-def _version(path: Path, connection: sqlite3.Connection) -> int:
-    version: int = connection.execute("PRAGMA user_version").fetchone()[0]
-    if version > CACHE_FORMAT:
-        raise InputError(
-            f"{display(path)} has format {version}, from a newer noworse; this one reads "
-            f"up to {CACHE_FORMAT}. Upgrade noworse."
-        )
-    return version
-
-
 def _entries(connection: sqlite3.Connection, keys: Sequence[bytes]) -> dict[bytes, list[Entry]]:
     found: dict[bytes, list[Entry]] = {}
     for start in range(0, len(keys), _KEYS_A_QUERY):
@@ -302,54 +237,3 @@ def _entries(connection: sqlite3.Connection, keys: Sequence[bytes]) -> dict[byte
 def _has(connection: sqlite3.Connection, table: str) -> bool:
     query = "SELECT 1 FROM sqlite_master WHERE name = ?"
     return connection.execute(query, (table,)).fetchone() is not None
-
-
-@contextmanager
-def _read_only(path: Path | None) -> Iterator[list[sqlite3.Connection]]:
-    """A connection to the cache there, if it holds anything."""
-    if path is None:
-        yield []
-        return
-    # A reader would create the write-ahead log. `immutable` does not, but skips one that exists.
-    mode = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
-    with ExitStack() as stack:
-        try:
-            other = sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True, check_same_thread=False)
-            stack.enter_context(closing(other))
-            # Later, its damage would be blamed on the cache in front of it.
-            if other.execute("PRAGMA quick_check").fetchone() != ("ok",):
-                raise sqlite3.DatabaseError("it is damaged")
-            version = _version(path, other)
-        except sqlite3.Error as error:
-            raise InputError(
-                f"The read-only cache {display(path)} cannot be read ({error}). Set NOWORSE_DIR to "
-                "a writable copy of its folder, or to a new folder to ask everything again."
-            ) from None
-        yield [other] if version else []
-
-
-def _explain(path: Path, error: sqlite3.Error) -> InputError:
-    name, kind = display(path), getattr(error, "sqlite_errorname", "")
-    if kind in _UNSHARED:
-        return InputError(
-            f"The cache {name} needs file locks and shared memory, which its disk does not give. "
-            "A network disk often lacks them. Set NOWORSE_DIR to a folder on a local disk."
-        )
-    if kind.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
-        return InputError(
-            f"The cache {name} cannot be written: the disk is full or failing. The answers so far "
-            "are kept. Free some space, and run the same command to go on. If it is a network "
-            "disk, set NOWORSE_DIR to a folder on a local one."
-        )
-    if kind.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
-        return InputError(
-            f"Another process has held the cache {name} for a minute. Run again when it ends."
-        )
-    if kind.startswith(("SQLITE_CANTOPEN", "SQLITE_READONLY", "SQLITE_PERM")):
-        return InputError(
-            f"The cache {name} cannot be written. Set NOWORSE_DIR to a folder that can."
-        )
-    return DamagedCacheError(
-        f"The cache {name} is damaged ({error}). To save its answers, rebuild it with sqlite3's "
-        "`.recover`. To start anew, run `noworse cache clear --all`."
-    )

@@ -46,6 +46,7 @@ class Jobs:
 
     def __init__(self, cache: Cache, target: Target, api: BatchApi) -> None:
         self._cache, self._target, self.api = cache, target, api
+        self._sought_since: dict[str, float] = {}
 
     async def send(self, parcel: Parcel, run: float) -> Job:
         body = await self.api.prepare(parcel.name, parcel.lines)
@@ -65,6 +66,8 @@ class Jobs:
         except CallError as error:
             if error.failure is Failure.UNREACHABLE or (error.status or 500) < 500:
                 self._cache.close_job(job)  # after any other error it may exist
+                for call in parcel.calls:
+                    call.promise = None
             raise
         self._cache.save_job(job)
         return job
@@ -72,22 +75,28 @@ class Jobs:
     async def collect(self, job: Job) -> dict[bytes, CallError]:
         """If it has ended, store its answers and close it. Returns its failures, by key."""
         if job.id is None and not await self._find(job):
-            if time.time() - job.time > _SECONDS_TO_APPEAR:
+            since = self._sought_since.setdefault(job.name, time.monotonic())
+            if time.monotonic() - since >= _SECONDS_TO_APPEAR:
                 self._cache.close_job(job)
             return {}
         try:
             status = await self.api.status(str(job.id))
         except CallError as error:
-            if error.status == 404:
+            if error.is_gone:
                 raise UntracedError(f"the server does not know {job.title}") from None
             raise
-        return await self._store(job, status) if status.has_ended else {}
+        if status.has_ended:
+            return await self._store(job, status)
+        if job.is_in_doubt:
+            job.is_in_doubt = False
+            self._cache.save_job(job)
+        return {}
 
     async def _find(self, job: Job) -> bool:
         try:
             found = await self.api.find(job.name, len(job.keys), job.time)
         except CallError as error:
-            if error.failure in (Failure.THIS_CASE, Failure.EVERY_CASE):
+            if error.is_lasting:
                 cause = f"{job.title} may have arrived, but cannot be looked for ({error})"
                 raise UntracedError(cause) from None
             raise

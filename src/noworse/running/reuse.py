@@ -13,7 +13,7 @@ from noworse.running.cache import Cache, Entry
 from noworse.running.calls import Call, Calls
 from noworse.running.provenance import Provenance
 
-_SHORTEST_TIME_TO_RESUME = 86_400
+_DAY = 86_400
 
 _History = Mapping[Call, Sequence[Entry]]
 
@@ -29,12 +29,13 @@ class OpenRun:
         keys = b"".join(sorted(call.key for call in calls.all))
         self._scope = hashlib.sha256(f"{fresh} {context!r} ".encode() + keys).digest()
         now, began = time.time(), cache.open_run(self._scope)
-        self.time_to_resume = max(max_age, _SHORTEST_TIME_TO_RESUME)
         # A run is at work for as long as one of its batches is open.
         busy = [job.closed or now for job in cache.jobs() if job.run == began]
-        is_recent = began is not None and now - max([began, *busy]) <= self.time_to_resume
+        is_recent = began is not None and now - max([began, *busy]) <= max(max_age, _DAY)
         self.is_resumed = is_recent
         self.started = began if began and is_recent else now
+        self.seen_open: set[str] = set()
+        """The batches that this process has found open, by name."""
 
     def begin(self) -> None:
         self.cache.begin_run(self._scope, self.started)
@@ -56,7 +57,7 @@ class Comparable(Protocol):
 class Reuse:
     def __init__(self, calls: Comparable, run: OpenRun, timed: Collection[Call] = ()) -> None:
         """The calls in `timed` need an answer with a latency."""
-        self._calls, self._timed, self._time_to_resume = calls, timed, run.time_to_resume
+        self._calls, self._timed = calls, timed
         self._cache, self._max_age, self._fresh = run.cache, run.max_age, run.fresh
         self._run, self._now = run.started, time.time()
         self.too_old = 0
@@ -110,8 +111,8 @@ class Reuse:
         return self.other_model > dropped
 
     def _is_new(self, entry: Entry) -> bool:
-        """Nobody has seen the answers of an open batch."""
-        is_unseen = bool(entry.job) and self._now - entry.time <= self._time_to_resume
+        """A batch takes up to a day, and nobody has seen its answers."""
+        is_unseen = bool(entry.job) and self._now - entry.time <= _DAY
         return is_unseen or entry.run == self._run
 
     def _align(self, calls: Sequence[Call], history: _History) -> bool:

@@ -165,7 +165,7 @@ class Runner:
             try:
                 return await self._attempt(call, request, throttle)
             except CallError as error:
-                if error.failure in (Failure.THIS_CASE, Failure.EVERY_CASE) or self.stopped:
+                if error.is_lasting or self.stopped:
                     raise
                 if (error.wait or 0) > _LONGEST_RETRY_AFTER:
                     advice = f"It asks for a wait of {error.wait:,.0f} seconds: run again then."

@@ -91,7 +91,7 @@ class BatchApi(ABC):
             try:
                 content = await self._connection.at(path)
             except CallError as error:
-                if error.status != 404:
+                if not error.is_gone:
                     raise
                 continue
             for text in content.splitlines():

@@ -64,6 +64,15 @@ class CallError(Exception):
         self.status: int | None = None
         """Of the HTTP reply, if there was one."""
 
+    @property
+    def is_lasting(self) -> bool:
+        return self.failure in (Failure.THIS_CASE, Failure.EVERY_CASE)
+
+    @property
+    def is_gone(self) -> bool:
+        """The fault lies with the thing that was asked for, and not with the key or the server."""
+        return self.status == 404 or self.failure is Failure.THIS_CASE
+
 
 class Target(ABC):
     identity: str

@@ -10,7 +10,8 @@ from noworse.files.text import display
 from noworse.project.state import State
 from noworse.records.settings import seconds
 from noworse.records.wording import listed, quoted
-from noworse.running.cache import Cache, DamagedCacheError
+from noworse.running.cache import Cache
+from noworse.running.cache_file import DamagedCacheError
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,7 +69,7 @@ def clear(path: Path, *, everything: bool, model: str | None, older_than: str | 
     except ValueError as error:
         raise InputError(f"--older-than: {error}.") from None
     try:
-        with Cache.open(path if path.exists() else None) as cache:
+        with Cache.open(path if path.exists() else None, alone=True) as cache:
             sources = [holding.source for holding in cache.holdings()]
             chosen = [s for s in sources if not model or _is_named(s, model)]
             if model and not chosen:

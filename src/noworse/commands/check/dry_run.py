@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 from rich.text import Text
 
-from noworse.commands.check.steps import Prepared
+from noworse.commands.check.preparing import Prepared
 from noworse.evaluate.confirm import confirmable
 from noworse.records.notices import texts
 from noworse.records.wording import counted, listed
