@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import AsyncExitStack
 
 from noworse.errors import InputError
 from noworse.evaluate.confirm import cost_of
@@ -13,9 +12,8 @@ from noworse.records.progress import Progress, Watcher
 from noworse.records.samples import Round
 from noworse.records.wording import counted, duration, listed
 from noworse.running.batches import BatchRunner
-from noworse.running.calls import Call
-from noworse.running.further import FurtherCalls
-from noworse.running.loop import run_to_end
+from noworse.running.calls import Call, Groups
+from noworse.running.further import recall_further, refuse_other_models
 from noworse.running.provenance import Provenance, adopt
 from noworse.running.reuse import OpenRun, Reuse
 from noworse.running.runner import CallPolicy
@@ -72,11 +70,10 @@ class Asking:
 
         `later` are asked afterwards, and connected first so that a missing key costs nothing.
         """
-        calls, judge, stack = self._calls, self._scorers.judge, AsyncExitStack()
+        calls, judge = self._calls, self._scorers.judge
         runner = BatchRunner(
             self._run,
             sends_batches=batch,
-            stack=stack,
             policy=policy,
             watcher=watcher,
             progress=progress,
@@ -98,38 +95,37 @@ class Asking:
                 await runner.ask(calls.pending(asked))
                 if not self._reuse.drop_other_models():
                     break
-            further.refuse_other_models()
+            refuse_other_models(further)
             if judge:
                 await judge.ask(self._scorers.queries(self._lineup, asked), runner, self._run)
 
         async def work() -> None:
-            async with stack:
-                targets = [call.target for call in calls.pending()]
-                graders = [*later, judge.target] if judge else later
-                await runner.connect([*targets, *graders] if targets else [])
-                for asked in [None] if rounds is None else rounds:
-                    await ask_round(asked)
-                    if runner.stopped:
-                        return
-                own = self._lineup.targets.values()
-                await runner.collect_others([*own, judge.target] if judge else own)
+            targets = [call.target for call in calls.pending()]
+            graders = [*later, judge.target] if judge else later
+            await runner.connect([*targets, *graders] if targets else [])
+            for asked in [None] if rounds is None else rounds:
+                await ask_round(asked)
+                if runner.stopped:
+                    return
+            own = self._lineup.targets.values()
+            await runner.collect_others([*own, judge.target] if judge else own)
 
         if calls.pending() or (judge and judge.pending(self._scorers.queries(self._lineup))):
             self._run.begin()
         adopt(self._run.cache, calls.all)
-        run_to_end(work())
+        runner.run(work())
         _find_unchanged(self._lineup, self._run)
         provenance = Provenance(self._run.cache)
         for name, reads in self._lineup.reads.items():
             self._lineup.files_read[name] = provenance.files_read(reads, calls.by_lane[name, 0])
         self.stopped = runner.stopped
 
-    def _recall_further(self, asked: Round | None, watcher: Watcher) -> FurtherCalls:
+    def _recall_further(self, asked: Round | None, watcher: Watcher) -> Groups:
         if not asked or not asked.repeats:
-            return FurtherCalls(())
+            return Groups(())
         groups = self._calls.groups(asked)
-        further = FurtherCalls(tuple(c for c in group if c not in self._used) for group in groups)
-        further.recall(self._run)
+        further = Groups(tuple(c for c in group if c not in self._used) for group in groups)
+        recall_further(further, self._run)
         self._run.begin()
         if (cost := cost_of(self._lineup, asked)).calls and self._asks_all:
             watcher.say(

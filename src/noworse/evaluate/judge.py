@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
-from itertools import combinations
 
 import msgspec
 import polars as pl
@@ -17,7 +16,7 @@ from noworse.records.prices import total_cost
 from noworse.records.secrets import without_credentials
 from noworse.records.tables import Table
 from noworse.records.wording import listed
-from noworse.running.calls import Call, first_call
+from noworse.running.calls import Call, Groups, first_call
 from noworse.running.reuse import OpenRun, Reuse
 from noworse.running.runner import Runner
 from noworse.scoring.briefs import faithfulness_brief
@@ -42,21 +41,6 @@ _ONE_TEXT = CaseSet(
 
 Queries = Collection[Collection[Query]]
 """In groups: the queries about every arm's answers to one case, for one metric."""
-
-
-class _Groups:
-    def __init__(self, groups: Iterable[tuple[Call, ...]]) -> None:
-        self._groups = list(groups)
-        self.all = list(dict.fromkeys(call for group in self._groups for call in group))
-
-    def side_by_side(self) -> Iterator[tuple[Call, ...]]:
-        return iter(self._groups)
-
-    def served_differently(self) -> Iterator[tuple[Call, Call]]:
-        for group in self._groups:
-            for one, other in combinations(group, 2):
-                if one.reply and other.reply and one.reply.model != other.reply.model:
-                    yield one, other
 
 
 class Judge:
@@ -156,8 +140,8 @@ class Judge:
                         call.take(None)
             self.rulings[query] = ruling
 
-    def _grouped(self, queries: Queries) -> _Groups:
-        return _Groups(tuple(map(self._call, group)) for group in queries)
+    def _grouped(self, queries: Queries) -> Groups:
+        return Groups(tuple(map(self._call, group)) for group in queries)
 
     def _call(self, query: Query) -> Call:
         if query not in self._calls:

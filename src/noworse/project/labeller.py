@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AsyncExitStack
 from dataclasses import replace
 from typing import Any
 from uuid import uuid4
@@ -25,7 +24,6 @@ from noworse.records.judge_figures import LabellerRecord
 from noworse.records.notices import Notice, warning
 from noworse.records.progress import Progress, Watcher
 from noworse.records.wording import quoted
-from noworse.running.loop import run_to_end
 from noworse.running.reuse import OpenRun
 from noworse.running.runner import Runner
 from noworse.scoring.briefs import labelling_brief
@@ -96,33 +94,30 @@ class ModelLabeller(ABC):
 
         `others` are the fingerprints of the models whose labels count beside its own.
         """
-        sitting, stack = new_sitting(labels.scope, model=self.fingerprint), AsyncExitStack()
+        sitting = new_sitting(labels.scope, model=self.fingerprint)
         progress.open_ended = True
         runner = Runner(
             run.cache,
-            stack=stack,
             policy=self._workspace.policy,
             watcher=watcher,
             started=run.started,
             progress=progress,
-            has_answered=(),
         )
         asked: set[Due] = set()
 
         async def work() -> None:
-            async with stack:
-                while not (runner.stopped or self.notices):
-                    arms = labels.applied([*given, sitting], self.fingerprint, *others)
-                    due = [own for own in self._due(labels, arms) if own not in asked]
-                    size = batch_size(len(asked))
-                    if not (queries := {own: self._queries(labels, own) for own in due[:size]}):
-                        return
-                    asked.update(queries)
-                    run.begin()
-                    await self.model.ask(list(queries.values()), runner, run)
-                    sitting.labels += self._read(labels, queries, is_stopped=bool(runner.stopped))
+            while not (runner.stopped or self.notices):
+                arms = labels.applied([*given, sitting], self.fingerprint, *others)
+                due = [own for own in self._due(labels, arms) if own not in asked]
+                size = batch_size(len(asked))
+                if not (queries := {own: self._queries(labels, own) for own in due[:size]}):
+                    return
+                asked.update(queries)
+                run.begin()
+                await self.model.ask(list(queries.values()), runner, run)
+                sitting.labels += self._read(labels, queries, is_stopped=bool(runner.stopped))
 
-        run_to_end(work())
+        runner.run(work())
         self.stopped = runner.stopped
         return sitting
 

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from contextlib import AsyncExitStack, suppress
+from contextlib import suppress
 from itertools import islice
 
 from noworse.errors import InputError
@@ -30,7 +30,6 @@ class BatchRunner(Runner):
         run: OpenRun,
         *,
         sends_batches: bool,
-        stack: AsyncExitStack,
         policy: CallPolicy,
         watcher: Watcher,
         progress: Progress,
@@ -38,7 +37,6 @@ class BatchRunner(Runner):
     ) -> None:
         super().__init__(
             run.cache,
-            stack=stack,
             policy=policy,
             watcher=watcher,
             started=run.started,

@@ -210,6 +210,23 @@ class Calls:
         )
 
 
+class Groups:
+    """Calls beyond a run's own. The answers in each group are held against each other."""
+
+    def __init__(self, groups: Iterable[tuple[Call, ...]]) -> None:
+        self._groups = list(groups)
+        self.all = list(dict.fromkeys(call for group in self._groups for call in group))
+
+    def side_by_side(self) -> Iterator[tuple[Call, ...]]:
+        return iter(self._groups)
+
+    def served_differently(self) -> Iterator[tuple[Call, Call]]:
+        for group in self._groups:
+            for one, other in combinations(group, 2):
+                if one.reply and other.reply and one.reply.model != other.reply.model:
+                    yield one, other
+
+
 def first_call(arm: str, target: Target, case: Case) -> Call:
     """As `Calls` would make it, for the first repeat."""
     [key] = _keys(_identity(arm, target, [target], apart=False), target.request(case), 1)

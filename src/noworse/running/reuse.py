@@ -6,11 +6,10 @@ same version of a model. Answers from one run always fit together, however long 
 
 import hashlib
 import time
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import Protocol
+from collections.abc import Collection, Mapping, Sequence
 
 from noworse.running.cache import Cache, Entry
-from noworse.running.calls import Call, Calls
+from noworse.running.calls import Call, Calls, Groups
 from noworse.running.provenance import Provenance
 
 _DAY = 86_400
@@ -44,18 +43,8 @@ class OpenRun:
         self.cache.finish_run(self._scope)
 
 
-class Comparable(Protocol):
-    """Calls whose answers will be held against each other."""
-
-    all: list[Call]
-
-    def side_by_side(self) -> Iterator[tuple[Call, ...]]: ...
-
-    def served_differently(self) -> Iterator[tuple[Call, Call]]: ...
-
-
 class Reuse:
-    def __init__(self, calls: Comparable, run: OpenRun, timed: Collection[Call] = ()) -> None:
+    def __init__(self, calls: Calls | Groups, run: OpenRun, timed: Collection[Call] = ()) -> None:
         """The calls in `timed` need an answer with a latency."""
         self._calls, self._timed = calls, timed
         self._cache, self._max_age, self._fresh = run.cache, run.max_age, run.fresh

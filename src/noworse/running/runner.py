@@ -4,15 +4,17 @@ import asyncio
 import random
 import time
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Coroutine, Iterable, Iterator, Sequence
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
+from typing import Any
 
 from noworse.records.answers import TIMED_OUT
 from noworse.records.progress import Progress, Watcher
 from noworse.records.wording import counted
 from noworse.running.cache import Cache, Entry
 from noworse.running.calls import Call
+from noworse.running.loop import run_to_end
 from noworse.running.provenance import record
 from noworse.running.spending import Allowance
 from noworse.running.throttle import Throttle
@@ -36,25 +38,24 @@ class CallPolicy:
 
 
 class Runner:
-    """Asks any number of rounds over the same connections, which `stack` closes."""
+    """Asks any number of rounds over the same connections."""
 
     def __init__(
         self,
         cache: Cache,
         *,
-        stack: AsyncExitStack,
         policy: CallPolicy,
         watcher: Watcher,
         started: float,
         progress: Progress,
-        has_answered: Collection[Target],
+        has_answered: Collection[Target] = (),
     ) -> None:
         """`progress` may hold the calls and the cost of earlier runners."""
         self.progress = progress
         self.stopped: str | None = None
         """Why the run ended before every call was made."""
         self._cache = cache
-        self._stack = stack
+        self._stack = AsyncExitStack()
         self._policy = policy
         self._watcher = watcher
         self._started = started
@@ -67,6 +68,15 @@ class Runner:
         self._allowance = (
             None if policy.max_cost is None else Allowance(policy.max_cost, progress.cost)
         )
+
+    def run(self, work: Coroutine[Any, Any, None]) -> None:
+        """See through `work`, which asks with this runner, and close the connections."""
+
+        async def closing() -> None:
+            async with self._stack:
+                await work
+
+        run_to_end(closing())
 
     async def connect(self, targets: Iterable[Target]) -> None:
         """Connect every target before any is called, so that a missing key costs nothing."""

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Sequence
-from contextlib import AsyncExitStack
 from dataclasses import dataclass, replace
 from functools import cache
 from statistics import fmean
@@ -17,7 +16,6 @@ from noworse.records.progress import Progress, Watcher
 from noworse.records.samples import shuffled_places
 from noworse.running.cache import Cache
 from noworse.running.calls import Call, first_call
-from noworse.running.loop import run_to_end
 from noworse.running.runner import CallPolicy, Runner
 from noworse.suite.parts import readable
 from noworse.suite.rendering import Renderer
@@ -173,22 +171,15 @@ class Meter:
 
     def _counted(self, arm: Arm) -> list[Call]:
         [call] = self._from_cache(arm, TokenCount(arm, self._cases), self._sample[:1])
-
-        async def ask() -> None:
-            async with AsyncExitStack() as stack:
-                runner = Runner(
-                    self._cache,
-                    stack=stack,
-                    policy=CallPolicy(),
-                    watcher=Watcher(),
-                    started=time(),
-                    progress=Progress(),
-                    has_answered=(),
-                )
-                await runner.ask([call])
-
         if not call.reply:
-            run_to_end(ask())
+            runner = Runner(
+                self._cache,
+                policy=CallPolicy(),
+                watcher=Watcher(),
+                started=time(),
+                progress=Progress(),
+            )
+            runner.run(runner.ask([call]))
         if not call.reply:
             raise InputError(
                 f"Tokens cannot be counted by {call.target.address}. {call.error} Or name a "
