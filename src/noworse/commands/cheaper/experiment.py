@@ -83,9 +83,6 @@ class Experiment:
             if (read := [block for block in blocks if block.kind not in self._target.ignores])
         }
 
-    def select(self, written: Sequence[str], flag: str) -> dict[str, list[Block]]:
-        return {name: own for one in written for name, own in self.blocks.select(one, flag).items()}
-
     def guard(self, command: str, settings: object) -> tuple[LookGuard, list[Tried]]:
         """All the arms that a command tries count as one, which its settings tell apart."""
         own = self._alone.fingerprint(self.baseline.name)

@@ -1,6 +1,6 @@
 """`shrink`: search on one part of the cases, then confirm one candidate on the rest."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
@@ -66,22 +66,27 @@ class Shrinking:
     assumptions: tuple[str, ...]
 
 
+def _names_to_try(experiment: Experiment, keep: Sequence[str]) -> list[str]:
+    """The smallest blocks within the chosen ones, but for those within the kept ones."""
+
+    def within(groups: Iterable[Sequence[Block]]) -> tuple[str, ...]:
+        return tuple(f"{block.name}/" for group in groups for block in group)
+
+    blocks = experiment.blocks
+    chosen = within(experiment.chosen.values())
+    kept = within(group for one in keep for group in blocks.select(one, "--keep").values())
+    return [
+        name
+        for name, block in blocks.all.items()
+        if not block.children and f"{name}/".startswith(chosen) and not f"{name}/".startswith(kept)
+    ]
+
+
 class Shrinker:
     def __init__(self, experiment: Experiment, flags: Mapping[str, Any], watcher: Watcher) -> None:
         self._experiment, self._watcher = experiment, watcher
         self._settings = settings = from_flags(ShrinkSettings, flags)
-        blocks = experiment.blocks.all
-
-        def leaves(groups: Mapping[str, Sequence[Block]]) -> list[str]:
-            roots = tuple(f"{block.name}/" for group in groups.values() for block in group)
-            return [
-                name
-                for name, block in blocks.items()
-                if f"{name}/".startswith(roots) and not block.children
-            ]
-
-        kept = set(leaves(experiment.select(settings.keep, "--keep")))
-        self._names = [name for name in leaves(experiment.chosen) if name not in kept]
+        self._names = _names_to_try(experiment, settings.keep)
         if not self._names:
             raise InputError("--keep leaves no block to try. Keep fewer.")
         whole = experiment.workspace
@@ -110,17 +115,7 @@ class Shrinker:
             self._record_look(run)
             verdict, exit_code = self._ending(run)
             dropped = experiment.blocks.with_emptied_sections(names) if run else []
-            written = None
-            if run and not exit_code:
-                workspace = experiment.workspace
-                blocks = [experiment.blocks.all[name] for name in dropped]
-                written = write_shrunk(
-                    experiment.source,
-                    workspace.cases,
-                    experiment.baseline,
-                    self._arm(names, SHRUNK),
-                    blocks,
-                )
+            written = self._write(names, dropped) if run and not exit_code else None
             yield (
                 Shrinking(
                     verdict=verdict,
@@ -144,6 +139,12 @@ class Shrinker:
             )
             if not self._is_stopped:
                 open_run.finish()
+
+    def _write(self, names: Sequence[str], dropped: Sequence[str]) -> Written:
+        own = self._experiment
+        blocks = [own.blocks.all[name] for name in dropped]
+        shrunk = self._arm(names, SHRUNK)
+        return write_shrunk(own.source, own.workspace.cases, own.baseline, shrunk, blocks)
 
     def _ending(self, confirmation: Run | None) -> tuple[str, int]:
         if confirmation:
@@ -198,19 +199,18 @@ class Shrinker:
             )
             asking.ask(workspace.policy, self._watcher, self._progress, trial.rounds())
             self._trials += 1
-            if (
-                len(names) == len(self._names)
-                and not asking.stopped
-                and lineup.seems_to_ignore(arm.name)
-            ):
+            if asking.stopped:  # only the reason concerns the user, and that comes first
+                self._is_stopped = True
+                self._notices.append(next(asking.warnings()))
+                return None
+            if len(names) == len(self._names) and lineup.seems_to_ignore(arm.name):
                 raise InputError(
                     f"Without any of these blocks, {lineup.targets[arm.name].label} gave the very "
                     "same answers, so it may not read what it is sent under `_arm`. Have it do so."
                 )
-            self._note(asking, is_trial=True)
             if trial.harm is Harm.NONE:
                 gone = sum(sizes[name] for name in names)
-            return None if self._is_stopped else trial.harm
+            return trial.harm
 
         return search(sorted(self._names, key=lambda name: -sizes[name]), harm_without)
 
@@ -218,8 +218,10 @@ class Shrinker:
         self, found: Sequence[list[str]], costs: BlockCosts
     ) -> tuple[list[str], Saving | None]:
         """Not always the shortest: a prefix may become too short to be cached."""
-        if found:
-            found = [*found, *filter(None, [costs.most_that_stay_cached(found[-1])])]
+        if not found:
+            return [], None
+        if still_cached := costs.most_that_stay_cached(found[-1]):
+            found = [*found, still_cached]
         savings = [
             (names, costs.without(self._experiment.blocks.with_emptied_sections(names)))
             for names in found
@@ -227,7 +229,7 @@ class Shrinker:
         worthwhile = [
             (names, saving) for names, saving in savings if (saving.per_request or 0) >= 0
         ]
-        if savings and not worthwhile:
+        if not worthwhile:
             self._notices.append(
                 warning(
                     "bill_would_rise",
@@ -235,7 +237,6 @@ class Shrinker:
                     "bill would rise.",
                 )
             )
-        if not worthwhile:
             return [], None
         return max(worthwhile, key=lambda entry: (entry[1].per_request or 0, len(entry[0])))
 
@@ -246,7 +247,8 @@ class Shrinker:
         )
         asking = Asking(lineup, workspace.scorers, open_run)
         asking.ask(workspace.policy, self._watcher, self._progress)
-        self._note(asking)
+        self._is_stopped = bool(asking.stopped)
+        self._notices += asking.warnings()
         layout = workspace.layout.excusing_nothing() if asking.stopped else workspace.layout
         arms, ledger = scored_arms(lineup, workspace.scorers, {}), self._guard.ledger
         gated = gate_lineup(layout, lineup, workspace.scorers, arms)
@@ -262,10 +264,3 @@ class Shrinker:
         configuration = {"arms": stored_arms(lineup), **judge.configuration, "record": record}
         configuration["origin"] = workspace.origin()
         return finished(gated, build_findings(gated, notices, judge=judge.record), configuration)
-
-    def _note(self, asking: Asking, *, is_trial: bool = False) -> None:
-        self._is_stopped = bool(asking.stopped)
-        if not is_trial:
-            self._notices += asking.warnings()
-        elif self._is_stopped:  # only the reason concerns the user, and that comes first
-            self._notices.append(next(asking.warnings()))

@@ -78,8 +78,8 @@ def render_shrinking(
     elif result.verdict != "incomplete":
         ending.paragraph(
             "No file was written. A smaller cut (--enough 30%, --keep) or more cases would pass "
-            "more often. Searching again until "
-            "one passes uses up the unseen cases, and weakens the guarantee."
+            "more often. Searching again until one passes uses up the unseen cases, and weakens "
+            "the guarantee."
         )
     ending.notes(result.assumptions if saving.per_request or details else ())
     parts = [

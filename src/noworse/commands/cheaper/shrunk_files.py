@@ -87,12 +87,16 @@ def _in_working_tree(suite: Suite, path: Path) -> Path:
 def _rewrites(
     suite: Suite, cases: CaseSet, baseline: Arm, shrunk: Arm, dropped: Sequence[Block]
 ) -> Iterator[Rewrite]:
-    config = suite.config.baseline
+    config, arms = suite.config.baseline, (baseline, shrunk)
     has_edits = bool(config.drop or config.replace)
 
-    def original(written: object, fallback: str) -> Path:
+    def original(written: object, fallback: str, *other_suffixes: str) -> Path:
+        """With the fallback's suffix, unless it has one of the others."""
         is_file = isinstance(written, str) and not written.startswith((PYTHON, MCP))
-        return suite.place.path(str(written) if is_file else fallback)
+        path = suite.place.path(str(written) if is_file else fallback)
+        if other_suffixes and path.suffix.lower() not in other_suffixes:
+            return path.with_suffix(Path(fallback).suffix)
+        return path
 
     # The baseline's own edits are built in, so that the new files stand by themselves.
     kinds = {"tools" if block.kind == "parameters" else block.kind for block in dropped}
@@ -103,27 +107,14 @@ def _rewrites(
             path = original(config.prompt and config.prompt.file, "prompt.md")
             yield Rewrite(key, path, baseline.prompt or "", shrunk.prompt or "")
         elif key == "input":
-            yield Rewrite(
-                key, original(None, "input.txt"), baseline.input or "", shrunk.input or ""
-            )
+            path = original(None, "input.txt")
+            yield Rewrite(key, path, baseline.input or "", shrunk.input or "")
         elif key == "tools":
-            path = original(config.tools, "tools.json")
-            path = path if path.suffix.lower() in (".yaml", ".yml") else path.with_suffix(".json")
-            sides = (
-                document([as_written(tool) for tool in arm.tools], path)
-                for arm in (baseline, shrunk)
-            )
-            yield Rewrite(key, path, *sides)
+            path = original(config.tools, "tools.json", ".yaml", ".yml")
+            yield Rewrite(key, path, *(document([*map(as_written, a.tools)], path) for a in arms))
         elif key == "options":
-            path = original(config.options, "options.yaml")
-            path = (
-                path
-                if path.suffix.lower() in (".yaml", ".yml", ".json")
-                else path.with_suffix(".yaml")
-            )
-            yield Rewrite(
-                key, path, *(options_document(arm, cases, path) for arm in (baseline, shrunk))
-            )
+            path = original(config.options, "options.yaml", ".yaml", ".yml", ".json")
+            yield Rewrite(key, path, *(options_document(arm, cases, path) for arm in arms))
         else:
             path = original(config.examples, "examples.jsonl")
             gone = {block.start for block in dropped if block.kind == "examples"}
@@ -138,9 +129,7 @@ def _rewrites(
                 kept = (row for index, row in enumerate(rows) if index not in gone)
                 yield Rewrite(key, path, head + "".join(rows), head + "".join(kept))
             else:
-                yield Rewrite(
-                    key, path.with_suffix(".jsonl"), example_lines(baseline), example_lines(shrunk)
-                )
+                yield Rewrite(key, path.with_suffix(".jsonl"), *map(example_lines, arms))
 
 
 def _with_its_line_ends(rewrite: Rewrite) -> Rewrite:

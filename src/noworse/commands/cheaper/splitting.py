@@ -4,6 +4,8 @@ from collections import Counter
 from dataclasses import replace
 
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from noworse.errors import InputError
 from noworse.gate.layout import Layout, lay_out
@@ -27,25 +29,17 @@ def split(layout: Layout, share: float, seed: int) -> tuple[Layout, Layout]:
 def _units(layout: Layout) -> Rows:
     """Cases of one cluster, or with one text, go together: one would give the other away."""
     cases = layout.cases
-    leader = list(range(len(cases)))
-
-    def find(row: int) -> int:
-        while leader[row] != row:
-            leader[row] = leader[leader[row]]
-            row = leader[row]
-        return row
-
     texts = [
         fold(case.inputs[cases.text_column])
         if cases.text_column and not case.files
         else case.input_hash
         for case in cases
     ]
-    for names in (layout.unit_names(), texts):
-        first: dict[str, int] = {}
-        for row, name in enumerate(names):
-            leader[find(row)] = find(first.setdefault(name, row))
-    return np.array([find(row) for row in range(len(cases))])
+    # A case links its cluster to its text.
+    clusters = np.unique(np.asarray(layout.unit_names(), object), return_inverse=True)[1]
+    wordings = len(cases) + np.unique(np.asarray(texts, object), return_inverse=True)[1]
+    links = coo_array((np.ones(len(cases)), (clusters, wordings)), shape=(2 * len(cases),) * 2)
+    return connected_components(links, directed=False)[1][clusters].astype(np.int64)
 
 
 def _chosen(layout: Layout, units: Rows, share: float, seed: int) -> Mask:

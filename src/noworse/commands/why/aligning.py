@@ -20,8 +20,8 @@ def pieces(text: str) -> list[str]:
 
 
 def is_reworded(old: str, new: str) -> bool:
-    words = (re.findall(r"[a-z0-9]+|\w", text.casefold()) for text in (old, new))
-    return SequenceMatcher(None, next(words), next(words)).ratio() >= 0.5
+    before, after = (re.findall(r"[a-z0-9]+|\w", text.casefold()) for text in (old, new))
+    return SequenceMatcher(None, before, after).ratio() >= 0.5
 
 
 def aligned(

@@ -164,8 +164,7 @@ class Changes:
             texts = (_at(old, was).strip(), _at(new, now).strip())
             return Change(kind, f"{verb} a sentence of {where}", *texts)
 
-        bare = ([piece.strip() for piece in own] for own in (old, new))
-        slots = self._slots(next(bare), next(bare), change, is_reworded)
+        slots = self._slots([*map(str.strip, old)], [*map(str.strip, new)], change, is_reworded)
         # The space after a sentence goes with the changes that follow it, or else is one itself.
         deciders: list[set[int | None]] = []
         spacing = None

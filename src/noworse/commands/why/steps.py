@@ -171,13 +171,13 @@ def _gate(
     lineup = workspace.lineup([harm.lineup.baseline, repaired], differing=differing)
     asking = Asking(lineup, workspace.scorers, run)
     confirming = Confirming(workspace.layout, lineup, workspace.scorers)
-    if not lineup.has_nothing_to_compare:
-        asking.ask(workspace.policy, watcher, progress, chain([None], confirming.rounds({})))
-    if asking.stopped:
-        raise StoppedError(asking.stopped)
     layout = workspace.layout
     if lineup.has_nothing_to_compare:
         layout = layout.excusing_nothing()
+    else:
+        asking.ask(workspace.policy, watcher, progress, chain([None], confirming.rounds({})))
+    if asking.stopped:
+        raise StoppedError(asking.stopped)
     arms = with_labels(workspace, scored_arms(lineup, workspace.scorers, {}), harm.labeller)
     gated = gate_lineup(layout, lineup, workspace.scorers, [*map(confirming.with_further, arms)])
     judge = judge_findings(gated, workspace, guard.ledger)
