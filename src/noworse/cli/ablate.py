@@ -17,6 +17,7 @@ from noworse.cli.flags import (
     Ray,
     Spend,
     SuitePath,
+    calls_option,
     with_gate_flags,
 )
 from noworse.cli.output import emit, width
@@ -25,6 +26,7 @@ _Blocks = Annotated[
     list[str] | None,
     Option(metavar="NAME", help="Only this block or group; NAME/* for each in it. Repeatable."),
 ]
+_Fresh = Annotated[bool, calls_option("--fresh", None, "Ask everything again.")]
 
 
 @with_assumption_flags
@@ -35,6 +37,7 @@ def ablate(
     against: Against = None,
     block: _Blocks = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Count the calls, and make none.")] = False,
+    fresh: _Fresh = False,
     max_age: MaxAge = None,
     spend: Spend = False,
     max_cost: MaxCost = None,
@@ -62,6 +65,7 @@ def ablate(
     options = ExperimentOptions(
         blocks=block or (),
         against=against,
+        fresh=fresh,
         spend=spend,
         settings=gate | calls,
         assumptions=assumptions,
@@ -105,6 +109,7 @@ def shrink(
         Option(metavar="RATE", help="End the search once this share of the blocks' tokens can go."),
     ] = None,
     seed: Annotated[int, Option(metavar="N", help="Seeds the split of the cases.")] = 0,
+    fresh: _Fresh = False,
     max_age: MaxAge = None,
     spend: Spend = False,
     max_cost: MaxCost = None,
@@ -130,6 +135,7 @@ def shrink(
     options = ExperimentOptions(
         blocks=block or (),
         against=against,
+        fresh=fresh,
         spend=spend,
         settings=gate | calls,
         assumptions=assumptions,

@@ -129,6 +129,18 @@ def test_ablate_counts_its_calls_first_and_keeps_to_its_cap(cli, planted, server
     assert cli("ablate", "--max-cost", "0.05").code == 4
 
 
+@pytest.mark.parametrize("command", ["ablate", "shrink"])
+def test_fresh_asks_each_request_once_more(cli, planted, server, command):
+    planted(12, ["Twin A", "Legal"], allow_thin=True)
+    cli(command)
+    first = sorted(seen.raw for seen in server.seen)
+    server.seen.clear()
+    cli(command)
+    assert server.seen == []
+    cli(command, "--fresh")
+    assert sorted(seen.raw for seen in server.seen) == first != []
+
+
 def test_ablate_leaves_out_what_the_model_cannot_read(cli):
     cli("init")
     assert not any(

@@ -28,6 +28,7 @@ from noworse.suite.suite_file import find_suite, read_suite
 class ExperimentOptions:
     blocks: Sequence[str] = ()
     against: str | None = None
+    fresh: bool = False
     spend: bool = False
     settings: Mapping[str, Any] = field(default_factory=dict)
     assumptions: Mapping[str, Any] = field(default_factory=dict)
@@ -50,7 +51,7 @@ class Experiment:
                 "`model`."
             )
         self._alone = workspace.lineup([baseline])
-        self._spend = options.spend
+        self._fresh, self._spend = options.fresh, options.spend
         self.blocks = Blocks(baseline, workspace.cases)
         self._target = self._alone.targets[baseline.name]
         self.chosen = self._choose(options.blocks)
@@ -96,7 +97,9 @@ class Experiment:
 
     def open_run(self, command: object, *, writes: bool) -> AbstractContextManager[OpenRun]:
         context = (command, self._sides.commit) if self._sides else command
-        return self.workspace.open_run(self._alone, writes=writes, context=context)
+        return self.workspace.open_run(
+            self._alone, writes=writes, fresh=self._fresh, context=context
+        )
 
     def run_folder(self, out: Path | None) -> AbstractContextManager[Path]:
         return self.workspace.state.run_folder(out, self.workspace.suite.path)
