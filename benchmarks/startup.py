@@ -46,7 +46,7 @@ def main() -> None:
         demos = [
             measure([*NOWORSE, "demo"], folder, env={"NOWORSE_DIR": f"run{i}"}) for i in range(3)
         ]
-        print(f"demo: {median(demo.seconds for demo in demos):.1f} s")
+        print(f"demo: {median(demo.cpu_seconds for demo in demos):.1f} s of CPU")
 
 
 if __name__ == "__main__":
