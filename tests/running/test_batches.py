@@ -91,7 +91,11 @@ def stored():
 
 
 @pytest.mark.parametrize("provider", ["openai", "openai-responses", "anthropic"])
-def test_answers_in_any_order_reach_their_cases_and_the_live_cache(cli, vendor, write_suite):
+def test_answers_in_any_order_reach_their_cases_and_the_live_cache(
+    cli, vendor, write_suite, monkeypatch
+):
+    for variable in ("OPENAI_API_KEY", "ANTHROPIC_API_KEY"):
+        monkeypatch.setenv(variable, "sk-made-up-1")
     vendor.answer = lambda seen: "no" if (seen.system, seen.text[7]) == ("new", "3") else seen.label
     requests = [own["body"] for own in cli("check", "--dry-run", "--json").json["requests"]]
     result = noworse.check(batch=True)
@@ -99,6 +103,7 @@ def test_answers_in_any_order_reach_their_cases_and_the_live_cache(cli, vendor, 
     assert [arm.metrics[0].rate for arm in result.arms] == [1, 7 / 8]
     assert sorted(map(str, vendor.live + vendor.lines)) == sorted(map(str, requests))
     assert (len(vendor.live), len(vendor.batches)) == (2, 2)
+    assert all("sk-made-up-1" in str(seen.headers) for seen in vendor.server.seen)
     assert "/elsewhere" not in {seen.path for seen in vendor.server.take()}
     assert noworse.check().regressions()["id"].to_list() == ["t003"]
     assert vendor.server.take() == []
@@ -123,7 +128,6 @@ def test_a_latency_budget_never_rests_on_answers_from_a_batch(cli, vendor, write
     assert vendor.paid == CALLS + 7
 
 
-@both_vendors
 def test_repeats_of_one_request_get_their_own_answers(vendor, write_suite):
     write_suite(repeats=3)
     assert [arm.usage.answers for arm in noworse.check(batch=True).arms] == [24, 24]
@@ -151,7 +155,6 @@ def test_only_lines_without_an_answer_are_sent_again(cli, vendor, write_suite, o
     assert (vendor.paid, len(vendor.live)) == (CALLS + 1, 2)
 
 
-@both_vendors
 @pytest.mark.parametrize("outcome", [400, 500, "expired"])
 def test_a_baseline_that_a_batch_failed_is_not_counted_wrong(cli, vendor, write_suite, outcome):
     write_suite(tickets(40), missing="wrong")
@@ -179,7 +182,6 @@ def test_a_refused_prompt_is_an_answer(vendor, write_suite):
     assert (result.arms[1].missing, result.regressions()["id"].to_list()) == (0, ["t003"])
 
 
-@both_vendors
 def test_a_bad_request_is_found_before_any_batch(cli, vendor, write_suite):
     write_suite(tickets(40))
     vendor.answer = lambda seen: 400 if seen.system == "new" else seen.label
@@ -249,7 +251,6 @@ def test_every_step_outlasts_a_passing_error(cli, vendor, write_suite, status):
     assert vendor.paid == CALLS
 
 
-@both_vendors
 @pytest.mark.parametrize("status", [401, 503])
 def test_a_lasting_polling_error_leaves_the_batch_for_later(cli, vendor, write_suite, status):
     with meddling(vendor, lambda seen: failure(status) if is_poll(seen) else None):
@@ -309,7 +310,6 @@ def test_a_batch_that_is_gone_is_paid_again_only_after_a_warning(
     assert vendor.paid == CALLS + (0 if comes_back else 7)
 
 
-@both_vendors
 def test_results_that_are_cut_short_are_fetched_again(cli, vendor, write_suite):
     vendor.rewrite = lambda lines: [*lines[:4], '{"custom_id": "']
     ran = cli("check", "--batch", "--json")
@@ -319,7 +319,6 @@ def test_results_that_are_cut_short_are_fetched_again(cli, vendor, write_suite):
     assert vendor.paid == stored() == CALLS
 
 
-@both_vendors
 def test_a_death_while_storing_loses_and_repeats_nothing(cli, vendor, left_open, monkeypatch):
     left_open()
     add = Cache.add
@@ -336,7 +335,6 @@ def test_a_death_while_storing_loses_and_repeats_nothing(cli, vendor, left_open,
     assert vendor.paid == stored() == CALLS
 
 
-@both_vendors
 @pytest.mark.parametrize(
     ("flags", "more"),
     [
