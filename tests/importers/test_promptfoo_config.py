@@ -295,3 +295,9 @@ def test_a_sheet_with_other_headers_says_what_follows(cli):
 def test_tests_without_assertions_are_left_to_people(cli):
     result = imported(cli, tests=[{"vars": {"q": "Hi"}}])
     assert "no_assertions" in [notice["code"] for notice in result["notices"]]
+
+
+@pytest.mark.parametrize("written", ["2", 2.0])
+def test_a_count_may_be_written_as_text_or_with_a_point(cli, written):
+    assert reasons(imported(cli, evaluateOptions={"repeat": written})) == ""
+    assert "repeats: 2\n" in Path("s/noworse.yaml").read_text()

@@ -1,5 +1,6 @@
 """From a configuration to the keys of a suite, its cases and its files."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import Any
 
 from noworse.errors import InputError
 from noworse.files.text import display
+from noworse.files.values import as_text
 from noworse.importers.promptfoo_config.cases import ImportedCase, default_test, read_cases
 from noworse.importers.promptfoo_config.prompts import read_prompts
 from noworse.importers.promptfoo_config.providers import (
@@ -108,8 +110,8 @@ def _nothing_to_import(source: Source, what: str) -> InputError:
 def _running(source: Source, options: Item) -> dict[str, int]:
     keys = {}
     for key, item in options.fields().items():
-        if key in _RUNNING and type(item.value) is int and item.value > 0:
-            keys[_RUNNING[key]] = item.value
+        if key in _RUNNING and re.fullmatch(r"[1-9][0-9]{0,8}", count := as_text(item.value)):
+            keys[_RUNNING[key]] = int(count)
         else:
             source.leave_out(f"the option `{key}`", item.where)
     return keys
