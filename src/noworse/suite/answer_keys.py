@@ -18,6 +18,7 @@ from noworse.records.nested import opened
 from noworse.records.wording import quoted
 
 _MOST_KEY_POINTS = 40
+_OPENS_A_LIST = re.compile(r"""\s*\[\s*['"]""")
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d{1,2}[.)])\s+")
 
 
@@ -63,7 +64,7 @@ def _key(cells: dict[str, str], cases: CaseSet, row: int) -> AnswerKey:
 def items(cell: str, also_between: str = "") -> tuple[str, ...]:
     """A JSON list, a Python list as pandas saves it, or one item on each line or between bars."""
     found = as_list(cell)
-    if found is None and isinstance(mixed := opened(cell), list):
+    if found is None and _OPENS_A_LIST.match(cell) and (mixed := opened(cell)):
         found = list(map(as_text, mixed))
     if found is None:
         found = [_BULLET.sub("", part) for part in re.split(f"[\r\n|{also_between}]", cell)]
