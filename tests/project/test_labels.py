@@ -265,7 +265,7 @@ def test_a_model_is_asked_and_its_disputes_are_counted(cli, server):
     assert (ran.code, ran.json["candidates"][0]["labelling"]["disputed"]) == (4, 12)
 
 
-@pytest.mark.parametrize("mark", ["NaN", "n/a", "#N/A", "#REF!", "-"])
+@pytest.mark.parametrize("mark", ["NaN", "inf", "n/a", "#N/A", "#REF!", "-"])
 def test_a_mark_for_no_value_does_not_pass_for_a_label(mark):
     old, new, truth = traffic(({}, (0, 8, 0, 0)))
     with pytest.raises(noworse.InputError, match="no arm gave the answer"):

@@ -21,7 +21,7 @@ from noworse.suite.joining import spelled_as
 _BOTH, _NEITHER, _SKIP = "(both)", "(neither)", "(skip)"
 _TIES = ("tie", "(tie)", _BOTH, _NEITHER)
 # One of our own words mistyped, a spreadsheet's error, or a mark for "no value".
-_NO_ANSWER = re.compile(r"both|neither|skip|#\d|#\S+[!?]|[#<]?n/?a>?|nan|tbd|todo|-+|\?+")
+_NO_ANSWER = re.compile(r"both|neither|skip|#\d|#\S+[!?]|[#<]?n/?a>?|nan|inf|tbd|todo|-+|\?+")
 
 
 class Cell(NamedTuple):
