@@ -49,7 +49,7 @@ def decide(
 ) -> None:
     """Record what was chosen and why, with every arm that was tried.
 
-    Example: noworse decide two-examples --why "a third of the tokens, and no slice fell"
+    Example: noworse decide first-half --why "a third fewer tokens, and no slice fell"
     """
     from noworse.commands import decide as steps
     from noworse.files.text import display
