@@ -152,6 +152,11 @@ def test_the_templates_pages_show_what_their_users_came_for(page, cli):
     expect(table.locator("tbody tr").first).to_contain_text(f"{weakest:.1%}")
     expect(page.locator("[data-kind=coverage]")).to_contain_text(name)
 
+    steps = open_template("agent").arms[0].metrics[1]
+    mean = f"{10 * (1 - steps.rate):.2f}"
+    expect(page.locator("tr.overall[data-metric=steps]")).to_contain_text(f"{mean} → {mean}")
+    expect(page.locator("[data-title=steps]").first).to_contain_text(mean)
+
     tokens = open_template("tools").arms[0].tool_tokens
     total = page.locator("[data-title='Tool tokens']").first
     expect(total).to_have_text(f"{sum(tokens.values()):,}")

@@ -44,7 +44,8 @@ def confusions(run: Run, arm: ScoredArm) -> Iterator[Confusion]:
         moved = Counter[str]()
         for cell in sorted({*before, *after}):
             moved.update(dict.fromkeys(cell, abs(after[cell] - before[cell])))
-        if before and after and +moved:
+        moved = +moved  # without the labels that did not move
+        if before and after and moved:
             labels = sorted(label for label, _ in moved.most_common(_MOST_LABELS))
             golds = [label for label in labels if any(gold == label for gold, _ in before)]
             answers = [*golds, *(label for label in labels if label not in golds)]

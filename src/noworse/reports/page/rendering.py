@@ -27,21 +27,11 @@ from noworse.reports.edits import edits_between
 from noworse.reports.footnotes import footnotes
 from noworse.reports.page.cases import page_cases
 from noworse.reports.page.confusion import confusions
-from noworse.reports.table_cells import check_row, check_titles
+from noworse.reports.table_cells import check_row, check_titles, status_meaning
 
 ASSETS = Path(__file__).parent / "assets"
-_SCRIPTS = (
-    "marks.js",
-    "trajectories.js",
-    "files.js",
-    "address.js",
-    "cases.js",
-    "charts.js",
-    "forest.js",
-    "sorting.js",
-    "theme.js",
-    "report.js",
-)
+_SHARED_SCRIPTS = ("marks.js", "charts.js", "sorting.js", "theme.js")
+_SCRIPTS = ("trajectories.js", "files.js", "address.js", "cases.js", "forest.js", "report.js")
 _STYLES = ("base.css", "report.css", "charts.css")
 _MOST_CHECKS = 1000
 _TYPICAL = 3
@@ -88,6 +78,7 @@ def _environment() -> Environment:
         "slice_key": slice_key,
         "check_row": check_row,
         "check_titles": check_titles,
+        "status_meaning": status_meaning,
         "footnotes": footnotes,
         "worst_check": worst_check,
         "plotted_checks": _plotted_checks,
@@ -142,10 +133,10 @@ def _origin(run: Run) -> list[str]:
     return [part for part in parts if part]
 
 
-def _embedded(scripts: Sequence[str | Path], styles: Sequence[str | Path]) -> dict[str, str]:
-    script = _joined(scripts)
+def _embedded(scripts: Sequence[str | Path], styles: Sequence[Path] = ()) -> dict[str, str]:
+    script = _joined([*_SHARED_SCRIPTS, *scripts])
     return {
-        "style": _joined(styles),
+        "style": _joined([*_STYLES, *styles]),
         "script": script,
         "script_hash": b64encode(sha256(script.encode()).digest()).decode(),
     }
@@ -153,8 +144,7 @@ def _embedded(scripts: Sequence[str | Path], styles: Sequence[str | Path]) -> di
 
 def charts_page(folder: Path, name: str, **values: Any) -> bytes:
     """Another page in the report's style, from its own template, script and style sheet."""
-    scripts = ("marks.js", "charts.js", "theme.js", folder / f"{name}.js")
-    embedded = _embedded(scripts, (*_STYLES, folder / f"{name}.css"))
+    embedded = _embedded([folder / f"{name}.js"], [folder / f"{name}.css"])
     template = _environment().from_string(_joined([folder / f"{name}.html.jinja"]))
     return template.render(**embedded, **values).encode(errors="replace")
 
@@ -189,7 +179,7 @@ def report_page(run: Run, ablation: BlockStudy | None = None) -> bytes:
             confusions={c.name: list(confusions(run, arms[c.name])) for c in changed},
             left_out=cases.left_out,
             data=_packed(msgspec.json.encode({"arms": names, **cases.data})),
-            **_embedded(_SCRIPTS, _STYLES),
+            **_embedded(_SCRIPTS),
         )
     )
     return page.encode(errors="replace")

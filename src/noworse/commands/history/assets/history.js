@@ -1,7 +1,7 @@
-const AXIS = JSON.parse(document.body.dataset.axis).map(([name, kind, changed], x) => ({ x, name, kind, changed }));
+const AXIS = JSON.parse(document.querySelector("main").dataset.axis).map(([name, kind, changed], x) => ({ x, name, kind, changed }));
 const PINS = AXIS.filter((point) => point.kind === "pin");
 const CHANGES = AXIS.filter((point) => point.changed.length);
-const TICK_WIDTH = 80;
+const MOST_TICKS = 5;
 
 // One scale for all, so that a steeper line is a larger fall.
 const LOWEST = all(".chart")
@@ -10,7 +10,7 @@ const LOWEST = all(".chart")
 
 CHARTS.history = (place, [rates, isOverall]) => {
   const y = rates.map(percent);
-  const x = Axis.steps("", AXIS.map((point) => point.name), place.clientWidth / TICK_WIDTH);
+  const x = Axis.steps("", AXIS.map((point) => point.name), MOST_TICKS);
   const chart = new Chart(place, x, new Axis("", Math.max(percent(LOWEST) - 5, 0), 100));
   for (const { x, changed } of CHANGES) chart.mark("moved", x - 0.5, 0, isOverall && changed.join(", "));
   PINS.forEach((pin, number) => chart.line("dashed", [pin.x, PINS[number + 1]?.x ?? AXIS.length - 1].map((end) => [end, y[pin.x]])));

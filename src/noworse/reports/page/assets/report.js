@@ -25,7 +25,6 @@ for (const opener of all(".forest tbody, .found-group button")) {
     goToCases({ slice, metric: byId("metric").hidden ? "" : metric, filter: "", search: "" });
   };
 }
-for (const button of all(".sorts")) button.onclick = () => sortBy(button.parentElement);
 for (const button of all(".unfold")) {
   button.onclick = () => {
     const rows = all("tr[hidden]", button.previousElementSibling);

@@ -14,3 +14,5 @@ function sortBy(title) {
   for (const other of all("thead th", table)) other.ariaSort = null;
   title.ariaSort = isDescending ? "descending" : "ascending";
 }
+
+for (const button of all(".sorts")) button.onclick = () => sortBy(button.parentElement);
