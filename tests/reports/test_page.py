@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from support.data import arms, suite, tickets, write
 from support.inbox import inbox
 from support.judging import judged_suite
-from support.report_page import assert_sound, visit
+from support.report_page import assert_sound, heights, visit
 from support.unlabelled import traffic, with_labels
 
 import noworse
@@ -102,6 +102,8 @@ def test_every_section_and_markup_stays_text(page, server, cli):
     expect(page.locator("[data-kind=cost]")).to_contain_text(MARKUP[:25])
     kinds = {chart.get_attribute("data-kind") for chart in page.locator(".chart:has(.dot)").all()}
     assert kinds == {"cost", "positions", "coverage", "calibration"}
+    drops = [0, *(min(c.change for c in own.checks) * 100 for own in result.candidates)]
+    assert heights(page.locator("[data-kind=cost]"), ".dot") == pytest.approx(drops, abs=1)
     expect(page.locator("#filters")).to_contain_text("Flipped 12")
     expect(page.get_by_role("group", name="The set's record")).to_contain_text("Fresh cases")
     assert_sound(page)

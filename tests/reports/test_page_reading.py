@@ -123,6 +123,7 @@ def test_an_incomplete_arm_is_not_green_and_a_route_has_changes(page, server):
     assert [own.verdict for own in result.candidates] == ["incomplete", "ship", "ship"]
     assert result.candidates[0].checks[0].status == "safe"
     visit(page)
+    expect(page.locator("[data-kind=cost] .key li").first).to_have_text("1. baseline: $1.40")
     green = page.locator("#candidates .ship").first.evaluate("mark => getComputedStyle(mark).color")
     points = page.locator("[data-kind=cost] .frame .dot")
     fills = points.evaluate_all("dots => dots.map(dot => getComputedStyle(dot).backgroundColor)")

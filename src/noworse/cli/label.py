@@ -6,11 +6,9 @@ from typing import Annotated
 from typer import Exit, Option
 
 from noworse.cli.flags import Details, Json, NoBrowser, SuiteOrRun
-from noworse.cli.output import open_page, report, say
+from noworse.cli.output import open_page, report, say, width
 from noworse.cli.review import Port
 from noworse.records.wording import counted
-
-_WIDTH_ON_THE_PAGE = 96
 
 
 def label(
@@ -38,12 +36,12 @@ def label(
     stored = StoredVerdict(suite)
     desk, exit_codes = Desk(stored, by=by, again=again), []
 
-    def conclude() -> dict[str, str]:
+    def conclude(columns: int) -> dict[str, str]:
         run = stored.run()
         with stored.state.run_folder(None, stored.suite) as folder:
             report(run, folder, as_json=as_json, details=details)
         exit_codes.append(run.findings.exit_code)
-        screen = render(run, width=_WIDTH_ON_THE_PAGE, folder=folder, details=False)
+        screen = render(run, width=columns, folder=folder, details=False)
         return {"word": run.findings.verdict, "screen": screen.plain}
 
     def announce(address: str) -> None:
@@ -59,7 +57,7 @@ def label(
     if desk.is_settled:
         skipped = f" {counted(desk.skipped, 'case was', 'cases were')} skipped: see --again."
         say(f"Nothing is left to label.{skipped if desk.skipped else ''}", stderr=True)
-        conclude()
+        conclude(width())
     else:
         server = LabelServer(desk, conclude)
         try:

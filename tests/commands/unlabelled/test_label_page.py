@@ -107,6 +107,14 @@ def test_a_hold_on_a_labelled_metric_is_carried_over(cli):
     assert ours == cli("check", "--json").json
 
 
+def test_only_texts_that_are_alike_are_marked():
+    def marks(*answers):
+        return [text for own in marked(answers) for text, differs in own.pieces if differs]
+
+    assert marks("It takes five days.", "It takes nine days.") == ["five", "nine"]
+    assert marks("It takes five days.", "Ask our support team, please!") == []
+
+
 def test_a_tool_call_is_shown_with_its_name_first():
     [shown] = marked(['{"arguments":{"sum":5},"name":"pay"}'])
     assert shown.pieces == [('pay {\n  "sum": 5\n}', False)]

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -62,6 +63,17 @@ def test_a_run_against_git_holds_the_working_tree(cli):
     write("new.md", "An edit while labelling.")
     with pytest.raises(InputError, match="arm baseline"):
         stored.run()
+
+
+def test_a_run_from_another_checkout_is_no_change(cli, monkeypatch):
+    Path("ci").mkdir()
+    monkeypatch.chdir("ci")
+    shipping_suite()
+    begin()
+    cli("check", "--unlabelled", "--arm", "new", "--out", "run")
+    monkeypatch.chdir(shutil.copytree(".", "../mine"))
+    shutil.rmtree("../ci")
+    assert cli("label", "run").code == 0
 
 
 def test_compared_files_are_held_too(cli):

@@ -21,6 +21,7 @@ from noworse.suite.columns import ALL_USUAL_NAMES
 from noworse.suite.parts import readable
 
 _MOST_WORDS_TO_MARK = 2000
+_MOST_SHARE_TO_MARK = 0.7
 
 
 @dataclass(frozen=True)
@@ -98,8 +99,10 @@ def marked(answers: Sequence[str]) -> list[Shown]:
     shown = []
     for own, is_json in zip(words, are_json, strict=True):
         differing = set[int]().union(*(_differing(own, other) for other in words))
-        # Two labels differ as a whole, and marks would only clutter them.
-        is_marked = is_json or sum(word.isspace() for word in own) > 2
+        # Two labels differ as a whole, as do unlike texts, and marks would only clutter them.
+        solid = {place for place, word in enumerate(own) if not word.isspace()}
+        is_alike = len(solid & differing) <= _MOST_SHARE_TO_MARK * len(solid)
+        is_marked = is_json or (len(own) - len(solid) > 2 and is_alike)
         flagged = [(word, is_marked and place in differing) for place, word in enumerate(own)]
         runs = groupby(flagged, key=lambda pair: pair[1])
         pieces = [("".join(word for word, _ in run), differs) for differs, run in runs]

@@ -17,6 +17,7 @@ from noworse.reports.page.served.server import PageServer, body_of, json_reply
 
 # The other tabs ask every second, and should end on the verdict too.
 _SECONDS_FOR_OTHER_TABS = 2.5
+_FEWEST_COLUMNS, _MOST_COLUMNS = 40, 96
 
 
 class _Asked(msgspec.Struct, kw_only=True):
@@ -34,13 +35,18 @@ class _Given(_Asked, kw_only=True):
     is_sure: bool = False
 
 
+class _Finished(_Asked, kw_only=True):
+    columns: int
+    """How many characters fit across the page."""
+
+
 class _Undone(_Asked, kw_only=True):
     receipt: str
 
 
 class LabelServer(PageServer):
-    def __init__(self, desk: Desk, conclude: Callable[[], object]) -> None:
-        """`conclude` writes the run, and returns what the page shows of it."""
+    def __init__(self, desk: Desk, conclude: Callable[[int], object]) -> None:
+        """`conclude` writes the run, and returns what the page shows of it, at a width."""
         posts = {
             "state": self._state,
             "label": self._label,
@@ -129,11 +135,12 @@ class LabelServer(PageServer):
         return web.Response(status=204)
 
     async def _finish(self, request: web.Request) -> web.Response:
-        tab = (await body_of(request, _Asked)).tab
+        asked = await body_of(request, _Finished)
+        tab, columns = asked.tab, min(max(asked.columns, _FEWEST_COLUMNS), _MOST_COLUMNS)
         self._desk.refresh()
         if self._desk.is_settled and not self._verdict:
             try:
-                self._verdict = self._conclude()
+                self._verdict = self._conclude(columns)
             except InputError as error:
                 self.refusal, self._verdict = error, {"word": "no verdict", "screen": str(error)}
             wait = _SECONDS_FOR_OTHER_TABS if self.tabs - {tab} else 0

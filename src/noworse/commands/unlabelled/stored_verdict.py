@@ -67,7 +67,7 @@ class StoredVerdict:
         self.suite = find_run(result).suite if self._record else None
         self._home = (self.suite or found.suite).parent
         self.state = State(self._home)
-        self._suite = read_suite(self.suite) if self.suite and self.suite.is_file() else None
+        self._suite = read_suite(self.suite) if self.suite else None
         self._gate = stored.gate
         self._refuse_if_outdated()
         unchanged = {candidate.name for candidate in then.candidates if candidate.unchanged}
@@ -110,12 +110,13 @@ class StoredVerdict:
         ]
         notices += gate_warnings(gated)
         configuration, accepted, predictions = dict(self._described), None, []
-        if self._record:
+        if self._record and self._suite:
             record = configuration["record"] = regated_record(self._record, gated)
-            if self._suite:
-                ledger, gate = SuiteLedger(self._suite, self._layout.cases), self._layout.gate
-                accepted = {c.name: why_accepted(ledger, gate, record, c) for c in gated.candidates}
-                predictions = list(predictions_of(ledger, gated, record, notices))
+            ledger = SuiteLedger(self._suite, self._layout.cases)
+            accepted = {
+                c.name: why_accepted(ledger, self._gate, record, c) for c in gated.candidates
+            }
+            predictions = list(predictions_of(ledger, gated, record, notices))
         now = build_findings(gated, notices, accepted=accepted, predictions=predictions)
         findings = replace(
             then,

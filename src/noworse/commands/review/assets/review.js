@@ -113,6 +113,7 @@ byId("unblind").onclick = () =>
     byId("outcome").textContent = recorded
       ? "Your review is recorded. The terminal now shows which arm gave which answers."
       : "You gave no new grade, so nothing was recorded.";
+    byId("count").textContent = `${items.length - ungraded()} graded`;
     byId("item").hidden = byId("controls").hidden = true;
     byId("ended").hidden = false;
   });

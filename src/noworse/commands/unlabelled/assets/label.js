@@ -4,6 +4,7 @@ import { byId, dealt, deciding, element, isSourceShown, onSourceToggled, openDia
 const ASK_EVERY_MS = 1000;
 const IDLE_AFTER_MS = 120_000;
 const TIME_TO_UNDO_MS = 4000;
+const PIXELS_A_CHARACTER = 9;
 const tab = crypto.randomUUID();
 // Kept over a reload, so that undo is too.
 const given = JSON.parse(sessionStorage.getItem(location.pathname) ?? "[]");
@@ -119,7 +120,8 @@ async function undo() {
 }
 
 async function finish() {
-  if (!byId("settled").hidden) show(await change("finish"));
+  const columns = Math.floor(byId("settled").clientWidth / PIXELS_A_CHARACTER);
+  if (!byId("settled").hidden) show(await change("finish", { columns }));
 }
 
 function showDoubt(words) {

@@ -60,11 +60,12 @@ class Chart {
   }
 }
 
+const DOLLARS = new Intl.NumberFormat("en", { style: "currency", currency: "USD", maximumFractionDigits: 8 });
 const SHARED_LABEL_WITHIN = 8;
 
 const CHARTS = {
   cost(place, arms) {
-    const x = new Axis("Cost of 1,000 requests", 0, Math.max(...arms.map((arm) => arm.cost)) * 1.15, (cost) => `$${tickText(cost)}`);
+    const x = new Axis("Cost of 1,000 requests", 0, Math.max(...arms.map((arm) => arm.cost)) * 1.15, DOLLARS.format);
     const y = Axis.around("Worst slice, in points", arms.map((arm) => percent(arm.change)));
     const [chart, labels] = [new Chart(place, x, y), []];
     arms.forEach(({ cost, change, verdict, words }, index) => {
