@@ -3,7 +3,9 @@
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, partial
+from hashlib import sha256
 
+import msgspec
 import polars as pl
 
 from noworse.errors import InputError
@@ -32,20 +34,19 @@ class AnswerScorer(Scorer):
     def marks(self, answers: Iterable[Said]) -> Mapping[Said, Mark]: ...
 
     def _score(self, answers: Answers, text: pl.Series, offered: Sequence[Options]) -> Scores:
+        bare = map_distinct(text, lambda reply: answer_in(reply).text or NONE)
         said = said_in(self.cases, self.metric, answers, with_returned=self.reads_returned)
         marks = self.marks(filter(None, said))
 
-        def unmarked(reply: str | None, is_due: bool) -> Mark:
-            if reply and is_due and not answer_in(reply).is_finished:
+        def unmarked(row: int) -> Mark:
+            if applies[row] and (reply := text[row]) and not answer_in(reply).is_finished:
                 return wrong("It stops within its reasoning", "unparsable")
             return Mark(None, "missing")
 
         applies = self.cases.applies(self.metric)[answers.frame["case"].to_numpy()]
-        rows = zip(said, text, applies, strict=True)
-        marked = [marks[one] if one else unmarked(reply, is_due) for one, reply, is_due in rows]
+        marked = [marks[one] if one else unmarked(row) for row, one in enumerate(said)]
         frame = pl.DataFrame(marked, schema=MARK_COLUMNS, orient="row")
-        bare = map_distinct(text, lambda reply: answer_in(reply).text)
-        scores = self._finished(frame.with_columns(answer=bare.replace("", NONE)), answers)
+        scores = self._finished(frame.with_columns(answer=bare), answers)
         other = self.other_reading and self.other_reading._score(answers, text, offered)
         if other and not other.frame["value"].equals(scores.frame["value"]):
             return Scores(scores.frame, scores.fingerprint, other)
@@ -57,15 +58,17 @@ class RuleScorer(AnswerScorer):
 
     def __init__(self, metric: Metric, cases: CaseSet, mark: _MarkEach, fingerprint: str) -> None:
         super().__init__(metric, cases)
-        self.fingerprint, self._mark, self._marks = fingerprint, mark, dict[Said, Mark]()
+        self.fingerprint, self._mark, self._marks = fingerprint, mark, dict[bytes, Mark]()
 
     def marks(self, answers: Iterable[Said]) -> Mapping[Said, Mark]:
-        new = [said for said in dict.fromkeys(answers) if said not in self._marks]
+        # By digest, so that no long answer stays in memory.
+        keys = {said: sha256(msgspec.msgpack.encode(said)).digest() for said in answers}
+        new = [said for said, key in keys.items() if key not in self._marks]
         # The test may be for the very secret that was hidden.
-        self._marks |= {said: UNSEEN for said in new if HIDDEN in said.text}
+        self._marks |= {keys[said]: UNSEEN for said in new if HIDDEN in said.text}
         new = [said for said in new if HIDDEN not in said.text]
-        self._marks.update(zip(new, self._mark(new), strict=True))
-        return self._marks
+        self._marks.update(zip(map(keys.__getitem__, new), self._mark(new), strict=True))
+        return {said: self._marks[key] for said, key in keys.items()}
 
 
 def plain_scorer(
