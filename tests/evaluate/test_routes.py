@@ -1,5 +1,8 @@
 """Scenario 2: a cheap model loses on one field of three."""
 
+import json
+from pathlib import Path
+
 import pytest
 from support.data import read_csv, suite, tickets, write
 
@@ -118,3 +121,37 @@ def test_a_candidate_that_changes_two_things_is_noted(server):
     result = noworse.check(suite(server, candidates=candidates))
     assert [c.differs_in for c in result.candidates] == [("model",), ("prompt", "params.seed")]
     assert "two differs from baseline in more than one thing" in repr(result)
+
+
+def two_rules(second, default, **keys):
+    """Both arms come in the same order, so only the rules' own arms tell two of these apart."""
+    rules = [
+        {"where": {"channel": "web"}, "arm": "cheap"},
+        {"where": {"text": "lead 40"}, "arm": "large"},
+        {"where": {"text": "lead 70"}, "arm": second},
+    ]
+    leads({"cases": rules, "default": default}, **keys)
+
+
+@pytest.mark.parametrize("other", [("cheap", "large"), ("large", "cheap")])
+def test_the_same_rules_with_other_arms_are_another_look(cli, other):
+    two_rules("large", "large", blind=True)
+    assert cli("check").code == cli("check").code == 1
+    two_rules(*other, blind=True)
+    assert "Running mixed on them is another look" in cli.refuses("check")
+
+
+def test_a_route_keeps_the_fingerprint_that_a_ledger_has_for_it(cli):
+    two_rules("large", "large", blind=True)
+    cli("check")
+    [path] = Path("noworse-ledger").glob("*-look-*.json")
+    look = json.loads(path.read_text())
+    look["arms"][-1]["fingerprint"] = "8b34c7332775d3ac75be"  # as the first release wrote it
+    path.write_text(json.dumps(look))
+    assert cli("check", "--json").json["set"]["repeat"]
+
+
+def test_a_router_in_a_stored_run_can_be_compared(cli):
+    leads({"fields": {"segment": "cheap"}})
+    cli("check", "--out", "run")
+    assert cli("compare", "run", "run", "--arm", "large", "--arm", "mixed").code == 0

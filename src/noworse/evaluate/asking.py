@@ -116,8 +116,8 @@ class Asking:
         runner.run(work())
         _find_unchanged(self._lineup, self._run)
         provenance = Provenance(self._run.cache)
-        for name, reads in self._lineup.reads.items():
-            self._lineup.files_read[name] = provenance.files_read(reads, calls.by_lane[name, 0])
+        for name in self._lineup.reads:
+            self._lineup.was_read[name] = provenance.read_for(calls.by_lane[name, 0])
         self.stopped = runner.stopped
 
     def _recall_further(self, asked: Round | None, watcher: Watcher) -> Groups:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -41,8 +42,13 @@ class Lineup:
         is_reordered: bool = True,
         nearby: Callable[[], Nearby] = Nearby,
         secrets: Sequence[str] = (),
+        recorded: Callable[[], Collection[str]] = tuple,
     ) -> None:
-        """The arms in `apart` make calls of their own, even with another arm's requests."""
+        """The arms in `apart` make calls of their own, even with another arm's requests.
+
+        `recorded` gives the fingerprints that the ledger has.
+        """
+        self._recorded = cache(recorded)
         self.is_reordered = is_reordered
         self._has_latency_budget = "latency_p95_ms" in config.caps
         self._shown: dict[str, pl.Series] = {}
@@ -72,7 +78,7 @@ class Lineup:
         }
         by_order = {name: self._in_each_order(self.arms[name], config) for name in self.targets}
         self.reads = {name: t.reads for name, t in self.targets.items() if t.reads}
-        self.files_read: dict[str, dict[str, str]] = {}
+        self.was_read: dict[str, dict[str, str]] = {}
         """By arm, once its program has answered."""
         self._doubts = self._look_around(nearby()) if self.reads else {}
         self.calls = Calls(cases, by_order, config.repeats, apart, elsewhere=self._doubts)
@@ -156,6 +162,9 @@ class Lineup:
             ] + [arm.route.rules]
             if below := arm.route.below:
                 parts += [below[0], self.fingerprint(below[1])]
+            # A ledger may know the route without its picks, and what it says must still hold.
+            if arm.route.picks and content_hash(parts)[:20] not in self._recorded():
+                parts.append(arm.route.picks)
         else:
             tools = [[tool.plain(), tool.strict, tool.for_anthropic] for tool in arm.tools]
             read: list[Any] = [

@@ -19,7 +19,7 @@ from noworse.records.answers import (
     rows_of,
 )
 from noworse.records.arms import Route
-from noworse.records.cases import Mask, content_hash
+from noworse.records.cases import Mask
 from noworse.records.metrics import FAITHFULNESS
 from noworse.records.wording import quoted
 
@@ -112,10 +112,7 @@ def _by_shares(name: str, route: Route, parents: Mapping[str, ScoredArm]) -> Sco
     for metric in next(iter(parents.values())).scores:
         sources = {p: share[metric] for p, share in route.shares.items() if metric in share}
         parts = [parents[parent].scores[metric] for parent in sources]
-        scores[metric] = replace(
-            _combined(parts, partial(_shared_out, list(sources.values()))),
-            fingerprint=content_hash([part.fingerprint for part in parts])[:16],
-        )
+        scores[metric] = _combined(parts, partial(_shared_out, list(sources.values())))
 
     used = []
     for parent, share in route.shares.items():

@@ -13,7 +13,16 @@ import msgspec
 from noworse.errors import InputError
 from noworse.files.stored import DAMAGE, decode_stored
 from noworse.files.text import display, read_bytes, write_whole
-from noworse.ledger.events import KINDS, LEDGER_FORMAT, CaseList, Event
+from noworse.ledger.events import (
+    KINDS,
+    LEDGER_FORMAT,
+    CaseList,
+    Decision,
+    Event,
+    Freeze,
+    Look,
+    Outcome,
+)
 
 FOLDER_NAME = "noworse-ledger"
 _Event = TypeVar("_Event", bound=Event)
@@ -54,6 +63,14 @@ class Ledger:
 
     def of(self, kind: type[_Event]) -> list[_Event]:
         return [event for event in self.events if isinstance(event, kind)]
+
+    def fingerprints(self) -> set[str]:
+        """Of every arm that was frozen, seen or decided on."""
+        tried = [arm for event in self.of(Look) for arm in event.arms]
+        tried += (arm for event in self.of(Outcome) for arm in event.arms)
+        tried += (arm for event in self.of(Decision) for arm in event.tried)
+        frozen = (own for event in self.of(Freeze) for own in event.arms.values())
+        return {*(arm.fingerprint for arm in tried), *frozen}
 
     def cases(self, name: str) -> CaseList:
         if name not in self._case_lists:

@@ -117,10 +117,14 @@ class Reads:
 
     def own_files(self, recorded: Mapping[str, str]) -> dict[str, str]:
         """Of what it read, the part that another checkout of this change would also have."""
+        if self._place.side:
+            return _among(recorded, self.nearby.differing)
+        return self.project_files(recorded)
+
+    def project_files(self, recorded: Mapping[str, str]) -> dict[str, str]:
+        """Also those that are alike on both sides of a git ref."""
         near = self.nearby
-        names = near.differing if self._place.side else [*near.tracked, *near.untracked]
-        files = (f"file:{name}" for name in names)
-        return {f: recorded[f] for f in files if recorded.get(f) not in (None, _ITS_OWN_OUTPUT)}
+        return _among(recorded, [*near.tracked, *near.untracked, *near.differing])
 
     def doubts(self) -> dict[str, str]:
         """The files that differ on the other side of a git ref, and that it may read."""
@@ -234,6 +238,11 @@ class Reads:
             except (OSError, KeyError):
                 self._digests[read] = _ABSENT
         return self._digests[read]
+
+
+def _among(recorded: Mapping[str, str], names: Iterable[str]) -> dict[str, str]:
+    files = (f"file:{name}" for name in names)
+    return {f: recorded[f] for f in files if recorded.get(f) not in (None, _ITS_OWN_OUTPUT)}
 
 
 def _text(path: Path) -> str:

@@ -160,8 +160,9 @@ def _missed(limit: Shortfall, margin: float) -> Failing:
 
 
 def _files_read(lineup: Lineup, candidate: str) -> str:
+    files = {name: lineup.reads[name].own_files(read) for name, read in lineup.was_read.items()}
     names = lineup.both_sources(candidate)
-    return content_hash([sorted(lineup.files_read.get(n, {}).items()) for n in names])[:20]
+    return content_hash([sorted(files.get(name, {}).items()) for name in names])[:20]
 
 
 def _cases_print(ledger: SuiteLedger, judge: str | None) -> str:
@@ -196,6 +197,6 @@ def run_record(gated: Gated, lineup: Lineup, ledger: SuiteLedger, judge: str | N
         failing=failing,
         awaiting_labels=_awaiting_labels(gated),
         cases=_cases_print(ledger, judge) if any(failing.values()) else "",
-        reads={name: _files_read(lineup, name) for name in failing if lineup.files_read},
+        reads={name: _files_read(lineup, name) for name in failing if lineup.was_read},
         opaque=[name for name in prints if opaque.intersection(lineup.sources(name))],
     )

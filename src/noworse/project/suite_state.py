@@ -42,9 +42,10 @@ def suite_state(workspace: Workspace, lineup: Lineup) -> SuiteState:
         if not arm.place.is_old
     }
     programs = {name: lineup.targets[a.name] for name, a in todays.items() if _is_a_program(a)}
+    files = {name: lineup.reads[name].project_files(read) for name, read in lineup.was_read.items()}
     return SuiteState(
         parts=_parts(workspace, [replace(a, name=name) for name, a in todays.items()], programs),
-        reads={name: lineup.files_read.get(arm.name, {}) for name, arm in todays.items()},
+        reads={name: files.get(arm.name, {}) for name, arm in todays.items()},
     )
 
 

@@ -124,6 +124,7 @@ class Workspace:
             is_reordered=is_reordered,
             nearby=lambda: files_near(self.suite, differing),
             secrets=[secret for target in graders for secret in target.secrets],
+            recorded=lambda: ledger_at(self.suite.place.home).fingerprints(),
         )
         refuse_unmeasurable(lineup, self.scorers, self.suite.config, graders)
         return lineup

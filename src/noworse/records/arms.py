@@ -39,6 +39,8 @@ class Route:
     """Under this confidence, that parent is asked too, and its answer is used."""
     steps: tuple[tuple[str, str], ...] = ()
     """In words and in order, for reports: what is taken, and from which parent."""
+    picks: tuple[int, ...] = ()
+    """The place in `shares` of each rule's parent, and then of each field's."""
 
     @property
     def parents(self) -> list[str]:
@@ -49,7 +51,7 @@ class Route:
         shares = {names.get(parent, parent): share for parent, share in self.shares.items()}
         below = self.below and (self.below[0], names.get(self.below[1], self.below[1]))
         steps = tuple((what, names.get(parent, parent)) for what, parent in self.steps)
-        return Route(shares, self.rules, below, steps)
+        return Route(shares, self.rules, below, steps, self.picks)
 
 
 @dataclass(frozen=True, kw_only=True)

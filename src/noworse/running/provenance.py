@@ -53,13 +53,13 @@ class Provenance:
         reader = call.entry and self._cache.readers(call.key).get(call.entry.time)
         return self._since(reads, reader) if reader else []
 
-    def files_read(self, reads: Reads, calls: Iterable[Call]) -> dict[str, str]:
-        """The project's files that these calls' answers rest on, with their digests."""
+    def read_for(self, calls: Iterable[Call]) -> dict[str, str]:
+        """All that these calls' answers rest on, with digests."""
         readers = {self._cache.readers(c.key).get(c.entry.time) for c in calls if c.entry}
         recorded: dict[str, str] = {}
         for reader in sorted(filter(None, readers)):
             recorded |= self._cache.reads(reader)
-        return reads.own_files(recorded)
+        return recorded
 
     def _since(self, reads: Reads, reader: bytes) -> list[str]:
         if (reads, reader) not in self._changed:

@@ -72,4 +72,7 @@ def read_route(suite: Suite, config: RouteConfig, cases: CaseSet, key: KeyPath) 
             f"{where}: {quoted(below[1])} would fall back on itself. Name the arm that is asked "
             "first, with `default`."
         )
-    return Route(shares, repr([rule.where for rule in config.cases]), below, tuple(steps))
+    taken = [*(rule.arm for rule in config.cases), *(by_field.values() if left.any() else ())]
+    # With one rule or none, the shares tell as much.
+    picks = tuple(map(list(shares).index, taken)) if len(config.cases) > 1 else ()
+    return Route(shares, repr([rule.where for rule in config.cases]), below, tuple(steps), picks)

@@ -82,3 +82,19 @@ def test_compared_files_are_held_too(cli):
     assert cli("label").code == 0
     write("new.csv", [row | {"predicted": "refund"} for row in new])
     assert "new.csv. Its verdict would be on an earlier version" in cli.refuses("label")
+
+
+def test_against_git_a_file_that_both_sides_read_is_held_too(cli, monkeypatch):
+    shipping_suite()
+    write("noworse.yaml", SUITE | {"baseline": SUITE["baseline"] | {"prompt": "new.md"}})
+    write("notes.txt", "Nothing reads this.")
+    begin()
+    write("new.md", "The change.")
+    assert cli("check", "--unlabelled", "--against", "HEAD", "--out", "run").code == 0
+    write("notes.txt", "Nor this.")
+    Path("elsewhere").mkdir()
+    assert cli("label").code == 0
+    monkeypatch.chdir("elsewhere")
+    assert cli("label", "../run").code == 0
+    write("../team.txt", "refund")
+    assert ": team.txt" in cli.refuses("label", "../run")
