@@ -70,8 +70,7 @@ class Scorers:
         cases = asked.cases if asked else dict.fromkeys(names)
         further = asked.repeats if asked else None
         answers = [lineup.answers(name, cases[name], further) for name in names if name in cases]
-        versions = (self,) if further else (self, *self.earlier)
-        return [group for own in versions for group in own.queries_about(answers)]
+        return [group for own in (self, *self.earlier) for group in own.queries_about(answers)]
 
     def most_judge_calls(self, lineup: Lineup) -> int:
         """Those that are known, and one for each metric of each answer still to come."""
@@ -95,7 +94,8 @@ class Scorers:
             given = own.in_given_order()
             for metric in self.cases.metrics:
                 if scorer := self.judged.get(metric.name):
-                    for said in filter(None, said_in(self.cases, metric, given)):
+                    every = said_in(self.cases, metric, given, with_returned=scorer.reads_returned)
+                    for said in filter(None, every):
                         if isinstance(query := scorer.query(said), Query):
                             groups.setdefault((said.row, metric.name), {})[query] = None
         return [groups[key] for key in sorted(groups)]

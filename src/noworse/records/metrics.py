@@ -70,5 +70,9 @@ class Metric:
         return METRIC_KINDS[self.scorer]
 
     @property
+    def is_a_rubric(self) -> bool:
+        return self.traits.graded_by == "judge" and self.name not in (CORRECTNESS, FAITHFULNESS)
+
+    @property
     def has_labels(self) -> bool:
         return self.column is not None and self.traits.gold == "label"

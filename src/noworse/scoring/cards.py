@@ -10,6 +10,7 @@ from noworse.files.values import as_text
 from noworse.records.attachments import digests
 from noworse.records.cases import CaseSet, content_hash
 from noworse.records.metrics import CORRECTNESS, FAITHFULNESS, Metric
+from noworse.scoring.conduct import calls_behind
 from noworse.scoring.marks import Said
 from noworse.suite.answer_keys import answer_keys
 from noworse.suite.templates import case_rubrics
@@ -61,15 +62,14 @@ class Cards:
         sections = {
             title: tuple(filter(None, texts)) for title, texts in self._against(said).items()
         }
+        calls = calls_behind(self._cases, said) if self.metric.is_a_rubric else said.tool_calls
         return Card(
             metric=self.metric.name,
             question=question.strip(),
             further_inputs=further,
             files=digests(self._cases[said.row].all_files),
             against=tuple((title, texts) for title, texts in sections.items() if texts),
-            answer=said.text
-            if said.tool_calls in (None, "[]")
-            else f"{said.text}\n{said.tool_calls}".strip(),
+            answer=said.text if calls in (None, "[]") else f"{said.text}\n{calls}".strip(),
         )
 
     def _asked(self, row: int) -> tuple[str, tuple[str, ...]]:

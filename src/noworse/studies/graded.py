@@ -31,9 +31,8 @@ def deal(cases: CaseSet, arms: Sequence[ScoredArm], metric: Metric) -> dict[str,
         scores = keys.join(
             arm.scores[metric.name].frame, on=keys.columns, how="left", maintain_order="left"
         )
-        rows = zip(
-            said_in(cases, metric, arm.answers), scores["order"], scores["kind"], strict=True
-        )
+        every = said_in(cases, metric, arm.answers, with_returned=cards.metric.is_a_rubric)
+        rows = zip(every, scores["order"], scores["kind"], strict=True)
         for said, order, kind in rows:
             if said and not order:
                 card = cards.of(said)

@@ -140,8 +140,9 @@ class AnswerTable:
         reason = self.table.find("finish_reason") or self.table.find("stop_reason")
         if reason and reason not in self.columns.taken and reason not in cases.gold_columns:
             columns["finish_reason"] = self.table[reason]
-        # Unlabelled answers may turn out to be for `prefer`, which shows what an agent did.
-        shows_conduct = cases.unlabelled and any(map(self.table.find, ("messages", "tool_calls")))
+        # Unlabelled answers may turn out to be for `prefer`, which shows calls as a rubric does.
+        is_shown = cases.unlabelled or any(metric.is_a_rubric for metric in cases.metrics)
+        shows_conduct = is_shown and any(map(self.table.find, ("messages", "tool_calls")))
         if shows_conduct or any(metric.traits.reads_returned for metric in cases.metrics):
             columns["raw"] = self._whole_rows()
         if self.columns.messages or self.columns.calls:

@@ -16,6 +16,7 @@ class HumanScorer(AnswerScorer):
     def __init__(self, metric: Metric, cases: CaseSet, setup: Setup) -> None:
         super().__init__(metric, cases)
         self._cards, self._grades = Cards(cases, metric), setup.grades
+        self.reads_returned = self._cards.metric.is_a_rubric
         self._marks = {
             "correct": Mark(1.0, "right"),
             "partial": Mark(setup.partial_credit, "partial"),

@@ -26,6 +26,8 @@ from noworse.scoring.briefs import (
     rubric_brief,
 )
 from noworse.scoring.by_answer import AnswerScorer
+from noworse.scoring.calls import decoded
+from noworse.scoring.conduct import calls_behind
 from noworse.scoring.marks import RIGHT, UNSEEN, Mark, Said, wrong
 from noworse.scoring.scorer import Setup
 from noworse.suite.templates import case_rubrics
@@ -179,6 +181,8 @@ class _Faithfulness(JudgedScorer):
 
 
 class _Rubric(JudgedScorer):
+    reads_returned = True
+
     def __init__(self, metric: Metric, cases: CaseSet, setup: Setup) -> None:
         super().__init__(metric, cases, setup, rubric_brief(metric.argument))
         self._by_case = case_rubrics(metric, cases)
@@ -189,6 +193,7 @@ class _Rubric(JudgedScorer):
         known = {
             "reference": self._judging.keys[said.row].reference,
             "context": self._judging.context(said),
+            "tool_calls": decoded(calls_behind(self.cases, said)),
         }
         brief = rubric_brief(self._by_case[said.row] if self._by_case else self.metric.argument)
         return self._about(said, brief, **{name: part for name, part in known.items() if part})
