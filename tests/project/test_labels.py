@@ -275,3 +275,23 @@ def test_a_mark_for_no_value_does_not_pass_for_a_label(mark):
 def test_ids_that_a_data_frame_wrote_with_a_point_find_their_cases():
     old, new = ([{"id": n, "predicted": said} for n in range(9)] for said in ("yes", "no"))
     assert with_labels((old, new), {f"{n}.0": "yes" for n in range(9)}).verdict == "block"
+
+
+def test_a_rare_label_that_is_on_no_list_does_not_hide_a_break(cli):
+    old, new, truth = traffic(({}, (20, 8, 0, 0)))
+    with pytest.raises(noworse.InputError, match=r'"money back" to any case.*\(neither\)'):
+        with_labels((old, new), truth | {"c00020": "money back"})
+    for harmless in ({"c00020": "(neither)"}, {"c00000": "money back"}):
+        assert with_labels((old, new), truth | harmless).verdict == "block"
+    cases = [{"id": row["id"], "text": row["text"], "label": ""} for row in old]
+    cases[0]["label"] = "money back"
+    answer_files(old, new, cases)
+    rows = [{"id": name, "label": label} for name, label in truth.items() if name > "c00020"]
+    rows.append({"id": "c00020", "label": "money back"})
+    assert cli("check", "--labels", write("labels.csv", rows)).code == 1
+
+
+def test_an_extracted_value_needs_no_list():
+    old, new = ([{"id": n, "predicted": f"{side}{n}"} for n in range(9)] for side in "ab")
+    labels = {n: f"a{n}" for n in range(9)} | {0: "INV-77"}
+    assert with_labels((old, new), labels).candidates[0].checks[0].broke == 8

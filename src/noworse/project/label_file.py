@@ -177,9 +177,14 @@ def _refuse_strange(cells: Sequence[Cell], given: Sequence[Label], labels: Label
         and not label.right
         and labels.scorers[cell.metric].label_of(cell.text) not in names[cell.metric]
     ]
+    lists = {metric: labels.listed_labels(metric) for metric in {cell.metric for cell in strange}}
     for cell in strange:
-        near = suggestion(cell.text, labels.answers(cell.row, cell.metric))
-        if near or _NO_ANSWER.fullmatch(fold(cell.text)) or len(strange) > len(cells) / 2:
+        answers, known = labels.answers(cell.row, cell.metric), lists[cell.metric]
+        near = suggestion(cell.text, answers)
+        is_unlisted = known and labels.scorers[cell.metric].label_of(cell.text) not in known
+        could_hide_a_change = is_unlisted and len(answers) > 1
+        is_no_answer = _NO_ANSWER.fullmatch(fold(cell.text))
+        if near or is_no_answer or could_hide_a_change or len(strange) > len(cells) / 2:
             raise InputError(
                 f"{cell.where}: no arm gave the answer {quoted(cell.text)} to any case.{near} "
                 f"Write the right answer, or its number as in #1, or {_BOTH}, {_NEITHER} or "

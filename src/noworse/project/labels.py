@@ -65,6 +65,16 @@ class Labels:
             pl.concat(own.said for own in self._own[metric]).drop_nulls().unique().sort().to_list()
         )
 
+    def listed_labels(self, metric: str) -> set[str | None] | None:
+        """Those that are given, offered or gold. None if its answers come from no list."""
+        scorer, given = self.scorers[metric], self.label_names(metric)
+        offered = [name for arm in self._arms for name in arm.descriptions.get(metric, ())]
+        labels_recur = 0 < 2 * len(given) <= len(self.cases)
+        if not scorer.metric.traits.picks or not (offered or labels_recur):
+            return None
+        golds = self.cases.table[metric].filter(~self.cases.unlabelled[metric]).drop_nulls()
+        return {*given, *map(scorer.label_of, [*offered, *golds.unique(), NONE])}
+
     def picked(self, row: int, metric: str, right: Collection[str], shown: Sequence[str]) -> Label:
         """Of the answers `shown`, one is right, or several, or none."""
         only = next(iter(right)) if len(right) == 1 else None
