@@ -321,3 +321,24 @@ def test_plan_names_the_cheapest_way(cli, server):
     assert [(way["way"], way["calls"]) for way in ways[:2]] == [("confirm", 680), ("repeats", 1200)]
     assert [way["way"] for way in ways[2:]] == ["unlabelled", "cases"]
     assert "by labels and then by calls: confirm: 8." in cli("plan", "--flip-rate", "10%").said
+
+
+def test_an_earlier_version_of_the_labels_is_confirmed_too(cli, server):
+    """Case 5 differs only under the earlier label."""
+    small(server, allow_thin=True, confirm=8)
+    unsteady(server, lambda *asked: noisy(*asked) or asked == ("new", 5, 0))
+    cli("set", "freeze")
+    cli("set", "relabel", "t005", "refund", "--why", "r", "--arbiter", "lead")
+    result = cli("check", "--json").json
+    assert (result["verdict"], result["exit_code"]) == ("inconclusive", 0)
+    assert [own["verdict"] for own in result["set"]["versions"]] == ["inconclusive"] * 2
+    assert len(server.seen) == 2 * (20 + 4 * 7)
+
+
+def test_noise_does_not_block_under_an_earlier_version_alone(cli, server):
+    small(server, 40, confirm=8)
+    unsteady(server, lambda arm, case, repeat: case < 9 and (arm, repeat) in NOISE)
+    cli("set", "freeze")
+    cli("set", "relabel", "t030", "refund", "--why", "r", "--arbiter", "lead")
+    versions = cli("check", "--json").json["set"]["versions"]
+    assert [own["verdict"] for own in versions] == ["ship", "ship"]

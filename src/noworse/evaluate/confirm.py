@@ -8,7 +8,7 @@ import numpy as np
 from noworse.evaluate.lineup import Lineup
 from noworse.evaluate.scorers import Scorers
 from noworse.gate.confirmed import to_confirm
-from noworse.gate.layout import Layout
+from noworse.gate.layout import Layout, lay_out
 from noworse.gate.pairing import Pairing
 from noworse.gate.scored_arms import Gated
 from noworse.records.answers import ScoredArm
@@ -55,29 +55,36 @@ class Confirming:
 
     def rounds(self, samples: Mapping[str, Sample]) -> Iterator[Round]:
         """At most one, for the cases that have had their first answers since the last."""
-        layout, lineup = self._layout, self._lineup
         if not self.candidates:
             return
-        baseline, *arms = (
-            self._scorers.scored(lineup, name, samples.get(name))
-            for name in (lineup.baseline.name, *self.candidates)
-        )
-        wanted = {}
-        for arm in arms:
-            differing = _differing(layout, Pairing(layout, baseline, arm).pairs)
-            if (new := differing & ~self._asked[arm.name]).any():
-                wanted[arm.name] = new
-                self._asked[arm.name] |= new
+        wanted: dict[str, Mask] = {}
+        for name, differing in self._differing(samples):
+            if (new := differing & ~self._asked[name]).any():
+                wanted[name] = wanted.get(name, new) | new
+                self._asked[name] |= new
         if wanted:
-            yield Round(lineup.for_each_source(wanted), self._repeats)
+            yield Round(self._lineup.for_each_source(wanted), self._repeats)
 
-    def with_further(self, arm: ScoredArm) -> ScoredArm:
+    def _differing(self, samples: Mapping[str, Sample]) -> Iterator[tuple[str, Mask]]:
+        """For each candidate, under each version of the labels that is reported."""
+        lineup, gate = self._lineup, self._layout.gate
+        earlier = ((lay_out(own.cases, gate), own) for own in self._scorers.earlier)
+        for layout, scorers in ((self._layout, self._scorers), *earlier):
+            baseline, *arms = (
+                scorers.scored(lineup, name, samples.get(name))
+                for name in (lineup.baseline.name, *self.candidates)
+            )
+            for arm in arms:
+                yield arm.name, _differing(layout, Pairing(layout, baseline, arm).pairs)
+
+    def with_further(self, arm: ScoredArm, scorers: Scorers | None = None) -> ScoredArm:
+        """`scorers` are those of an earlier version of the labels."""
         asked = self._asked.get(arm.name)
         if arm.name == self._lineup.baseline.name and self._asked:
             asked = np.logical_or.reduce(list(self._asked.values()))
         if asked is None:
             return arm
-        further = self._scorers.on_cases(self._lineup, arm.name, asked, self._repeats)
+        further = (scorers or self._scorers).on_cases(self._lineup, arm.name, asked, self._repeats)
         return replace(arm, further=further)
 
 

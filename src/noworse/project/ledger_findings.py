@@ -1,10 +1,13 @@
 """What the ledger adds to the findings of a run."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from noworse.errors import InputError
+from noworse.evaluate.confirm import Confirming
 from noworse.evaluate.lineup import Lineup
 from noworse.evaluate.readings import reading
 from noworse.gate.layout import lay_out
@@ -14,6 +17,7 @@ from noworse.ledger.store import UnwritableError
 from noworse.ledger.versions import corrections
 from noworse.project.accepting import last_about, why_accepted
 from noworse.project.looks import Looked, LookGuard
+from noworse.project.pins import standing_pin
 from noworse.project.run_record import RunRecord, run_record, shown_cases
 from noworse.project.suite_ledger import SuiteLedger, undone
 from noworse.project.workspace import Workspace
@@ -37,6 +41,7 @@ def ledger_findings(
     lineup: Lineup,
     guard: LookGuard,
     earlier: Mapping[str | None, Workspace],
+    confirming: Confirming,
 ) -> LedgerFindings:
     """It also records the look."""
     ledger, gate = guard.ledger, gated.layout.gate
@@ -45,7 +50,7 @@ def ledger_findings(
     looked = guard.record("check", record.arms, shown_cases(gated), is_complete=is_complete)
     # The set's record says whether the look was fresh.
     notices = [*(n for n in looked.notices if n.level == "warning"), *_lost_before(ledger, record)]
-    versions = _versions(gated, workspace, lineup, ledger, earlier)
+    versions = _versions(gated, workspace, lineup, ledger, earlier, confirming)
     return LedgerFindings(
         record=record,
         predictions=list(predictions_of(ledger, gated, record, notices)),
@@ -101,6 +106,7 @@ def _versions(
     lineup: Lineup,
     ledger: SuiteLedger,
     earlier: Mapping[str | None, Workspace],
+    confirming: Confirming,
 ) -> Iterator[Reading]:
     # A reading counts right answers, which unlabelled cases do not have.
     if not earlier or workspace.cases.unlabelled or not shown_cases(gated).any():
@@ -108,7 +114,11 @@ def _versions(
     yield reading(workspace.layout, gated.arms, ledger.version)
     for version, then in earlier.items():
         arms = [then.scorers.scored(lineup, arm.name, arm.sample) for arm in gated.arms]
-        yield reading(then.layout, arms, version)
+        arms = [confirming.with_further(arm, then.scorers) for arm in arms]
+        pin = None
+        with suppress(InputError):  # too few of its cases may have had these labels
+            pin = standing_pin(then, ledger) if workspace.layout.pin else None
+        yield reading(replace(then.layout, pin=pin.pinned if pin else None), arms, version)
 
 
 def _lost_before(ledger: SuiteLedger, record: RunRecord) -> Iterator[Notice]:

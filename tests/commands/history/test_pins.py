@@ -326,3 +326,13 @@ def test_why_says_that_it_cannot_explain_a_drop_since_the_pin(cli):
     assert "new is worse only than the pin" in cli.refuses("why")
     assert cli("check", "--drift").code == 1
     assert "is a run of --drift" in cli.refuses("why")
+
+
+def test_an_earlier_version_of_the_labels_is_held_against_the_pin_too(cli):
+    pinned(cli)
+    cli("set", "freeze")
+    answer("old", range(20))
+    answer("new", range(21))
+    cli("set", "relabel", "c50", "y", "--why", "r", "--arbiter", "lead")
+    versions = cli("check", "--json").json["set"]["versions"]
+    assert [own["verdict"] for own in versions] == ["block", "block"]

@@ -47,7 +47,7 @@ def concluded(
         arms, notices = labelled_arms(labels, cells, by_model=by_model)
     gated = with_offers(gate_lineup(layout, lineup, workspace.scorers, arms), lineup)
     judge = judge_findings(gated, workspace, prepared.guard.ledger)
-    ledger = ledger_findings(gated, workspace, lineup, prepared.guard, prepared.earlier)
+    ledger = ledger_findings(gated, workspace, lineup, prepared.guard, prepared.earlier, confirming)
     if prepared.options.noise:
         notices.append(noise_warning(gated))
     notices += _notices(prepared, asking, is_sampled=bool(samples))
