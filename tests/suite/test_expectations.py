@@ -157,3 +157,12 @@ def test_a_margin_widened_after_a_freeze_is_named(cli):
     assert cli("set", "freeze", suite(0.2)).code == 0
     assert "margin of m" not in cli("check", suite(0.2)).said
     assert "the margin of m went from 0.2 to 0.3" in cli("check", suite(0.3)).said
+
+
+def test_a_slices_own_margin_holds_against_the_flag(cli):
+    cases = [{"side": i % 2} for i in range(60)]
+    slices = ["side", {"where": {"side": 1}, "margin": 0.3}]
+    expect = {"m": {"scorer": "regex", "value": "a"}}
+    suite_of(expect, cases, ["a"] * 60, ["aa"] * 60, slices=slices)
+    checks = cli("check", "--slice-margin", 0.02, "--json").json["candidates"][0]["checks"]
+    assert [check["margin"] for check in checks] == [0.05, 0.02, 0.3]
