@@ -126,7 +126,9 @@ def run_compare(
         scored, kept = labelled_arms(known, cells, keeps=keeps_labels)
         notices += kept
         paths = (Path(one) for one in (*sources, cases) if isinstance(one, str | os.PathLike))
-        configuration["digests"] = {str(p): file_digest(p) for p in paths if p.is_file()}
+        configuration["digests"] = {
+            known.ledger.name_of(path): file_digest(path) for path in paths if path.is_file()
+        }
     gated = gate_arms(layout, scored)
     return finished(gated, build_findings(gated, [*notices, *gate_warnings(gated)]), configuration)
 

@@ -98,3 +98,15 @@ def test_against_git_a_file_that_both_sides_read_is_held_too(cli, monkeypatch):
     assert cli("label", "../run").code == 0
     write("../team.txt", "refund")
     assert ": team.txt" in cli.refuses("label", "../run")
+
+
+def test_compared_files_are_held_from_any_folder_of_the_project(cli, monkeypatch):
+    old, new, _ = traffic(({}, (80, 0, 0, 0)))
+    write("pyproject.toml", "")
+    Path("evals").mkdir()
+    monkeypatch.chdir("evals")
+    cli("compare", write("old.csv", old), write("new.csv", new), "--unlabelled", "--out", "../run")
+    monkeypatch.chdir("..")
+    assert cli("label", "run").code == 0
+    write("evals/new.csv", [row | {"predicted": "refund"} for row in new])
+    assert ": evals/new.csv" in cli.refuses("label", "run")

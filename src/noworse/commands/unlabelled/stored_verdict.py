@@ -43,7 +43,7 @@ _MOVED_BY_LABELS = (
 class _MadeFrom(msgspec.Struct):
     suite_state: SuiteState | None = None
     digests: dict[str, str] = {}
-    """Of the files that `compare` read."""
+    """Of the files that `compare` read, by their names in the ledger."""
 
 
 class StoredVerdict:
@@ -133,7 +133,8 @@ class StoredVerdict:
         made = read_described(self.folder, _MadeFrom)
         again = f"Run `noworse {'check' if self.suite else 'compare'}` again: every label is kept."
         if self.suite is None:
-            files = ((name, self._home / name) for name in made.digests)
+            top = ledger_at(self._home).folder.parent
+            files = ((name, top / name) for name in made.digests)
             changed = [n for n, f in files if f.is_file() and file_digest(f) != made.digests[n]]
         elif made.suite_state is None:
             raise InputError(f"{display(self.folder)} does not say what its suite held. {again}")
