@@ -197,6 +197,11 @@ class Vendor:
             "input_file_id": "file0",
             "metadata": batch.metadata,
             "status": batch.state,
+            "request_counts": {
+                "completed": len(self._file(batch, "_out")),
+                "failed": len(self._file(batch, "_err")),
+                "total": len(batch.lines),
+            },
             "errors": batch.error and {"object": "list", "data": [batch.error]},
             "output_file_id": f"{batch.id}_out" if self._file(batch, "_out") else None,
             "error_file_id": f"{batch.id}_err" if self._file(batch, "_err") else None,

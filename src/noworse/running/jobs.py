@@ -110,13 +110,14 @@ class Jobs:
         stored = self._cache.entries(job.keys)
         answered = {key for key, own in stored.items() if any(e.time == job.time for e in own)}
         failures: dict[bytes, CallError] = {}
-        has_strangers = False
+        has_strangers, unreadable = False, 0
         async for custom_id, outcome in self.api.outcomes(status):
             if (key := keys.get(custom_id)) is None:
                 has_strangers = True
             elif key not in answered:
                 if isinstance(reply := self._checked(outcome), CallError):
                     failures[key] = reply
+                    unreadable += isinstance(outcome, bytes)
                 else:
                     self._cache.add(key, Entry(reply, job.time, job.run, None), job.source)
                     answered.add(key)
@@ -125,7 +126,7 @@ class Jobs:
             self._cache.save_job(job)
             return {}
         if absent := set(job.keys) - answered - failures.keys():
-            if status.fault is None:
+            if status.fault is None or len(answered) + unreadable < status.answered:
                 raise UntracedError(f"the results of {job.title} lack {len(absent):,} of its lines")
             failures |= dict.fromkeys(absent, status.fault)
         self._cache.close_job(job)

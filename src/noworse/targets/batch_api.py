@@ -28,6 +28,8 @@ class Status(NamedTuple):
     """The paths of its results."""
     fault: CallError | None = None
     """Why it left lines out."""
+    answered: int = 0
+    """Its results have at least this many lines."""
 
 
 class BatchApi(ABC):
@@ -99,6 +101,8 @@ class BatchApi(ABC):
                     line = msgspec.json.decode(text)
                     found = str(line["custom_id"]), self._outcome(line)
                 except _MALFORMED:
+                    if text and content.endswith(text):
+                        raise CallError("The results were cut off", Failure.PASSING) from None
                     continue
                 yield found
 

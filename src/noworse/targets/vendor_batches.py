@@ -60,7 +60,8 @@ class OpenAIBatches(BatchApi):
             fault = CallError(_EXPIRED if state == "expired" else _CANCELLED, Failure.PASSING)
         files = filter(None, [batch.get("output_file_id"), batch.get("error_file_id")])
         paths = [f"/files/{segment(file)}/content" for file in files]
-        return Status(state == "completed" or fault is not None, paths, fault)
+        answered = int((batch.get("request_counts") or {}).get("completed") or 0)
+        return Status(state == "completed" or fault is not None, paths, fault, answered)
 
     def _outcome(self, line: Json) -> Outcome:
         if not (response := line.get("response")):
