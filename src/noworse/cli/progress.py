@@ -11,10 +11,11 @@ from rich.progress import Progress as Bar
 
 from noworse.cli.output import say
 from noworse.records.progress import Progress, Watcher
-from noworse.records.wording import counted, money
+from noworse.records.wording import counted, duration, money
 
 _SECONDS_BETWEEN_LINES = 10.0
 _SECONDS_BETWEEN_FRAMES = 0.1
+_MOST_SECONDS = 1000
 
 
 class ProgressDisplay(Watcher):
@@ -42,12 +43,15 @@ class ProgressDisplay(Watcher):
         if self._task is not None:
             self._bar.stop()
         if self._progress and (self._progress.calls or self._progress.cached):
-            took = f" in {time.monotonic() - self._began:.1f} s" if self._progress.calls else ""
-            say(_counts(self._progress) + took, stderr=True)
+            seconds = time.monotonic() - self._began
+            took = f" in {seconds:.1f} s" if seconds < _MOST_SECONDS else f" in {duration(seconds)}"
+            say(_counts(self._progress) + took * bool(self._progress.calls), stderr=True)
         self._task = self._progress = None
 
     def say(self, message: str) -> None:
         say(message, stderr=True)
+
+    warn = say
 
     def update(self, progress: Progress) -> None:
         now = time.monotonic()
@@ -83,6 +87,7 @@ def _counts(progress: Progress) -> str:
         counted(progress.done, "call")
         if progress.open_ended
         else f"{progress.done:,}/{progress.calls:,} calls",
+        *[f"{progress.in_batches:,} in batches"] * bool(progress.in_batches),
         f"{progress.cached:,} cached",
         counted(progress.errors, "error"),
     ]

@@ -1,5 +1,6 @@
 """How far a run has come, and who is told."""
 
+import logging
 from dataclasses import dataclass
 
 
@@ -8,6 +9,7 @@ class Progress:
     calls: int = 0
     """To be made in all."""
     done: int = 0
+    in_batches: int = 0
     cached: int = 0
     errors: int = 0
     cost: float = 0.0
@@ -16,10 +18,14 @@ class Progress:
 
 
 class Watcher:
-    """Told about a run as it goes. This one does nothing with it."""
+    """Told about a run as it goes. This one passes on only its warnings."""
 
     def say(self, message: str) -> None:
         """Something slow is about to happen."""
+
+    def warn(self, message: str) -> None:
+        """Something is so slow that even a caller from Python must be told."""
+        logging.getLogger("noworse").warning(message)
 
     def update(self, progress: Progress) -> None:
         """Called after every call, so it must be quick."""

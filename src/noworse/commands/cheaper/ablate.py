@@ -115,7 +115,7 @@ def _forecast(experiment: Experiment, lineup: Lineup, pricing: Pricing) -> Forec
     each = Tariff(experiment.baseline).uncached(
         pricing.meter.shape(experiment.baseline, asks_provider=False)
     )
-    calls = len(lineup.calls.pending())
+    calls = sum(not call.promise for call in lineup.calls.pending())
     return Forecast(
         blocks=tuple(experiment.chosen),
         calls=calls,

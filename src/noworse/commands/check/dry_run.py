@@ -91,6 +91,8 @@ def render_dry_run(prepared: Prepared, *, width: int) -> Text:
             "whose first scores differ. With graded scores, that is nearly every case.",
             lead="",
         )
+    if prepared.options.batch and _calls_to_make(prepared):
+        screen.paragraph("Each model's first call goes alone, and the rest in batches.", lead="")
     notes = texts(prepared.notices, "note")
     for words in (*notes, "Add --json for the request of every case."):
         screen.paragraph(words, "dim", lead="")

@@ -107,7 +107,8 @@ def make_plan(suite: Path | None, options: PlanOptions) -> Plan:
         costs = [prices[call.target.connects_through or call.target] for call in calls]
         return Outlay(calls=len(calls), cost=None if None in costs else fsum(filter(None, costs)))
 
-    every, pending = outlay(lineup.calls.all), outlay(lineup.calls.pending())
+    every = outlay(lineup.calls.all)
+    pending = outlay([call for call in lineup.calls.pending() if not call.promise])
     ways = set(_open_ways(layout, lineup))
     plan = _plan(needs, settings, flips, changed, pending, every.times(1 / cases), ways)
     plan = replace(plan, judge_calls=workspace.scorers.most_judge_calls(lineup))
