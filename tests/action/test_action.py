@@ -10,10 +10,11 @@ from pathlib import Path
 import pytest
 from ruamel.yaml import YAML
 from support.action import ACTION, ROOT, TOKEN, Comments, Runner
+from support.batches import Vendor
 from support.data import suite, tickets, write
 from support.markdown import Rendered
 from support.repository import begin, commit, git
-from support.server import ScriptedServer
+from support.server import ScriptedServer, failure
 
 
 @pytest.fixture
@@ -110,6 +111,17 @@ def test_a_refused_comment_does_not_change_the_outcome(push, comments, status, p
     assert (job.code, comments.all) == (code, [])
     assert "::warning::The comment was not written" in job.log
     assert job.output("verdict").capitalize() in job.summary
+
+
+@pytest.mark.slow
+def test_a_rerun_picks_up_the_batches_of_a_job_that_ended_early(push, server):
+    vendor = Vendor(server)
+    server.script = lambda s: failure(401) if "/batches/" in s.path else vendor.handle(s)
+    job = push({"prompt.md": "Sort it, please."}, arguments="--batch")
+    assert (job.output("verdict"), len(vendor.batches)) == ("incomplete", 2), job.log
+    server.script = vendor.handle
+    job = push(arguments="--batch")
+    assert (job.output("verdict"), vendor.paid) == ("ship", 320), job.log
 
 
 @pytest.mark.slow

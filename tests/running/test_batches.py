@@ -2,15 +2,18 @@ import os
 import shutil
 import signal
 import sqlite3
+import sys
 import time
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
+from aiohttp import web
 from support.batches import Vendor
 from support.command import start, wait_until
-from support.data import suite, tickets
-from support.server import failure
+from support.data import suite, tickets, write
+from support.repository import begin, commit, git
+from support.server import completion, failure
 
 import noworse
 from noworse.running.batches import BatchRunner
@@ -319,6 +322,83 @@ def test_results_that_are_cut_short_are_fetched_again(cli, vendor, write_suite):
     assert vendor.paid == stored() == CALLS
 
 
+@both_vendors
+def test_a_download_that_ends_inside_a_line_is_made_again_at_once(cli, vendor, write_suite):
+    cut = set()
+
+    def cut_once(seen):
+        if seen.path.endswith(("/content", "/results")) and seen.path not in cut:
+            cut.add(seen.path)
+            return web.Response(body=vendor.handle(seen).body[:-700])
+        return None
+
+    vendor.server.script = lambda s: vendor.handle(s) if (r := cut_once(s)) is None else r
+    assert missing(cli("check", "--batch", "--json")) == [0, 0]
+    assert vendor.paid == stored() == CALLS
+
+
+def test_results_may_be_larger_than_any_one_reply(vendor, write_suite, monkeypatch):
+    monkeypatch.setattr("noworse.targets.http.MOST_RECORD_BYTES", 1000)
+    assert [arm.missing for arm in noworse.check(batch=True).arms] == [0, 0]
+
+
+def test_answers_that_an_expired_batch_counts_are_not_given_up(cli, vendor, write_suite):
+    vendor.answer = lambda seen: "expired" if seen.text[7] == "3" else seen.label
+    vendor.rewrite = lambda lines: lines[:4]
+    assert "lack 2 of its lines" in cli("check", "--batch").said
+    vendor.answer, vendor.rewrite = lambda seen: seen.label, lambda lines: lines
+    assert missing(cli("check", "--json")) == [0, 0]
+    assert vendor.paid == CALLS + 2
+
+
+def test_a_late_pick_up_compares_no_two_versions_of_a_model(cli, vendor, left_open, monkeypatch):
+    left_open()
+    vendor.end(vendor.batches["b0"])
+    vendor.end(vendor.batches["b1"], "cancelled")
+    days_later(monkeypatch, 20)
+    vendor.answer = lambda seen: completion(seen.label, model="m-2")
+    assert "7 cached answers from another version" in cli("check", "--batch").said
+    paid = vendor.paid
+    assert "not alike in both arms" not in cli("check", "--batch").said
+    assert vendor.paid == paid
+
+
+def test_a_program_that_was_edited_during_the_wait_is_not_asked(cli, server, vendor):
+    write("app.py", "print('billing')")
+    own = {"model": f"command:{sys.executable} app.py", "depends_on": "app.py"}
+    suite(server, tickets(2), candidates={"own": own}, confirm=2)
+
+    def edit(seen):
+        if is_poll(seen):
+            write("app.py", "print('shipping!')")
+
+    with meddling(vendor, edit):
+        assert "app.py changed while this run waited" in cli.refuses("check", "--batch")
+    assert (missing(cli("check", "--batch", "--json")), vendor.paid) == ([0, 0], 3)
+
+
+def test_other_edits_during_the_wait_stop_nothing(cli, server, vendor):
+    own = {"model": f"command:{sys.executable} app.py", "depends_on": "app.py"}
+    suite(server, tickets(2), candidates={"own": own}, confirm=2)
+    begin({"app.py": "print('billing')", "other.py": ""})
+    with meddling(vendor, lambda s: Path("other.py").touch() if is_poll(s) else None):
+        assert missing(cli("check", "--batch", "--json")) == [0, 0]
+
+
+def test_a_run_is_of_the_commit_at_which_it_began(cli, vendor, write_suite):
+    begin()
+    tested = git("rev-parse", "HEAD")
+    with meddling(vendor, lambda seen: commit() if is_poll(seen) else None):
+        cli("check", "--batch", "--out", "run")
+    assert git("rev-parse", "HEAD") != tested
+    assert tested in Path("run/run-data/run.json").read_text()
+
+
+def test_python_is_told_why_it_waits(vendor, write_suite, caplog):
+    noworse.check(batch=True)
+    assert "Sent batch b0" in caplog.text
+
+
 def test_a_death_while_storing_loses_and_repeats_nothing(cli, vendor, left_open, monkeypatch):
     left_open()
     add = Cache.add
@@ -352,7 +432,9 @@ def test_any_later_run_picks_a_batch_up(cli, vendor, left_open, flags, more):
 
 
 def test_a_dry_run_counts_no_line_of_an_open_batch(cli, vendor, left_open):
-    left_open()
+    assert "the rest in batches" in cli("check", "--batch", "--dry-run").said
+    assert "2 calls, 14 in batches, 0 cached" in left_open().said
+    assert "A run takes 0 new calls" in cli("plan").said
     vendor.server.take()
     said = cli("check", "--batch", "--dry-run").said
     assert "0 calls to make, 14 in open batches and 2 cached" in said
@@ -433,7 +515,10 @@ def test_an_old_batch_is_not_held_against_a_new_candidate(
 
 def test_clearing_the_cache_forgets_its_batches(cli, left_open):
     left_open()
-    cli("cache", "clear", "--all")
+    assert "Open batches promise 14 more" in cli("cache", "show").said
+    with closing(sqlite3.connect(".noworse/cache.sqlite")) as cache, cache:
+        cache.execute("DELETE FROM replies")
+    assert "Deleted 14 answers" in cli("cache", "clear", "--all").said
     assert cli("check", "--dry-run", "--json").json["calls"] == CALLS
 
 

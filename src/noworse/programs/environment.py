@@ -5,6 +5,7 @@ import re
 import shutil
 import sys
 from contextlib import suppress
+from contextvars import ContextVar
 from pathlib import Path
 
 from noworse.records.places import Place
@@ -14,6 +15,7 @@ GUEST = Path(__file__).parent / "guest"
 _PYTHON = "Scripts/python.exe" if os.name == "nt" else "bin/python"
 _ASSIGNMENT = re.compile(r"""^\s*(?:export +)?(\w+) *= *["']?([^\s"']+)""", re.MULTILINE)
 _TOOL_RECEIPTS = ("uv-receipt.toml", "pipx_metadata.json")
+TURNS: ContextVar[tuple[str, ...]] = ContextVar("turns")
 
 
 def project_root(place: Place) -> Path:
@@ -49,6 +51,11 @@ def interpreter(place: Place) -> str:
     return sys.executable
 
 
+def turns_held() -> tuple[str, ...]:
+    """The folders whose cache is locked by this run, or by a run that started this process."""
+    return TURNS.get(tuple(os.environ.get("NOWORSE_TURNS", "").splitlines()))
+
+
 def variables(place: Place, log: Path | None = None) -> dict[str, str]:
     """With a `log`, each Python process notes there what it reads."""
     # The program runs in the suite's folder, where a relative entry would mean something else.
@@ -59,6 +66,7 @@ def variables(place: Place, log: Path | None = None) -> dict[str, str]:
         "PWD": str(place.folder),
         "PYTHONDONTWRITEBYTECODE": "1",
         "PYTHONIOENCODING": "utf-8",
+        "NOWORSE_TURNS": "\n".join(turns_held()),
     }
     if place.side or log:
         python_path.insert(0, str(GUEST / "one_side"))

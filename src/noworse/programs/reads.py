@@ -106,6 +106,12 @@ class Reads:
         with read_log() as self._log:
             yield self._log.path
 
+    def known_files(self) -> list[Path]:
+        """Those whose digests are taken, and will not be taken again."""
+        names = {read.partition(":")[2] for read in self._digests if read.startswith("file:")}
+        logs = {name for name in self.nearby.untracked if not self._is_named(name)}
+        return [*self._sources, *self._listed, *(self._root / n for n in sorted(names - logs))]
+
     def changed(self, recorded: Mapping[str, str]) -> list[str]:
         if _LISTING in recorded:  # nobody saw its reads, so any file that differs may be one
             recorded = dict.fromkeys(self._unseen_doubts(), _ABSENT) | dict(recorded)

@@ -24,8 +24,8 @@ from noworse.records.judge_figures import LabellerRecord
 from noworse.records.notices import Notice, warning
 from noworse.records.progress import Progress, Watcher
 from noworse.records.wording import quoted
+from noworse.running.batches import BatchRunner
 from noworse.running.reuse import OpenRun
-from noworse.running.runner import Runner
 from noworse.scoring.briefs import labelling_brief
 from noworse.suite.turns import Turns
 
@@ -96,12 +96,13 @@ class ModelLabeller(ABC):
         """
         sitting = new_sitting(labels.scope, model=self.fingerprint)
         progress.open_ended = True
-        runner = Runner(
-            run.cache,
+        runner = BatchRunner(
+            run,
+            sends_batches=False,
             policy=self._workspace.policy,
             watcher=watcher,
-            started=run.started,
             progress=progress,
+            has_answered=(),
         )
         asked: set[Due] = set()
 

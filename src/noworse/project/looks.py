@@ -44,17 +44,27 @@ class LookGuard:
             self._count_earlier_runs(workspace)
         self.changes = list(self._changes(workspace, arms))
         self._judge = workspace.judge_print
-        if self.is_blind and not spend and (new := self._not_yet_seen(arms)):
+        self._arms, self._spend = arms, spend
+        self.admit()
+
+    def admit(self) -> None:
+        """Again after a wait, in which another run may have looked."""
+        if not self.is_blind:
+            return
+        self.ledger.catch_up()
+        if not self._spend and (new := self._not_yet_seen(self._arms)):
             raise InputError(
-                f"This set is blind, and {_seen_words(ledger.exposure)}. Running {listed(new, 3)} "
-                "on them is another look, which uses the set up further. Pass --spend to go ahead, "
-                "or try changes on a set that is not blind."
+                f"This set is blind, and {_seen_words(self.ledger.exposure)}. Running "
+                f"{listed(new, 3)} on them is another look, which uses the set up further. Pass "
+                "--spend to go ahead, or try changes on a set that is not blind."
             )
 
     def record(
         self, command: str, arms: Sequence[Tried], shown: Mask, *, is_complete: bool
     ) -> Looked:
         """`shown` are the cases whose results are about to be shown."""
+        if self.is_blind:
+            self.ledger.catch_up()
         ledger, notices = self.ledger, list(self._change_warnings())
         if not self.is_blind and not ledger.store.events:
             return Looked(before=None)

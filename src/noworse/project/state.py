@@ -54,7 +54,7 @@ class State:
         if writes:
             self.create()
         path = self.cache if writes or self.cache.exists() else None
-        return Cache.open(path, behind=self._read_only_cache, alone=writes)
+        return Cache.open(path, behind=self._read_only_cache)
 
     def create(self) -> None:
         try:

@@ -54,6 +54,13 @@ class SuiteLedger:
     def exposure(self) -> Exposure:
         return Exposure.of(self.store, seen_keys(self.cases))
 
+    def catch_up(self) -> None:
+        """Take in what other runs have recorded since."""
+        known = self.store.events
+        del self.store.events
+        if self.store.events != known:
+            vars(self).pop("exposure", None)
+
     def refuse_edited(self) -> None:
         if self.edits:
             raise InputError(

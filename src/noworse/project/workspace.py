@@ -1,7 +1,7 @@
 """A suite made ready for any command that asks its arms."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, fields, replace
 from math import inf
 from pathlib import Path
@@ -26,6 +26,7 @@ from noworse.running.cache import Cache
 from noworse.running.calls import Calls
 from noworse.running.reuse import OpenRun
 from noworse.running.runner import CallPolicy
+from noworse.running.turns import IdlePrograms, one_at_a_time
 from noworse.suite.arms import read_judge, read_labeller
 from noworse.suite.config import Overrides
 from noworse.suite.loading import read_cases
@@ -146,9 +147,15 @@ class Workspace:
         if any(target.opaque for target in lineup.targets.values()):
             context = (context, tree_state(self.suite.place.home))
         is_read = writes or lineup.targets or self.scorers.judge
-        with self.state.open_cache(writes=writes) if is_read else Cache.open(None) as cache:
+        graders = (own.target for own in (self.scorers.judge, self.labeller) if own)
+        idle = IdlePrograms(t.reads for t in (*lineup.targets.values(), *graders) if t.reads)
+        max_age = self.suite.config.max_age
+        with (
+            self.state.open_cache(writes=writes) if is_read else Cache.open(None) as cache,
+            one_at_a_time(self.state.folder, cache, idle.begin_wait) if writes else nullcontext(),
+        ):
             yield OpenRun(
-                cache, lineup.calls, context=context, max_age=self.suite.config.max_age, fresh=fresh
+                cache, lineup.calls, context=context, max_age=max_age, fresh=fresh, idle=idle
             )
 
 

@@ -45,11 +45,16 @@ class BatchRunner(Runner):
         )
         self._is_fresh, self._sends_batches = run.fresh, sends_batches
         self._jobs: dict[Target, Jobs] = {}
-        self._seen_open = run.seen_open
+        self._seen_open, self._idle = run.seen_open, run.idle
         self._room: int | None = None
         """Once a vendor's queue has been full: how many lines to send, one batch at a time."""
         self._shortfall: str | None = None
         """Why some lines got no answer. It stops the run, once the other batches are in."""
+
+    async def ask(self, calls: Sequence[Call]) -> None:
+        if any(call.target.reads for call in calls):
+            self._idle.refuse_edited()
+        await super().ask(calls)
 
     async def collect_others(self, targets: Iterable[Target]) -> None:
         """Keep what has come of the batches that this run did not need, before it is deleted."""
@@ -81,9 +86,11 @@ class BatchRunner(Runner):
                     failures += 1
                     if error.is_lasting or failures >= _FAILED_TRIES:
                         self._halt(_about_failure(error))
+                self.progress.in_batches = sum(bool(call.promise) for call in calls)
                 if not any(call.is_pending for call in calls):
                     break
                 self._watcher.update(self.progress)
+                self._idle.begin_wait()
                 await self._sleep(pause)
                 pause = min(pause * 1.5, _LONGEST_PAUSE)
         finally:
@@ -191,7 +198,9 @@ class BatchRunner(Runner):
     def _wait_for(self, job: Job, verb: str) -> None:
         if job.name not in self._seen_open:
             self._seen_open.add(job.name)
-            self._watcher.say(f"{verb} {_about(job)}. It can take a day; Ctrl-C leaves it running.")
+            self._watcher.warn(
+                f"{verb} {_about(job)}. It can take a day; Ctrl-C leaves it running."
+            )
 
 
 def _about(job: Job) -> str:

@@ -5,14 +5,13 @@ import sqlite3
 import time
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import msgspec
 
 from noworse.running.cache_file import connections
-from noworse.running.turns import one_at_a_time
 
 _KEYS_A_QUERY = 500
 # Seconds since 1970, or milliseconds. SQLite sorts a text or a blob after every number.
@@ -90,18 +89,12 @@ class Cache:
 
     @classmethod
     @contextmanager
-    def open(
-        cls, path: Path | None, *, behind: Path | None = None, alone: bool = False
-    ) -> Iterator[Self]:
+    def open(cls, path: Path | None, *, behind: Path | None = None) -> Iterator[Self]:
         """Without a path, an empty cache that lasts as long as the block.
 
         The answers of the cache `behind` it are found too. That one is never written.
-        Of those that open it `alone`, each waits for the one before.
         """
-        with (
-            connections(path, behind) as (own, others),
-            one_at_a_time(path.parent) if alone and path else nullcontext(),
-        ):
+        with connections(path, behind) as (own, others):
             yield cls(own, others)
 
     def entries(self, keys: Sequence[bytes]) -> dict[bytes, list[Entry]]:
@@ -202,13 +195,14 @@ class Cache:
         return [Holding(*row) for row in rows]
 
     def clear(self, *, sources: Sequence[str], before: float) -> int:
+        """Returns how many answers that takes, with those of open batches."""
         removed = self._connection.executemany(
             f"DELETE FROM replies WHERE {_SOURCE} = ? AND {_TIME} < ?",
             [(s, before) for s in sources],
         ).rowcount
-        for job in self.jobs():
-            if job.source in sources and job.time < before:
-                self._connection.execute("DELETE FROM jobs WHERE name = ?", (job.name,))
+        jobs = [job for job in self.jobs() if job.source in sources and job.time < before]
+        for job in jobs:
+            self._connection.execute("DELETE FROM jobs WHERE name = ?", (job.name,))
         if removed > 0 and _has(self._connection, "readers"):
             self._connection.executescript(
                 "DELETE FROM readers WHERE key NOT IN (SELECT key FROM replies);"
@@ -216,7 +210,7 @@ class Cache:
             )
         if removed > 0:
             self._connection.execute("VACUUM")
-        return max(removed, 0)
+        return max(removed, 0) + sum(len(job.keys) for job in jobs)
 
 
 def _entries(connection: sqlite3.Connection, keys: Sequence[bytes]) -> dict[bytes, list[Entry]]:

@@ -11,6 +11,7 @@ from collections.abc import Collection, Mapping, Sequence
 from noworse.running.cache import Cache, Entry
 from noworse.running.calls import Call, Calls, Groups
 from noworse.running.provenance import Provenance
+from noworse.running.turns import IdlePrograms
 
 _DAY = 86_400
 
@@ -21,10 +22,18 @@ class OpenRun:
     """One command's calls. Until it is finished, the same command resumes it."""
 
     def __init__(
-        self, cache: Cache, calls: Calls, *, context: object, max_age: float, fresh: bool
+        self,
+        cache: Cache,
+        calls: Calls,
+        *,
+        context: object,
+        max_age: float,
+        fresh: bool,
+        idle: IdlePrograms | None = None,
     ) -> None:
         """`context` is whatever else tells this command, and its opaque arms, from others."""
         self.cache, self.max_age, self.fresh = cache, max_age, fresh
+        self.idle = idle or IdlePrograms()
         keys = b"".join(sorted(call.key for call in calls.all))
         self._scope = hashlib.sha256(f"{fresh} {context!r} ".encode() + keys).digest()
         now, began = time.time(), cache.open_run(self._scope)
@@ -92,12 +101,17 @@ class Reuse:
         """Forget earlier runs' answers that came from another version of a model."""
         dropped = self.other_model
         for pair in self._calls.served_differently():
-            runs = {call.entry.run for call in pair if call.entry}
+            runs = {self._run_of(call.entry) for call in pair if call.entry}
             for call in pair if len(runs) > 1 else ():
-                if call.entry and call.entry.run != self._run:
+                if call.entry and self._run_of(call.entry) != self._run:
                     call.take(None)
                     self.other_model += 1
         return self.other_model > dropped
+
+    def _run_of(self, entry: Entry) -> float | None:
+        """An open batch can hold a run open for weeks, so its old answers count as another's."""
+        is_old = self._now - entry.time > max(self._max_age, _DAY)
+        return None if is_old and entry.run == self._run else entry.run
 
     def _is_new(self, entry: Entry) -> bool:
         """A batch takes up to a day, and nobody has seen its answers."""

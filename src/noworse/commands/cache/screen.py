@@ -13,6 +13,8 @@ def render(held: Contents, *, width: int) -> Text:
         screen.paragraph(f"Deleted {counted(held.removed, 'answer')}.", lead="")
     size = f" ({held.bytes / 1e6:,.1f} MB)" if held.answers else ""
     screen.paragraph(f"{held.path} holds {counted(held.answers, 'answer')}{size}.", "bold", lead="")
+    if held.in_batches:
+        screen.paragraph(f"Open batches promise {held.in_batches:,} more.", lead="")
     if held.sources:
         screen.gap()
         rows = [

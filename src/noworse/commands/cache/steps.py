@@ -1,6 +1,7 @@
 """`cache`: what the answer cache holds, and clearing it."""
 
 import time
+from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -12,6 +13,7 @@ from noworse.records.settings import seconds
 from noworse.records.wording import listed, quoted
 from noworse.running.cache import Cache
 from noworse.running.cache_file import DamagedCacheError
+from noworse.running.turns import one_at_a_time
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +30,7 @@ class Contents:
     path: str
     bytes: int
     answers: int
+    in_batches: int
     sources: tuple[Source, ...]
     removed: int | None = None
 
@@ -40,11 +43,12 @@ def cache_of(suite: Path) -> Path:
 
 def contents(path: Path, removed: int | None = None) -> Contents:
     with Cache.open(path if path.exists() else None) as cache:
-        holdings = cache.holdings()
+        holdings, jobs = cache.holdings(), cache.jobs()
     return Contents(
         path=display(path),
         bytes=path.stat().st_size if path.exists() else 0,
         answers=sum(holding.answers for holding in holdings),
+        in_batches=sum(len(job.keys) for job in jobs),
         sources=tuple(
             Source(
                 source=holding.source,
@@ -69,8 +73,12 @@ def clear(path: Path, *, everything: bool, model: str | None, older_than: str | 
     except ValueError as error:
         raise InputError(f"--older-than: {error}.") from None
     try:
-        with Cache.open(path if path.exists() else None, alone=True) as cache:
+        with (
+            Cache.open(path if path.exists() else None) as cache,
+            one_at_a_time(path.parent, cache) if path.exists() else nullcontext(),
+        ):
             sources = [holding.source for holding in cache.holdings()]
+            sources += {job.source for job in cache.jobs() if job.keys} - set(sources)
             chosen = [s for s in sources if not model or _is_named(s, model)]
             if model and not chosen:
                 held = listed(map(quoted, sources)) or "none"

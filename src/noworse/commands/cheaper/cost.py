@@ -72,10 +72,11 @@ def report_costs(
     lineup = workspace.lineup(read_arms(workspace.suite, workspace.cases))
     chosen = lineup.arms[arm] if arm else lineup.baseline
     asks = any((assumptions.tokenizer or one.tokenizer) == PROVIDER for one in lineup.arms.values())
-    with workspace.open_run(lineup, writes=asks) as run:
-        pricing = Pricing(workspace, run.cache, assumptions, watcher)
-        if any(one.route and one.route.below for one in lineup.arms.values()):
+    if any(one.route and one.route.below for one in lineup.arms.values()):
+        with workspace.open_run(lineup, writes=False) as run:
             recall(lineup, workspace.scorers, run)
+    with workspace.state.open_cache(writes=asks) as cache:  # counts are free, and need no turn
+        pricing = Pricing(workspace, cache, assumptions, watcher)
         arms, words = _arm_costs(lineup, workspace.scorers, pricing)
         blocks, moves = [], []
         if chosen.model:

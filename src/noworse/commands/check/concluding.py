@@ -30,6 +30,7 @@ def concluded(
     confirming: Confirming,
     samples: Mapping[str, Sample],
     by_model: ByModel,
+    origin: Mapping[str, object],
 ) -> Run:
     workspace, lineup, layout = prepared.workspace, prepared.lineup, prepared.workspace.layout
     if asking.stopped or lineup.has_nothing_to_compare:
@@ -61,7 +62,7 @@ def concluded(
         predictions=ledger.predictions,
     )
     configuration = {"arms": stored_arms(lineup), **judge.configuration, "record": ledger.record}
-    configuration["origin"] = workspace.origin()
+    configuration["origin"] = origin
     if layout.cases.unlabelled:
         configuration["suite_state"] = suite_state(prepared.workspace, lineup)
     if labeller := prepared.labeller:

@@ -32,7 +32,9 @@ def run_check(prepared: Prepared, watcher: Watcher) -> Iterator[Run]:
             "Each candidate is the same as the baseline, so there is nothing to compare. Make your "
             "change in a candidate: in its prompt, tools, model or params."
         )
+    origin = workspace.origin()  # after a wait, it may be another commit
     with _open_run(prepared, writes=asks) as run:
+        prepared.guard.admit()
         asking, early = Asking(lineup, workspace.scorers, run), None
         confirming = Confirming(workspace.layout, lineup, workspace.scorers)
         if asks and options.stop_early and not lineup.has_nothing_to_compare:
@@ -56,7 +58,8 @@ def run_check(prepared: Prepared, watcher: Watcher) -> Iterator[Run]:
 
         if not models:
             watcher.finish()
-        result = concluded(prepared, asking, confirming, early.samples if early else {}, by_model)
+        samples = early.samples if early else {}
+        result = concluded(prepared, asking, confirming, samples, by_model, origin)
         if models:
             watcher.finish()
         yield result
