@@ -112,6 +112,24 @@ def test_answers_in_any_order_reach_their_cases_and_the_live_cache(
     assert vendor.server.take() == []
 
 
+def test_a_cost_that_a_batch_states_is_the_half_price(cli, vendor, server):
+    def priced(lines):
+        for line in lines:
+            line["response"]["body"]["usage"]["cost"] = 0.005
+        return lines
+
+    def live(seen):
+        usage = {"prompt_tokens": 1, "completion_tokens": 1, "cost": 0.01}
+        is_live = seen.http.path.endswith("/completions")
+        return completion(seen.label, usage=usage) if is_live else vendor.handle(seen)
+
+    suite(server, baseline={"model": "openai:gpt-4o-mini"}, budget={"cost_per_1k": 9})
+    vendor.rewrite, server.script = priced, live
+    result = cli("check", "--batch", "--json").json
+    usage = result["arms"][1]["usage"]
+    assert (result["verdict"], usage["cost_per_1k"], usage["cost"]) == ("block", 10, 0.045)
+
+
 def test_the_run_pays_half_and_a_budget_is_held_to_the_full_price(cli, vendor, write_suite):
     write_suite(budget={"cost_per_1k": 9})
     ran = cli("check", "--batch", "--json")

@@ -59,6 +59,8 @@ class Call:
     def read(self, entry: Entry) -> Reply:
         reply = self.target.read(entry.reply)
         reply.time = entry.time
+        if reply.cost and entry.latency_ms is None:  # a batch's reply states what was paid
+            reply.cost /= 1 - _BATCH_DISCOUNT
         return reply
 
     def take(self, entry: Entry | None) -> None:
