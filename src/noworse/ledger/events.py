@@ -186,6 +186,8 @@ class Rate(Struct, frozen=True):
     is_overall: bool
     n: int
     rate: float
+    scale: tuple[float, float] | None = None
+    """The numbers that score 0 and 1, if the metric has a unit of its own."""
 
 
 class PinnedMetric(Struct, frozen=True):

@@ -18,7 +18,7 @@ from noworse.ledger.events import (
 )
 from noworse.records.wording import counted, listed, quoted
 from noworse.reports.markdown import prose
-from noworse.reports.numbers import ABSENT, dollars, percent
+from noworse.reports.numbers import ABSENT, dollars, in_unit, percent
 from noworse.reports.screen import Screen
 
 
@@ -56,7 +56,7 @@ def event_words(event: Event) -> str:
         case Look():
             return f"{event.command} on {counted(event.size, 'case')}: {_arms(event.arms)}"
         case Pin():
-            rates = " / ".join(percent(rate.rate) for rate in event.rates if rate.is_overall)
+            rates = " / ".join(in_unit(r.rate, r.scale) for r in event.rates if r.is_overall)
             return f"{event.arm} at {rates}, on {counted(len(event.cases), 'case')}"
         case Prediction():
             about = f" for {event.arm}" if event.arm else ""

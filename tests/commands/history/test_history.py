@@ -121,3 +121,35 @@ def test_compare_names_a_run_with_another_table(cli, table):
     two_runs(cli, [1])
     pl.DataFrame({"other": [1]}).write_parquet(Path(SECOND, f"run-data/{table}.parquet"))
     assert f"{SECOND} is not the whole folder" in cli.refuses("compare", FIRST, SECOND)
+
+
+def measure_steps(steps, most=10):
+    write("cases.csv", case_rows(40))
+    write("agent.py", f"def run(text):\n    return {{'steps': {steps}}}\n")
+    expect = {"steps": {"scorer": "value", "path": "steps", "better": "lower", "range": [0, most]}}
+    baseline = {"model": "python:agent.py:run"}
+    write("noworse.yaml", {"cases": "cases.csv", "expect": expect, "baseline": baseline})
+
+
+def test_a_measured_number_keeps_its_own_unit(cli):
+    measure_steps(3)
+    assert "overall 40 3.00" in cli("pin").said
+    assert "baseline at 3.00" in cli("log").said
+    measure_steps(4.5)
+    cli("check")
+    said = cli("history").said
+    assert ("overall 3.00 → 4.50" in said, "%" in said) == (True, False)
+    measure_steps(4.5, most=20)
+    assert "overall 40 3.00 4.50" in cli("pin").said
+    assert "6.00" not in cli("history").said  # the first pin's score, read in the new range
+
+
+@pytest.mark.slow
+def test_a_chart_is_read_in_the_metrics_own_unit(cli, page):
+    for steps in (3, 4.5):
+        measure_steps(steps)
+        cli("pin")
+    page.goto(Path(cli("history", "--json").json["page"]).absolute().as_uri())
+    page.wait_for_selector("body[data-drawn]")
+    assert heights(page.locator(".chart"), ".dot") == pytest.approx([3, 4.5], abs=0.1)
+    assert "4.50" in page.inner_text("table")

@@ -16,5 +16,6 @@ def slice_rates(layout: Layout, arm: ScoredArm) -> list[Rate]:
         for piece, rows in layout.checks(metric):
             means = scores[metric.name].mean[rows]
             if n := len(known := means[~np.isnan(means)]):
-                rates.append(Rate(metric.name, piece.name, not piece.where, n, total(known) / n))
+                mean = total(known) / n
+                rates.append(Rate(metric.name, piece.name, not piece.where, n, mean, metric.scale))
     return rates

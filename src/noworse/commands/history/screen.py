@@ -13,7 +13,7 @@ from noworse.commands.history.series import (
 from noworse.commands.history.steps import History
 from noworse.records.notices import texts
 from noworse.records.wording import counted
-from noworse.reports.numbers import percent, points
+from noworse.reports.numbers import ABSENT, in_unit, points
 from noworse.reports.screen import Row, Screen
 
 _MOST_SLICES = 15
@@ -25,7 +25,7 @@ _WIDTH_OF_A_RATE = 8
 def pin_screen(screen: Screen, pin: NewPin) -> None:
     screen.banner("pinned", f"{pin.arm}, on {counted(pin.cases, 'case')}")
     screen.warnings(texts(pin.notices, "warning"))
-    earlier = {(rate.metric, rate.slice_name): rate.rate for rate in pin.earlier_rates}
+    earlier = {(r.metric, r.slice_name): in_unit(r.rate, r.scale) for r in pin.earlier_rates}
     shown = sorted(pin.rates, key=lambda rate: (not rate.is_overall, rate.rate))[:_MOST_SLICES]
     has_several = len({rate.metric for rate in pin.rates}) > 1
     screen.gap()
@@ -34,8 +34,8 @@ def pin_screen(screen: Screen, pin: NewPin) -> None:
         [rate_name(rate, with_metric=has_several) for rate in shown],
         {
             "cases": [f"{rate.n:,}" for rate in shown],
-            "last pin": [percent(earlier.get((rate.metric, rate.slice_name))) for rate in shown],
-            "score": [percent(rate.rate) for rate in shown],
+            "last pin": [earlier.get((rate.metric, rate.slice_name), ABSENT) for rate in shown],
+            "score": [in_unit(rate.rate, rate.scale) for rate in shown],
         },
     )
     if rest := len(pin.rates) - len(shown):
@@ -56,11 +56,7 @@ def history_screen(screen: Screen, history: History) -> None:
         "time (UTC)",
         [f"{point.time[:16].replace('T', ' ')}  {point_name(point)}" for point in listed_points],
         {
-            **{
-                own.name: [percent(own.rates[number]) for number in numbers]
-                for own in every
-                if own.is_overall
-            },
+            **{own.name: [own.figure(n) for n in numbers] for own in every if own.is_overall},
             "changed": [changed_words(point) for point in listed_points],
         },
     )
@@ -68,8 +64,7 @@ def history_screen(screen: Screen, history: History) -> None:
         columns = _latest(history, fitting)
         header = Row("slice", [*(point_name(history.points[n]) for n in columns), "change"])
         rows = [
-            Row(own.name, [*(percent(own.rates[n]) for n in columns), points(own.change)])
-            for own in slices
+            Row(own.name, [*(own.figure(n) for n in columns), points(own.change)]) for own in slices
         ]
         screen.gap()
         screen.table(header, rows)

@@ -6,7 +6,7 @@ from pathlib import Path
 from noworse.commands.history.steps import History, Point
 from noworse.ledger.events import Rate
 from noworse.records.wording import counted, listed, shortened
-from noworse.reports.numbers import percent
+from noworse.reports.numbers import Scale, in_unit
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,10 @@ class Series:
     """One for each point."""
     change: float | None
     """From the last pin, or else the first point, to the last point."""
+    scale: Scale
+
+    def figure(self, point: int) -> str:
+        return in_unit(self.rates[point], self.scale)
 
 
 def start_of(history: History) -> int:
@@ -35,12 +39,13 @@ def series_of(history: History) -> list[Series]:
     has_several = len({metric for metric, _ in every}) > 1
     series, start = [], start_of(history)
     for key, rate in every.items():
-        rates = [point[key].rate if key in point else None for point in points]
+        # Scores from before a change of `range` stand for other numbers.
+        found = (point.get(key) for point in points)
+        rates = [own.rate if own and own.scale == rate.scale else None for own in found]
         first, last = rates[start], rates[-1]
         change = None if first is None or last is None else last - first
-        series.append(
-            Series(rate_name(rate, with_metric=has_several), rate.is_overall, rates, change)
-        )
+        name = rate_name(rate, with_metric=has_several)
+        series.append(Series(name, rate.is_overall, rates, change, rate.scale))
     return sorted(series, key=lambda own: (not own.is_overall, own.change or 0, own.name))
 
 
@@ -62,7 +67,7 @@ def headline(history: History) -> str:
     start, pins = start_of(history), sum(point.kind == "pin" for point in history.points)
     stored = f"{counted(len(history.points) - pins, 'run')} and {counted(pins, 'pin')}"
     moves = [
-        f"{own.name} {percent(own.rates[start])} → {percent(own.rates[-1])}"
+        f"{own.name} {own.figure(start)} → {own.figure(-1)}"
         for own in series_of(history)
         if own.is_overall and own.change is not None
     ]
@@ -75,6 +80,11 @@ def headline(history: History) -> str:
 
 def history_notes(history: History) -> list[str]:
     notes = ["A run's rates are its baseline's. They are figures, and no verdict."]
+    if measured := dict.fromkeys(r.metric for r in history.points[-1].rates if r.scale):
+        notes.append(
+            f"In its own unit: {listed(measured)}. Its changes are in points of its range, where "
+            "a gain is positive."
+        )
     if any({"set", "judge"} & set(point.changed) for point in history.points):
         notes.append("Rates from before and after a change of set or judge cannot be compared.")
     if history.left_out:
