@@ -44,6 +44,13 @@ def test_an_inconclusive_run_gives_ways_forward_and_says_why_it_passes():
         assert words in text
 
 
+@pytest.mark.parametrize(("others", "is_enough"), [(40, False), (200, True)])
+def test_watching_a_slice_is_not_offered_as_enough_while_overall_is_thin(others, is_enough):
+    text = compared(({"gold": "a"}, (12, 0, 0, 0)), ({"gold": "b"}, (others, 0, 0, 0)))
+    assert "Watch small slices" in text
+    assert ("overall would stay thin" not in text) == is_enough
+
+
 def test_checks_beyond_the_table_are_counted():
     assert "31 checks are thin (10 not listed)" in compared(
         *(({"gold": f"g{i}"}, (5, 1, 1, 0)) for i in range(30)), margin=0.01

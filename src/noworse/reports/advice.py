@@ -27,7 +27,7 @@ _WIDEST_USEFUL_MARGIN = 0.5
 _MOST_SLICES_NAMED = 4
 
 
-def _open_checks(candidate: Candidate) -> list[Check]:
+def open_checks(candidate: Candidate) -> list[Check]:
     return [check for check in worst_first(candidate, "suspect", "thin") if check.is_open]
 
 
@@ -48,7 +48,7 @@ def ruled_out(findings: Findings, candidate: Candidate) -> str | None:
 
 
 def ways_forward(findings: Findings, candidate: Candidate) -> Iterator[str]:
-    checks = _open_checks(candidate)
+    checks = open_checks(candidate)
     if held := main_hold(candidate):
         yield held[1].way_on
         return
@@ -75,7 +75,7 @@ def ways_forward(findings: Findings, candidate: Candidate) -> Iterator[str]:
         if findings.gate["allow_thin"] or not (needs or candidate.to_confirm):
             yield "Read the broken cases first: a suspect check fails even with --allow-thin."
         return
-    if flags := _wider_margins(findings, candidate, checks):
+    if flags := wider_margins(findings, candidate, checks):
         yield f"Accept a wider margin: {flags}"
     if small := [check for check in checks if check.slice and not check.must_pass]:
         rules = dict.fromkeys(map(_as_rule, small))
@@ -83,7 +83,8 @@ def ways_forward(findings: Findings, candidate: Candidate) -> Iterator[str]:
             advice = "list their column under `watch` in place of `slices` (--watch, not --slice)"
         else:
             advice = " ".join(f"--watch {shlex.quote(rule)}" for rule in rules)
-        yield f"Watch small slices, so that they can block but need not be safe: {advice}"
+        rest = "" if all(check.slice for check in checks) else " (overall would stay thin)"
+        yield f"Watch small slices, so that they can block but need not be safe{rest}: {advice}"
     if not findings.gate["allow_thin"]:
         yield "Pass while nothing looks harmed, with less assurance: --allow-thin"
 
@@ -126,7 +127,7 @@ def _way_to_complete(findings: Findings) -> str:
     return "Get the missing answers and run again, or count them as wrong with --missing wrong."
 
 
-def _wider_margins(findings: Findings, candidate: Candidate, checks: list[Check]) -> str | None:
+def wider_margins(findings: Findings, candidate: Candidate, checks: list[Check]) -> str | None:
     """The flags with which every open check would be safe, if they would still mean something."""
     margins: dict[str, float] = {}
     compared = {own.metric for own in candidate.preferences}

@@ -230,6 +230,23 @@ def test_what_fails_on_the_unseen_cases_is_not_written(cli, planted, server):
 
 
 @pytest.mark.slow
+def test_a_thin_confirmation_says_why_and_its_advice_passes(cli, planted, server):
+    planted(210)
+    cli("shrink", "--out", "run")
+    unlucky = next(row["text"] for row in read_csv("run/cases.csv") if "refund" in row["text"])
+    Path("prompts/system.shrunk.md").unlink()
+    cli("cache", "clear", "--all")
+    server.script = lambda seen: (
+        "other" if seen.text == unlucky and "Legal" not in seen.system else model()(seen)
+    )
+    said = cli("shrink").said
+    assert "too few unseen ones to rule harm out in 1 check (as few as 42)" in said
+    assert "--allow-thin" not in said
+    flags = said.partition("accept a wider margin: ")[2].partition(" - ")[0].split()
+    assert (flags[0], cli("shrink", *flags).code) == ("--enough", 0)
+
+
+@pytest.mark.slow
 def test_shrink_does_not_cut_a_prefix_out_of_the_cache(cli, planted):
     planted(
         300,

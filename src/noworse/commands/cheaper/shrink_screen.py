@@ -1,13 +1,18 @@
 """The screen of `shrink`."""
 
 import json
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from rich.text import Text
 
 from noworse.commands.cheaper.shrink import SHRUNK, Shrinking
+from noworse.records.results import Candidate, Findings
 from noworse.records.runs import Run
 from noworse.records.wording import counted, listed
+from noworse.reports.advice import open_checks, wider_margins
+from noworse.reports.holds import main_hold
 from noworse.reports.numbers import tokens
 from noworse.reports.screen import Screen
 from noworse.reports.terminal import COLOURS, render
@@ -39,10 +44,9 @@ def render_shrinking(
         return screen.text()
 
     saving = result.saving
-    cut = (
-        f"{tokens(saving.tokens, saving.is_estimate)} of {result.tokens:,} tokens "
-        f"({saving.tokens / result.tokens:.0%})"
-    )
+    share = saving.tokens / result.tokens
+    cut = f"{tokens(saving.tokens, saving.is_estimate)} of {result.tokens:,} tokens ({share:.0%})"
+    smaller = f"--enough {max(share / 2, 0.01):.0%}"
     worth = (
         f", which saves {amount_words(saving.per_request, saving.per_year)}"
         if saving.per_request
@@ -61,6 +65,9 @@ def render_shrinking(
             f"Dropping {cut} did not pass on unseen cases",
             COLOURS[run.findings.verdict],
         )
+        if cause := _too_few(run.findings):
+            screen.gap()
+            screen.paragraph(cause)
     screen.warnings(result.warnings)
     screen.gap()
     most = 1000 if details else 8
@@ -76,16 +83,47 @@ def render_shrinking(
         )
         ending.line(f"    {SHRUNK}: {json.dumps(written.candidate, ensure_ascii=False)}")
     elif result.verdict != "incomplete":
+        way_on = f" A smaller cut ({smaller}, or --keep NAME) passes more often."
         ending.paragraph(
-            "No file was written. A smaller cut (--enough 30%, --keep) or more cases would pass "
-            "more often. Searching again until one passes uses up the unseen cases, and weakens "
-            "the guarantee."
+            f"No file was written.{way_on if result.verdict == 'block' else ''} Searching again "
+            "until one passes uses up the unseen cases, and weakens the guarantee."
         )
     ending.notes(result.assumptions if saving.per_request or details else ())
     parts = [
         screen.text(),
-        render(run, width=width, folder=folder, details=details),
+        render(run, width=width, folder=folder, details=details, ways=partial(_ways_on, smaller)),
         Text(),
         ending.text(),
     ]
     return Text("\n").join(parts)
+
+
+def _is_only_thin(candidate: Candidate) -> bool:
+    statuses = {check.status for check in open_checks(candidate)}
+    return statuses == {"thin"} and not candidate.found and not main_hold(candidate)
+
+
+def _too_few(findings: Findings) -> str | None:
+    [candidate] = findings.candidates
+    checks = open_checks(candidate)
+    if findings.verdict != "inconclusive" or not _is_only_thin(candidate):
+        return None
+    return (
+        "No harm is proven. But some cases broke, and there are too few unseen ones to rule harm "
+        f"out in {counted(len(checks), 'check')} (as few as {min(c.n for c in checks):,})."
+    )
+
+
+def _ways_on(smaller: str, findings: Findings, candidate: Candidate) -> Iterator[str]:
+    """Not those of `check`: the gate steers the search, so a looser one alone cuts deeper."""
+    if held := main_hold(candidate):
+        yield held[1].way_on
+        return
+    checks = open_checks(candidate)
+    if _is_only_thin(candidate) and (flags := wider_margins(findings, candidate, checks)):
+        yield f"Cut less, and accept a wider margin: {smaller} {flags}"
+    else:
+        yield f"Cut less: {smaller}"
+    yield "Keep what the broken cases need, with --keep NAME. `noworse ablate` shows what that is."
+    if checks:
+        yield f"Add cases: {listed(dict.fromkeys(check.slice_name for check in checks), 8)}."
