@@ -87,6 +87,13 @@ def test_it_names_the_edits_among_twelve_in_fewer_calls_than_the_check(cli, serv
         assert Path("new.md").read_text().count("holds") == 1
 
 
+def test_a_repair_that_ships_leaves_no_group_to_explain(cli, server):
+    project(server, has_edit)
+    assert "on label=refund and overall" in cli("check").said
+    said = cli("why").said
+    assert ("would be ship" in said, "For the next" in said) == (True, False)
+
+
 def test_a_drop_that_does_not_recur_has_no_cause(cli, server):
     project(server, has_edit, noise=0.06)
     cli("check")

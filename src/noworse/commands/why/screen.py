@@ -46,7 +46,7 @@ def paint(screen: Screen, result: Explanation, others: Sequence[Group]) -> None:
         _repair(screen, result.repair)
     screen.gap()
     _next_step(screen, result)
-    if others:
+    if others and not (result.repair and result.repair.verdict == "ship"):
         other = others[0]
         flags = ["--arm", other.arm, "--slice", other.name]
         flags += ["--metric", other.metric] if other.metric != result.metric else []
