@@ -22,7 +22,9 @@ def commands(group, *path):
 
 @pytest.mark.parametrize("path", list(commands(get_command(app))), ids=" ".join)
 def test_every_commands_help_has_an_example(cli, path):
-    assert f"Example: noworse {' '.join(path)}" in cli(*path, "--help").said
+    said = cli(*path, "--help").said
+    assert f"Example: noworse {' '.join(path)}" in said
+    assert not [doubled for doubled in ("[[", "...}...", "...]}...") if doubled in said]
 
 
 def on_a_terminal(*arguments, **variables):

@@ -18,7 +18,7 @@ def compare(
     files: Annotated[
         list[Path],
         Argument(
-            metavar="BASELINE [CANDIDATE...]",
+            metavar="BASELINE [CANDIDATE]",
             help="Answers: CSV, TSV, JSONL, JSON, Parquet or xlsx, or the logs of Inspect, "
             "promptfoo, pydantic-evals or lm-evaluation-harness; or the folders of runs.",
         ),

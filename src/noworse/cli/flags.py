@@ -16,7 +16,7 @@ SuiteOption = Annotated[Path, Option(metavar="SUITE", help="The suite's file, or
 SuiteOrRun = Annotated[
     Path,
     Argument(
-        metavar="[SUITE|RUN]", help="A suite, for its last run; or a run's folder or result.json."
+        metavar="SUITE|RUN", help="A suite, for its last run; or a run's folder or result.json."
     ),
 ]
 RunOption = Annotated[
@@ -31,9 +31,7 @@ NoBrowser = Annotated[bool, Option("--no-browser", help="Print the address, and 
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.", rich_help_panel="Output")]
 Details = Annotated[
     bool,
-    Option(
-        "--details", help="Show every check, and each class's figures.", rich_help_panel="Output"
-    ),
+    Option("--details", help="Show every row and figure.", rich_help_panel="Output"),
 ]
 Out = Annotated[
     Path | None,

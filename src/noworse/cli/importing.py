@@ -11,7 +11,7 @@ from noworse.cli.output import draw
 
 def import_(
     sources: Annotated[
-        list[Path], Argument(metavar="SOURCE...", help="Logs of requests, plain or gzipped.")
+        list[Path], Argument(metavar="SOURCE", help="Logs of requests, plain or gzipped.")
     ],
     *,
     out: Annotated[Path, Option(metavar="DIR", help="Where to write the suite.")],

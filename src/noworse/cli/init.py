@@ -14,7 +14,7 @@ def init(
         str,
         Argument(help="triage, fields, tools, agent, rag, chat, options or traffic (a log)."),
     ] = "triage",
-    folder: Annotated[Path, Argument(metavar="[DIR]", help="Where to write it.")] = Path(),
+    folder: Annotated[Path, Argument(metavar="DIR", help="Where to write it.")] = Path(),
 ) -> None:
     """Write a working suite, to fill with your own cases.
 

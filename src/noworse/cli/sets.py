@@ -118,7 +118,7 @@ def add(
 def relabel(
     case: Annotated[str, Argument(help="The case's id.")],
     values: Annotated[
-        list[str], Argument(metavar="LABEL|COLUMN=VALUE...", help="What it should have.")
+        list[str], Argument(metavar="LABEL|COLUMN=VALUE", help="What it should have.")
     ],
     *,
     why: Annotated[str, Option(metavar="TEXT", help="The reason.")],

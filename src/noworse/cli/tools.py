@@ -20,8 +20,9 @@ def tools(
     sources: Annotated[
         list[str] | None,
         Argument(
-            metavar="[SUITE | TOOLS [NEW_TOOLS]]",
-            help="A suite; or a tools file, python:FILE:NAME or mcp:COMMAND.",
+            metavar="SUITE|TOOLS",
+            help="A suite; or a tools file, python:FILE:NAME or mcp:COMMAND, and perhaps a newer "
+            "one to compare with it.",
         ),
     ] = None,
     *,
