@@ -37,7 +37,7 @@ def main() -> None:
                     [*NOWORSE, "compare", "old.csv", "new.csv"], folder, exits=(0, 1, 3)
                 ).seconds,
             )
-            for _ in range(9)
+            for _ in range(25)
         ]
         importing, comparing = map(median, zip(*rounds, strict=True))
         print(f"importing the libraries: {importing:.2f} s")
@@ -46,7 +46,7 @@ def main() -> None:
         demos = [
             measure([*NOWORSE, "demo"], folder, env={"NOWORSE_DIR": f"run{i}"}) for i in range(3)
         ]
-        print(f"demo: {median(demo.cpu_seconds for demo in demos):.1f} s of CPU")
+        print(f"demo: {median(demo.seconds for demo in demos):.1f} s")
 
 
 if __name__ == "__main__":
