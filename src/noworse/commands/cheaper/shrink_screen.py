@@ -120,10 +120,10 @@ def _ways_on(smaller: str, findings: Findings, candidate: Candidate) -> Iterator
         yield held[1].way_on
         return
     checks = open_checks(candidate)
+    if checks:
+        yield f"Add cases: {listed(dict.fromkeys(check.slice_name for check in checks), 8)}."
+    yield "Keep what the broken cases need, with --keep NAME. `noworse ablate` shows what that is."
     if _is_only_thin(candidate) and (flags := wider_margins(findings, candidate, checks)):
         yield f"Cut less, and accept a wider margin: {smaller} {flags}"
     else:
         yield f"Cut less: {smaller}"
-    yield "Keep what the broken cases need, with --keep NAME. `noworse ablate` shows what that is."
-    if checks:
-        yield f"Add cases: {listed(dict.fromkeys(check.slice_name for check in checks), 8)}."

@@ -5,7 +5,7 @@
 
 cases: questions.jsonl
 expect:
-  better:
+  helpful:
     scorer: prefer
     criteria: The answer says where the customer can act. Of two that do, the briefer is better.
   short: {scorer: max_words, value: 50, margin: 0.1, slice_margin: 0.15} # wide, for 60 cases
