@@ -5,6 +5,7 @@ import inspect
 import math
 import re
 from collections.abc import Callable, Sequence
+from functools import cache
 from itertools import pairwise
 from textwrap import dedent
 from typing import Annotated, Any, Literal, Self
@@ -26,12 +27,20 @@ USUAL_CONFIRM, MOST_CONFIRM = 8, 100
 def _describe_keys(schema: dict[str, Any], model: type[BaseModel]) -> None:
     """From their docstrings. `use_attribute_docstrings` would parse the source at every start."""
     for owner in model.__mro__[: model.__mro__.index(BaseModel)]:
-        [definition] = ast.parse(dedent(inspect.getsource(owner))).body
-        for statements in pairwise(ast.iter_child_nodes(definition)):
-            match statements:
-                case ast.AnnAssign(target=ast.Name(name)), ast.Expr(ast.Constant(str(words))):
-                    key = schema["properties"][model.model_fields[name].alias or name]
-                    key.setdefault("description", inspect.cleandoc(words))
+        for name, words in _docstrings(owner).items():
+            key = schema["properties"][model.model_fields[name].alias or name]
+            key.setdefault("description", words)
+
+
+@cache
+def _docstrings(owner: type) -> dict[str, str]:
+    [definition] = ast.parse(dedent(inspect.getsource(owner))).body
+    found = {}
+    for statements in pairwise(ast.iter_child_nodes(definition)):
+        match statements:
+            case ast.AnnAssign(target=ast.Name(name)), ast.Expr(ast.Constant(str(words))):
+                found[name] = inspect.cleandoc(words)
+    return found
 
 
 class Settings(BaseModel):

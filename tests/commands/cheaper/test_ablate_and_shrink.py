@@ -242,7 +242,8 @@ def test_a_thin_confirmation_says_why_and_its_advice_passes(cli, planted, server
     said = cli("shrink").said
     assert "too few unseen ones to rule harm out in 1 check (as few as 42)" in said
     assert "--allow-thin" not in said
-    flags = said.partition("accept a wider margin: ")[2].partition(" - ")[0].split()
+    flags = said.partition("accept a wider margin: ")[2].split()[:4]
+    assert said.index("Add cases") < said.index("wider margin")
     assert (flags[0], cli("shrink", *flags).code) == ("--enough", 0)
 
 
