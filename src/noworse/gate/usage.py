@@ -59,9 +59,12 @@ def usage_of(answers: Answers, fair: Mask | None = None, further: Answers | None
 
 
 def _sum(answers: Answers, name: str) -> float | None:
-    values = answers.column(name)
-    # A prompt that a filter refused has no usage, and took none.
-    excused = (answers.column("ending") == "refused").fill_null(value=False)
-    if values.null_count() == values.len() or not (values.is_not_null() | excused).all():
+    values = answers.frame.get_column(name, default=None)
+    if values is None or values.null_count() == values.len():
         return None
-    return round(fsum(values.drop_nulls().to_list()), 12)
+    if values.has_nulls():
+        # A prompt that a filter refused has no usage, and took none.
+        is_excused = answers.column("ending").eq_missing("refused")
+        if not (values.is_not_null() | is_excused).all():
+            return None
+    return round(fsum(filter(None, values.to_list())), 12)
