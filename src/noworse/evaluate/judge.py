@@ -133,7 +133,7 @@ class Judge:
                 ruling = Ruling(None, failed if call.error else NOT_JUDGED.fault)
             else:
                 fault = _ENDINGS.get(call.reply.ending, "").format(role=role)
-                ruling = Ruling(None, fault) if fault else read_ruling(query.brief, call.reply.text)
+                ruling = Ruling(None, fault) if fault else read_ruling(query.brief, call.text())
                 if ruling.verdict is None:
                     ruling = Ruling(None, f"The {role}'s verdict cannot be read: {ruling.fault}")
                     if self._tries.get(query, 0) < _TRIES:

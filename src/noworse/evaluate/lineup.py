@@ -192,10 +192,10 @@ class Lineup:
         if not (ours and theirs and theirs.may_ignore_its_arm and ours.identity == theirs.identity):
             return False
         pairs = zip(self.calls.by_lane[baseline, 0], self.calls.by_lane[name, 0], strict=True)
-        alike = [a.reply.text == b.reply.text for a, b in pairs if a.reply and b.reply]
+        answered = [(a, b) for a, b in pairs if a.reply and b.reply]
         return bool(
-            alike
-            and all(alike)
+            answered
+            and all(a.text() == b.text() for a, b in answered)
             and differences(self.baseline, arm)
             and arm.place == self.baseline.place
         )

@@ -14,6 +14,7 @@ from noworse.records.wording import listed, quoted, suggestion
 
 column_key = name_key
 _ROWS_TO_LIST_KEYS = 1000
+_BYTES_AT_A_TIME = 1 << 22
 
 
 @dataclass(frozen=True)
@@ -168,3 +169,8 @@ class Table:
     @cached_property
     def _reached(self) -> dict[str, pl.Series]:
         return {}
+
+
+def rows_at_a_time(data: pl.DataFrame | pl.Series) -> int:
+    """For work that copies them: all of them, or as many as make a few megabytes."""
+    return len(data) // (int(data.estimated_size()) // _BYTES_AT_A_TIME + 1) + 1

@@ -17,6 +17,7 @@ from noworse.records.answers import ANSWER_COLUMNS, Scores
 from noworse.records.cases import Mask
 from noworse.records.results import Findings
 from noworse.records.runs import PAGE, RUN_DATA, RUN_FORMAT, RUN_TABLES, TO_LABEL, Run
+from noworse.records.tables import rows_at_a_time
 from noworse.records.wording import listed
 from noworse.reports.case_tables import all_cases, flips, regressions
 from noworse.reports.junit import junit_xml
@@ -26,7 +27,6 @@ from noworse.reports.policy_file import policy_of
 from noworse.reports.spreadsheet import write_csv
 from noworse.reports.summary import summary_markdown
 
-_ROW_GROUP_BYTES = 1 << 22
 _REPORTS = (
     "result.json",
     "regressions.csv",
@@ -137,13 +137,9 @@ def _write_data(run: Run, folder: Path) -> None:
 
 
 def _write_parquet(frame: pl.DataFrame, path: Path) -> None:
-    """In groups of rows that are small in bytes, since each is copied on its way."""
-    groups = int(frame.estimated_size()) // _ROW_GROUP_BYTES + 1
     with path.open("wb") as file:
         try:
-            frame.write_parquet(
-                file, compression_level=1, row_group_size=frame.height // groups + 1
-            )
+            frame.write_parquet(file, compression_level=1, row_group_size=rows_at_a_time(frame))
         except pl.exceptions.ComputeError as error:  # as which Polars reports a full disk
             raise OSError(str(error).rpartition(": ")[2]) from None
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from noworse.records.labels import edited_where
+from noworse.records.tables import rows_at_a_time
 
 _FORMULA = r"^[\s\x00-\x1f\x{feff}]*[=+\-@＝＋－＠]|^[\t\r]"  # noqa: RUF001
 _NUMBER = r"^-?\d+(\.\d+)?$"
@@ -17,7 +18,7 @@ def write_csv(frame: pl.DataFrame, path: Path, *, whole: bool) -> None:
     if not whole:
         frame = frame.with_columns(cut_to(own, _LONGEST_CELL, _CUT) for own in _texts(frame))
     with path.open("wb") as file:
-        without_formulas(frame).write_csv(file, include_bom=True)
+        without_formulas(frame).write_csv(file, include_bom=True, batch_size=rows_at_a_time(frame))
 
 
 def without_formulas(frame: pl.DataFrame) -> pl.DataFrame:

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, Self
 import msgspec
 
 from noworse.running.cache_file import connections
+from noworse.running.shelf import Shelf, Shelved
 
 _KEYS_A_QUERY = 500
 # Seconds since 1970, or milliseconds. SQLite sorts a text or a blob after every number.
@@ -34,7 +35,7 @@ _JOBS_SCHEMA = "CREATE TABLE IF NOT EXISTS jobs (name PRIMARY KEY, job)"
 
 
 class Entry(NamedTuple):
-    reply: bytes
+    reply: bytes | Shelved
     time: float
     run: float
     """When the run that asked for it began. A resumed run keeps its beginning."""
@@ -86,6 +87,7 @@ class Cache:
         self, connection: sqlite3.Connection, behind: Sequence[sqlite3.Connection]
     ) -> None:
         self._connection, self._behind = connection, behind
+        self.shelf = Shelf()
 
     @classmethod
     @contextmanager
@@ -99,9 +101,9 @@ class Cache:
 
     def entries(self, keys: Sequence[bytes]) -> dict[bytes, list[Entry]]:
         """Each key's entries, oldest first. A damaged one counts as absent."""
-        found = _entries(self._connection, keys)
+        found = _entries(self._connection, keys, self.shelf)
         for other in self._behind:
-            for key, entries in _entries(other, keys).items():
+            for key, entries in _entries(other, keys, self.shelf).items():
                 found[key] = sorted([*entries, *found.get(key, ())], key=lambda entry: entry.time)
         return found
 
@@ -117,9 +119,10 @@ class Cache:
     def add(self, key: bytes, entry: Entry, source: str) -> None:
         """Committed at once, so that it outlives a killed process."""
         latency = _UNTIMED if entry.latency_ms is None else entry.latency_ms
+        reply = bytes(entry.reply)
         self._connection.execute(
             "INSERT INTO replies VALUES (?, ?, ?, ?, ?, ?, ?)",
-            (key, entry.reply, entry.time, entry.run, latency, zlib.crc32(entry.reply), source),
+            (key, reply, entry.time, entry.run, latency, zlib.crc32(reply), source),
         )
 
     def jobs(self) -> list[Job]:
@@ -213,7 +216,9 @@ class Cache:
         return max(removed, 0) + sum(len(job.keys) for job in jobs)
 
 
-def _entries(connection: sqlite3.Connection, keys: Sequence[bytes]) -> dict[bytes, list[Entry]]:
+def _entries(
+    connection: sqlite3.Connection, keys: Sequence[bytes], shelf: Shelf
+) -> dict[bytes, list[Entry]]:
     found: dict[bytes, list[Entry]] = {}
     for start in range(0, len(keys), _KEYS_A_QUERY):
         batch = keys[start : start + _KEYS_A_QUERY]
@@ -224,7 +229,7 @@ def _entries(connection: sqlite3.Connection, keys: Sequence[bytes]) -> dict[byte
         )
         for key, checksum, reply, *rest in rows:
             if zlib.crc32(reply) == checksum:
-                found.setdefault(key, []).append(Entry(reply, *rest))
+                found.setdefault(key, []).append(Entry(shelf.put(reply), *rest))
     return found
 
 

@@ -1,7 +1,7 @@
 """Every call that a run needs, and what the cache already holds of them."""
 
 import hashlib
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -18,6 +18,7 @@ from noworse.targets.protocol import CallError, Reply, Target
 NOT_ASKED = "Not asked"
 _REPEAT_BYTES = 2
 _BATCH_DISCOUNT = 0.5
+_AT_A_TIME = 500
 Lane = tuple[str, int]
 """An arm, and an order of its options."""
 
@@ -31,6 +32,7 @@ class Call:
     case: Case
     entry: Entry | None = None
     reply: Reply | None = None
+    """Without its `text`, which may be long."""
     cached: bool = False
     error: str | None = None
     failed_after_ms: float | None = None
@@ -56,9 +58,12 @@ class Call:
     def latency_ms(self) -> float | None:
         return self.entry.latency_ms if self.entry else self.failed_after_ms
 
+    def text(self) -> str:
+        return self.target.read(bytes(self.entry.reply)).text if self.entry and self.reply else ""
+
     def read(self, entry: Entry) -> Reply:
-        reply = self.target.read(entry.reply)
-        reply.time = entry.time
+        reply = self.target.read(bytes(entry.reply))
+        reply.text, reply.time = "", entry.time
         if reply.cost and entry.latency_ms is None:  # a batch's reply states what was paid
             reply.cost /= 1 - _BATCH_DISCOUNT
         return reply
@@ -187,17 +192,18 @@ class Calls:
             "repeat": np.tile(repeats, len(rows)),
             "status": ["answered" if entry else "failed" for entry in entries],
             "error": [None if call.entry else call.error or NOT_ASKED for call in calls],
+            "text": _long_column("text", calls, lambda call: call.reply and call.text()),
             **{
                 name: [getattr(c.reply, name, None) for c in calls]
                 for name in Reply.__struct_fields__
-                if name in ANSWER_COLUMNS and name != "time"
+                if name in ANSWER_COLUMNS and name not in ("text", "time")
             },
             "cost": costs,
             # `local` answers many calls at once, and each waits for all.
             "latency_ms": [None if target.local_batch_size else call.latency_ms for call in calls],
             "time": [entry and entry.time for entry in entries],
             "cached": [call.cached for call in calls],
-            "raw": [entry and entry.reply for entry in entries],
+            "raw": _long_column("raw", calls, lambda call: call.entry and bytes(call.entry.reply)),
         }
         if any(call.is_from_a_batch for call in calls):
             columns["discount"] = [
@@ -233,6 +239,13 @@ def first_call(arm: str, target: Target, case: Case) -> Call:
     """As `Calls` would make it, for the first repeat."""
     [key] = _keys(_identity(arm, target, [target], apart=False), target.request(case), 1)
     return Call(key, target, case)
+
+
+def _long_column(name: str, calls: Sequence[Call], value: Callable[[Call], object]) -> pl.Series:
+    """A few at a time, so that Python never has them all."""
+    starts = range(0, len(calls) or 1, _AT_A_TIME)
+    pieces = ([value(call) for call in calls[start : start + _AT_A_TIME]] for start in starts)
+    return pl.concat((pl.Series(name, own, ANSWER_COLUMNS[name]) for own in pieces), rechunk=True)
 
 
 def _identity(arm: str, target: Target, among: Iterable[Target], *, apart: bool) -> str:

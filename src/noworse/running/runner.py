@@ -215,7 +215,7 @@ class Runner:
             record(self._cache, call, entry)
             if call.target.is_cached:
                 self._cache.add(call.key, entry, call.target.label)
-            call.entry = entry
+            call.entry = entry._replace(reply=self._cache.shelf.put(raw))
             throttle.succeeded()
             self._has_answered.add(connected)
             self._failures_in_a_row[connected] = 0

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cache, partial
 from hashlib import sha256
 
@@ -15,7 +16,7 @@ from noworse.records.cases import CaseSet, content_hash
 from noworse.records.labels import NONE, map_distinct
 from noworse.records.metrics import Metric
 from noworse.records.secrets import HIDDEN
-from noworse.records.tables import column_key
+from noworse.records.tables import column_key, rows_at_a_time
 from noworse.records.wording import quoted
 from noworse.scoring.marks import MARK_COLUMNS, RIGHT, UNSEEN, Mark, Said, wrong
 from noworse.scoring.replies import answer_in, json_fields, without_fence
@@ -29,11 +30,25 @@ class AnswerScorer(Scorer):
     other_reading: "AnswerScorer | None" = None
     """For golds that may mean something stricter."""
     reads_returned = False
+    marks_in_turns = True
+    """Marking copies the texts, so long ones are taken a few at a time."""
 
     @abstractmethod
     def marks(self, answers: Iterable[Said]) -> Mapping[Said, Mark]: ...
 
     def _score(self, answers: Answers, text: pl.Series, offered: Sequence[Options]) -> Scores:
+        size = rows_at_a_time(text) if self.marks_in_turns else len(text) + 1
+        marked = (
+            self._marked(replace(answers, frame=answers.frame[turn]), text[turn])
+            for turn in (slice(start, start + size) for start in range(0, len(text) or 1, size))
+        )
+        scores = self._finished(pl.concat(marked, rechunk=True), answers)
+        other = self.other_reading and self.other_reading._score(answers, text, offered)
+        if other and not other.frame["value"].equals(scores.frame["value"]):
+            return Scores(scores.frame, scores.fingerprint, other)
+        return scores
+
+    def _marked(self, answers: Answers, text: pl.Series) -> pl.DataFrame:
         bare = map_distinct(text, lambda reply: answer_in(reply).text or NONE)
         said = said_in(self.cases, self.metric, answers, with_returned=self.reads_returned)
         marks = self.marks(filter(None, said))
@@ -45,12 +60,7 @@ class AnswerScorer(Scorer):
 
         applies = self.cases.applies(self.metric)[answers.frame["case"].to_numpy()]
         marked = [marks[one] if one else unmarked(row) for row, one in enumerate(said)]
-        frame = pl.DataFrame(marked, schema=MARK_COLUMNS, orient="row")
-        scores = self._finished(frame.with_columns(answer=bare), answers)
-        other = self.other_reading and self.other_reading._score(answers, text, offered)
-        if other and not other.frame["value"].equals(scores.frame["value"]):
-            return Scores(scores.frame, scores.fingerprint, other)
-        return scores
+        return pl.DataFrame(marked, schema=MARK_COLUMNS, orient="row").with_columns(answer=bare)
 
 
 class RuleScorer(AnswerScorer):

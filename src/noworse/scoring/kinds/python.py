@@ -27,6 +27,8 @@ _ABOUT_THE_ANSWER = {"answer", "context", "tool_calls", "returned"}
 
 
 class PythonScorer(RuleScorer):
+    marks_in_turns = False  # each would start the program again, and it may load a model
+
     def __init__(self, metric: Metric, cases: CaseSet, setup: Setup) -> None:
         where = setup.at(metric)
         self._name = find_function(PYTHON + metric.argument, setup.place, where)
