@@ -66,7 +66,7 @@ PLAIN_RESULTS = ("blocks", "check --dry-run", "log", "tools --pick unlabelled.js
 
 
 def commands(command=None, name=""):
-    command = command or get_command(main.app)
+    command = command or get_command(main.application())
     yield name, command
     for word, inner in getattr(command, "commands", {}).items():
         yield from commands(inner, f"{name} {word}".strip())

@@ -10,7 +10,7 @@ from rich.cells import cell_len
 from support.data import arms, write
 from typer.main import get_command
 
-from noworse.cli.main import app
+from noworse.cli.main import application
 
 
 def commands(group, *path):
@@ -20,7 +20,7 @@ def commands(group, *path):
         )
 
 
-@pytest.mark.parametrize("path", list(commands(get_command(app))), ids=" ".join)
+@pytest.mark.parametrize("path", list(commands(get_command(application()))), ids=" ".join)
 def test_every_commands_help_has_an_example(cli, path):
     said = cli(*path, "--help").said
     assert f"Example: noworse {' '.join(path)}" in said

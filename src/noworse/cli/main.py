@@ -2,49 +2,61 @@
 
 import gc
 import io
+import os
 import signal
 import sys
 import traceback
+from importlib import import_module
 from types import FrameType
 from typing import Annotated
 
 import typer
 
-from noworse.cli.ab import ab
-from noworse.cli.ablate import ablate, shrink
-from noworse.cli.cache import cache
-from noworse.cli.check import CheckCommand, check
-from noworse.cli.compare import compare
-from noworse.cli.cost import blocks, cost
-from noworse.cli.demo import demo
-from noworse.cli.history import history, pin
-from noworse.cli.importing import import_
-from noworse.cli.init import init, schema
-from noworse.cli.label import label
 from noworse.cli.output import say
-from noworse.cli.plan import plan
-from noworse.cli.record import decide, log, predict
-from noworse.cli.review import review
-from noworse.cli.sets import sets
-from noworse.cli.tools import tools
-from noworse.cli.view import view
-from noworse.cli.why import why
 from noworse.errors import InputError
 
 BAD_INPUT, OUR_BUG, INTERRUPTED = 2, 70, 130
 
-app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
-for panel, commands in {
-    "Start": (demo, init, import_, schema),
-    "Get a verdict": (check, compare, why, label, plan, view, review),
-    "Make it cheaper": (blocks, cost, ablate, shrink, tools),
-    "Keep a record": (pin, history, predict, decide, log),
-}.items():
-    for command in commands:
-        kind = CheckCommand if command is check else None
-        app.command(command.__name__.rstrip("_"), cls=kind, rich_help_panel=panel)(command)
-for name, group in {"set": sets, "ab": ab, "cache": cache}.items():
-    app.add_typer(group, name=name, rich_help_panel="Sets, live tests and the cache")
+# By the panels of `--help`: each as MODULE.NAME, in this package.
+_COMMANDS = {
+    "Start": ("demo.demo", "init.init", "importing.import_", "init.schema"),
+    "Get a verdict": (
+        *("check.check", "compare.compare", "why.why", "label.label"),
+        *("plan.plan", "view.view", "review.review"),
+    ),
+    "Make it cheaper": (
+        "cost.blocks",
+        "cost.cost",
+        "ablate.ablate",
+        "ablate.shrink",
+        "tools.tools",
+    ),
+    "Keep a record": (
+        *("history.pin", "history.history"),
+        *("record.predict", "record.decide", "record.log"),
+    ),
+    "Sets, live tests and the cache": ("sets.set_", "ab.ab", "cache.cache"),
+}
+
+
+def application(asked: str | None = None) -> typer.Typer:
+    """With only the command `asked`, if it is one: Typer takes a while over each."""
+    app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
+    app.callback()(_root)
+    places = {
+        place.partition(".")[2].rstrip("_"): (panel, *place.split("."))
+        for panel, own in _COMMANDS.items()
+        for place in own
+    }
+    for name in [asked] if asked in places else places:
+        panel, file, attribute = places[name]
+        module = import_module(f"noworse.cli.{file}")
+        if isinstance(command := getattr(module, attribute), typer.Typer):
+            app.add_typer(command, name=name, rich_help_panel=panel)
+        else:
+            kind = module.CheckCommand if name == "check" else None
+            app.command(name, cls=kind, rich_help_panel=panel)(command)
+    return app
 
 
 def _print_version(asked: bool) -> None:
@@ -55,7 +67,6 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _root(
     version: Annotated[
         bool,
@@ -70,8 +81,9 @@ def _root(
 
 def run(arguments: list[str] | None = None) -> int:
     """Nothing but a verdict may exit 1, which a crash would do by default."""
+    arguments = sys.argv[1:] if arguments is None else arguments
     try:
-        app(arguments, prog_name="noworse")
+        application(arguments[0] if arguments else None)(arguments, prog_name="noworse")
     except SystemExit as ending:
         if ending.code == INTERRUPTED:
             say("Interrupted. Answers so far are kept: run the same command to go on.", stderr=True)
@@ -101,6 +113,9 @@ def main() -> None:
     signal.signal(signal.SIGTERM, _interrupt)
     # Little of what a run builds is garbage, so frequent collections only cost time.
     gc.set_threshold(50_000)
+    if "OPENBLAS_THREAD_TIMEOUT" not in os.environ:
+        # Or NumPy's and SciPy's idle threads spin. Users' programs get `os.environ`, without it.
+        os.putenv("OPENBLAS_THREAD_TIMEOUT", "4")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     code = run()

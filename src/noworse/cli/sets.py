@@ -8,10 +8,10 @@ from typer import Argument, Exit, Option, Typer
 from noworse.cli.flags import DEFAULT_SUITE, Json, SuiteOption, SuitePath
 from noworse.cli.output import draw
 
-sets = Typer(help="Care for a set of cases.", no_args_is_help=True)
+set_ = Typer(help="Care for a set of cases.", no_args_is_help=True)
 
 
-@sets.command()
+@set_.command()
 def lint(
     suite: SuitePath = DEFAULT_SUITE,
     *,
@@ -37,7 +37,7 @@ def lint(
     raise Exit(result.exit_code)
 
 
-@sets.command()
+@set_.command()
 def freeze(
     suite: SuitePath = DEFAULT_SUITE,
     *,
@@ -65,7 +65,7 @@ def freeze(
     draw(event, lambda screen, _: screen.banner("frozen", words), as_json=as_json)
 
 
-@sets.command()
+@set_.command()
 def status(suite: SuitePath = DEFAULT_SUITE, *, as_json: Json = False) -> None:
     """Show each version of the set, and how far it is used up.
 
@@ -77,7 +77,7 @@ def status(suite: SuitePath = DEFAULT_SUITE, *, as_json: Json = False) -> None:
     draw(steps.status(suite), status_screen, as_json=as_json)
 
 
-@sets.command()
+@set_.command()
 def add(
     source: Annotated[
         Path,
@@ -114,7 +114,7 @@ def add(
     draw(add_cases(suite, source, options), added_screen, as_json=as_json)
 
 
-@sets.command()
+@set_.command()
 def relabel(
     case: Annotated[str, Argument(help="The case's id.")],
     values: Annotated[
@@ -140,7 +140,7 @@ def relabel(
     )
 
 
-@sets.command()
+@set_.command()
 def agree(
     first: Annotated[Path, Argument(help="One labeller's file.")],
     second: Annotated[Path, Argument(help="The other's.")],
