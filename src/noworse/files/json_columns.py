@@ -15,7 +15,7 @@ from noworse.files.text import MOST_RECORD_BYTES
 from noworse.files.values import as_text
 
 # Small enough that a batch of records stays in the processor's cache.
-_BATCH_BYTES = 1 << 19
+_BATCH_BYTES = 1 << 18
 _MOST_KEYS = 200
 
 
@@ -53,7 +53,7 @@ def tidy_columns(path: Path) -> pl.DataFrame | None:
 def _most_keys(batch: bytes) -> int:
     """A key's colon follows a quote mark or white space, which few colons in a text do."""
     data = np.frombuffer(batch, np.uint8)
-    return int(np.count_nonzero((data[1:] == ord(":")) & (data[:-1] <= ord('"'))))
+    return int(np.count_nonzero(data[np.flatnonzero(data[1:] == ord(":"))] <= ord('"')))
 
 
 def _one_to_a_line(batch: bytes, records: int) -> bool:
