@@ -19,7 +19,10 @@ from support.browser import open_page
 from support.command import Command
 from support.server import ScriptedServer
 
-# Typer builds the parser of every command at each call.
+from noworse.cli import main
+
+# Or each call would build its command's parser again.
+main.application = cache(main.application)
 typer.main.get_command = cache(typer.main.get_command)
 
 settings.register_profile(

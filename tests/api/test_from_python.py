@@ -136,6 +136,7 @@ def test_concurrency_is_reached_and_not_passed():
     assert max(counts) == 2
 
 
+@pytest.mark.slow
 def test_a_call_that_hangs_is_given_up():
     over = threading.Event()
 

@@ -38,6 +38,7 @@ def test_an_accepted_regression_merges_and_a_further_edit_is_gated(cli, regressi
     assert regression().code == 1
 
 
+@pytest.mark.slow
 def test_an_acceptance_covers_only_its_checks(cli, regression, server):
     regression()
     cli("decide", "working-tree", "--accept", "--why", "x")
@@ -53,6 +54,7 @@ def test_an_acceptance_does_not_cover_new_cases(cli, regression):
     assert regression().code == 1
 
 
+@pytest.mark.slow
 def test_accepting_a_small_drop_does_not_accept_a_large_one(cli, regression, server):
     def losing(cases):
         server.script = lambda seen: (
@@ -94,6 +96,7 @@ def test_accepting_a_missed_minimum_does_not_accept_a_larger_miss(cli, server):
     assert (losing(14), losing(40)) == (0, 1)
 
 
+@pytest.mark.slow
 def test_an_acceptance_does_not_cover_another_key_like_value(cli, server):
     def routed(config):
         suite(server, tickets(60), candidates={"new": {"headers": {"x-portkey-config": config}}})
@@ -135,6 +138,7 @@ def test_a_suite_keeps_its_ledger_when_run_from_another_project(cli, server, mon
     assert "is not version 1 as it was frozen" in cli.refuses("check")
 
 
+@pytest.mark.slow
 def test_a_decision_keeps_the_losers_and_knows_them_again(cli, server):
     server.script = lambda seen: "billing" if seen.system == "bad" else seen.label
     for name in ("bad", "good"):

@@ -151,6 +151,7 @@ def edit_suite(before, after):
     write("noworse.yaml", Path("noworse.yaml").read_text().replace(before, after))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("feature", ["stop-early", "unlabelled"])
 def test_fresh_cases_without_a_score_are_not_reported_apart(cli, server, feature):
     project = Project(cli, server, (feature, "blind"))
@@ -164,6 +165,7 @@ def test_fresh_cases_without_a_score_are_not_reported_apart(cli, server, feature
     assert (record["fresh_cases"] > 0, record["fresh_part"]) == (True, None)
 
 
+@pytest.mark.slow
 def test_the_fresh_part_of_a_run_that_stopped_early_is_not_incomplete(cli, server):
     project = Project(cli, server, ("stop-early", "blind"))
     project.change("harmful")
@@ -171,6 +173,7 @@ def test_the_fresh_part_of_a_run_that_stopped_early_is_not_incomplete(cli, serve
     assert project.check("--seed", 1).json["set"]["fresh_part"]["verdict"] == "inconclusive"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("role", ["judge", "labeller"])
 def test_other_criteria_for_a_model_are_another_look(cli, server, role):
     project = Project(cli, server, ("blind", "prefer" if role == "judge" else "unlabelled"))
@@ -188,12 +191,14 @@ def test_other_criteria_for_a_model_are_another_look(cli, server, role):
     assert "judge_changed" in [notice["code"] for notice in result["notices"]]
 
 
+@pytest.mark.slow
 def test_why_is_not_offered_beside_a_preference(cli, server):
     Project(cli, server, ("prefer",)).change("harmful")
     assert "noworse why" not in cli("check").said
     assert "`prefer` only compares two" in cli.refuses("why")
 
 
+@pytest.mark.slow
 def test_an_acceptance_holds_under_stop_early(cli, server):
     project = Project(cli, server, ("stop-early",))
     project.change("harmful")

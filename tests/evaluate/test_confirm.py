@@ -50,6 +50,7 @@ def overall(result, candidate=0):
     return result["candidates"][candidate]["checks"][0]
 
 
+@pytest.mark.slow
 def test_a_suspect_screen_offers_it_first_and_it_clears_noise(cli, server):
     small(server, allow_thin=True)
     unsteady(server, noisy)
@@ -335,6 +336,7 @@ def test_an_earlier_version_of_the_labels_is_confirmed_too(cli, server):
     assert len(server.seen) == 2 * (20 + 4 * 7)
 
 
+@pytest.mark.slow
 def test_noise_does_not_block_under_an_earlier_version_alone(cli, server):
     small(server, 40, confirm=8)
     unsteady(server, lambda arm, case, repeat: case < 9 and (arm, repeat) in NOISE)

@@ -63,6 +63,7 @@ def test_each_field_from_its_own_arm():
     assert (parents["large"].cost_per_1k, parents["large"].verdict) == (10, "ship")
 
 
+@pytest.mark.slow
 def test_each_case_to_an_arm_by_its_columns(cli):
     leads({"cases": [{"where": {"channel": "Web"}, "arm": "cheap"}]})
     ran = cli("check")
@@ -133,6 +134,7 @@ def two_rules(second, default, **keys):
     leads({"cases": rules, "default": default}, **keys)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("other", [("cheap", "large"), ("large", "cheap")])
 def test_the_same_rules_with_other_arms_are_another_look(cli, other):
     two_rules("large", "large", blind=True)
@@ -141,6 +143,7 @@ def test_the_same_rules_with_other_arms_are_another_look(cli, other):
     assert "Running mixed on them is another look" in cli.refuses("check")
 
 
+@pytest.mark.slow
 def test_a_route_keeps_the_fingerprint_that_a_ledger_has_for_it(cli):
     two_rules("large", "large", blind=True)
     cli("check")
@@ -151,6 +154,7 @@ def test_a_route_keeps_the_fingerprint_that_a_ledger_has_for_it(cli):
     assert cli("check", "--json").json["set"]["repeat"]
 
 
+@pytest.mark.slow
 def test_a_router_in_a_stored_run_can_be_compared(cli):
     leads({"fields": {"segment": "cheap"}})
     cli("check", "--out", "run")

@@ -120,6 +120,7 @@ def test_no_slice_by_a_part_of_the_answer(cli):
     assert "part of an arm's answer" in result.said
 
 
+@pytest.mark.slow
 def test_an_arm_never_sees_a_nested_gold_and_the_run_reopens(cli):
     suite("id: meta.key\nslices: [meta.lang]", model="python:arm.py:answer")
     result = cli("check", "--out", "run")

@@ -181,6 +181,7 @@ def test_a_workbook_is_measured_before_it_is_loaded(cli, monkeypatch):
         assert f"limit of {limit}" in cli.refuses("compare", name)
 
 
+@pytest.mark.slow
 def test_an_endless_reply_is_cut_off(cli, server):
     async def endless(seen):
         await (response := web.StreamResponse()).prepare(seen.http)

@@ -171,6 +171,7 @@ def test_evidence_that_is_a_document_is_found():
         assert lint("Not there.", f"{text} z") == ["evidence_not_found"], text
 
 
+@pytest.mark.slow
 def test_both_readers_of_json_lines_agree():
     seeds = ['{"a":1,"b":"x"}\n{"a":2.50}\n', '{"a":{"b":[]}}\r\n{"c":null,"a":true}\r\n{}']
     pieces = ["\n", "\n", "\r", " ", '{"a":3}', '"a":-0,', '"B":1e2,', "\ufeff"]

@@ -56,6 +56,7 @@ def test_it_ends_soon_and_is_rarely_wrong():
     assert not exceeds_promise(at_margin.ships, 40)
 
 
+@pytest.mark.slow
 def test_a_drop_at_the_margin_rarely_ships():
     assert not exceeds_promise(
         early_stopping.simulate(Truth("drop", (400,), drop=0.05), 200).ships, 200
@@ -91,6 +92,7 @@ def test_the_order_depends_on_the_seed_and_not_on_the_file(server):
     assert asked(cases, 0) == asked(cases[::-1], 0) != asked(cases, 1)
 
 
+@pytest.mark.slow
 def test_a_worse_candidate_stops_while_the_other_goes_on(server):
     server.script = lambda seen: "billing" if seen.system == "bad" else seen.label
     result = noworse.check(
@@ -182,6 +184,7 @@ def test_a_failure_is_still_missing(server, status):
     assert noworse.check(suite(server, tickets(2000)), stop_early=True).verdict == "incomplete"
 
 
+@pytest.mark.slow
 def test_a_router_can_stop_early(server):
     cases = [
         case | {"channel": random.Random(i).choice("ab")} for i, case in enumerate(tickets(1500))

@@ -46,6 +46,7 @@ def test_a_harmless_change_ships_on_a_small_part_of_the_disputes():
     assert -check.margin < check.low < 0 < check.high
 
 
+@pytest.mark.slow
 def test_a_harmed_slice_blocks_before_all_is_labelled():
     *arms, truth = traffic(({"g": "a"}, (2700, 90, 90, 0)), ({"g": "b"}, (400, 200, 10, 0)))
     result, labels = label_to_the_end(arms, truth, slices="g")
@@ -133,6 +134,7 @@ def test_one_request_that_is_much_of_the_traffic_is_labelled_first():
     assert (result.exit_code, by_slice(result)["overall"].held_by) == (3, "drop_by_weight")
 
 
+@pytest.mark.slow
 def test_a_large_cluster_that_breaks_is_not_averaged_away():
     old, new, truth = traffic(({}, (900, 0, 0, 0)), ({"session": "long"}, (0, 100, 0, 0)))
     result, _ = label_to_the_end([old, new], truth, cluster="session", slices=[])

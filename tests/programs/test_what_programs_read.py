@@ -157,6 +157,7 @@ def test_a_variable_counts_only_if_it_is_read_and_is_no_key(monkeypatch, reading
     assert "4 cached answers from before a change to MODE" in " ".join(result.notes)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "before", "after"),
     [("PROMPT_KEY", "triage_v1", "triage_v2"), ("TOKEN_LIMIT", None, "5")]
@@ -335,6 +336,7 @@ def test_a_jobs_own_variables_cost_no_call(monkeypatch):
         assert (rates(), stored()) == ([1], 4)
 
 
+@pytest.mark.slow
 def test_a_readme_that_was_seen_to_be_read_is_not_passed(cli):
     source = app("next(pathlib.Path().glob('R*')).read_text() == 'good'")
     project(FUNCTION, {"app.py": source, "README.md": "good"})
@@ -367,6 +369,7 @@ def test_answers_stored_without_their_reads_serve_until_a_file_changes():
     assert rates() == [0.5]
 
 
+@pytest.mark.slow
 def test_the_old_side_may_not_read_todays_file_by_its_full_path(cli):
     project(
         FUNCTION, {"app.py": app(f"open({str(Path('mode').absolute())!r}).read()"), "mode": "x"}

@@ -49,6 +49,7 @@ class TestAPromptInAFile:
         result = noworse.check(against="main")
         assert (len(server.seen), result.against.loosened) == (88, ())
 
+    @pytest.mark.slow
     def test_the_suites_candidates_join_only_when_named(self):
         write("prompt.md", "bad")
         assert (rates(), rates(arms="new")) == ([1, 0.5], [1, 0.5, 1])
@@ -159,6 +160,7 @@ def project(folder, model, **arm):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "model", ["python:arm.py:answer", "command:python arm.py", "command:../.venv/bin/python arm.py"]
 )
@@ -180,6 +182,7 @@ def test_the_old_side_runs_its_own_source(model, how, folder):
     assert not list(Path(folder).rglob("__pycache__"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["path", "copy"])
 def test_the_old_side_cannot_import_a_module_that_only_today_has(how):
     project("src", "python:arm.py:answer")
@@ -260,6 +263,7 @@ def test_an_ignored_file_cannot_stand_for_its_earlier_self(cli, server, arm):
     assert "has no earlier version" in cli.refuses("check", "--against", "main")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "words"),
     [

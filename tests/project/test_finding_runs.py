@@ -33,6 +33,7 @@ def test_every_spelling_finds_a_run_that_was_written_elsewhere(cli, project, nam
     assert cli("review", named, "--results").code == 0
 
 
+@pytest.mark.slow
 def test_the_last_run_is_the_newest_wherever_it_went(cli, project):
     project("a")
     for out, last in (("x", "x"), (None, "0001"), ("y", "y"), ("x", "x"), (None, "0002")):

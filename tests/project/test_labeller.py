@@ -87,6 +87,7 @@ def test_an_acceptance_does_not_cover_what_only_a_model_labelled(cli, server):
     assert "still wait" in cli.refuses("decide", "new", "--accept", "--why", "cheaper")
 
 
+@pytest.mark.slow
 def test_another_labeller_does_not_inherit_the_labels(cli, server):
     labelled_by(server, ({}, HARMFUL))
     cli("check")
@@ -104,6 +105,7 @@ def test_an_unreadable_reply_is_no_label_and_ends_the_loop(cli, server):
     assert not Path("noworse-ledger/labels").exists()
 
 
+@pytest.mark.slow
 def test_the_arms_and_the_labeller_share_one_cap_and_the_run_resumes(cli, server):
     def script(seen):
         if "verdict" in seen.system:

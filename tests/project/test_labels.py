@@ -96,6 +96,7 @@ def test_from_the_sheet_to_a_verdict_and_on_to_the_next_candidate(cli):
     assert cli("check", "--json").json["candidates"][0]["labelling"]["labelled"] >= 249
 
 
+@pytest.mark.slow
 def test_a_block_cannot_be_accepted_while_other_checks_wait_for_labels(cli):
     old, new, truth = traffic(({"lang": "en"}, (100, 10, 10, 0)), ({"lang": "fr"}, (40, 30, 0, 0)))
     cases = [{key: row[key] for key in ("id", "text", "lang")} for row in old]

@@ -66,6 +66,7 @@ def test_most_harmless_edits_pass(gate):
     assert codes.count(0) >= 0.85 * len(codes)
 
 
+@pytest.mark.slow
 def test_an_edit_that_breaks_a_label_fails(gate):
     commit(prompt("Sort it, and forget refund."))
     ran = gate()
@@ -73,6 +74,7 @@ def test_an_edit_that_breaks_a_label_fails(gate):
     assert "worse than main on label=refund" in ran.said
 
 
+@pytest.mark.slow
 def test_an_edit_that_breaks_one_old_incident_fails(gate):
     commit(prompt("Sort it, and regress."))
     ran = gate()

@@ -69,6 +69,7 @@ def test_unchanged_is_one_passing_test(cli, server):
     assert outcomes(cli("check", "--out", "out").code)["unchanged"] == "passed"
 
 
+@pytest.mark.slow
 def test_an_accepted_regression_is_skipped(cli, server):
     server.script = lambda seen: "billing" if "merge" in seen.system else seen.label
     suite(server, tickets(60), baseline={"prompt": "prompt.md"})

@@ -225,6 +225,7 @@ def test_a_reader_that_has_gone_does_not_change_the_exit_code(flags, code):
         assert subprocess.run(command, stdout=closed, stderr=closed, check=False).returncode == code
 
 
+@pytest.mark.slow
 def test_help_imports_no_heavy_library():
     code = (
         "import sys; from noworse.cli.main import run; run(['check', '--help']); "

@@ -13,6 +13,7 @@ from support.server import failure
 import noworse
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "header", [{"retry-after-ms": "600", "retry-after": "0"}, {"retry-after": "0.6"}]
 )

@@ -27,6 +27,7 @@ def wordy(server, monkeypatch):
     return suite(server, tickets(CASES), expect={"label": {"scorer": "contains"}})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("has_a_temporary_folder", [True, False])
 def test_each_keeps_its_text_and_its_score(server, wordy, monkeypatch, has_a_temporary_folder):
     if not has_a_temporary_folder:
@@ -54,6 +55,7 @@ def test_python_never_holds_them_all(server, wordy):
     assert peak < CASES * len(filler)
 
 
+@pytest.mark.slow
 def test_a_python_scorer_is_loaded_once_for_each_arm(server, wordy):
     write("own.py", "open('loads', 'a').write('x')\ndef score(answer, gold): return gold in answer")
     suite(server, tickets(CASES), expect={"label": {"scorer": "python:own.py:score"}})

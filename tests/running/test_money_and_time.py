@@ -117,6 +117,7 @@ def test_a_slow_arm_misses_its_latency_budget(server):
     assert verdicts == ["block", "ship"]
 
 
+@pytest.mark.slow
 def test_calls_that_time_out_count_against_a_latency_budget(cli):
     source = "import asyncio\nasync def answer(text):\n"
     source += "    await asyncio.sleep(60 * (text == 'slow'))\n    return 'billing'\n"

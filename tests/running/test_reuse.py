@@ -171,6 +171,7 @@ def test_a_full_disk_stops_the_run_and_keeps_its_answers(server):
     assert len(server.seen) <= 400 + 8
 
 
+@pytest.mark.slow
 def test_a_long_prompt_is_not_stored_with_each_answer(server):
     prompt = " ".join(str(hash(i / 7)) for i in range(3000))
     noworse.check(

@@ -264,6 +264,7 @@ def test_both_arms_get_one_version_of_the_judge(server):
     assert [data_of(seen)["answer"] for seen in server.take()] == ["trivia", "fact 0a. fact 0b"]
 
 
+@pytest.mark.slow
 def test_another_judge_or_rubric_is_never_silent(server, cli):
     judged_suite(server, judge={"rubrics": {"polite": {"text": "Say please."}}})
     cli("set", "freeze")

@@ -86,6 +86,7 @@ def test_the_judge_sees_both_orders_unnamed_and_stops_when_it_is_settled(cli, se
     assert len(server.seen) == 2 * counts["judged"]
 
 
+@pytest.mark.slow
 def test_a_loss_blocks_beside_other_metrics_and_carries_its_reason(cli, server):
     expect = {"better": "prefer", "short": {"scorer": "max_words", "value": 5}}
     chat(
@@ -119,6 +120,7 @@ def test_a_split_leaves_the_count_and_is_no_tie(cli, server):
     assert (outcomes.count("split"), outcomes.count("tied")) == (15, 13)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("equal", [0, 300])
 @pytest.mark.parametrize(
     ("pick", "hold"), [(lambda *_: "1", "split_orders"), (by_length, "longer_wins")]
@@ -152,6 +154,7 @@ def test_such_a_judge_holds_a_watched_slice_that_may_be_worse(
     assert (ran.code, holding) == (code, [hold] if code else [])
 
 
+@pytest.mark.slow
 def test_a_preference_holds_only_for_its_own_pair(cli):
     chat(outcomes={"win": 60})
     assert cli("check").code == 4
@@ -164,6 +167,7 @@ def test_a_preference_holds_only_for_its_own_pair(cli):
     assert (ran.code, check["labelled"]) == (4, 0)
 
 
+@pytest.mark.slow
 def test_each_candidate_meets_the_baseline(cli, server):
     chat(server, outcomes={"tie": 80}, candidates=("new", "other"))
     answer("old", [f"fine {i}" if i % 2 else f"good {i}" for i in range(80)])
@@ -221,6 +225,7 @@ def test_what_needs_a_rate_refuses_it(cli, server, command):
     assert (ran.code, "`prefer`" in ran.said, server.seen) == (2, True, [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("has_judge", [True, False])
 def test_it_is_the_default_for_unlabelled_free_text(cli, server, has_judge):
     long = " is what I would say to that"
@@ -261,6 +266,7 @@ def test_equal_answers_do_not_dilute_a_loss_when_splits_leave():
     assert preferences.judged(truth, default_rng(0))[0] == "inconclusive"
 
 
+@pytest.mark.slow
 def test_a_loss_at_the_margin_seldom_ships_in_simulation():
     ships, _, _ = preferences.simulate(preferences.Truth("", 200, 0.15, split=0.3), 10)
     assert not exceeds_promise(ships, 10)
@@ -388,6 +394,7 @@ def test_the_same_last_words_do_not_hide_other_actions(column, old, new, dispute
     assert result.candidates[0].labelling.disputed == disputed
 
 
+@pytest.mark.slow
 def test_the_judge_is_shown_what_an_agent_did(cli, server):
     runs = {"old": conduct("move"), "new": {"messages": conduct("cancel")}}
     write("agent.py", "".join(f"def {name}(text): return {own}\n" for name, own in runs.items()))

@@ -27,6 +27,7 @@ def test_one_line_points_the_triage_template_at_a_chat_model(cli):
     assert "POST https://api.openai.com/v1/chat/completions" in ran.said
 
 
+@pytest.mark.slow
 def test_an_answer_does_not_depend_on_the_other_cases():
     cases = [
         {"text": "my parcel never came", "label": "delivery"},

@@ -146,6 +146,7 @@ def test_a_program_that_cannot_work_is_refused_before_any_call(cli, source, keys
     assert calls() == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fault", "reason"),
     [
@@ -219,6 +220,7 @@ def test_depends_on_lets_answers_be_reused_until_a_file_changes(model, source):
     assert made == [4, 4, 8, 12]
 
 
+@pytest.mark.slow
 def test_a_module_that_depends_on_leaves_out_still_counts():
     path = suite(
         "from helper import LABEL\ndef answer(text): return LABEL", arm={"depends_on": "app.py"}
@@ -245,6 +247,7 @@ def test_an_interrupted_opaque_run_resumes_unless_its_code_changed(edit, asked_a
     assert ("with 5 answers from it" in "".join(result.warnings)) == (not edit)
 
 
+@pytest.mark.slow
 def test_content_in_python_gives_the_same_requests_as_files(cli, server):
     write("prompt.md", "Sort it.\n")
     source = (

@@ -78,6 +78,7 @@ def test_tools_that_need_another_api_stop_the_run_at_once(cli, server):
     assert "reasoning_effort: none" in ran.said
 
 
+@pytest.mark.slow
 def test_geminis_wait_is_obeyed(server):
     server.script = lambda seen: (
         quota("GenerateRequestsPerMinute", "0.6s") if len(server.seen) == 1 else seen.label
@@ -86,6 +87,7 @@ def test_geminis_wait_is_obeyed(server):
     assert server.seen[1].time - server.seen[0].time >= 0.6
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("provider", ["gemini", "deepinfra"])
 def test_a_daily_quota_stops_the_run(server, no_waiting, provider):
     server.script = lambda seen: quota("GenerateRequestsPerDayPerProjectPerModel", "0.01s")

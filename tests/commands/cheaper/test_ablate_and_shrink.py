@@ -141,6 +141,7 @@ def test_fresh_asks_each_request_once_more(cli, planted, server, command):
     assert sorted(seen.raw for seen in server.seen) == first != []
 
 
+@pytest.mark.slow
 def test_ablate_leaves_out_what_the_model_cannot_read(cli):
     cli("init")
     assert not any(

@@ -99,6 +99,7 @@ def test_noise_asks_both_sides(cli, server, vendor):
     assert len(vendor.lines) == 14
 
 
+@pytest.mark.slow
 def test_a_route_has_its_parents_prices_and_no_latency(cli, server, vendor):
     cases = [case | {"side": "ab"[i % 2]} for i, case in enumerate(tickets())]
     route = {"route": {"cases": [{"where": {"side": "b"}, "arm": "new"}]}}
@@ -139,6 +140,7 @@ def test_attachments_travel_in_the_lines(cli, server, vendor):
     assert all("data:application/pdf;base64" in json.dumps(body) for body in vendor.lines)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("role", "keys", "named"),
     [

@@ -65,6 +65,7 @@ def test_the_page_draws_every_slice_offline_and_keeps_text_as_text(cli, page):
     assert not [request for request in page.requests if request.url.startswith("http")]
 
 
+@pytest.mark.slow
 def test_compare_takes_each_runs_baseline_and_the_last_ones_gate(cli):
     two_runs(cli, range(0, 20, 2))
     result = cli("compare", FIRST, SECOND, "--json").json
@@ -83,6 +84,7 @@ def test_compare_matches_cases_by_content(cli):
     assert "set_changed" in codes(result)
 
 
+@pytest.mark.slow
 def test_compare_refuses_runs_that_cannot_be_compared(cli):
     two_runs(cli, (), case_rows(30))
     assert "share only 30" in cli.refuses("compare", FIRST, SECOND)
@@ -93,6 +95,7 @@ def test_compare_refuses_runs_that_cannot_be_compared(cli):
     assert "its own cases" in cli.refuses("compare", FIRST, SECOND, "--gold", "gold")
 
 
+@pytest.mark.slow
 def test_compare_does_not_ship_a_baseline_against_its_own_answers(cli, server):
     suite(server, tickets(40), allow_thin=True)
     cli("check"), cli("check"), cli("check", "--fresh")
@@ -131,6 +134,7 @@ def measure_steps(steps, most=10):
     write("noworse.yaml", {"cases": "cases.csv", "expect": expect, "baseline": baseline})
 
 
+@pytest.mark.slow
 def test_a_measured_number_keeps_its_own_unit(cli):
     measure_steps(3)
     assert "overall 40 3.00" in cli("pin").said

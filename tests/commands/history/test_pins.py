@@ -27,6 +27,7 @@ def pin_files():
     return sorted(Path("noworse-ledger").glob("*-pin-*.json"))
 
 
+@pytest.mark.slow
 def test_small_steps_pass_without_a_pin_and_are_blocked_with_one(cli):
     pinned(cli)
     exits = []
@@ -196,6 +197,7 @@ def test_stopping_early_cannot_ship_past_the_pin(cli, server):
     assert (result["verdict"], result["candidates"][0]["skipped"]) == ("block", 0)
 
 
+@pytest.mark.slow
 def test_confirm_leaves_the_pin_its_first_answers(cli, server):
     suite(server, tickets(30), confirm=3)
     cli("pin")
@@ -206,6 +208,7 @@ def test_confirm_leaves_the_pin_its_first_answers(cli, server):
     assert cli("compare", ".noworse/runs/0001", ".noworse/runs/0002").code == 3
 
 
+@pytest.mark.slow
 def test_repeats_may_differ_from_the_pins(cli, server):
     suite(server, tickets(30), repeats=2)
     cli("pin")
@@ -214,6 +217,7 @@ def test_repeats_may_differ_from_the_pins(cli, server):
         assert cli("check", "--repeats", 1, flag).code == 1
 
 
+@pytest.mark.slow
 def test_an_accepted_drop_covers_that_change_alone(cli):
     pinned(cli)
     arms(range(10), range(12))
@@ -283,6 +287,7 @@ def test_a_damaged_pin_is_named(cli, damage):
     assert f"{file.name} is damaged" in cli.refuses("check")
 
 
+@pytest.mark.slow
 def test_drift_asks_the_baseline_alone_and_afresh(cli, server):
     suite(server, tickets(40), allow_thin=True)
     assert "this suite has none" in cli.refuses("check", "--drift")

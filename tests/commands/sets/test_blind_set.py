@@ -138,6 +138,7 @@ def test_a_new_version_cannot_change_a_label(cli, first_version, also):
     assert "changed by hand" in cli.refuses("set", "freeze", "--new-version")
 
 
+@pytest.mark.slow
 def test_a_gate_changed_after_results_is_marked_for_good(cli, first_version):
     blind_suite("questions.csv", slice_margin=0.2)
     cli("set", "freeze")
@@ -196,6 +197,7 @@ class TestExposureBelongsToTheCase:
             )
         ).set.repeat
 
+    @pytest.mark.slow
     @pytest.mark.parametrize("command", [["ablate"], ["shrink", "--allow-thin"]])
     def test_ablate_and_shrink_are_looks(self, cli, server, command):
         assert "Pass --spend" in cli.refuses(*command)

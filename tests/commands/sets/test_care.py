@@ -78,6 +78,7 @@ def test_a_sound_set_passes_until_it_proves_too_easy(cli, server):
     assert (list(findings(cli)), cli("set", "lint").code) == (["too_easy"], 0)
 
 
+@pytest.mark.slow
 def test_the_embedding_pass_finds_a_paraphrase(cli, server):
     suite(
         server, [case("a", "How can I reset my password?"), case("b", "How do I reset my password")]

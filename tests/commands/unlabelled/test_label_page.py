@@ -295,6 +295,7 @@ def test_markdown_is_rendered_safely_and_an_edit_meanwhile_stops_the_verdict(cli
     assert (len(saved()), page.errors) == (80, [])
 
 
+@pytest.mark.slow
 def test_a_found_group_holds_the_verdict_after_the_labels(cli):
     """Its disputes are no more frequent than the rest's, so only their labels show it."""
     old, new, truth = traffic(({"lang": "de"}, (80, 20, 0, 0)), ({"lang": "en"}, (400, 30, 70, 0)))

@@ -31,6 +31,7 @@ def shipping_suite():
         write(name, "billing")
 
 
+@pytest.mark.slow
 def test_each_kind_of_change_is_refused_until_it_is_undone(cli):
     shipping_suite()
     assert cli("check", "--unlabelled", "--arm", "new", "--margin", 0.06).code == 0
@@ -53,6 +54,7 @@ def test_each_kind_of_change_is_refused_until_it_is_undone(cli):
     assert "arm new" in cli.refuses("label")
 
 
+@pytest.mark.slow
 def test_a_run_against_git_holds_the_working_tree(cli):
     shipping_suite()
     write("noworse.yaml", SUITE | {"baseline": SUITE["baseline"] | {"prompt": "new.md"}})
@@ -65,6 +67,7 @@ def test_a_run_against_git_holds_the_working_tree(cli):
         stored.run()
 
 
+@pytest.mark.slow
 def test_a_run_from_another_checkout_is_no_change(cli, monkeypatch):
     Path("ci").mkdir()
     monkeypatch.chdir("ci")
@@ -84,6 +87,7 @@ def test_compared_files_are_held_too(cli):
     assert "new.csv. Its verdict would be on an earlier version" in cli.refuses("label")
 
 
+@pytest.mark.slow
 def test_against_git_a_file_that_both_sides_read_is_held_too(cli, monkeypatch):
     shipping_suite()
     write("noworse.yaml", SUITE | {"baseline": SUITE["baseline"] | {"prompt": "new.md"}})

@@ -87,6 +87,7 @@ def test_it_names_the_edits_among_twelve_in_fewer_calls_than_the_check(cli, serv
         assert Path("new.md").read_text().count("holds") == 1
 
 
+@pytest.mark.slow
 def test_a_repair_that_ships_leaves_no_group_to_explain(cli, server):
     project(server, has_edit)
     assert "on label=refund and overall" in cli("check").said
@@ -94,6 +95,7 @@ def test_a_repair_that_ships_leaves_no_group_to_explain(cli, server):
     assert ("would be ship" in said, "For the next" in said) == (True, False)
 
 
+@pytest.mark.slow
 def test_a_drop_that_does_not_recur_has_no_cause(cli, server):
     project(server, has_edit, noise=0.06)
     cli("check")
@@ -358,6 +360,7 @@ def test_what_holds_the_verdict_comes_before_a_watched_slice(cli, server):
     assert cli("why", "--json").json["slice_name"] == "label=refund"
 
 
+@pytest.mark.slow
 def test_the_repair_is_held_to_the_margin_that_a_flag_tightened(cli, server):
     project(server, has_edit, size=40)
     suite = Path("noworse.yaml")
