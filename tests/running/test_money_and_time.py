@@ -130,6 +130,23 @@ def test_calls_that_time_out_count_against_a_latency_budget(cli):
     assert "Make it longer" in cli.refuses("check", "--budget", "latency_p95_ms=5000")
 
 
+@pytest.mark.slow
+def test_a_time_out_still_counts_when_the_next_try_is_answered(server):
+    tried = set()
+
+    async def hangs_at_first(seen):
+        if len(tried) < 8 and seen.text not in tried:
+            tried.add(seen.text)
+            await asyncio.sleep(1.5)
+        return seen.label
+
+    server.script = hangs_at_first
+    path = suite(server, tickets(40), candidates={}, timeout="1s", budget={"latency_p95_ms": 990})
+    for run in (noworse.check(path), noworse.check(path)):  # the second is from the cache
+        assert run.verdict == "block"
+        assert run.arms[0].usage.latency_p95_ms >= 1000
+
+
 @pytest.mark.parametrize(("failed_after", "p95"), [(900, 900), (1, 100)])
 def test_a_failure_can_only_raise_the_latency(failed_after, p95):
     waits = [*[10] * 9, 100, *[failed_after] * 30]

@@ -36,6 +36,8 @@ class Call:
     cached: bool = False
     error: str | None = None
     failed_after_ms: float | None = None
+    timed_out_ms: float = 0.0
+    """Spent on tries that got no reply. A user would have waited for those too."""
     first: "Call | None" = None
     """For a further answer, the call that it repeats."""
     promise: Entry | None = None

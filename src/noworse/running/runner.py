@@ -210,7 +210,8 @@ class Runner:
                 None if call.target.local_batch_size else self._policy.timeout
             ):
                 raw = await self._senders[connected](request)
-            entry = Entry(raw, time.time(), self._started, (time.monotonic() - sent_at) * 1000)
+            latency_ms = call.timed_out_ms + (time.monotonic() - sent_at) * 1000
+            entry = Entry(raw, time.time(), self._started, latency_ms)
             call.reply = call.read(entry)
             record(self._cache, call, entry)
             if call.target.is_cached:
@@ -221,6 +222,7 @@ class Runner:
             self._failures_in_a_row[connected] = 0
         except TimeoutError:
             call.failed_after_ms = self._policy.timeout * 1000
+            call.timed_out_ms += call.failed_after_ms
             message = f"{TIMED_OUT} {self._policy.timeout:g} seconds, the `timeout`"
             raise CallError(message, Failure.PASSING) from None
         except CallError as error:
