@@ -84,6 +84,8 @@ class Tried(Struct, frozen=True):
     version: str | None = None
     judge: str | None = None
     """The fingerprint of the judge and its rubrics."""
+    scales: dict[str, tuple[float, float]] = {}
+    """For each measured number, the values that score 0 and 1."""
 
 
 class Look(Event, frozen=True, kw_only=True):

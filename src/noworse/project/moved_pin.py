@@ -27,4 +27,8 @@ def pin_loosenings(old: Suite, new: Suite, cases: CaseSet) -> Iterator[str]:
 
 
 def _rates(pin: Pin) -> str:
-    return listed(f"{rate.metric} {rate.rate:.1%}" for rate in pin.rates if rate.is_overall)
+    return listed(
+        f"{rate.metric} {rate.rate:.1%}{' of its range' if rate.scale else ''}"
+        for rate in pin.rates
+        if rate.is_overall
+    )

@@ -82,6 +82,7 @@ def _tried(
                 cost_per_1k=arm.usage.cost_per_1k,
                 version=version,
                 judge=judge,
+                scales={own.metric: own.scale for own in arm.metrics if own.scale},
             )
         )
     return arms

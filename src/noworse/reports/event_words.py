@@ -18,12 +18,13 @@ from noworse.ledger.events import (
 )
 from noworse.records.wording import counted, listed, quoted
 from noworse.reports.markdown import prose
-from noworse.reports.numbers import ABSENT, dollars, in_unit, percent
+from noworse.reports.numbers import ABSENT, dollars, in_unit
 from noworse.reports.screen import Screen
 
 
 def _rates(arm: Tried) -> str:
-    return " / ".join(map(percent, arm.rates.values())) or ABSENT
+    rates = (in_unit(rate, arm.scales.get(metric)) for metric, rate in arm.rates.items())
+    return " / ".join(rates) or ABSENT
 
 
 def _arms(arms: Sequence[Tried]) -> str:

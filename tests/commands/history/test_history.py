@@ -135,6 +135,15 @@ def measure_steps(steps, most=10):
 
 
 @pytest.mark.slow
+def test_the_ledger_gives_a_measured_number_in_its_own_unit(cli):
+    measure_steps(3)
+    cli("set", "freeze")
+    cli("check")
+    said = cli("log").said
+    assert ("baseline 3.00" in said, "%" in said) == (True, False)
+
+
+@pytest.mark.slow
 def test_a_measured_number_keeps_its_own_unit(cli):
     measure_steps(3)
     assert "overall 40 3.00" in cli("pin").said
