@@ -77,6 +77,8 @@ class Run:
     configuration: Mapping[str, Any] = field(default_factory=dict)
     undoable: tuple[str, ...] = ()
     """The candidates whose edits `why` could undo."""
+    cut: float | None = None
+    """If it confirms what `shrink` found, the share of the tokens that is dropped."""
 
     def arm(self, name: str) -> ScoredArm:
         return next(arm for arm in self.arms if arm.name == name)

@@ -47,11 +47,40 @@ def ruled_out(findings: Findings, candidate: Candidate) -> str | None:
     return f"Ruled out so far: {'; '.join(parts)}." if parts else None
 
 
-def ways_forward(findings: Findings, candidate: Candidate) -> Iterator[str]:
-    checks = open_checks(candidate)
+def ways_forward(
+    findings: Findings, candidate: Candidate, cut: float | None = None
+) -> Iterator[str]:
     if held := main_hold(candidate):
         yield held[1].way_on
-        return
+    elif cut is None:
+        yield from _ways_after_check(findings, candidate)
+    else:
+        yield from _ways_after_shrink(findings, candidate, cut)
+
+
+def is_only_thin(candidate: Candidate) -> bool:
+    statuses = {check.status for check in open_checks(candidate)}
+    return statuses == {"thin"} and not candidate.found and not main_hold(candidate)
+
+
+def smaller_cut(cut: float) -> str:
+    return f"--enough {max(cut / 2, 0.01):.0%}"
+
+
+def _ways_after_shrink(findings: Findings, candidate: Candidate, cut: float) -> Iterator[str]:
+    """The gate steers the search, so a looser one alone cuts deeper."""
+    checks = open_checks(candidate)
+    if checks:
+        yield f"Add cases: {listed(dict.fromkeys(check.slice_name for check in checks), 8)}."
+    yield "Keep what the broken cases need, with --keep NAME. `noworse ablate` shows what that is."
+    if is_only_thin(candidate) and (flags := _wider_margins(findings, candidate, checks)):
+        yield f"Cut less, and accept a wider margin: {smaller_cut(cut)} {flags}"
+    else:
+        yield f"Cut less: {smaller_cut(cut)}"
+
+
+def _ways_after_check(findings: Findings, candidate: Candidate) -> Iterator[str]:
+    checks = open_checks(candidate)
     if further := candidate.to_confirm:
         yield (
             f"Tell noise from harm: --confirm asks the {counted(further.cases, 'case')} that "
@@ -75,7 +104,7 @@ def ways_forward(findings: Findings, candidate: Candidate) -> Iterator[str]:
         if findings.gate["allow_thin"] or not (needs or candidate.to_confirm):
             yield "Read the broken cases first: a suspect check fails even with --allow-thin."
         return
-    if flags := wider_margins(findings, candidate, checks):
+    if flags := _wider_margins(findings, candidate, checks):
         yield f"Accept a wider margin: {flags}"
     if small := [check for check in checks if check.slice and not check.must_pass]:
         rules = dict.fromkeys(map(_as_rule, small))
@@ -127,7 +156,7 @@ def _way_to_complete(findings: Findings) -> str:
     return "Get the missing answers and run again, or count them as wrong with --missing wrong."
 
 
-def wider_margins(findings: Findings, candidate: Candidate, checks: list[Check]) -> str | None:
+def _wider_margins(findings: Findings, candidate: Candidate, checks: list[Check]) -> str | None:
     """The flags with which every open check would be safe, if they would still mean something."""
     margins: dict[str, float] = {}
     compared = {own.metric for own in candidate.preferences}

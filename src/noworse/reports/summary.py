@@ -121,7 +121,7 @@ def _candidate(run: Run, candidate: Candidate) -> Iterator[str]:
         yield "**Ways forward**"
         if known := ruled_out(findings, candidate):
             yield _sentence(known)
-        yield _bullets(ways_forward(findings, candidate))
+        yield _bullets(ways_forward(findings, candidate, run.cut))
 
 
 def _checks(findings: Findings, candidate: Candidate) -> Iterator[str]:

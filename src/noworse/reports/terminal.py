@@ -1,7 +1,6 @@
 """The screen: the verdict, then what to read, then what to do."""
 
 import shlex
-from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from rich.text import Text
@@ -52,7 +51,6 @@ COLOURS: dict[Verdict, str] = {
 _SAMPLES = 3
 _EDITED_LINES, _EDITED_LINES_IN_DETAIL = 4, 40
 _EDIT_MARKS = {"removed": ("-", "red"), "added": ("+", "green")}
-_Ways = Callable[[Findings, Candidate], Iterable[str]]
 
 
 def render(
@@ -61,7 +59,6 @@ def render(
     width: int,
     folder: Path | None = None,
     details: bool = False,
-    ways: _Ways = ways_forward,
 ) -> Text:
     findings, screen = run.findings, Screen(width)
     changed = changed_candidates(findings)
@@ -112,7 +109,7 @@ def render(
         _missing(screen, run)
     screen.notes([*footnotes(findings, is_brief=is_brief), *findings.notes])
     if findings.verdict == "inconclusive":
-        _ways_forward(screen, findings, ways)
+        _ways_forward(screen, findings, run.cut)
     _next_steps(screen, findings, folder)
     if folder and (command := why_command(run, folder)):
         screen.paragraph(f"Find the edit that did it: {command}", "bold")
@@ -236,7 +233,7 @@ def _missing(screen: Screen, run: Run) -> None:
             screen.paragraph(reason, lead="  - ")
 
 
-def _ways_forward(screen: Screen, findings: Findings, ways: _Ways) -> None:
+def _ways_forward(screen: Screen, findings: Findings, cut: float | None) -> None:
     undecided = [c for c in findings.candidates if c.verdict == "inconclusive" and not c.accepted]
     for candidate in undecided:
         screen.gap()
@@ -245,7 +242,7 @@ def _ways_forward(screen: Screen, findings: Findings, ways: _Ways) -> None:
             screen.paragraph(known)
         whose = f" for {candidate.name}" if len(findings.candidates) > 1 else ""
         screen.paragraph(f"Ways forward{whose}:", "bold")
-        for way in ways(findings, candidate):
+        for way in ways_forward(findings, candidate, cut):
             screen.paragraph(way, lead="  - ")
 
 

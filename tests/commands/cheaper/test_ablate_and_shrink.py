@@ -240,9 +240,10 @@ def test_a_thin_confirmation_says_why_and_its_advice_passes(cli, planted, server
     server.script = lambda seen: (
         "other" if seen.text == unlucky and "Legal" not in seen.system else model()(seen)
     )
-    said = cli("shrink").said
+    said = cli("shrink", "--out", "thin").said
     assert "too few unseen ones to rule harm out in 1 check (as few as 42)" in said
-    assert "--allow-thin" not in said
+    for shown in (said, *(Path("thin", own).read_text() for own in ("report.html", "summary.md"))):
+        assert ("Cut less" in shown, "allow-thin" in shown) == (True, False)
     flags = said.partition("accept a wider margin: ")[2].split()[:4]
     assert said.index("Add cases") < said.index("wider margin")
     assert (flags[0], cli("shrink", *flags).code) == ("--enough", 0)

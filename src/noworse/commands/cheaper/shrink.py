@@ -113,6 +113,8 @@ class Shrinker:
             run = self._confirm(open_run, names) if names and not self._is_stopped else None
             self._watcher.finish()
             self._record_look(run)
+            if run and saving:
+                run = replace(run, cut=saving.tokens / round(costs.shape.input))
             verdict, exit_code = self._ending(run)
             dropped = experiment.blocks.with_emptied_sections(names) if run else []
             written = self._write(names, dropped) if run and not exit_code else None

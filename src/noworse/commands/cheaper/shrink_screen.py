@@ -1,18 +1,15 @@
 """The screen of `shrink`."""
 
 import json
-from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 
 from rich.text import Text
 
 from noworse.commands.cheaper.shrink import SHRUNK, Shrinking
-from noworse.records.results import Candidate, Findings
+from noworse.records.results import Findings
 from noworse.records.runs import Run
 from noworse.records.wording import counted, listed
-from noworse.reports.advice import open_checks, wider_margins
-from noworse.reports.holds import main_hold
+from noworse.reports.advice import is_only_thin, open_checks, smaller_cut
 from noworse.reports.numbers import tokens
 from noworse.reports.screen import Screen
 from noworse.reports.terminal import COLOURS, render
@@ -46,7 +43,6 @@ def render_shrinking(
     saving = result.saving
     share = saving.tokens / result.tokens
     cut = f"{tokens(saving.tokens, saving.is_estimate)} of {result.tokens:,} tokens ({share:.0%})"
-    smaller = f"--enough {max(share / 2, 0.01):.0%}"
     worth = (
         f", which saves {amount_words(saving.per_request, saving.per_year)}"
         if saving.per_request
@@ -83,7 +79,7 @@ def render_shrinking(
         )
         ending.line(f"    {SHRUNK}: {json.dumps(written.candidate, ensure_ascii=False)}")
     elif result.verdict != "incomplete":
-        way_on = f" A smaller cut ({smaller}, or --keep NAME) passes more often."
+        way_on = f" A smaller cut ({smaller_cut(share)}, or --keep NAME) passes more often."
         ending.paragraph(
             f"No file was written.{way_on if result.verdict == 'block' else ''} Searching again "
             "until one passes uses up the unseen cases, and weakens the guarantee."
@@ -91,39 +87,19 @@ def render_shrinking(
     ending.notes(result.assumptions if saving.per_request or details else ())
     parts = [
         screen.text(),
-        render(run, width=width, folder=folder, details=details, ways=partial(_ways_on, smaller)),
+        render(run, width=width, folder=folder, details=details),
         Text(),
         ending.text(),
     ]
     return Text("\n").join(parts)
 
 
-def _is_only_thin(candidate: Candidate) -> bool:
-    statuses = {check.status for check in open_checks(candidate)}
-    return statuses == {"thin"} and not candidate.found and not main_hold(candidate)
-
-
 def _too_few(findings: Findings) -> str | None:
     [candidate] = findings.candidates
     checks = open_checks(candidate)
-    if findings.verdict != "inconclusive" or not _is_only_thin(candidate):
+    if findings.verdict != "inconclusive" or not is_only_thin(candidate):
         return None
     return (
         "No harm is proven. But some cases broke, and there are too few unseen ones to rule harm "
         f"out in {counted(len(checks), 'check')} (as few as {min(c.n for c in checks):,})."
     )
-
-
-def _ways_on(smaller: str, findings: Findings, candidate: Candidate) -> Iterator[str]:
-    """Not those of `check`: the gate steers the search, so a looser one alone cuts deeper."""
-    if held := main_hold(candidate):
-        yield held[1].way_on
-        return
-    checks = open_checks(candidate)
-    if checks:
-        yield f"Add cases: {listed(dict.fromkeys(check.slice_name for check in checks), 8)}."
-    yield "Keep what the broken cases need, with --keep NAME. `noworse ablate` shows what that is."
-    if _is_only_thin(candidate) and (flags := wider_margins(findings, candidate, checks)):
-        yield f"Cut less, and accept a wider margin: {smaller} {flags}"
-    else:
-        yield f"Cut less: {smaller}"

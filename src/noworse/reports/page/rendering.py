@@ -162,6 +162,7 @@ def report_page(run: Run, ablation: BlockStudy | None = None) -> bytes:
         .render(
             findings=findings,
             ablation=ablation,
+            cut=run.cut,
             origin=_origin(run),
             is_asked=is_asked,
             missing=list(missing_words(run)) if is_asked else [],
