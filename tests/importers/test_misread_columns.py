@@ -79,7 +79,10 @@ def test_calls_in_a_function_call_column(beside):
     assert check(rows(text="q", tool="none"), old, new, expect={"tool": "tool"}).verdict == "block"
 
 
-@pytest.mark.parametrize(("wanted", "written"), [("2", "2.0"), ("vip", "vip,eu"), ("a", "B; A")])
+@pytest.mark.parametrize(
+    ("wanted", "written"),
+    [("2", "2.0"), ("2.5", "2.50"), ("2.50", "2.5"), ("vip", "vip,eu"), ("a", "B; A")],
+)
 def test_must_pass_takes_every_spelling(cli, wanted, written):
     old, new = arms(({"p": wanted}, (900, 0, 0, 0)), ({"p": written}, (5, 1, 0, 0)))
     assert cli("compare", *files(old, new), "--must-pass", f"p={wanted}").code == 1

@@ -205,9 +205,13 @@ def _without_point(value: str) -> str:
 
 
 def _listing_any(wanted: Sequence[str], values: pl.Series) -> Iterator[str]:
-    """`vip,eu` may be two tags, and a guard had better cover a case too many."""
-    keys = set(map(fold, wanted))
-    return (value for value in values if keys & set(map(fold, re.split("[,;|]", value))))
+    """`vip,eu` may be two tags, and 2.50 may be 2.5. A guard had better cover a case too many."""
+
+    def key(tag: str) -> str:
+        return re.sub(r"^(-?\d+\.\d+?)0+$", r"\1", fold(tag))
+
+    keys = set(map(key, wanted))
+    return (value for value in values if keys & set(map(key, re.split("[,;|]", value))))
 
 
 def _groups(
